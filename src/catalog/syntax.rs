@@ -1,0 +1,70 @@
+//! The syntax of names, labels and keys. Each check's error says what the text must be.
+
+pub type Verdict = Result<(), &'static str>;
+
+fn is_word(text: &str, is_edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(is_edge)
+        && bytes.last().is_some_and(is_edge)
+        && bytes.iter().all(|b| is_edge(b) || inner.contains(b))
+}
+
+fn is_lower_alphanumeric(byte: &u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit()
+}
+
+fn require(holds: bool, rule: &'static str) -> Verdict {
+    if holds { Ok(()) } else { Err(rule) }
+}
+
+/// RFC 1123: namespaces, containers and volumes.
+pub fn dns_label(text: &str) -> Verdict {
+    require(text.len() <= 63, "must be at most 63 characters")?;
+    require(
+        is_word(text, is_lower_alphanumeric, b"-"),
+        "must be lower-case letters, digits and `-`, and start and end with a letter or digit",
+    )
+}
+
+/// RFC 1035: Services.
+pub fn dns_1035_label(text: &str) -> Verdict {
+    dns_label(text)?;
+    require(text.starts_with(|first: char| first.is_ascii_lowercase()), "must start with a lower-case letter")
+}
+
+/// RFC 1123: the names of most objects.
+pub fn dns_subdomain(text: &str) -> Verdict {
+    require(text.len() <= 253, "must be at most 253 characters")?;
+    let holds = text.split('.').all(|part| is_word(part, is_lower_alphanumeric, b"-"));
+    require(
+        holds,
+        "must be lower-case letters, digits, `-` and `.`, and each part must start and end with a letter or digit",
+    )
+}
+
+/// Label keys. Annotation keys are the same once lower-cased.
+pub fn qualified_name(text: &str) -> Verdict {
+    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    require(
+        prefix.is_none_or(|prefix| dns_subdomain(prefix).is_ok()),
+        "must have a lower-case DNS name before its `/`",
+    )?;
+    require(!name.is_empty(), "must have a name")?;
+    label_value(name)
+}
+
+pub fn label_value(text: &str) -> Verdict {
+    require(text.len() <= 63, "must be at most 63 characters")?;
+    let holds = text.is_empty() || is_word(text, u8::is_ascii_alphanumeric, b"-_.");
+    require(holds, "must be letters, digits, `-`, `_` and `.`, and start and end with a letter or digit")
+}
+
+/// The keys of ConfigMaps and Secrets.
+pub fn config_key(text: &str) -> Verdict {
+    require(text.len() <= 253, "must be at most 253 characters")?;
+    require(
+        !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)),
+        "must be letters, digits, `-`, `_` and `.`",
+    )?;
+    require(text != "." && !text.starts_with(".."), "must not be `.` or start with `..`")
+}

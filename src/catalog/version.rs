@@ -1,0 +1,58 @@
+//! A Kubernetes release.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A release, to its minor number: patch releases do not change APIs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct KubeVersion(u16);
+
+impl KubeVersion {
+    /// The release whose schemas are embedded, and the default target.
+    pub const CATALOG: Self = Self(34);
+
+    pub const fn v1(minor: u16) -> Self {
+        Self(minor)
+    }
+}
+
+impl Default for KubeVersion {
+    fn default() -> Self {
+        Self::CATALOG
+    }
+}
+
+impl fmt::Display for KubeVersion {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "1.{}", self.0)
+    }
+}
+
+impl FromStr for KubeVersion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let minor = text
+            .strip_prefix('v')
+            .unwrap_or(text)
+            .strip_prefix("1.")
+            .and_then(|rest| rest.split(['.', '-', '+']).next());
+        let minor = minor.and_then(|minor| minor.parse().ok());
+        minor.map(Self).ok_or_else(|| format!("`{text}` is not a Kubernetes version such as 1.34 or v1.29.4-eks-1a2b"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::KubeVersion;
+
+    #[test]
+    fn vendors_spellings_are_understood() {
+        for text in ["1.29", "v1.29.4", "v1.29.4-eks-1a2b", "1.29+", "v1.29.1+k3s1"] {
+            assert_eq!(text.parse(), Ok(KubeVersion::v1(29)), "{text}");
+        }
+        for text in ["", "29", "2.1", "1.x", "latest"] {
+            assert!(text.parse::<KubeVersion>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The stated limits on input. `docs/input.md` lists them for users.
+
+const MIB: usize = 1 << 20;
+
+/// Bytes in one file or stream.
+pub const INPUT_BYTES: usize = 512 * MIB;
+/// Maps and lists inside one another.
+pub const NESTING: usize = 200;
+/// Memory that anchors and aliases may copy in one file.
+pub const ALIAS_BYTES: usize = 128 * MIB;
+/// A Helm release after decompression.
+pub const RELEASE_BYTES: usize = 64 * MIB;
+
+/// A limit as messages state it.
+pub fn in_mib(bytes: usize) -> String {
+    format!("{} MiB", bytes / MIB)
+}

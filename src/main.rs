@@ -1,0 +1,8 @@
+//! The `dryrig` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    dryrig::cli_main()
+}

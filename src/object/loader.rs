@@ -1,0 +1,16 @@
+//! How the pure core reaches the files and variables that a config names.
+
+use crate::yaml::Source;
+
+/// Supplies what a config refers to. dryrig's library reads no file and no environment itself.
+pub trait Loader {
+    /// The file at `path`, or the manifests in the folder at `path`. A relative `path` starts at the folder of the
+    /// input whose name is `from`.
+    ///
+    /// # Errors
+    /// Why it cannot be read, which becomes part of a located message.
+    fn load(&self, from: &str, path: &str) -> Result<Vec<Source>, String>;
+
+    /// The value of an environment variable, if it is set.
+    fn variable(&self, name: &str) -> Option<String>;
+}
