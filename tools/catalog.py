@@ -56,6 +56,7 @@ CONDITIONAL = {
     ("core.v1.ImageVolumeSource", "pullPolicy"), ("core.v1.ServiceSpec", "internalTrafficPolicy"),
     ("resource.v1.ExactDeviceRequest", "count"), ("resource.v1.DeviceSubRequest", "count"),
     ("resource.v1.DeviceTaint", "timeAdded"), ("rbac.v1.Subject", "apiGroup"),
+    ("apps.v1.StatefulSetUpdateStrategy", "type"),
 }
 ROOTS_PER_TYPE = 8
 

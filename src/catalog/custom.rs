@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Resource, Scope, Shape};
 use crate::object::{Object, ValueExt};
@@ -92,7 +92,7 @@ impl<'o> CustomKind<'o> {
         let version = self.versions.iter().find(|version| version.name == name)?;
         let shape = version.shape.get_or_init(|| match self.schema(version) {
             schema if schema.is_object() && self.prunes() => Shape::of_custom_resource(schema),
-            _ => Shape::of_custom_resource(&json!({"x-kubernetes-preserve-unknown-fields": true})),
+            _ => Shape::of_open_resource(),
         });
         let has_status = self.setting(version, "subresources", "subresources")["status"].is_object();
         Some(Resource { shape, has_status, custom: Some(version) })

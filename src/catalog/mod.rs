@@ -2,19 +2,24 @@
 
 mod builtin;
 mod custom;
+mod defaults;
 pub mod lifecycle;
 pub mod pods;
 pub mod quantity;
 pub mod selector;
 mod shape;
+mod stored;
 pub mod syntax;
 mod version;
+
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
 pub use builtin::shape_named;
 pub use custom::{CustomKind, CustomVersion};
 pub use shape::{Field, ListKind, ListShape, ObjectShape, Scalar, Shape};
+pub use stored::stored_form;
 pub use version::KubeVersion;
 
 use crate::object::{Identity, Object, split_api_version};
@@ -33,6 +38,18 @@ pub struct Resource<'c> {
     pub has_status: bool,
     /// Set for a custom resource.
     pub custom: Option<&'c CustomVersion>,
+}
+
+impl Resource<'_> {
+    /// Stands in for a kind whose schema is not at hand: all but its `metadata` is free-form.
+    pub fn schemaless() -> Self {
+        static SHAPE: LazyLock<Shape> = LazyLock::new(Shape::of_open_resource);
+        Resource { shape: &SHAPE, has_status: true, custom: None }
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.shape.object().is_some_and(|shape| !shape.name.is_empty())
+    }
 }
 
 /// Borrows its CRDs, and reads a schema only when something asks for it.

@@ -67,6 +67,8 @@ pub struct ObjectShape {
     pub others: Option<Shape>,
     /// Whether server-side apply replaces it whole.
     pub atomic: bool,
+    /// The indices of the fields that have a `fill`.
+    filled: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -85,6 +87,8 @@ pub struct Field {
     pub drops_zero: bool,
     /// Set where the field makes its built-in type atomic, as `roleRef` does.
     pub atomic: bool,
+    /// Whether a strategic merge patch replaces it whole, although it is a map.
+    pub patch_replaces: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -125,6 +129,11 @@ impl Shape {
     /// The shape of a whole custom resource, from its CRD's `openAPIV3Schema`.
     pub(super) fn of_custom_resource(schema: &Value) -> Self {
         Self::Object(ObjectRef::Inline(Box::new(ObjectShape::of(schema, Dialect::Custom).with_envelope())))
+    }
+
+    /// The shape of a resource that keeps whatever it is given.
+    pub(super) fn of_open_resource() -> Self {
+        Self::of_custom_resource(&serde_json::json!({"x-kubernetes-preserve-unknown-fields": true}))
     }
 
     fn of(schema: &Value, dialect: Dialect) -> Self {
@@ -183,6 +192,12 @@ impl ObjectShape {
         self.fields.get(key).map(|field| &field.shape).or(self.others.as_ref())
     }
 
+    /// The fields that the server fills in when they are left out, with the value and its shape.
+    pub fn fills(&self) -> impl Iterator<Item = (&String, &Value, &Shape)> {
+        let fields = self.filled.iter().filter_map(|index| self.fields.get_index(*index));
+        fields.filter_map(|(name, field)| Some((name, field.fill.as_ref()?, &field.shape)))
+    }
+
     pub(super) fn of_builtin(name: &'static str, schema: &Value) -> Self {
         Self { name, ..Self::of(schema, Dialect::Builtin) }
     }
@@ -196,12 +211,9 @@ impl ObjectShape {
             values @ Value::Object(_) => Some(Shape::of(values, dialect)),
             allowed => (*allowed == true || keeps_unknown(schema)).then_some(Shape::Any),
         };
-        Self {
-            name: "",
-            fields: schema["properties"].entries().map(field).collect(),
-            others,
-            atomic: is_atomic(schema),
-        }
+        let fields: IndexMap<String, Field, _> = schema["properties"].entries().map(field).collect();
+        let filled = (0..fields.len()).filter(|index| fields[*index].fill.is_some()).collect();
+        Self { name: "", fields, others, atomic: is_atomic(schema), filled }
     }
 
     /// A resource has these three fields whatever its schema says.
@@ -228,6 +240,7 @@ impl Field {
             fill: if dialect == Dialect::Builtin { schema.get("x-fill") } else { default }.cloned(),
             drops_zero: dialect == Dialect::Builtin && schema["x-drops-zero"] == true,
             atomic: is_atomic(schema),
+            patch_replaces: schema["x-kubernetes-patch-strategy"] == "replace",
         }
     }
 }

@@ -13,6 +13,8 @@ use crate::diagnostic::{Diagnostics, Failed, Severity};
 
 /// Below this, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 64 * 1024;
+/// How far kubectl looks for the `{` that opens a JSON stream.
+const JSON_LOOKAHEAD: usize = 4096;
 /// More broken documents than this mean the wrong kind of file, not more things to mend.
 const MOST_ERRORS: usize = 20;
 
@@ -81,7 +83,7 @@ fn split(content: &str) -> Result<Vec<Piece>, Fault> {
         if start == content.len() && !pieces.is_empty() {
             return Ok(pieces);
         }
-        let length = if content[start..].starts_with('{') {
+        let length = if content[start..].starts_with('{') && (at > 0 || start < JSON_LOOKAHEAD) {
             json::extent(&content[start..])
         } else {
             Err(Fault::new(0, "a stream of JSON objects cannot go on as YAML")

@@ -1,0 +1,136 @@
+//! A forced server-side apply: merge by list keys, then remove what the applier owned and no longer sends.
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::fields::{FieldSet, Layout, item_key};
+use crate::catalog::Shape;
+use crate::object::Map;
+
+/// Who owns what at one place.
+struct Ownership<'f> {
+    released: FieldSet<'f>,
+    kept: FieldSet<'f>,
+}
+
+/// `released` is what the applier owned, and `kept` what the other managers own.
+///
+/// As on the server, a map or list that loses all its entries becomes null.
+pub fn apply(live: &Value, wanted: &Value, shape: &Shape, released: FieldSet<'_>, kept: FieldSet<'_>) -> Value {
+    merge(live, Some(wanted), shape, &Ownership { released, kept })
+}
+
+fn merge(live: &Value, wanted: Option<&Value>, shape: &Shape, owners: &Ownership<'_>) -> Value {
+    let sent = wanted.unwrap_or(&Value::Null);
+    let merged = match (live, sent) {
+        _ if wanted.is_none() && owners.released.is_empty() => None,
+        _ if shape.object().is_some_and(|object| object.atomic) => None,
+        (Value::Object(old), Value::Object(_) | Value::Null) if !old.is_empty() => {
+            Some(merge_map(old, sent.as_object(), shape, owners))
+        }
+        (Value::Array(old), Value::Array(new)) if !old.is_empty() => merge_list(old, new, shape, owners),
+        (Value::Array(old), Value::Null) if !old.is_empty() => merge_list(old, &[], shape, owners),
+        _ => None,
+    };
+    merged.unwrap_or_else(|| wanted.unwrap_or(live).clone())
+}
+
+fn merge_map(live: &Map, wanted: Option<&Map>, shape: &Shape, owners: &Ownership<'_>) -> Value {
+    let mut merged = Map::with_capacity(live.len());
+    let mut shared = 0;
+    for (key, old) in live {
+        let new = wanted.and_then(|wanted| wanted.get(key));
+        shared += usize::from(new.is_some());
+        let field = shape.object().and_then(|object| object.fields.get(key));
+        let is_whole = field.is_some_and(|field| field.atomic) || !(old.is_object() || old.is_array());
+        if let Some(new) = new.filter(|_| is_whole) {
+            merged.insert(key.clone(), new.clone());
+            continue;
+        }
+        let (child_shape, inner) =
+            (shape.child(key), Ownership { released: owners.released.field(key), kept: owners.kept.field(key) });
+        // A struct's field counts as owned when anything inside it is; a map's entry only when it is itself.
+        let owns = |set: &FieldSet<'_>| if field.is_some() { !set.is_empty() } else { set.holds_here() };
+        let is_sent = new.is_some_and(|new| field.is_none() || claims_something(new, child_shape));
+        if is_sent || !owns(&inner.released) || owns(&inner.kept) {
+            merged.insert(key.clone(), if is_whole { old.clone() } else { merge(old, new, child_shape, &inner) });
+        }
+    }
+    if let Some(wanted) = wanted.filter(|wanted| wanted.len() > shared) {
+        merged.extend(
+            wanted.iter().filter(|(key, _)| !live.contains_key(*key)).map(|(key, new)| (key.clone(), new.clone())),
+        );
+    }
+    if merged.is_empty() { Value::Null } else { Value::Object(merged) }
+}
+
+/// An empty keyed list owns nothing, and nor does a struct that holds only such lists.
+fn claims_something(value: &Value, shape: &Shape) -> bool {
+    match (value, shape.object()) {
+        (Value::Array(items), _) => !items.is_empty() || matches!(Layout::of(shape, &[]), Layout::Atomic),
+        (Value::Object(map), Some(object)) if !map.is_empty() && !object.atomic => map
+            .iter()
+            .any(|(key, child)| object.fields.get(key).is_none_or(|field| claims_something(child, &field.shape))),
+        _ => true,
+    }
+}
+
+/// `None` if the list is replaced whole: it is atomic, or the items sent cannot be told apart.
+fn merge_list(live: &[Value], wanted: &[Value], shape: &Shape, owners: &Ownership<'_>) -> Option<Value> {
+    let (layout, item_shape) = (Layout::of(shape, &[&owners.released, &owners.kept]), shape.item());
+    let keys_of =
+        |items: &[Value]| items.iter().map(|item| item_key(item, &layout, item_shape)).collect::<Option<Vec<String>>>();
+    let (live_keys, wanted_keys) = (keys_of(live)?, keys_of(wanted)?);
+    let wanted_at: HashMap<&str, usize> = wanted_keys.iter().enumerate().map(|(at, key)| (key.as_str(), at)).collect();
+    if wanted_at.len() < wanted.len() {
+        return None;
+    }
+    let counterparts: Vec<Option<usize>> = live_keys.iter().map(|key| wanted_at.get(key.as_str()).copied()).collect();
+    let mut live_places = vec![Vec::new(); wanted.len()];
+    for (place, counterpart) in counterparts.iter().enumerate() {
+        counterpart.iter().for_each(|at| live_places[*at].push(place));
+    }
+    let inside = |key: &str| Ownership { released: owners.released.item(key), kept: owners.kept.item(key) };
+    let item = |pick: Pick| match pick {
+        Pick::Live(at) => {
+            let inner = inside(&live_keys[at]);
+            (!inner.released.holds_here() || inner.kept.holds_here())
+                .then(|| merge(&live[at], None, item_shape, &inner))
+        }
+        Pick::Wanted(at) => Some(match live_places[at][..] {
+            [place] => merge(&live[place], Some(&wanted[at]), item_shape, &inside(&wanted_keys[at])),
+            // New, or live more than once, in which case the item sent replaces all its namesakes.
+            _ => wanted[at].clone(),
+        }),
+    };
+    let merged: Vec<Value> = interleave(&counterparts, &live_places).into_iter().filter_map(item).collect();
+    Some(if merged.is_empty() { Value::Null } else { Value::Array(merged) })
+}
+
+#[derive(Clone, Copy)]
+enum Pick {
+    /// An item that is only live.
+    Live(usize),
+    Wanted(usize),
+}
+
+/// The server's order: the items sent keep theirs, and each live-only item stays after the live items before it.
+fn interleave(counterparts: &[Option<usize>], live_places: &[Vec<usize>]) -> Vec<Pick> {
+    let mut shared = (0..live_places.len()).filter(|at| !live_places[*at].is_empty()).peekable();
+    let (mut picks, mut live, mut wanted) = (Vec::new(), 0, 0);
+    while live < counterparts.len() || wanted < live_places.len() {
+        match counterparts.get(live) {
+            Some(None) => {
+                picks.push(Pick::Live(live));
+                live += 1;
+            }
+            Some(Some(counterpart)) if shared.peek() != Some(counterpart) => live += 1,
+            _ => {
+                picks.push(Pick::Wanted(wanted));
+                shared.next_if_eq(&wanted);
+                wanted += 1;
+            }
+        }
+    }
+    picks
+}
