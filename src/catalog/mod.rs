@@ -10,6 +10,7 @@ pub mod selector;
 mod shape;
 mod stored;
 pub mod syntax;
+pub mod target;
 mod version;
 
 use std::sync::LazyLock;

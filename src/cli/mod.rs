@@ -1,9 +1,11 @@
 //! Arguments and I/O. Everything else in the crate is pure.
 
+mod destination;
 mod diff;
 mod files;
 mod flags;
 mod input;
+mod out_dir;
 mod output;
 mod plan;
 mod post_render;

@@ -1,5 +1,6 @@
 //! An untyped Kubernetes object, with where it came from beside it.
 
+pub mod file_name;
 mod identity;
 mod loader;
 mod origin;

@@ -1,5 +1,8 @@
 //! Post-render steps, shared by `post-render` and `render`.
 
+pub mod folder;
+mod markers;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 

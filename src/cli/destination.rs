@@ -1,0 +1,61 @@
+//! Where manifests go: standard output, or a folder with one file for each.
+
+use std::path::PathBuf;
+
+use super::flags::ManifestFormat;
+use super::out_dir;
+use super::output::Outcome;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::object::Object;
+use crate::transform::folder;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Destination {
+    /// Format of standard output
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: ManifestFormat,
+    /// Write one file per object and a kustomization.yaml, and remove the stale files of earlier runs
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    out_dir: Option<PathBuf>,
+    /// Write nothing, and exit 1 if --out-dir is stale
+    #[arg(long, requires = "out_dir")]
+    check: bool,
+}
+
+impl Destination {
+    /// The format for standard output; `None` if manifests go to a folder.
+    pub fn format(&self) -> Option<ManifestFormat> {
+        self.out_dir.is_none().then_some(self.output)
+    }
+
+    /// Does nothing if an error has been recorded. No objects at all is an error too.
+    pub fn deliver(
+        &self,
+        objects: Vec<Object>,
+        namespace: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Outcome, Failed> {
+        diagnostics.check()?;
+        if objects.is_empty() {
+            return Err(diagnostics.fail(no_objects()));
+        }
+        let Some(folder) = &self.out_dir else {
+            let text = self.output.print(&objects);
+            // The process is about to end, and freeing a large stream value by value takes a noticeable share of a run.
+            std::mem::forget(objects);
+            return Ok(Outcome::success(text));
+        };
+        let files = folder::lay_out(objects, namespace, diagnostics)?;
+        if self.check {
+            let differences = out_dir::check(folder, &files, diagnostics)?;
+            let is_stale = !differences.is_empty();
+            return Ok(Outcome::of_check(differences, is_stale));
+        }
+        out_dir::update(folder, &files, diagnostics).map(|()| Outcome::success(String::new()))
+    }
+}
+
+pub fn no_objects() -> Diagnostic {
+    Diagnostic::error("the result has no objects, which Helm, Argo CD and Flux would take as \"delete everything\"")
+}
