@@ -28,6 +28,7 @@ const FLOW: &[&str] = &["FlowSchema", "PriorityLevelConfiguration"];
 const APPS: &[&str] = &["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ControllerRevision"];
 const REVIEWS: &[&str] =
     &["SubjectAccessReview", "SelfSubjectAccessReview", "LocalSubjectAccessReview", "SelfSubjectRulesReview"];
+const FIRST_DEVICES: &[&str] = &["ResourceClass", "ResourceClaim", "ResourceClaimTemplate"];
 const DEVICES: &[&str] = &["DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"];
 
 /// Each kind's versions stand oldest first. A catalogue kind with no row has always been served.
@@ -49,12 +50,15 @@ pub const APIS: &[Api] = &[
     stable("apiextensions.k8s.io/v1", &["CustomResourceDefinition"], 16),
     gone("admissionregistration.k8s.io/v1beta1", WEBHOOKS, 9, 22),
     stable("admissionregistration.k8s.io/v1", WEBHOOKS, 16),
+    gone("admissionregistration.k8s.io/v1alpha1", POLICIES, 26, 32),
     gone("admissionregistration.k8s.io/v1beta1", POLICIES, 28, 34),
     stable("admissionregistration.k8s.io/v1", POLICIES, 30),
     gone("apiregistration.k8s.io/v1beta1", &["APIService"], 7, 22),
     stable("apiregistration.k8s.io/v1", &["APIService"], 10),
     gone("authentication.k8s.io/v1beta1", &["TokenReview"], 4, 22),
     stable("authentication.k8s.io/v1", &["TokenReview"], 6),
+    gone("authentication.k8s.io/v1beta1", &["SelfSubjectReview"], 27, 33),
+    stable("authentication.k8s.io/v1", &["SelfSubjectReview"], 28),
     gone("authorization.k8s.io/v1beta1", REVIEWS, 4, 22),
     stable("authorization.k8s.io/v1", REVIEWS, 6),
     gone("certificates.k8s.io/v1beta1", &["CertificateSigningRequest"], 6, 22),
@@ -64,7 +68,11 @@ pub const APIS: &[Api] = &[
     gone("scheduling.k8s.io/v1alpha1", &["PriorityClass"], 8, 17),
     gone("scheduling.k8s.io/v1beta1", &["PriorityClass"], 11, 22),
     stable("scheduling.k8s.io/v1", &["PriorityClass"], 14),
-    gone("storage.k8s.io/v1beta1", &["StorageClass", "VolumeAttachment", "CSIDriver", "CSINode"], 4, 22),
+    gone("storage.k8s.io/v1alpha1", &["VolumeAttachment"], 9, 24),
+    gone("storage.k8s.io/v1alpha1", &["CSIStorageCapacity"], 19, 24),
+    gone("storage.k8s.io/v1beta1", &["StorageClass"], 4, 22),
+    gone("storage.k8s.io/v1beta1", &["VolumeAttachment"], 10, 22),
+    gone("storage.k8s.io/v1beta1", &["CSIDriver", "CSINode"], 14, 22),
     gone("storage.k8s.io/v1beta1", &["CSIStorageCapacity"], 21, 27),
     stable("storage.k8s.io/v1", &["StorageClass"], 6),
     stable("storage.k8s.io/v1", &["VolumeAttachment"], 13),
@@ -75,6 +83,7 @@ pub const APIS: &[Api] = &[
     gone("batch/v2alpha1", &["CronJob"], 5, 21),
     gone("batch/v1beta1", &["CronJob"], 8, 25),
     stable("batch/v1", &["CronJob"], 21),
+    gone("discovery.k8s.io/v1alpha1", &["EndpointSlice"], 16, 21),
     gone("discovery.k8s.io/v1beta1", &["EndpointSlice"], 17, 25),
     stable("discovery.k8s.io/v1", &["EndpointSlice"], 21),
     gone("events.k8s.io/v1beta1", &["Event"], 8, 25),
@@ -84,13 +93,20 @@ pub const APIS: &[Api] = &[
     stable("autoscaling/v2", &["HorizontalPodAutoscaler"], 23),
     gone("policy/v1beta1", &["PodDisruptionBudget", "PodSecurityPolicy"], 5, 25),
     stable("policy/v1", &["PodDisruptionBudget"], 21),
+    gone("node.k8s.io/v1alpha1", &["RuntimeClass"], 12, 24),
     gone("node.k8s.io/v1beta1", &["RuntimeClass"], 14, 25),
     stable("node.k8s.io/v1", &["RuntimeClass"], 20),
+    gone("flowcontrol.apiserver.k8s.io/v1alpha1", FLOW, 18, 21),
     gone("flowcontrol.apiserver.k8s.io/v1beta1", FLOW, 20, 26),
     gone("flowcontrol.apiserver.k8s.io/v1beta2", FLOW, 23, 29),
     gone("flowcontrol.apiserver.k8s.io/v1beta3", FLOW, 26, 32),
     stable("flowcontrol.apiserver.k8s.io/v1", FLOW, 29),
     gone("settings.k8s.io/v1alpha1", &["PodPreset"], 6, 20),
+    gone("auditregistration.k8s.io/v1alpha1", &["AuditSink"], 13, 19),
+    gone("networking.k8s.io/v1alpha1", &["ClusterCIDR"], 25, 29),
+    gone("resource.k8s.io/v1alpha1", FIRST_DEVICES, 26, 27),
+    gone("resource.k8s.io/v1alpha2", FIRST_DEVICES, 27, 31),
+    gone("resource.k8s.io/v1alpha3", DEVICES, 31, 34),
     stable("resource.k8s.io/v1", DEVICES, 34),
 ];
 
@@ -135,7 +151,10 @@ pub fn is_builtin_group(group: &str) -> bool {
 
 pub(super) fn scope_without_schema(group: &str, kind: &str) -> Option<Scope> {
     match (current_group(group, kind), kind) {
-        ("policy", "PodSecurityPolicy") => Some(Scope::Cluster),
+        ("policy", "PodSecurityPolicy")
+        | ("auditregistration.k8s.io", "AuditSink")
+        | ("networking.k8s.io", "ClusterCIDR")
+        | ("resource.k8s.io", "ResourceClass") => Some(Scope::Cluster),
         ("settings.k8s.io", "PodPreset") => Some(Scope::Namespaced),
         _ => None,
     }
