@@ -4,6 +4,8 @@ mod builtin;
 mod custom;
 mod defaults;
 pub mod lifecycle;
+pub mod openapi;
+pub mod operators;
 pub mod pods;
 pub mod quantity;
 pub mod selector;

@@ -1,6 +1,10 @@
 //! What the API server would refuse.
 
-use crate::catalog::{KubeVersion, Shape};
+mod decode;
+
+pub use decode::check_value;
+
+use crate::catalog::KubeVersion;
 use crate::diagnostic::Diagnostics;
 use crate::object::{Object, Origin};
 
