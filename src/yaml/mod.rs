@@ -5,15 +5,18 @@ mod emit;
 mod events;
 mod excerpt;
 mod json;
+mod layout;
 mod load;
 mod outline;
 mod paste;
+mod rewrite;
 mod scalar;
 mod source;
 mod stream;
 
 pub use document::{Document, Syntax};
 pub use emit::{emit, to_yaml};
+pub use rewrite::{Moves, rewrite};
 pub use source::{Source, Text};
 pub use stream::{Parsed, read};
 
