@@ -1,27 +1,154 @@
 //! `dryrig upgrade`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
+use super::files::{Access, Batch};
+use super::flags::{Cluster, ManifestFormat, Target};
 use super::input;
 use super::output::Outcome;
-use crate::catalog::KubeVersion;
-use crate::diagnostic::{Diagnostics, Failed};
-use crate::upgrade::{self, Removed};
+use crate::catalog::{Catalog, KubeVersion};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::report::upgrade::{self as report, Finding, Tense};
+use crate::upgrade::{self, Change, File, Foreign, Removed, Upgraded};
+
+const EXAMPLE: &str = "Example:
+  dryrig upgrade old.yaml | kubectl apply -f -
+  dryrig upgrade --check --kube-version 1.25 manifests/
+  dryrig upgrade --in-place chart/crds/";
 
 /// Convert manifests whose APIs a Kubernetes release no longer serves
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLE)]
 pub struct Args {
-    #[arg(default_value = input::STDIN)]
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "INPUT", default_value = input::STDIN)]
     inputs: Vec<PathBuf>,
-    #[arg(long, value_name = "VERSION")]
-    kube_version: Option<KubeVersion>,
+    #[command(flatten)]
+    target: Target,
+    /// List what needs converting, and exit 1 if anything does
+    #[arg(long, conflicts_with = "in_place")]
+    check: bool,
+    /// Rewrite the files, all or none, and list what changed
+    #[arg(long)]
+    in_place: bool,
+    /// Leave out kinds that have no successor, such as PodSecurityPolicy, instead of failing
     #[arg(long)]
     drop_removed: bool,
+    /// Print manifests as one JSON List, or the list of --check and --in-place as a JSON report
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
+    output: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    #[value(alias = "text")]
+    Yaml,
+    Json,
 }
 
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let mut objects = input::objects(&args.inputs, diagnostics)?;
+    let cluster = args.target.resolve(diagnostics)?;
+    let target = cluster.kube_version.unwrap_or_default();
     let removed = if args.drop_removed { Removed::Drop } else { Removed::Refuse };
-    upgrade::upgrade(&mut objects, args.kube_version.unwrap_or_default(), removed, diagnostics);
-    Ok(Outcome::success(crate::object::to_yaml_stream(&objects)))
+    if target > KubeVersion::CATALOG {
+        let message = format!("this dryrig knows the APIs removed up to Kubernetes {}", KubeVersion::CATALOG);
+        diagnostics.push(Diagnostic::warning(message));
+    }
+    if !args.check && !args.in_place {
+        let format = if matches!(args.output, Format::Json) { ManifestFormat::Json } else { ManifestFormat::Yaml };
+        return print(&args.inputs, target, removed, format, diagnostics);
+    }
+    if args.in_place && args.inputs.iter().any(|path| path == Path::new(input::STDIN)) {
+        return Err(diagnostics.fail(Diagnostic::error("--in-place needs files or folders, not standard input")));
+    }
+    let files = manifests(&args.inputs, target, diagnostics);
+    let findings = findings(&files, &cluster, target);
+    if args.in_place {
+        rewrite(files, target, removed, diagnostics)?;
+    }
+    let list = match args.output {
+        Format::Json => report::json(&findings, target),
+        Format::Yaml => report::text(&findings, target, if args.check { Tense::ToDo } else { Tense::Done }),
+    };
+    Ok(Outcome::of_check(list, args.check && !findings.is_empty()))
+}
+
+/// Skips nothing: whoever applies the stream would take a missing object for one to delete.
+fn print(
+    inputs: &[PathBuf],
+    target: KubeVersion,
+    removed: Removed,
+    format: ManifestFormat,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    let mut objects = Vec::new();
+    for source in input::sources(inputs, diagnostics)? {
+        let upgraded = File::read(source, Foreign::Refuse, diagnostics)
+            .and_then(|file| file.upgrade(target, removed, diagnostics));
+        objects.extend(upgraded.into_iter().flat_map(|upgraded| upgraded.objects));
+    }
+    diagnostics.check().map(|()| Outcome::success(format.print(&objects)))
+}
+
+/// The manifests among the inputs, each once. Those that cannot be read leave an error in `diagnostics`.
+fn manifests(inputs: &[PathBuf], target: KubeVersion, diagnostics: &mut Diagnostics) -> Vec<(PathBuf, File)> {
+    let (mut paths, mut seen) = (Vec::new(), HashSet::new());
+    for path in inputs {
+        match if path == Path::new(input::STDIN) { Ok(vec![path.clone()]) } else { input::files(path) } {
+            Ok(found) => paths.extend(found),
+            Err(problem) => diagnostics.push(problem),
+        }
+    }
+    paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    let read = |path: PathBuf| {
+        let source = input::load(&path).map_err(|problem| diagnostics.fail(problem)).ok()?.pop()?;
+        // What is piped in is meant to be manifests, so anything else there must not pass a check.
+        let file = match path == Path::new(input::STDIN) {
+            true => File::read(source, Foreign::Refuse, diagnostics).ok()?,
+            false => upgrade::read_or_skip(source, is_chart_template(&path), target, diagnostics).ok()??,
+        };
+        Some((path, file))
+    };
+    paths.into_iter().filter_map(read).collect()
+}
+
+fn is_chart_template(path: &Path) -> bool {
+    let is_templates = |folder: &Path| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file();
+    path.canonicalize().is_ok_and(|path| path.ancestors().any(is_templates))
+}
+
+fn findings(files: &[(PathBuf, File)], cluster: &Cluster, target: KubeVersion) -> Vec<Finding> {
+    let objects = || files.iter().flat_map(|(_, file)| file.objects());
+    let catalog = Catalog::new(objects().chain(&cluster.crds));
+    let outdated =
+        objects().flat_map(|object| upgrade::outdated(object, target).into_iter().map(move |it| (object, it)));
+    let namespace = |object| catalog.identity(object, cluster.namespace.as_deref()).namespace;
+    outdated.map(|(object, outdated)| Finding::new(object, namespace(object), outdated)).collect()
+}
+
+fn rewrite(
+    files: Vec<(PathBuf, File)>,
+    target: KubeVersion,
+    removed: Removed,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Failed> {
+    let mut changed = Vec::new();
+    for (path, file) in files {
+        match file.upgrade(target, removed, diagnostics) {
+            Ok(Upgraded { change: Change::Bytes(content), .. }) => changed.push((path, content)),
+            Ok(Upgraded { change: Change::Lossy, .. }) => {
+                let problem =
+                    Diagnostic::error("rewriting this file would lose the bytes that were not read as manifests");
+                diagnostics
+                    .push(problem.with_help("save the manifests alone, as UTF-8").in_file(path.display().to_string()));
+            }
+            Ok(_) | Err(Failed) => {}
+        }
+    }
+    diagnostics.check()?;
+    let mut batch = Batch::default();
+    let staged = changed.iter().try_for_each(|(path, content)| batch.stage(path, content, Access::Usual));
+    staged.and_then(|()| batch.commit()).map_err(|problem| diagnostics.fail(problem))
 }

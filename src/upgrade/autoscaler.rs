@@ -108,7 +108,7 @@ fn nest_metric(source: &str, fields: &mut Map, side: &Side) {
         (format!("{word}AverageValue"), "averageValue", "AverageValue"),
     ];
     let target_type = amounts.iter().find(|(flat, ..)| fields.has(flat)).map(|(.., target_type)| *target_type);
-    // v2beta1 demanded a `targetValue` beside an object's `averageValue`, so it was given as zero, which v2 refuses.
+    // v2beta1 demanded a `targetValue` beside an object's `averageValue`, so manifests gave a zero, which v2 refuses.
     if fields.has("averageValue") && (fields.field("targetValue").is_zero() || fields.field("targetValue") == "0") {
         fields.take("targetValue");
     }

@@ -5,6 +5,7 @@ use super::notes::Notes;
 use super::{autoscaler, crd, network, simple, webhooks, workloads};
 use crate::catalog::{KubeVersion, lifecycle};
 use crate::object::{Map, ValueExt, split_api_version};
+use crate::yaml::Moves;
 
 /// From one API version of a kind to a later one.
 #[derive(Clone, Copy)]
@@ -42,6 +43,31 @@ const CONVERSIONS: &[(&[&str], Conversion)] = &[
     (&["PriorityLevelConfiguration"], simple::priority_level),
     (&["RuntimeClass"], simple::runtime_class),
     (&["Event"], simple::event),
+];
+
+/// Where the conversions move values to, so that a rewrite can take their comments along.
+pub const MOVES: Moves = &[
+    ("version", "versions"),
+    ("validation", "schema"),
+    ("subresources", "subresources"),
+    ("additionalPrinterColumns", "additionalPrinterColumns"),
+    ("JSONPath", "jsonPath"),
+    ("webhookClientConfig", "clientConfig"),
+    ("conversionReviewVersions", "conversionReviewVersions"),
+    ("oneOf", "anyOf"),
+    ("backend", "defaultBackend"),
+    ("serviceName", "name"),
+    ("servicePort", "name"),
+    ("servicePort", "number"),
+    ("metricName", "name"),
+    ("selector", "selector"),
+    ("metricSelector", "selector"),
+    ("targetValue", "value"),
+    ("averageValue", "averageValue"),
+    ("targetAverageValue", "averageValue"),
+    ("targetAverageUtilization", "averageUtilization"),
+    ("assuredConcurrencyShares", "nominalConcurrencyShares"),
+    ("group", "groups"),
 ];
 
 const ALTERNATIVES: &[(&str, &str)] = &[

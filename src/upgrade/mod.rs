@@ -3,11 +3,13 @@
 mod autoscaler;
 mod crd;
 mod edit;
+mod file;
 mod kinds;
 mod network;
 mod notes;
 mod references;
 mod simple;
+mod skip;
 mod webhooks;
 mod workloads;
 
@@ -17,8 +19,10 @@ use crate::catalog::{KubeVersion, lifecycle};
 use crate::diagnostic::{Diagnostics, Severity};
 use crate::object::{Object, split_api_version};
 use crate::path::FieldPath;
+pub use file::{Change, File, Foreign, Upgraded};
 use kinds::Step;
 use notes::Notes;
+pub use skip::read_or_skip;
 
 /// What to do with a kind that has no successor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,4 +108,43 @@ pub fn convert(object: &Object, api_version: &str) -> Option<Object> {
     let step = Step { from: object.api_version(), to: api_version, target: KubeVersion::CATALOG };
     let body = kinds::leads(object.kind(), step).then(|| converted(object.body(), step, &mut Notes::default()))??;
     Some(Object::new(body, object.origin().clone()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::object::parse;
+
+    #[test]
+    fn an_autoscaler_converts_from_v1_with_the_metrics_in_its_annotation() {
+        let old = &parse(
+            r#"
+apiVersion: autoscaling/v1
+kind: HorizontalPodAutoscaler
+metadata:
+  annotations:
+    autoscaling.alpha.kubernetes.io/metrics: '[{"type":"Pods","pods":{"metricName":"qps","targetAverageValue":"1k"}}]'
+spec: {maxReplicas: 3, targetCPUUtilizationPercentage: 60}
+"#,
+        )[0];
+        let metrics = json!([
+            {"type": "Pods", "pods": {"metric": {"name": "qps"}, "target": {"type": "AverageValue", "averageValue": "1k"}}},
+            {"type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 60}}},
+        ]);
+        let new = convert(old, "autoscaling/v2").unwrap();
+        assert_eq!(new.body()["spec"], json!({"maxReplicas": 3, "metrics": metrics}));
+        assert_eq!((new.api_version(), &new.body()["metadata"]), ("autoscaling/v2", &json!({})));
+        assert!(convert(&new, "autoscaling/v1").is_none());
+    }
+
+    #[test]
+    fn conversions_lead_forward_only_and_stay_within_a_kind() {
+        let ingress = |version| parse(&format!("apiVersion: {version}\nkind: Ingress\n")).remove(0);
+        assert!(convert(&ingress("extensions/v1beta1"), "networking.k8s.io/v1").is_some());
+        assert!(convert(&ingress("networking.k8s.io/v1"), "extensions/v1beta1").is_none());
+        assert!(convert(&ingress("extensions/v1beta1"), "apps/v1").is_none());
+        assert!(convert(&ingress("example.com/v1beta1"), "networking.k8s.io/v1").is_none());
+    }
 }

@@ -128,6 +128,11 @@ fn branch(repair: &mut Repair<'_>, schema: &mut Map, beside: Beside<'_>, union: 
     if let Some(items) = map_in(schema, "items") {
         loosened |= branch(repair, items, beside.below(beside.field("items")), Union::Nowhere, &at.key("items"));
     }
+    if let Some(written) = keywords::unknown_type(schema) {
+        repair
+            .notes
+            .note(at.key("type"), format!("`{written}` is not a type and matched nothing, which `not: {{}}` now says"));
+    }
     let Some(wanted) = schema.take("type") else { return loosened };
     repair.flaw(&at.key("type"), "a type stands inside `allOf`, `anyOf`, `oneOf` or `not`");
     if wanted != *beside.field("type") {
@@ -191,7 +196,8 @@ fn probe(wanted: &str) -> Value {
         "array" => json!({"not": {"minItems": 1, "maxItems": 0}}),
         "number" => json!({"not": {"minimum": 1, "maximum": 0}}),
         "integer" => json!({"not": {"minimum": 1, "maximum": 0}, "multipleOf": 1}),
-        _ => json!({"enum": [true, false]}),
+        "boolean" => json!({"enum": [true, false]}),
+        _ => json!({"not": {}}),
     }
 }
 

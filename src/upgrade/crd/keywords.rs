@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::catalog::openapi::check_pattern;
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
 use crate::upgrade::edit::MapExt;
@@ -95,7 +96,7 @@ pub fn repair(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
     if !schema.field("properties").is_zero() && schema.has(OTHERS) && schema.field(OTHERS) != true {
         notes.refuse(at.key(OTHERS), format!("{NEVER_VALID} this beside `properties`"));
     }
-    repair_type(schema, at, notes) | repair_pattern(schema, at, notes)
+    repair_pattern(schema, at, notes)
 }
 
 fn is_kept(keyword: &str, value: &Value, at: &FieldPath, notes: &mut Notes) -> bool {
@@ -107,6 +108,7 @@ fn is_kept(keyword: &str, value: &Value, at: &FieldPath, notes: &mut Notes) -> b
     };
     let refusal = match (keyword, value) {
         ("id" | "definitions" | "patternProperties", _) if value.is_zero() => return false,
+        ("type", _) if value == "" => return false,
         _ if matches!(form, Form::Unsupported) => format!("{NEVER_VALID} `{keyword}` in a CRD"),
         ("items", Value::Array(items)) if !items.is_empty() => format!("{NEVER_VALID} a list here; give one schema"),
         ("items", _) if !value.is_object() => {
@@ -125,38 +127,34 @@ fn is_kept(keyword: &str, value: &Value, at: &FieldPath, notes: &mut Notes) -> b
     false
 }
 
-fn repair_type(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
-    let written = schema.field("type").text().to_owned();
-    if written.is_empty() {
-        schema.take("type");
-    }
-    if written.is_empty() || TYPES.contains(&written.as_str()) {
-        return false;
-    }
-    let lower = written.to_lowercase();
-    let meant = ALIASES.iter().find(|(name, aliases)| *name == lower || aliases.contains(&lower.as_str()));
-    let outcome = match meant {
+/// The `type` as written, if it is none of OpenAPI's six and so matched no value.
+pub fn unknown_type(schema: &Map) -> Option<String> {
+    schema.field("type").as_str().filter(|name| !TYPES.contains(name)).map(|name| name.escape_debug().to_string())
+}
+
+/// A node of an unknown type refused every value, so any repair is safe.
+pub fn repair_type(node: &mut Map, at: &FieldPath, notes: &mut Notes) {
+    let Some(written) = unknown_type(node) else { return };
+    let word = written.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
+    let outcome = match ALIASES.iter().find(|(name, aliases)| *name == word || aliases.contains(&word.as_str())) {
         Some((name, _)) => {
-            schema.insert("type".into(), (*name).into());
+            node.insert("type".into(), (*name).into());
             format!("it is now `{name}`")
         }
         None => {
-            schema.take("type");
+            node.take("type");
             "any value is now accepted".into()
         }
     };
-    notes.note(at.key("type"), format!("`{}` is not a type and matched nothing; {outcome}", written.escape_debug()));
-    true
+    notes.note(at.key("type"), format!("`{written}` is not a type and matched nothing; {outcome}"));
 }
 
 fn repair_pattern(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
-    let is_broken =
-        schema.field("pattern").as_str().is_some_and(|pattern| pattern.contains("(?=") || pattern.contains("(?!"));
-    if is_broken {
-        schema.take("pattern");
-        notes.note(at.key("pattern"), "removed: Go cannot compile this pattern, so it matched no string");
-    }
-    is_broken
+    let Err(cause) = check_pattern(schema.field("pattern").text()) else { return false };
+    schema.take("pattern");
+    notes
+        .note(at.key("pattern"), format!("removed: Go cannot compile this pattern ({cause}), so it matched no string"));
+    true
 }
 
 /// The schema in a slot, where Go reads a null as an empty one.

@@ -74,7 +74,9 @@ fn list_versions(spec: &mut Map, notes: &mut Notes) -> bool {
     let (version, versions) = (spec.field("version").clone(), spec.field("versions"));
     if versions.is_zero() && !version.text().is_empty() {
         spec.take("versions");
-        spec.set_after("version", "versions", json!([{"name": version, "served": true, "storage": true}]));
+        // Where the schema stood, the change reads as little more than an indent.
+        let anchor = if spec.has("validation") { "validation" } else { "version" };
+        spec.set_after(anchor, "versions", json!([{"name": version, "served": true, "storage": true}]));
     } else if versions.items().is_empty() || !versions.items().iter().all(Value::is_object) {
         notes.refuse(
             FieldPath::of("spec.versions"),

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::keywords::{self, INT_OR_STRING, KEEP, NEVER_VALID, OTHERS, as_schema};
 use super::{extensions, junctors};
+use crate::catalog::openapi::{self, Patterns};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
 use crate::upgrade::edit::{MapExt, map_in};
@@ -36,6 +37,7 @@ enum Place<'k> {
 pub struct Repair<'n> {
     pub notes: &'n mut Notes,
     unknown: Unknown,
+    patterns: Patterns,
     /// The first thing that kept the input from being structural.
     flaw: Option<(FieldPath, &'static str)>,
     /// The first extension that the input used, which only a structural schema may.
@@ -46,11 +48,17 @@ const NOT_WITH_STATUS: [&str; 8] = ["allOf", "anyOf", "oneOf", "not", "enum", OT
 const PROSE: [&str; 4] = ["description", "title", "example", "externalDocs"];
 
 pub fn repair(root: &mut Map, rules: Rules, at: &FieldPath, notes: &mut Notes) {
-    let mut repair = Repair { notes, unknown: rules.unknown, flaw: None, extension: None };
+    let mut repair =
+        Repair { notes, unknown: rules.unknown, patterns: Patterns::default(), flaw: None, extension: None };
     repair.root(root, rules.has_status, at);
     let demand = if rules.unknown == Unknown::Pruned { Some("preserveUnknownFields: false") } else { repair.extension };
-    if let (Some((path, flaw)), Some(demand)) = (repair.flaw, demand) {
+    let Repair { flaw, patterns, .. } = repair;
+    if let (Some((path, flaw)), Some(demand)) = (flaw, demand) {
         notes.refuse(path, format!("{flaw}, and {NEVER_VALID} that in a CRD with `{demand}`"));
+    }
+    // Whatever the repairs above do not cover must not come as a surprise at install time.
+    for fault in openapi::check_schema(&root.clone().into(), rules.has_status, &patterns) {
+        notes.warn(at.join(fault.path().segments()), format!("v1 will refuse this: {}", fault.message()));
     }
 }
 
@@ -159,6 +167,7 @@ impl Repair<'_> {
 
     fn enter(&mut self, node: &mut Map, at: &FieldPath) {
         keywords::repair(node, at, self.notes);
+        keywords::repair_type(node, at, self.notes);
         self.extension = self.extension.or_else(|| extensions::needing_structure(node));
     }
 
@@ -226,7 +235,7 @@ impl Repair<'_> {
         let Some(default) = node.get("default") else { return };
         let fault = match place {
             Place::Identity => Some("v1 allows no default for a resource's root, type or metadata".to_owned()),
-            _ => default_fault(default, node),
+            _ => default_fault(default, node, &self.patterns),
         };
         match fault {
             Some(fault) => {
@@ -240,6 +249,13 @@ impl Repair<'_> {
     }
 }
 
-fn default_fault(_default: &Value, _node: &Map) -> Option<String> {
-    None
+/// Why v1 would refuse a node's default, if it would.
+fn default_fault(default: &Value, node: &Map, patterns: &Patterns) -> Option<String> {
+    let schema = Value::Object(node.clone());
+    let faults =
+        [openapi::check_value(default, &schema, patterns), openapi::undeclared_fields(default, &schema, false)];
+    faults
+        .concat()
+        .first()
+        .map(|fault| format!("v1 refuses a default that breaks its own schema ({})", fault.headline()))
 }

@@ -1,0 +1,97 @@
+//! The list of what an upgrade converts, for people and for CI.
+
+use serde::Serialize;
+
+use crate::catalog::KubeVersion;
+use crate::diagnostic::{Location, Subject};
+use crate::object::Object;
+use crate::upgrade::Outdated;
+
+/// One field that names a removed API version.
+pub struct Finding {
+    api_version: String,
+    subject: Subject,
+    location: Option<Location>,
+    outdated: Outdated,
+}
+
+/// Whether a list says what has to be done, or what was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tense {
+    ToDo,
+    Done,
+}
+
+impl Finding {
+    /// `namespace` is the one that the object ends up in.
+    pub fn new(object: &Object, namespace: Option<String>, outdated: Outdated) -> Self {
+        let (api_version, location) = (object.api_version().to_owned(), object.origin().locate(&outdated.path));
+        Self { api_version, subject: Subject { namespace, ..object.subject() }, location, outdated }
+    }
+
+    fn line(&self, tense: Tense) -> String {
+        let Outdated { path, api_version, removed_in, successor } = &self.outdated;
+        let place = self.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
+        let field = if path.segments().len() > 1 { format!("{path}: ") } else { String::new() };
+        let verdict = match (tense, successor) {
+            (Tense::ToDo, Some(successor)) => format!("{api_version} was removed in {removed_in}; use {successor}"),
+            (Tense::ToDo, None) => format!("{api_version} was removed in {removed_in}, with no successor"),
+            (Tense::Done, Some(successor)) => format!("{api_version} is now {successor}"),
+            (Tense::Done, None) => "dropped".to_owned(),
+        };
+        format!("{place}{}: {field}{verdict}", self.subject).replace(char::is_control, "\u{FFFD}") + "\n"
+    }
+}
+
+pub fn text(findings: &[Finding], target: KubeVersion, tense: Tense) -> String {
+    if findings.is_empty() {
+        return format!("Nothing needs converting for Kubernetes {target}.\n");
+    }
+    findings.iter().map(|finding| finding.line(tense)).collect()
+}
+
+pub fn json(findings: &[Finding], target: KubeVersion) -> String {
+    let objects = findings.iter().map(Entry::of).collect();
+    let report = Report { version: 1, kube_version: target.to_string(), objects };
+    serde_json::to_string_pretty(&report).expect("a report always serialises") + "\n"
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report<'f> {
+    version: u8,
+    kube_version: String,
+    objects: Vec<Entry<'f>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'f> {
+    api_version: &'f str,
+    kind: &'f str,
+    namespace: Option<&'f str>,
+    name: &'f str,
+    file: Option<&'f str>,
+    line: Option<usize>,
+    path: String,
+    from: &'f str,
+    to: Option<&'f str>,
+    removed_in: String,
+}
+
+impl<'f> Entry<'f> {
+    fn of(Finding { api_version, subject, location, outdated }: &'f Finding) -> Self {
+        Self {
+            api_version,
+            kind: &subject.kind,
+            namespace: subject.namespace.as_deref(),
+            name: &subject.name,
+            file: location.as_ref().map(|location| location.file.as_str()),
+            line: location.as_ref().and_then(|location| location.line),
+            path: outdated.path.to_string(),
+            from: outdated.api_version,
+            to: outdated.successor,
+            removed_in: outdated.removed_in.to_string(),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! For random v1beta1 schemas, the upgraded one is structural, loses nothing, and is no looser than it says.
+
+use proptest::collection::{btree_map, vec};
+use proptest::option::weighted;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use super::{crd_with_schema, model, schema_of, upgrade};
+
+/// Few names, so that schemas and values often meet.
+const NAMES: &[&str] = &["a", "a", "b", "b", "metadata"];
+const TYPES: &[&str] = &["object", "object", "array", "string", "integer", "number", "boolean", "int", "thing"];
+
+pub fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn merged(parts: impl IntoIterator<Item = Option<Value>>) -> Value {
+    parts.into_iter().flatten().flat_map(|part| part.as_object().unwrap().clone()).collect()
+}
+
+fn leaf() -> impl Strategy<Value = Value> {
+    let rule = select(vec![
+        json!({"minimum": 2}),
+        json!({"minLength": 2}),
+        json!({"maxItems": 1}),
+        json!({"required": ["a"]}),
+        json!({"required": ["b"]}),
+        json!({"enum": ["text"]}),
+        json!({"nullable": true}),
+        json!({"description": "d"}),
+        json!({"anyOf": [{"type": "string"}, {"type": "integer"}]}),
+        json!({"oneOf": [{"type": "integer"}, {"type": "string"}]}),
+    ]);
+    let typed = select(TYPES).prop_map(|name| json!({"type": name}));
+    (weighted(0.5, typed), weighted(0.5, rule)).prop_map(|(typed, rule)| merged([typed, rule]))
+}
+
+fn junctor(inner: BoxedStrategy<Value>) -> impl Strategy<Value = Value> {
+    let listed = (select(&["allOf", "anyOf", "oneOf", "oneOf"][..]), vec(inner.clone(), 1..3));
+    prop_oneof![3 => listed.prop_map(|(keyword, all)| json!({keyword: all})), 1 => inner.prop_map(|body| json!({"not": body}))]
+}
+
+fn schema(depth: u32) -> BoxedStrategy<Value> {
+    if depth == 0 {
+        return leaf().boxed();
+    }
+    let inner = schema(depth - 1);
+    let structure = prop_oneof![
+        4 => btree_map(select(NAMES), inner.clone(), 1..3).prop_map(|fields| json!({"properties": fields})),
+        1 => inner.clone().prop_map(|items| json!({"items": items})),
+        1 => inner.clone().prop_map(|others| json!({"additionalProperties": others})),
+        1 => any::<bool>().prop_map(|others| json!({"additionalProperties": others})),
+    ];
+    (leaf(), weighted(0.6, structure), weighted(0.4, junctor(inner)))
+        .prop_map(|(leaf, structure, junctor)| merged([Some(leaf), structure, junctor]))
+        .boxed()
+}
+
+/// A root schema that describes `spec`, and sometimes has junctors of its own.
+pub fn root() -> impl Strategy<Value = Value> {
+    let about_spec = |depth| schema(depth).prop_map(|spec| json!({"properties": {"spec": spec}}));
+    (about_spec(3), weighted(0.3, junctor(about_spec(2).boxed())))
+        .prop_map(|(root, junctor)| merged([Some(root), junctor]))
+}
+
+/// Values for `spec`.
+pub fn specs(count: usize) -> impl Strategy<Value = Vec<Value>> {
+    let scalar = select(vec![json!(null), json!(1), json!(3), json!(2.5), json!("t"), json!("text"), json!(true)]);
+    let value = scalar.prop_recursive(4, 24, 2, |inner| {
+        let key = select([NAMES, &["other"]].concat());
+        prop_oneof![1 => vec(inner.clone(), 0..3).prop_map(Value::from), 3 => btree_map(key, inner, 0..4).prop_map(|map| json!(map))]
+    });
+    vec(value, count)
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    #[test]
+    fn an_upgraded_schema_is_structural_safe_and_tight(old in root(), specs in specs(60)) {
+        let run = upgrade(crd_with_schema("example.com", &old).to_string()).exits(0);
+        let crd = run.json();
+        let new = schema_of(&crd);
+        prop_assert!(model::is_structural(new) && !run.stderr.contains("warning"), "{new}\n{}", run.stderr);
+        for resource in specs.into_iter().map(|spec| json!({"spec": spec})) {
+            if model::accepts(&old, &resource) {
+                prop_assert!(model::accepts(new, &resource), "{new} refuses {resource}");
+                prop_assert!(model::stores_whole(new, &resource), "{new} prunes {resource}");
+            } else if run.stderr.is_empty() {
+                prop_assert!(!model::accepts(new, &resource), "{new} accepts {resource}, and no note says so");
+            }
+        }
+    }
+}
