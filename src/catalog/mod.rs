@@ -6,6 +6,7 @@ mod defaults;
 pub mod lifecycle;
 pub mod openapi;
 pub mod operators;
+pub mod order;
 pub mod pods;
 pub mod quantity;
 pub mod selector;

@@ -1,6 +1,21 @@
-//! The `dryrig/v1` App config.
+//! The `dryrig/v1` App config: its types, its JSON Schema, and a reader that reports every problem at once.
 
-/// The config's JSON Schema.
-pub fn json_schema() -> serde_json::Value {
-    serde_json::Value::Null
-}
+mod app;
+mod check;
+mod juju;
+mod kube;
+mod read;
+mod schema;
+mod values;
+mod workload;
+
+pub use app::{API_VERSION, App, Manifests, SecretEntry, Spec, is_app};
+pub use juju::{Juju, JujuStorage, Provider};
+pub use kube::{Exact, unwrapped};
+pub use read::{Place, decode, salvage};
+pub use schema::json_schema;
+pub use values::{Content, OneOrMany, StringMap, ValueSource};
+pub use workload::{
+    AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential, ServiceSettings,
+    ServiceType, Storage, Workload, WorkloadType,
+};

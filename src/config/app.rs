@@ -1,0 +1,115 @@
+//! The top of the config. Doc comments on these types are the descriptions that editors show.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+use super::{Juju, Operator, Workload};
+use crate::catalog::KubeVersion;
+use crate::drift;
+use crate::object::Object;
+use crate::transform::Transforms;
+
+pub const API_VERSION: &str = "dryrig/v1";
+
+/// Whether an object is meant as a config, even if its version or kind is wrong.
+pub fn is_app(object: &Object) -> bool {
+    object.group() == "dryrig"
+}
+
+/// One application, which `dryrig render` turns into Kubernetes manifests.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(title = "dryrig App")]
+pub struct App {
+    /// The version of the config format.
+    #[serde(rename = "apiVersion")]
+    _api_version: ApiVersion,
+    /// Always `App`.
+    #[serde(rename = "kind")]
+    _kind: Kind,
+    /// The app's name and namespace.
+    pub metadata: Metadata,
+    /// What the app consists of.
+    pub spec: Spec,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
+enum ApiVersion {
+    #[serde(rename = "dryrig/v1")]
+    V1,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
+enum Kind {
+    App,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Metadata {
+    /// Lower-case letters, digits and `-`. The names of the objects derive from it.
+    pub name: String,
+    /// The namespace of the objects. `--namespace` overrides it.
+    pub namespace: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Spec {
+    /// A controller that runs as one pod: a container's own keys, such as `image`, and those for what it needs.
+    pub operator: Option<Operator>,
+    /// The app's pods, with their Service, Ingress, storage and files.
+    pub workload: Option<Workload>,
+    /// CustomResourceDefinitions to install. v1beta1 is upgraded for Kubernetes 1.22 and later.
+    pub crds: Vec<Manifests>,
+    /// CustomResourceDefinitions that something else installs, as with `--crds`. They are read but not rendered.
+    pub external_crds: Vec<Manifests>,
+    /// Custom resources and objects of any other kind. Each gets the app's labels and, if its kind has one, namespace.
+    pub resources: Vec<Manifests>,
+    /// Secret values. Those with one `name` make up one Secret.
+    pub secrets: Vec<SecretEntry>,
+    /// If present, the objects get Juju's names, labels, annotations and pods.
+    pub juju: Option<Juju>,
+    /// The Kubernetes release to render for, in quotes, such as "1.34". `--kube-version` overrides it.
+    #[serde(deserialize_with = "kube_version")]
+    #[schemars(with = "Option<String>", skip_serializing)]
+    pub kube_version: Option<KubeVersion>,
+    /// Steps to run on the rendered objects, patches among them.
+    pub transforms: Transforms,
+    /// How `dryrig diff` and `dryrig plan` compare the app with a cluster.
+    pub drift: drift::Settings,
+}
+
+fn kube_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<KubeVersion>, D::Error> {
+    Option::<String>::deserialize(deserializer)?.map(|text| text.parse().map_err(serde::de::Error::custom)).transpose()
+}
+
+/// The path of a file or folder of manifests, relative to the config, or one object written in place.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Manifests {
+    Path(String),
+    Inline(Map<String, Value>),
+}
+
+/// One value and where it goes. Give exactly one of `value`, `file` and `env`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SecretEntry {
+    /// The name of the Secret.
+    pub name: String,
+    /// The key in that Secret.
+    pub key: String,
+    /// The value itself.
+    pub value: Option<String>,
+    /// A file that holds the value, relative to the config. Its bytes are used as they are, a last newline included.
+    pub file: Option<String>,
+    /// An environment variable that holds the value.
+    pub env: Option<String>,
+    /// The Secret's type, such as `kubernetes.io/tls`. One of its entries is enough to set it. Default: `Opaque`.
+    #[serde(rename = "type")]
+    pub secret_type: Option<String>,
+}

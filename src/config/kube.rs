@@ -1,0 +1,89 @@
+//! Kubernetes' own types inside a config.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use k8s_openapi::api::core::v1::Container;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::object::ValueExt;
+
+/// A k8s-openapi type that holds exactly what was written. On its own, that crate drops the keys that it does not know
+/// and makes up the required ones that are missing.
+#[derive(Clone, Debug, Default, JsonSchema)]
+#[schemars(transparent)]
+pub struct Exact<T>(T);
+
+impl<T> Deref for Exact<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+pub fn unwrapped<T: Clone>(items: &[Exact<T>]) -> Vec<T> {
+    items.iter().map(|item| item.0.clone()).collect()
+}
+
+impl<'de, T: DeserializeOwned + Serialize> Deserialize<'de> for Exact<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read_exactly(&Value::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+    }
+}
+
+fn read_exactly<T: DeserializeOwned + Serialize>(written: &Value) -> serde_json::Result<T> {
+    let typed = T::deserialize(written)?;
+    match changed_key(written, &serde_json::to_value(&typed)?) {
+        Some(key) => Err(Error::custom(format!("the key `{key}` is unknown or missing"))),
+        None => Ok(typed),
+    }
+}
+
+/// A key, at any depth, that only one of the two has.
+fn changed_key<'v>(written: &'v Value, kept: &'v Value) -> Option<&'v str> {
+    let mut only_in_one = [(written, kept), (kept, written)]
+        .into_iter()
+        .flat_map(|(one, other)| one.entries().filter(move |(key, value)| !value.is_null() && other[key].is_null()));
+    let fields = written.entries().map(|(key, value)| (value, &kept[key]));
+    let mut children = fields.chain(written.items().iter().zip(kept.items()));
+    only_in_one.next().map(|(key, _)| key.as_str()).or_else(|| children.find_map(|(a, b)| changed_key(a, b)))
+}
+
+/// The container fields that stand directly under `operator`, where `name` may be left out.
+#[derive(Clone, Debug)]
+pub struct OperatorContainer {
+    pub container: Container,
+    /// The keys that were written.
+    pub keys: Vec<String>,
+}
+
+impl<'de> Deserialize<'de> for OperatorContainer {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = Map::deserialize(deserializer)?;
+        if fields.get("image").is_none_or(Value::is_null) {
+            return Err(D::Error::missing_field("image"));
+        }
+        let keys = fields.keys().cloned().collect();
+        fields.entry("name").or_insert("operator".into());
+        Ok(Self { container: read_exactly(&fields.into()).map_err(D::Error::custom)?, keys })
+    }
+}
+
+impl JsonSchema for OperatorContainer {
+    fn schema_name() -> Cow<'static, str> {
+        "OperatorContainer".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = Container::json_schema(generator);
+        schema.insert("required".into(), json!(["image"]));
+        if let Some(description) = schema.pointer_mut("/properties/name/description") {
+            *description = "The container's name. Default: `operator`.".into();
+        }
+        schema
+    }
+}

@@ -1,0 +1,135 @@
+//! Reads data into any config type. serde stops at its first error, so only then is the type's schema built, to find
+//! the others.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{check, schema};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::object::Origin;
+use crate::path::{FieldPath, Segment};
+
+/// Each error that only serde can find costs another pass over the data.
+const MOST_PASSES: usize = 50;
+
+/// `value` as a `T`, or a located error for each of its problems. `origin` is where `value` stands.
+pub fn decode<T: DeserializeOwned + JsonSchema>(
+    value: &Value,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Result<T, Failed> {
+    let mut problems = Diagnostics::default();
+    let decoded = salvage(value, origin, &mut problems);
+    let verdict = problems.check();
+    diagnostics.extend(problems);
+    verdict.and(decoded)
+}
+
+/// Like [`decode`], but after reporting errors it returns what could be read, so that later checks can run too.
+pub fn salvage<T: DeserializeOwned + JsonSchema>(
+    value: &Value,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Result<T, Failed> {
+    if value.is_object()
+        && let Ok(decoded) = T::deserialize(value)
+    {
+        return Ok(decoded);
+    }
+    let mut value = value.clone();
+    let problems = check::mend(&mut value, &schema::of::<T>());
+    let mut faulted: Vec<FieldPath> = problems.iter().map(|problem| problem.path.clone()).collect();
+    diagnostics.extend(problems.into_iter().map(|problem| {
+        problem.help.into_iter().fold(origin.error(&problem.path, problem.message), Diagnostic::with_help)
+    }));
+    for _ in 0..MOST_PASSES {
+        let error = match serde_path_to_error::deserialize(&value) {
+            Ok(decoded) => return Ok(decoded),
+            Err(error) => error,
+        };
+        let path = field_path(error.path());
+        if !faulted.iter().any(|earlier| earlier.below(&path).is_some()) {
+            diagnostics.push(origin.error(&path, error.inner().to_string()));
+        }
+        remove_key(&mut value, &path).ok_or(Failed)?;
+        faulted.push(path);
+    }
+    Err(Failed)
+}
+
+fn field_path(path: &serde_path_to_error::Path) -> FieldPath {
+    use serde_path_to_error::Segment::{Enum, Map, Seq, Unknown};
+    let segment = |segment: &serde_path_to_error::Segment| match segment {
+        Seq { index } => Some(Segment::Index(*index)),
+        Map { key } | Enum { variant: key } => Some(Segment::Key(key.clone())),
+        Unknown => None,
+    };
+    path.iter().map_while(segment).collect()
+}
+
+/// List items stay, since removing one would move the places of the others.
+fn remove_key(value: &mut Value, path: &FieldPath) -> Option<Value> {
+    let (last, parent) = path.segments().split_last()?;
+    FieldPath::root().join(parent).get_mut(value)?.as_object_mut()?.shift_remove(last.as_key()?)
+}
+
+/// A key of a config, for messages about it and about what is made from it.
+#[derive(Clone, Debug)]
+pub struct Place<'o> {
+    config: &'o Origin,
+    path: FieldPath,
+}
+
+impl<'o> Place<'o> {
+    pub fn root(config: &'o Origin) -> Self {
+        Self { config, path: FieldPath::root() }
+    }
+
+    /// Below this place, by a literal such as `spec.operator`.
+    #[must_use]
+    pub fn at(&self, dotted: &str) -> Self {
+        Self { config: self.config, path: self.path.keys(dotted) }
+    }
+
+    #[must_use]
+    pub fn key(&self, key: &str) -> Self {
+        Self { config: self.config, path: self.path.key(key) }
+    }
+
+    #[must_use]
+    pub fn index(&self, index: usize) -> Self {
+        Self { config: self.config, path: self.path.index(index) }
+    }
+
+    /// The items of the list at this place, each with its own.
+    pub fn each<'i, T>(&self, items: &'i [T]) -> impl Iterator<Item = (&'i T, Self)> + use<'i, 'o, T> {
+        let list = self.clone();
+        items.iter().enumerate().map(move |(index, item)| (item, list.index(index)))
+    }
+
+    pub fn path(&self) -> &FieldPath {
+        &self.path
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.config.inside(&self.path)
+    }
+
+    /// The name of the config's input, from which its relative paths start.
+    pub fn file(&self) -> &'o str {
+        self.config.document().map_or("", |document| document.input().name())
+    }
+
+    pub fn diagnostic(&self, severity: Severity, message: impl Into<String>) -> Diagnostic {
+        self.config.diagnostic(severity, &self.path, message)
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(Severity::Error, message)
+    }
+
+    pub fn warning(&self, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(Severity::Warning, message)
+    }
+}

@@ -1,0 +1,53 @@
+//! Small types that several keys share.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Place;
+
+pub type StringMap = BTreeMap<String, String>;
+
+/// Text, given in place or taken from a file or an environment variable.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Content {
+    Text(String),
+    From(ValueSource),
+}
+
+/// Where a value comes from: exactly one of these keys.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ValueSource {
+    /// A file, relative to the config. Its bytes are used as they are, a last newline included.
+    pub file: Option<String>,
+    /// An environment variable.
+    pub env: Option<String>,
+}
+
+/// One item, or a list of them.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum OneOrMany<T> {
+    Many(Vec<T>),
+    One(T),
+}
+
+impl<T> Default for OneOrMany<T> {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl<T> OneOrMany<T> {
+    /// The items, each with its place, given the place of the whole.
+    pub fn placed<'o>(&self, place: &Place<'o>) -> Vec<(&T, Place<'o>)> {
+        match self {
+            Self::Many(items) => place.each(items).collect(),
+            Self::One(item) => vec![(item, place.clone())],
+        }
+    }
+}
