@@ -11,6 +11,7 @@ mod plan;
 mod post_render;
 mod render;
 mod snapshot;
+mod steps;
 mod upgrade;
 mod validate;
 

@@ -1,34 +1,216 @@
 //! `dryrig post-render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::flags::ManifestFormat;
-use super::input;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::destination::{self, Destination};
+use super::files::{self, Access};
+use super::flags::{self, Cluster, ManifestFormat};
+use super::input::{self, Disk};
 use super::output::Outcome;
-use crate::diagnostic::{Diagnostics, Failed};
-use crate::object::ValueExt;
+use super::steps::{self, StepFlags};
+use crate::catalog::syntax;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::transform::{self, Steps, Transforms, krm};
+use crate::yaml::{self, Parsed};
+use crate::{config, render, report};
 
-/// Transform a stream of manifests
+/// Helm 4 refuses empty output, even for a chart that renders nothing.
+const NOTHING: &str = "# The input has no objects.\n";
+
+const EXAMPLES: &str = "\
+Example:
+  helm template shop ./chart | dryrig post-render --label team=red --registry docker.io=mirror.example.com
+  helm install shop ./chart --post-renderer dryrig --post-renderer-args=--config=transforms.yaml
+  dryrig post-render manifests.yaml --kube-version 1.34 --out-dir clusters/prod
+
+With no options it changes nothing, and it upgrades APIs only if it is given a Kubernetes version.
+A ResourceList as input makes it a KRM function, for kustomize.";
+
+/// Transform a stream of manifests, as a Helm post-renderer, a KRM function or a filter
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    #[arg(default_value = input::STDIN)]
+    /// Files or folders of manifests, or - for standard input
+    #[arg(default_value = input::STDIN, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    #[arg(long, value_name = "K=V")]
-    annotation: Vec<String>,
-    #[arg(short, long, value_enum, default_value_t)]
-    output: ManifestFormat,
+    /// File with the steps under `transforms` [env: DRYRIG_CONFIG]
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Also write warnings and errors here, as JSON if the name ends in .json [env: DRYRIG_REPORT]
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    target: flags::Target,
+    #[command(flatten)]
+    steps: Box<StepFlags>,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+/// The file of `--config`, or the `spec` of a KRM function's config.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Settings {
+    namespace: Option<String>,
+    kube_version: Option<String>,
+    transforms: Transforms,
 }
 
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let mut objects = input::objects(&args.inputs, diagnostics)?;
-    for (key, value) in args.annotation.iter().filter_map(|pair| pair.split_once('=')) {
-        for object in objects.iter_mut().filter(|object| object.annotation(key) != Some(value)) {
-            match object.body_mut().map_at("metadata.annotations") {
-                Some(annotations) => drop(annotations.insert(key.into(), value.into())),
-                None => diagnostics.push(object.error(&FieldPath::of("metadata.annotations"), "expected a map")),
-            }
+    let Some(report) = or_setting(args.report.clone(), "REPORT") else { return transform(args, diagnostics) };
+    // Written first too, so that a report that cannot be written stops the run before `--out-dir` changes.
+    write_report(&report, diagnostics)?;
+    let outcome = transform(args, diagnostics);
+    write_report(&report, diagnostics).and(outcome)
+}
+
+fn or_setting(flag: Option<PathBuf>, name: &str) -> Option<PathBuf> {
+    flag.or_else(|| flags::setting(name).map(|(_, path)| path.into()))
+}
+
+fn write_report(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
+    let text: String = diagnostics.as_slice().iter().map(|message| format!("{message}\n")).collect();
+    files::write(path, text.as_bytes(), Access::Usual).map_err(|problem| diagnostics.fail(problem))
+}
+
+fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let mut cluster = args.target.resolve(diagnostics)?;
+    let Input { mut objects, is_krm, function_config } = read(&args.inputs, diagnostics)?;
+    let (app, function_config) = match function_config {
+        Some(app) if app.is("dryrig", "App") => (Some(app), None),
+        other => (None, other),
+    };
+    let mut configs = Vec::from_iter(function_config.map(|config| (config.body().clone(), config.origin().clone())));
+    if let Some(path) = or_setting(args.config, "CONFIG") {
+        configs.push(read_config(&path, diagnostics)?);
+    }
+    let mut steps = configure(configs, &mut cluster, diagnostics)?;
+    if let Some(app) = app {
+        steps.add(render_function_config(app, &cluster, diagnostics)?);
+    }
+    args.steps.include_in(&mut steps, &cluster, diagnostics);
+    let format = args.destination.format();
+    // Helm alone sends nothing on purpose. Under Argo CD it means that the command before this one failed.
+    let may_stay_empty = objects.is_empty() && !steps.adds_objects() && std::env::var_os("ARGOCD_APP_NAME").is_none();
+    if !may_stay_empty {
+        steps.run(&mut objects, steps::context(&cluster), diagnostics)?;
+    }
+    match format {
+        None if is_krm => {
+            Err(diagnostics.fail(Diagnostic::error("a KRM function answers on stdout, not in --out-dir")))
+        }
+        Some(_) if objects.is_empty() && !may_stay_empty => Err(diagnostics.fail(destination::no_objects())),
+        Some(ManifestFormat::Yaml) if is_krm => Ok(Outcome::success(yaml::to_yaml(&krm::reply(objects)))),
+        Some(ManifestFormat::Json) if is_krm => Ok(Outcome::success(format!("{:#}\n", krm::reply(objects)))),
+        Some(ManifestFormat::Yaml) if may_stay_empty => Ok(Outcome::success(NOTHING.into())),
+        Some(format) if may_stay_empty => Ok(Outcome::success(format.print(&[]))),
+        _ => args.destination.deliver(objects, cluster.namespace.as_deref(), diagnostics),
+    }
+}
+
+fn render_function_config(
+    mut app: Object,
+    cluster: &Cluster,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
+    // kustomize needs these to run the function, and an App has no use for them.
+    app.body_mut().take_at("metadata.annotations");
+    let transform::Context { namespace, kube_version, crds, loader } = steps::context(cluster);
+    let context = render::Context { namespace, kube_version, crds, live: &[], loader };
+    Ok(render::render(&[app], context, diagnostics)?.objects)
+}
+
+#[derive(Default)]
+struct Input {
+    objects: Vec<Object>,
+    is_krm: bool,
+    function_config: Option<Object>,
+}
+
+fn read(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Input, Failed> {
+    let sources = input::sources(paths, diagnostics)?.into_iter();
+    let documents: Vec<Parsed> =
+        sources.flat_map(|source| yaml::read(source, diagnostics).unwrap_or_default()).collect();
+    let (mut input, count) = (Input::default(), documents.len());
+    for parsed in documents {
+        let read = if !krm::is_resource_list(&parsed.value) {
+            object::from_parsed(parsed)
+        } else if count > 1 {
+            Err(Origin::new(parsed.document).error(&FieldPath::of("kind"), "a ResourceList must be the only input"))
+        } else {
+            krm::read(parsed).map(|krm::Call { items, config }| {
+                (input.is_krm, input.function_config) = (true, config);
+                items
+            })
+        };
+        input.objects.extend(read.map_err(|problem| diagnostics.push(problem)).unwrap_or_default());
+    }
+    diagnostics.check().map(|()| input)
+}
+
+fn read_config(path: &Path, diagnostics: &mut Diagnostics) -> Result<(Value, Origin), Failed> {
+    let source = input::read_file(path).map_err(|problem| diagnostics.fail(problem))?;
+    match <[Parsed; 1]>::try_from(yaml::read(source, diagnostics)?) {
+        Ok([Parsed { document, value }]) => Ok((value, Origin::new(document))),
+        Err(documents) => {
+            let message = format!("a config is one YAML document, and this file has {}", documents.len());
+            Err(diagnostics.fail(Diagnostic::error(message).in_file(path.display().to_string())))
         }
     }
-    Ok(Outcome::success(args.output.print(&objects)))
+}
+
+/// The steps of these configs, whose settings fill in what flags and the environment left open. Later configs win.
+fn configure(
+    configs: Vec<(Value, Origin)>,
+    cluster: &mut Cluster,
+    diagnostics: &mut Diagnostics,
+) -> Result<Steps, Failed> {
+    let configs = configs.iter().map(|(value, written)| settings(value, written, diagnostics));
+    let configs: Vec<(Settings, Origin)> = configs.collect::<Result<_, _>>()?;
+    for (Settings { namespace, kube_version, .. }, written) in configs.iter().rev() {
+        let mut refuse = |key: &str, cause: String| diagnostics.fail(written.error(&FieldPath::of(key), cause));
+        let verdict = namespace.as_deref().map_or(Ok(()), syntax::dns_label);
+        verdict.map_err(|rule| refuse("namespace", format!("a namespace {rule}")))?;
+        let release =
+            kube_version.as_deref().map(str::parse).transpose().map_err(|cause| refuse("kubeVersion", cause))?;
+        cluster.kube_version = cluster.kube_version.or(release);
+        cluster.namespace = cluster.namespace.take().or_else(|| namespace.clone());
+    }
+    let mut steps = Steps::default();
+    for (Settings { mut transforms, .. }, written) in configs {
+        let file = written.document().map_or("", |document| document.input().name());
+        let folder = Path::new(file).parent().unwrap_or(Path::new(""));
+        let added: Vec<PathBuf> = transforms.add.drain(..).map(|path| folder.join(path)).collect();
+        steps::add(&added, &mut steps, cluster, diagnostics);
+        steps.include(&transforms, &written.inside(&FieldPath::of("transforms")), &Disk, diagnostics);
+    }
+    Ok(steps)
+}
+
+/// A config is bare settings, an App, or an object of any other kind with the settings as its `spec`.
+fn settings(value: &Value, written: &Origin, diagnostics: &mut Diagnostics) -> Result<(Settings, Origin), Failed> {
+    if value.get("kind").is_none() {
+        return Ok((config::decode(value, written, diagnostics)?, written.clone()));
+    }
+    let spec = written.inside(&FieldPath::of("spec"));
+    if value["kind"] == "App" {
+        let config::App { metadata, spec: app, .. } = config::decode(value, written, diagnostics)?;
+        let kube_version = app.kube_version.map(|release| release.to_string());
+        return Ok((Settings { namespace: metadata.namespace, kube_version, transforms: app.transforms }, spec));
+    }
+    if let Some(key) = ["data", "transforms"].into_iter().find(|key| value.get(key).is_some()) {
+        let problem =
+            written.error(&FieldPath::of(key), "in an object with a `kind`, the steps go under `spec.transforms`");
+        return Err(diagnostics.fail(problem));
+    }
+    match &value["spec"] {
+        Value::Null => Ok((Settings::default(), spec)),
+        settings => Ok((config::decode(settings, &spec, diagnostics)?, spec)),
+    }
 }

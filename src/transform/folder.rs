@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::markers;
+use super::{markers, metadata};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::file_name::file_stem;
@@ -117,10 +117,7 @@ fn protect_from_substitution(object: &mut Object, diagnostics: &mut Diagnostics)
     if is_decided || !has_substitution(object.body()) {
         return;
     }
-    match object.body_mut().map_at("metadata.annotations") {
-        Some(annotations) => drop(annotations.insert(FLUX_SUBSTITUTE.into(), "disabled".into())),
-        None => diagnostics.push(object.error(&FieldPath::of("metadata.annotations"), "expected a map")),
-    }
+    diagnostics.extend(metadata::set(object, "", metadata::ANNOTATIONS, FLUX_SUBSTITUTE, "disabled").err());
 }
 
 fn has_substitution(value: &Value) -> bool {

@@ -1,6 +1,8 @@
 //! Annotations that Helm and kustomize put on objects, and what they mean.
 
-use crate::object::Object;
+use serde_json::Value;
+
+use crate::object::{Object, ValueExt};
 
 pub const HELM_HOOK: &str = "helm.sh/hook";
 
@@ -16,6 +18,15 @@ const BOOKKEEPING: [&str; 6] = [
 
 pub fn is_bookkeeping(annotation: &str) -> bool {
     BOOKKEEPING.iter().any(|prefix| annotation.starts_with(prefix))
+}
+
+/// The body as the host will send it to the cluster.
+pub fn without_bookkeeping(object: &Object) -> Value {
+    let mut body = object.body().clone();
+    if let Some(annotations) = body.map_at("metadata.annotations") {
+        annotations.retain(|key, _| !is_bookkeeping(key));
+    }
+    body
 }
 
 /// A hook may share its identity with an ordinary object.

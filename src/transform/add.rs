@@ -1,0 +1,88 @@
+//! Adds objects to a stream, each before whatever may need it.
+
+use foldhash::HashMap;
+
+use super::{Context, markers};
+use crate::catalog::{Catalog, order};
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::object::{self, Identity, Loader, Object, Origin, find_duplicates};
+use crate::path::FieldPath;
+
+pub fn read(
+    path: &str,
+    written: &Origin,
+    loader: &dyn Loader,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
+    let objects = object::read_all(super::load(path, written, loader, diagnostics)?, diagnostics)?;
+    if objects.is_empty() {
+        return Err(diagnostics.fail(written.error(&FieldPath::root(), format!("{path} holds no objects to add"))));
+    }
+    Ok(objects)
+}
+
+/// Returns the objects whose places the added ones took, for [`check_displaced`].
+pub fn insert(
+    objects: &mut Vec<Object>,
+    added: &[Object],
+    context: Context<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Object> {
+    if added.is_empty() {
+        return Vec::new();
+    }
+    for app in added.iter().filter(|object| object.is("dryrig", "App")) {
+        let problem = app.error(&FieldPath::of("kind"), "one App cannot add another");
+        diagnostics.push(problem.with_help("name both configs: `dryrig render FIRST SECOND`"));
+    }
+    let catalog = Catalog::new(objects.iter().chain(added).chain(context.crds));
+    let identify = |object| (catalog.identity(object, context.namespace), object);
+    diagnostics.extend(find_duplicates(added.iter().map(identify)));
+    let present = positions(objects, &catalog, context);
+    let places: Vec<_> = added.iter().map(|object| present.get(&key(object, &catalog, context)).copied()).collect();
+
+    let (mut displaced, mut new) = (Vec::new(), Vec::new());
+    for (object, place) in added.iter().cloned().zip(places) {
+        match place {
+            Some(at) => displaced.push(std::mem::replace(&mut objects[at], object)),
+            None => new.push(object),
+        }
+    }
+    // Helm 3 installs in the order printed.
+    new.sort_by_key(order::rank);
+    let mut new = new.into_iter().peekable();
+    for object in std::mem::take(objects) {
+        objects.extend(std::iter::from_fn(|| new.next_if(|next| order::rank(next) < order::rank(&object))));
+        objects.push(object);
+    }
+    objects.extend(new);
+    displaced
+}
+
+/// An added object may take the place only of what an earlier run of the same steps made of it.
+pub fn check_displaced(objects: &[Object], displaced: &[Object], context: Context<'_>, diagnostics: &mut Diagnostics) {
+    if displaced.is_empty() {
+        return;
+    }
+    let (catalog, name) = (context.catalog(objects), FieldPath::of("metadata.name"));
+    let present = positions(objects, &catalog, context);
+    for old in displaced {
+        let new = present.get(&key(old, &catalog, context)).map(|at| &objects[*at]);
+        if let Some(new) = new.filter(|new| markers::without_bookkeeping(new) != markers::without_bookkeeping(old)) {
+            let place = old.origin().locate(&name).map(|at| format!(", at {at}")).unwrap_or_default();
+            let problem = new.error(&name, format!("the input already has a different object of this name{place}"));
+            diagnostics.push(problem.with_help("rename one, or patch the input's object instead"));
+        }
+    }
+}
+
+type Key = (Identity, bool);
+
+fn key(object: &Object, catalog: &Catalog<'_>, context: Context<'_>) -> Key {
+    (catalog.identity(object, context.namespace), markers::is_hook(object))
+}
+
+fn positions(objects: &[Object], catalog: &Catalog<'_>, context: Context<'_>) -> HashMap<Key, usize> {
+    let named = objects.iter().enumerate().filter(|(_, object)| !object.name().is_empty());
+    named.map(|(at, object)| (key(object, catalog, context), at)).collect()
+}

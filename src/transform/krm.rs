@@ -1,0 +1,31 @@
+//! The `ResourceList` in which kustomize and kpt pass objects to a function and take them back.
+
+use serde_json::{Value, json};
+
+use crate::diagnostic::Diagnostic;
+use crate::object::{self, Object, Origin, ValueExt};
+use crate::path::FieldPath;
+use crate::yaml::Parsed;
+
+pub struct Call {
+    pub items: Vec<Object>,
+    /// The object that configures the function.
+    pub config: Option<Object>,
+}
+
+pub fn is_resource_list(document: &Value) -> bool {
+    document["kind"] == "ResourceList" && document["apiVersion"].text().starts_with("config.kubernetes.io/")
+}
+
+pub fn read(mut list: Parsed) -> Result<Call, Diagnostic> {
+    let written = Origin::new(list.document.clone()).inside(&FieldPath::of("functionConfig"));
+    let config = list.value.take_at("functionConfig").filter(|config| !config.is_zero());
+    let items = if list.value.get("items").is_some() { object::from_parsed(list)? } else { Vec::new() };
+    Ok(Call { items, config: config.map(|config| Object::new(config, written)) })
+}
+
+pub fn reply(items: Vec<Object>) -> Value {
+    let mut list = json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList"});
+    list["items"] = items.into_iter().map(Object::into_body).collect();
+    list
+}
