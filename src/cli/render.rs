@@ -1,20 +1,50 @@
 //! `dryrig render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::flags::Cluster;
+use super::destination::Destination;
+use super::flags::{Cluster, Target};
 use super::input;
 use super::output::Outcome;
 use crate::config;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Object;
-use crate::render::{self, Rendered};
+use crate::render::{self, Draft, Rendered};
 
+const DEFAULT_CONFIG: &str = "dryrig.yaml";
+
+/// Render App configs to manifests, in install order
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  dryrig render fixtures/apps/guestbook | kubectl apply -f -")]
+pub struct Args {
+    /// Config file, folder with a dryrig.yaml or of configs, or - for standard input
+    #[arg(default_value = DEFAULT_CONFIG, value_name = "CONFIG")]
+    configs: Vec<PathBuf>,
+    /// Dump of existing objects, which supplies CRDs and answers what Juju would ask the cluster; may be repeated
+    #[arg(long, value_name = "DUMP")]
+    live: Vec<PathBuf>,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    destination: Destination,
+}
 
-pub fn run(_: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    Err(diagnostics.fail(Diagnostic::error("this command is not built yet")))
+pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let cluster = args.target.resolve(diagnostics)?;
+    let apps = input::objects(&with_configs_for_folders(&args.configs), diagnostics);
+    let (live, apps) = (input::objects(&args.live, diagnostics)?, apps?);
+    if apps.is_empty() {
+        return Err(diagnostics.fail(Diagnostic::error(format!("the input holds no {} App", config::API_VERSION))));
+    }
+    let draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
+    let Rendered { objects, namespace, .. } = draft.validated(diagnostics)?;
+    args.destination.deliver(objects, namespace.as_deref(), diagnostics)
+}
+
+/// A folder with a `dryrig.yaml` stands for that file, since the others in it are what the config includes.
+fn with_configs_for_folders(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let config_in = |path: &Path| Some(path.join(DEFAULT_CONFIG)).filter(|config| config.is_file());
+    paths.iter().map(|path| config_in(path).unwrap_or_else(|| path.clone())).collect()
 }
 
 /// Objects to compare or check, and the namespace and drift settings that go with them.
@@ -32,13 +62,19 @@ pub fn desired_given(
     live: &[Object],
     diagnostics: &mut Diagnostics,
 ) -> Result<Desired, Failed> {
-    let mut objects = input::objects(paths, diagnostics)?;
+    let files = with_configs_for_folders(paths);
+    for (file, _) in files.iter().zip(paths).filter(|(file, path)| file != path) {
+        let message = "this config stands for its folder; files that it does not name are not read";
+        diagnostics.push(Diagnostic::new(Severity::Note, message).in_file(file.display().to_string()));
+    }
+    let mut objects = input::objects(&files, diagnostics)?;
     let apps: Vec<Object> = objects.extract_if(.., |object| config::is_app(object)).collect();
     if apps.is_empty() {
         return Ok(Desired { objects, namespace: cluster.namespace.clone(), drift: Vec::new() });
     }
     let crds: Vec<Object> = objects.iter().filter(|object| object.is_crd()).chain(&cluster.crds).cloned().collect();
-    let rendered = render::render(&apps, render::Context { crds: &crds, ..context(cluster, live) }, diagnostics)?;
+    let context = render::Context { crds: &crds, ..context(cluster, live) };
+    let rendered = Draft::of(&apps, context, diagnostics).unvalidated(diagnostics)?;
     objects.extend(rendered.objects);
     Ok(Desired { objects, ..rendered })
 }

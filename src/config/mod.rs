@@ -17,5 +17,5 @@ pub use schema::json_schema;
 pub use values::{Content, OneOrMany, StringMap, ValueSource};
 pub use workload::{
     AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential, ServiceSettings,
-    ServiceType, Storage, Workload, WorkloadType,
+    ServiceType, Storage, UpdateStrategy, Workload, WorkloadType,
 };

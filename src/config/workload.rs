@@ -49,8 +49,8 @@ pub struct Workload {
     #[serde(rename = "type")]
     pub workload_type: Option<WorkloadType>,
     /// How many pods to run. Left out, Kubernetes starts one and an autoscaler is free to change that.
-    #[schemars(range(max = i32::MAX))]
-    pub replicas: Option<u32>,
+    #[schemars(range(min = 0))]
+    pub replicas: Option<i32>,
     /// The pod's containers, as Kubernetes has them. Their ports become the Service's.
     pub containers: Vec<Exact<Container>>,
     /// Containers that run first.
@@ -98,6 +98,16 @@ pub enum WorkloadType {
     Stateless,
     /// A DaemonSet.
     Daemon,
+}
+
+impl WorkloadType {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Stateful => "StatefulSet",
+            Self::Stateless => "Deployment",
+            Self::Daemon => "DaemonSet",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]

@@ -1,9 +1,31 @@
 //! Turns App configs into manifests.
+//!
+//! Every stage runs even after errors, on whatever could be read, so that one run reports all of a config's problems.
 
-use crate::catalog::KubeVersion;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
-use crate::drift;
-use crate::object::{Loader, Object, Origin};
+mod build;
+mod controller;
+mod files;
+mod juju;
+mod names;
+mod network;
+mod pod;
+mod rbac;
+mod resources;
+mod secrets;
+mod standard;
+mod storage;
+mod unit;
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::catalog::{Catalog, KubeVersion, order};
+use crate::config::Place;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::object::{self, Identity, Loader, Object, Origin};
+use crate::{drift, transform, validate};
+use unit::Unit;
 
 /// What rendering needs to know beside the configs.
 #[derive(Clone, Copy)]
@@ -29,7 +51,112 @@ pub struct Rendered {
     pub drift: Vec<(drift::Settings, Origin)>,
 }
 
-/// The objects of these Apps, in install order.
-pub fn render(_apps: &[Object], _context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
-    Err(diagnostics.fail(Diagnostic::error("rendering is not built yet")))
+/// The objects of these Apps in install order, if an API server would accept them all.
+pub fn render(apps: &[Object], context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+    Draft::of(apps, context, diagnostics).validated(diagnostics)
+}
+
+/// Rendered Apps whose objects can still be changed.
+pub struct Draft<'d> {
+    units: Vec<Unit<'d>>,
+    /// Every CRD at hand, whoever installs it.
+    crds: Vec<Object>,
+    context: Context<'d>,
+}
+
+impl<'d> Draft<'d> {
+    pub fn of(apps: &'d [Object], context: Context<'d>, diagnostics: &mut Diagnostics) -> Self {
+        let mut units: Vec<Unit<'d>> = apps.iter().filter_map(|app| Unit::read(app, context, diagnostics)).collect();
+        let given = context.crds.iter().chain(context.live).filter(|object| object.is_crd());
+        let crds: Vec<Object> = units.iter().flat_map(Unit::crds).chain(given).cloned().collect();
+        let catalog = Catalog::new(&crds);
+        for unit in &mut units {
+            unit.render(&catalog, Context { crds: &crds, ..context }, diagnostics);
+        }
+        let objects = units.iter().flat_map(|unit| &unit.objects);
+        diagnostics.extend(object::find_duplicates(objects.map(|object| (catalog.identity(object, None), object))));
+        Self { units, crds, context }
+    }
+
+    /// Runs further steps on the objects of all Apps at once. What they add counts as part of the last App.
+    pub fn change(&mut self, steps: impl FnOnce(&mut Vec<Object>, transform::Context<'_>)) {
+        let (namespace, catalog) = (self.namespace(), Catalog::new(&self.crds));
+        let (mut objects, mut owners) = (Vec::new(), HashMap::<Identity, usize>::default());
+        for (index, unit) in self.units.iter_mut().enumerate() {
+            owners.extend(unit.objects.iter().map(|object| (catalog.identity(object, None), index)));
+            objects.append(&mut unit.objects);
+        }
+        let kube_version = self.units.iter().map(|unit| unit.kube_version).min();
+        let loader = self.context.loader;
+        steps(
+            &mut objects,
+            transform::Context { namespace: namespace.as_deref(), kube_version, crds: &self.crds, loader },
+        );
+        let Some(last) = self.units.len().checked_sub(1) else { return };
+        for object in objects {
+            let owner = owners.get(&catalog.identity(&object, None)).copied().unwrap_or(last);
+            self.units[owner].objects.push(object);
+        }
+    }
+
+    /// The result, after reporting what an API server would refuse in it.
+    pub fn validated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+        let namespace = self.namespace();
+        self.units.iter_mut().for_each(Unit::add_checksums);
+        let mut objects = Vec::new();
+        for kube_version in self.units.iter().map(|unit| unit.kube_version).collect::<BTreeSet<_>>() {
+            let units = self.units.iter_mut().filter(|unit| unit.kube_version == kube_version);
+            let mut batch: Vec<Object> = units.flat_map(|unit| std::mem::take(&mut unit.objects)).collect();
+            order::sort(&mut batch);
+            let (namespace, live) = (namespace.as_deref(), self.context.live);
+            let found =
+                validate::validate(&batch, validate::Context { kube_version, namespace, crds: &self.crds, live });
+            report_new(found, diagnostics);
+            objects.append(&mut batch);
+        }
+        self.finish(objects, diagnostics)
+    }
+
+    /// The result, for a caller that judges it in its own way.
+    pub fn unvalidated(mut self, diagnostics: &Diagnostics) -> Result<Rendered, Failed> {
+        self.units.iter_mut().for_each(Unit::add_checksums);
+        let objects = self.units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.objects)).collect();
+        self.finish(objects, diagnostics)
+    }
+
+    fn finish(self, mut objects: Vec<Object>, diagnostics: &Diagnostics) -> Result<Rendered, Failed> {
+        diagnostics.check()?;
+        order::sort(&mut objects);
+        Ok(Rendered {
+            objects,
+            namespace: self.namespace(),
+            drift: self.units.into_iter().map(Unit::into_drift).collect(),
+        })
+    }
+
+    fn namespace(&self) -> Option<String> {
+        let first = self.units.first()?.namespace.clone();
+        first.filter(|first| self.units.iter().all(|unit| unit.namespace.as_ref() == Some(first)))
+    }
+}
+
+/// Adds a later stage's messages, without those that follow from errors already reported: any at the same place, and
+/// all warnings, which may be about a stand-in.
+fn report_new(found: Diagnostics, diagnostics: &mut Diagnostics) {
+    let place = |message: &Diagnostic| message.location().map(|at| (at.file.clone(), at.line, at.column));
+    let is_error = |message: &Diagnostic| message.severity() == Severity::Error;
+    let faulted: HashSet<_> = diagnostics.as_slice().iter().filter(|it| is_error(it)).filter_map(place).collect();
+    let mut seen = HashSet::default();
+    diagnostics.extend(found.into_iter().filter(|message| {
+        let Some(place) = place(message) else { return true };
+        // One key may reach several objects, and fail in each of them.
+        (faulted.is_empty() || (is_error(message) && !faulted.contains(&place)))
+            && seen.insert((place, message.message().to_owned()))
+    }));
+}
+
+fn needs_namespace(place: &Place<'_>, what: &str) -> Diagnostic {
+    place
+        .error(format!("{what} needs to know the namespace"))
+        .with_help("set `metadata.namespace`, or pass `--namespace`")
 }

@@ -1,0 +1,40 @@
+//! The shell scripts of Juju's containers. They do what Juju's do, and likewise carry on after a failed step.
+
+use k8s_openapi::api::core::v1::Container;
+
+use super::DATA_DIR;
+
+/// A container that runs one script.
+pub fn container(name: &str, image: &str, script: String) -> Container {
+    Container {
+        name: name.into(),
+        image: Some(image.into()),
+        image_pull_policy: Some("IfNotPresent".into()),
+        command: Some(vec!["/bin/sh".into()]),
+        args: Some(vec!["-c".into(), script]),
+        ..Container::default()
+    }
+}
+
+pub fn copy_agent() -> String {
+    "cp /opt/jujud /opt/juju/jujud\n".into()
+}
+
+/// An app's name holds only letters, digits and `-`, so it needs no quoting.
+pub fn run_operator(app: &str) -> String {
+    format!("{}exec {DATA_DIR}/tools/jujud caasoperator --application-name={app} --debug\n", install("/opt/juju/jujud"))
+}
+
+pub fn init_unit() -> String {
+    let agent = format!("{DATA_DIR}/tools/jujud");
+    format!(
+        "{}{agent} help commands | grep -q caas-unit-init || exit 0\nexec {agent} caas-unit-init --debug --wait\n",
+        install("/opt/jujud")
+    )
+}
+
+/// Paths are spelt out, since GitOps tools substitute what looks like a variable.
+fn install(agent: &str) -> String {
+    let tools = format!("{DATA_DIR}/tools");
+    format!("export JUJU_DATA_DIR={DATA_DIR} JUJU_TOOLS_DIR={tools}\nmkdir -p {tools}\ncp {agent} {tools}/jujud\n")
+}

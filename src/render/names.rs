@@ -1,0 +1,46 @@
+//! Shortens derived names that Kubernetes would refuse. The result is a compatibility promise: it names live objects.
+
+use sha2::{Digest, Sha256};
+
+/// Label values, Services and volumes.
+pub const LABEL: usize = 63;
+/// A StatefulSet's pods carry its name plus 11 characters as a label, and cannot be created if that is too long.
+pub const STATEFUL_SET: usize = 52;
+/// Most objects, and the keys of ConfigMaps.
+pub const OBJECT: usize = 253;
+
+const HASH_DIGITS: usize = 10;
+
+/// The name itself if it fits; otherwise its start and a hash of all of it, so that different names stay different.
+pub fn shorten(name: &str, limit: usize) -> String {
+    if name.len() <= limit {
+        return name.to_owned();
+    }
+    let start = &name[..name.floor_char_boundary(limit - HASH_DIGITS - 1)];
+    format!("{}-{}", start.trim_end_matches(['-', '.']), hash(name, HASH_DIGITS))
+}
+
+/// The first hexadecimal digits of a text's SHA-256.
+pub fn hash(text: &str, digits: usize) -> String {
+    Sha256::digest(text).iter().take(digits / 2).map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::syntax;
+
+    #[test]
+    fn names_that_fit_are_kept_and_the_others_stay_distinct_and_valid() {
+        assert_eq!(shorten(&"a".repeat(63), LABEL), "a".repeat(63));
+        let stem = format!("{}---{}", "a".repeat(50), "b".repeat(20));
+        let [first, second] = ["-operator", "-endpoints"].map(|suffix| shorten(&format!("{stem}{suffix}"), LABEL));
+        assert_ne!(first, second);
+        assert_eq!((syntax::dns_label(&first), syntax::dns_label(&second)), (Ok(()), Ok(())));
+    }
+
+    #[test]
+    fn the_hash_is_sha_256() {
+        assert_eq!(hash("abc", HASH_DIGITS), "ba7816bf8f");
+    }
+}

@@ -1,0 +1,135 @@
+//! One App, from its config to its objects.
+
+use super::build::Build;
+use super::juju::{self, Model};
+use super::resources::{self, Included, Winner};
+use super::{Context, names, report_new, secrets, standard};
+use crate::catalog::{Catalog, KubeVersion, syntax};
+use crate::config::{self, App, Place};
+use crate::diagnostic::{Diagnostics, Severity};
+use crate::object::{Object, Origin};
+use crate::path::FieldPath;
+use crate::{drift, transform};
+
+pub struct Unit<'u> {
+    app: App,
+    root: Place<'u>,
+    included: Included,
+    pub namespace: Option<String>,
+    pub kube_version: KubeVersion,
+    pub objects: Vec<Object>,
+}
+
+impl<'u> Unit<'u> {
+    /// `None` if too little of it can be read to go on.
+    pub fn read(object: &'u Object, context: Context<'_>, diagnostics: &mut Diagnostics) -> Option<Self> {
+        if !config::is_app(object) && object.kind() != "App" {
+            let problem = object.error(&FieldPath::of("kind"), format!("expected a {} App", config::API_VERSION));
+            diagnostics.push(problem.with_help("list manifests under `spec.resources`, or use `dryrig post-render`"));
+            return None;
+        }
+        let mut problems = Diagnostics::default();
+        let app = config::salvage::<App>(object.body(), object.origin(), &mut problems);
+        let unit = app.ok().map(|app| Self::new(app, Place::root(object.origin()), context, &mut problems));
+        diagnostics.extend(problems);
+        unit
+    }
+
+    fn new(mut app: App, root: Place<'u>, context: Context<'_>, diagnostics: &mut Diagnostics) -> Self {
+        let mut problems = Diagnostics::default();
+        let namespace = app.metadata.namespace.as_mut().map(|namespace| ("namespace", namespace, usize::MAX));
+        for (key, name, limit) in [("name", &mut app.metadata.name, names::LABEL)].into_iter().chain(namespace) {
+            // Only the app's name may be long, and all of it must be fit for a name, not just the part that is kept.
+            let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+            let judged = if is_plain && !name.ends_with('-') { names::shorten(name, limit) } else { "-".into() };
+            if let Err(rule) = syntax::dns_label(&judged) {
+                problems.push(root.at("metadata").key(key).error(rule));
+                // Or every object would repeat the error.
+                key.clone_into(name);
+            }
+        }
+        let included = Included::read(&app.spec, &root.at("spec"), context.loader, &mut problems);
+        report_new(problems, diagnostics);
+        let namespace = context.namespace.map(str::to_owned).or_else(|| app.metadata.namespace.clone());
+        let from_dump = || {
+            let release = juju::release(context.live).filter(|_| app.spec.juju.is_some())?;
+            let message = format!("rendering for Kubernetes {release}, the newest kubelet in the dump");
+            diagnostics.push(root.at("spec.kubeVersion").diagnostic(Severity::Note, message));
+            Some(release)
+        };
+        let kube_version = context.kube_version.or(app.spec.kube_version).or_else(from_dump).unwrap_or_default();
+        Self { app, root, included, namespace, kube_version, objects: Vec::new() }
+    }
+
+    pub fn crds(&self) -> impl Iterator<Item = &Object> {
+        self.included.objects.iter().filter(|object| object.is_crd()).chain(&self.included.external_crds)
+    }
+
+    /// `context.crds` are those of `catalog`.
+    pub fn render(&mut self, catalog: &Catalog<'_>, context: Context<'_>, diagnostics: &mut Diagnostics) {
+        let included = std::mem::take(&mut self.included.objects);
+        let (namespace, kube_version, loader) = (self.namespace.as_deref(), self.kube_version, context.loader);
+        let (objects, problems) = (Vec::new(), Diagnostics::default());
+        let mut build =
+            Build { app: &self.app.metadata.name, namespace, kube_version, loader, objects, diagnostics: problems };
+        self.build(included, catalog, context, &mut build);
+        let Build { mut objects, diagnostics: problems, .. } = build;
+        report_new(problems, diagnostics);
+
+        let mut problems = Diagnostics::default();
+        let context = transform::Context { namespace, kube_version: Some(kube_version), crds: context.crds, loader };
+        let place = self.root.at("spec");
+        transform::apply(
+            &mut objects,
+            &self.app.spec.transforms,
+            &place.at("transforms").origin(),
+            context,
+            &mut problems,
+        );
+        if objects.is_empty() && !diagnostics.has_errors() {
+            problems.push(place.error("this App has no objects").with_help("give it an `operator` or a `workload`"));
+        }
+        report_new(problems, diagnostics);
+        self.objects = objects;
+    }
+
+    fn build<'b>(&'b self, included: Vec<Object>, catalog: &Catalog<'_>, context: Context<'b>, build: &mut Build<'b>) {
+        let (spec, place) = (&self.app.spec, self.root.at("spec"));
+        let model = spec.juju.as_ref().map(|juju| Model::new(juju, place.at("juju"), context.live, build));
+        match (&spec.operator, &model) {
+            (Some(operator), Some(model)) => model.render_operator(operator, &place.at("operator"), build),
+            (Some(operator), None) => standard::render_operator(operator, &place.at("operator"), build),
+            (None, _) => {}
+        }
+        match (&spec.workload, &model) {
+            (Some(workload), Some(model)) => model.render_workload(workload, &place.at("workload"), build),
+            (Some(workload), None) => standard::render_workload(workload, &place.at("workload"), build),
+            (None, _) => {}
+        }
+        let stamp = model.as_ref().map_or_else(|| standard::stamp(build.app), Model::stamp);
+        secrets::render(&spec.secrets, &stamp, &place.at("secrets"), build);
+        for mut object in included {
+            match (resources::place(&mut object, catalog, build), &model) {
+                (Some(scope), Some(model)) => model.adopt(&mut object, scope, catalog, build),
+                (Some(_), None) => resources::stamp(&mut object, &stamp, Winner::Object, Winner::Object),
+                (None, _) if self.included.is_partial => continue,
+                (None, _) => {
+                    build.report(resources::unknown_kind(&object, context.crds));
+                    continue;
+                }
+            }
+            build.objects.push(object);
+        }
+    }
+
+    /// Last of all, since any step may change a ConfigMap. Juju's pods get one only through `transforms`.
+    pub fn add_checksums(&mut self) {
+        if self.app.spec.juju.is_none() {
+            transform::add_checksums(&mut self.objects, self.namespace.as_deref());
+        }
+    }
+
+    pub fn into_drift(self) -> (drift::Settings, Origin) {
+        (self.app.spec.drift, self.root.at("spec.drift").origin())
+    }
+}
