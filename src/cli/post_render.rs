@@ -25,7 +25,7 @@ const NOTHING: &str = "# The input has no objects.\n";
 
 const EXAMPLES: &str = "\
 Example:
-  helm template shop ./chart | dryrig post-render --label team=red --registry docker.io=mirror.example.com
+  helm template ./chart | dryrig post-render --label team=red --registry docker.io=m.example.com
   helm install shop ./chart --post-renderer dryrig --post-renderer-args=--config=transforms.yaml
   dryrig post-render manifests.yaml --kube-version 1.34 --out-dir clusters/prod
 

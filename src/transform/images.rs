@@ -112,6 +112,17 @@ impl Rewriter {
             }
         }
         diagnostics.extend(self.replacements.iter().filter_map(|(rule, written)| self.unmatched(rule, written, &seen)));
+        diagnostics.extend(self.idle_mirrors(&seen));
+    }
+
+    /// One list of mirrors serves many charts, so an unused one is no error, and only all being unused is remarked on.
+    fn idle_mirrors(&self, seen: &BTreeSet<String>) -> Option<Diagnostic> {
+        let results: Vec<String> = seen.iter().map(|text| self.rewritten(text)).collect();
+        let mut names = results.iter().filter_map(|text| Image::parse(text)).map(|image| image.full_name()).peekable();
+        let is_idle = names.peek().is_some() && !names.any(|name| self.mirrors.values().any(|to| is_under(&name, to)));
+        let registries = self.mirrors.keys().map(String::as_str).collect::<Vec<_>>().join(" or ");
+        (is_idle && !self.mirrors.is_empty())
+            .then(|| Diagnostic::warning(format!("no image is from {registries}, so none is mirrored")))
     }
 
     fn unmatched(&self, rule: &ImageRule, written: &Origin, seen: &BTreeSet<String>) -> Option<Diagnostic> {

@@ -8,6 +8,7 @@ pub mod folder;
 mod image;
 mod images;
 pub mod krm;
+mod labels;
 mod markers;
 mod metadata;
 mod operations;
@@ -96,7 +97,7 @@ impl Steps {
             self.include_sidecar(rule, &item("sidecars", index), diagnostics);
         }
         self.images.include(&spec.images, &spec.registries, written, diagnostics);
-        metadata::check_labels(&spec.labels, &at("labels"), diagnostics);
+        labels::check(&spec.labels, &at("labels"), diagnostics);
         metadata::check_annotations(&spec.annotations, &at("annotations"), diagnostics);
         metadata::check_annotations(&spec.pod_annotations, &at("podAnnotations"), diagnostics);
         self.labels.extend(spec.labels.clone());
@@ -151,15 +152,17 @@ impl Steps {
     ) -> Result<(), Failed> {
         diagnostics.check()?;
         let displaced = add::insert(objects, &self.added, context, diagnostics);
-        // Before the upgrade, since dropping is the way out for a kind that has no successor.
-        selection::drop_all(objects, &self.drops, context, diagnostics);
+        // Dropping is the way out for a kind that has no successor, and a target may also name the upgraded API.
+        let mut unmatched = selection::drop_all(objects, &self.drops, context);
         if let Some(release) = context.kube_version {
             upgrade::upgrade(objects, release, Removed::Refuse, diagnostics);
+            unmatched = &unmatched & &selection::drop_all(objects, &self.drops, context);
         }
+        diagnostics.extend(unmatched.into_iter().filter_map(|at| self.drops[at].unmatched("object", objects, context)));
         self.patches.iter().for_each(|patch| patch.apply(objects, context, diagnostics));
         self.sidecars.iter().for_each(|sidecar| sidecar.inject(objects, &self.images, context, diagnostics));
         self.images.rewrite(objects, diagnostics);
-        metadata::label(objects, &self.labels, context.namespace, diagnostics);
+        labels::apply(objects, &self.labels, context.namespace, diagnostics);
         metadata::annotate(objects, &self.annotations, diagnostics);
         metadata::annotate_pods(objects, &self.pod_annotations, diagnostics);
         if let Some(owner) = &self.owner {

@@ -3,7 +3,11 @@
 use json_patch::{AddOperation, PatchErrorKind, PatchOperation};
 use serde_json::Value;
 
+use crate::limits;
 use crate::object::ValueExt;
+
+/// What `copy` operations may add to one object. A server stores no object of this size.
+const COPIED_BYTES: usize = 4 << 20;
 
 pub struct Refusal {
     /// Which operation.
@@ -15,10 +19,15 @@ pub struct Refusal {
 
 /// With `optional`, removing what is not there is no fault.
 pub fn apply(body: &mut Value, operations: &[PatchOperation], optional: bool) -> Result<(), Refusal> {
-    let mut index = 0;
+    let (mut index, mut copied) = (0, 0);
     for run in operations.chunk_by(|a, b| insertion(a).zip(insertion(b)).is_some_and(|(a, b)| a.list == b.list)) {
         if !is_inserted(body, run) {
             for (index, operation) in (index..).zip(run) {
+                check_growth(body, operation, &mut copied).map_err(|cause| Refusal {
+                    index,
+                    cause,
+                    is_mismatch: false,
+                })?;
                 match json_patch::patch(body, std::slice::from_ref(operation)) {
                     Err(_) if optional && matches!(operation, PatchOperation::Remove(_)) => {}
                     Err(error) => return Err(refusal(index, operation, &error.kind)),
@@ -27,6 +36,30 @@ pub fn apply(body: &mut Value, operations: &[PatchOperation], optional: bool) ->
             }
         }
         index += run.len();
+    }
+    Ok(())
+}
+
+/// A few operations can double an object's size or depth again and again.
+fn check_growth(body: &Value, operation: &PatchOperation, copied: &mut usize) -> Result<(), String> {
+    fn depth(value: &Value) -> usize {
+        let inside = value.items().iter().chain(value.entries().map(|(_, value)| value));
+        inside.map(|value| depth(value) + 1).max().unwrap_or(0)
+    }
+    let placed = match operation {
+        PatchOperation::Add(add) => Some(&add.value),
+        PatchOperation::Replace(replace) => Some(&replace.value),
+        PatchOperation::Move(moved) => body.pointer(moved.from.as_str()),
+        PatchOperation::Copy(copy) => {
+            body.pointer(copy.from.as_str()).inspect(|value| *copied += value.to_string().len())
+        }
+        PatchOperation::Remove(_) | PatchOperation::Test(_) => None,
+    };
+    if *copied > COPIED_BYTES {
+        return Err(format!("the patch copies more than the limit of {}", limits::in_mib(COPIED_BYTES)));
+    }
+    if placed.is_some_and(|value| operation.path().count() + depth(value) >= limits::NESTING) {
+        return Err(format!("the result would nest deeper than the limit of {} levels", limits::NESTING));
     }
     Ok(())
 }
@@ -41,7 +74,9 @@ fn refusal(index: usize, operation: &PatchOperation, kind: &PatchErrorKind) -> R
         (PatchOperation::Remove(_) | PatchOperation::Replace(_), _) => format!("there is nothing at `{path}`"),
         _ => format!("the map or list that would hold `{path}` is missing or too short"),
     };
-    Refusal { index, cause, is_mismatch: matches!(operation, PatchOperation::Test(_) | PatchOperation::Remove(_)) }
+    let is_mismatch = matches!(operation, PatchOperation::Test(_) | PatchOperation::Remove(_))
+        || matches!(kind, PatchErrorKind::InvalidFromPointer);
+    Refusal { index, cause, is_mismatch }
 }
 
 struct Insertion<'o> {

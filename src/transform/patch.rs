@@ -102,9 +102,11 @@ impl Change {
             }
             (Value::Object(_), None | Some(PatchType::Strategic)) if body["$patch"] == "delete" => Ok(Self::Delete),
             (Value::Object(_), None | Some(PatchType::Strategic | PatchType::Merge)) => {
-                // As in kustomize, these say which object is meant, or are placeholders beside a target.
-                for path in ["apiVersion", "kind", "metadata.name", "metadata.namespace"] {
-                    body.take_at(path);
+                // As in kustomize, a partial object's identity says which object is meant, or is a placeholder.
+                if body["kind"].is_string() {
+                    for path in ["apiVersion", "kind", "metadata.name", "metadata.namespace"] {
+                        body.take_at(path);
+                    }
                 }
                 Ok(if kind == Some(PatchType::Merge) { Self::Merge(body) } else { Self::Strategic(body) })
             }

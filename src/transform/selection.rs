@@ -53,17 +53,11 @@ impl Selection {
     }
 }
 
-/// Every rule sees all of the objects, so two rules may overlap.
-pub fn drop_all(objects: &mut Vec<Object>, rules: &[Selection], context: Context<'_>, diagnostics: &mut Diagnostics) {
-    let mut dropped = BTreeSet::new();
-    for rule in rules {
-        let found = rule.find(objects, context);
-        if found.is_empty() {
-            diagnostics.extend(rule.unmatched("object", objects, context));
-        }
-        dropped.extend(found);
-    }
-    remove(objects, &dropped);
+/// Returns the positions of the rules that matched nothing. Every rule sees all of the objects, so two may overlap.
+pub fn drop_all(objects: &mut Vec<Object>, rules: &[Selection], context: Context<'_>) -> BTreeSet<usize> {
+    let found: Vec<Vec<usize>> = rules.iter().map(|rule| rule.find(objects, context)).collect();
+    remove(objects, &found.iter().flatten().copied().collect());
+    (0..rules.len()).filter(|at| found[*at].is_empty()).collect()
 }
 
 pub fn remove(objects: &mut Vec<Object>, positions: &BTreeSet<usize>) {

@@ -65,6 +65,12 @@ spec:
 }
 
 #[test]
+fn mirroring_nothing_gets_a_warning() {
+    assert!(settled(&["--registry=dokcer.io=m.io"], &pod("nginx")).stderr.contains("no image is from dokcer.io"));
+    assert_eq!(settled(&["--registry=quay.io=m.io", "--registry=docker.io=n.io"], &pod("nginx")).stderr, "");
+}
+
+#[test]
 fn rules_that_cannot_be_meant_are_refused() {
     for (flags, phrase) in [
         ("--registry=docker.io=mirror", "`mirror` is not a registry"),

@@ -64,8 +64,8 @@ fn a_label_stays_out_of_an_implied_selector() {
 #[test]
 fn what_the_server_would_refuse_as_metadata_is_refused() {
     let input = fixture("shop.yaml");
-    post_render(&["--label", "a b=c"], &input).refuses(&["a label's key"]);
-    post_render(&["--annotation", "=c"], &input).refuses(&["an annotation's key"]);
+    post_render(&["--label", "a b=c"], &input).refuses(&["the label key `a b`"]);
+    post_render(&["--annotation", "=c"], &input).refuses(&["the annotation key"]);
     post_render(&["--annotation", "postrenderer.helm.sh/postrender-filename=_x"], &input).refuses(&["tracks"]);
     post_render(&["--label", "a=b"], "apiVersion: v1\nkind: Secret\nmetadata:\n  labels: [a]\n")
         .refuses(&["<stdin>:4"]);

@@ -110,6 +110,16 @@ fn a_patch_that_cannot_apply_says_where() {
 }
 
 #[test]
+fn a_patch_cannot_grow_an_object_without_bound() {
+    let wide = (0..40).map(|at| json!({"op": "copy", "from": "", "path": format!("/copy{at}")}));
+    let deep = (0..10).map(|at| json!({"op": "copy", "from": "", "path": "/a".repeat(1 << at)}));
+    for (operations, phrase) in [(Vec::from_iter(wide), "copies more"), (Vec::from_iter(deep), "nest deeper")] {
+        let rule = json!({"target": {"kind": "Service"}, "patch": operations}).to_string();
+        with_file(&rule, |path| post_render(&["--patch", path], &fixture("shop.yaml"))).refuses(&[phrase]);
+    }
+}
+
+#[test]
 fn sidecars_follow_the_containers_of_every_workload() {
     let sidecars = "\
 containers: [{name: mouse, image: busybox, volumeMounts: [{name: logs, mountPath: /logs}]}]

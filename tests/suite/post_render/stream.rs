@@ -41,7 +41,7 @@ fn every_step_runs_from_one_config_and_flags_win() {
 fn a_bad_config_is_located() {
     let run = |config| with_file(config, |path| post_render(&["-c", path], &fixture("shop.yaml")));
     run("transforms:\n  lables: {a: b}\n").refuses(&["file.yaml:2", "did you mean `labels`?"]);
-    run("transforms:\n  labels:\n    a: b c\n").refuses(&["file.yaml:3", "a label's value"]);
+    run("transforms:\n  labels:\n    a: b c\n").refuses(&["file.yaml:3", "the label value `b c`"]);
     run("transforms:\n  drop:\n    - target: {name: '*'}\n").refuses(&["file.yaml:3", "not a regular expression"]);
     run("kubeVersion: new\n").refuses(&["file.yaml:1", "not a Kubernetes version"]);
     run("{kind: ConfigMap, data: {labels: a}}").refuses(&["spec.transforms"]);
@@ -59,6 +59,8 @@ fn apis_are_upgraded_only_on_request() {
     post_render(&["--kube-version", "1.34"], &policy).refuses(&["PodSecurityPolicy"]);
     let kept = post_render(&["--kube-version", "1.34", "--drop", "PodSecurityPolicy"], &policy).exits(0).objects();
     assert_eq!(kinds(&kept), ["Role"]);
+    let by_new_api = ["--kube-version", "1.24", "--drop", "{version: v1}"];
+    assert_eq!(kinds(&post_render(&by_new_api, &policy).exits(0).objects()), ["PodSecurityPolicy"]);
 }
 
 #[test]
