@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::builtin::{self, Type};
 use crate::object::ValueExt;
+use crate::path::Segment;
 
 #[derive(Debug)]
 pub enum Shape {
@@ -120,6 +121,17 @@ impl Shape {
     /// The shape of a field or map entry; free-form where it is not known.
     pub fn child(&self, key: &str) -> &Self {
         self.object().and_then(|shape| shape.child(key)).unwrap_or(&Self::Any)
+    }
+
+    /// Whether the schema has a place for the field at this path.
+    pub fn declares(&self, path: &[Segment]) -> bool {
+        match (path.split_first(), self.object()) {
+            (Some((Segment::Key(key), rest)), Some(object)) => {
+                object.child(key).is_some_and(|child| child.declares(rest))
+            }
+            (Some((_, rest)), _) => self.item().declares(rest),
+            (None, _) => true,
+        }
     }
 
     pub fn item(&self) -> &Self {

@@ -1,11 +1,61 @@
 //! `dryrig diff`.
 
-use super::output::Outcome;
+use clap::ValueEnum;
+
+use super::compare::{self, ReportFormat};
+use super::output::{self, Outcome};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::drift;
+use crate::report::drift::{self as report, PatchType};
 
+/// Compare manifests with a dump of live objects; exits 1 on drift
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:
+  kubectl get -f manifests.yaml -o yaml --show-managed-fields --ignore-not-found > live.yaml
+  dryrig diff manifests.yaml --live live.yaml")]
+pub struct Args {
+    #[command(flatten)]
+    inputs: compare::Args,
+    /// Form of the report
+    #[arg(short, long, value_enum, default_value_t)]
+    output: ReportFormat,
+    /// Form of the patches in the JSON report
+    #[arg(long, value_enum, default_value_t)]
+    patch_type: PatchFlag,
+}
 
-pub fn run(_: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    Err(diagnostics.fail(Diagnostic::error("this command is not built yet")))
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum PatchFlag {
+    /// RFC 7386
+    #[default]
+    Merge,
+    /// RFC 6902
+    Json,
+    /// A strategic merge patch; custom resources get a merge patch
+    Strategic,
+}
+
+pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let show_secrets = args.inputs.show_secrets;
+    let inputs = output::never_freed(args.inputs.read(diagnostics)?);
+    if inputs.desired.is_empty() {
+        let problem = Diagnostic::error("there are no desired objects to compare");
+        return Err(diagnostics
+            .fail(problem.with_help("check the command that made them; `dryrig plan --prune` plans a teardown")));
+    }
+    let mut drift = drift::diff(inputs.comparison(), diagnostics)?;
+    if !show_secrets {
+        drift.mask_secrets();
+    }
+    let patch_type = match args.patch_type {
+        PatchFlag::Merge => PatchType::Merge,
+        PatchFlag::Json => PatchType::Json,
+        PatchFlag::Strategic => PatchType::Strategic,
+    };
+    let text = match args.output {
+        ReportFormat::Text => report::text(&drift, output::stdout_takes_colour()),
+        ReportFormat::Markdown => report::markdown(&drift),
+        ReportFormat::Json => format!("{:#}\n", report::json(&drift, patch_type)),
+    };
+    Ok(Outcome::of_check(text, drift.found()))
 }

@@ -1,5 +1,6 @@
 //! Arguments and I/O. Everything else in the crate is pure.
 
+mod compare;
 mod destination;
 mod diff;
 mod files;
@@ -35,13 +36,13 @@ const EXIT_STATUS: &str = "Exit status: 0 for success, 1 when a check finds some
 
 #[derive(Subcommand)]
 enum Command {
-    Render(render::Args),
-    PostRender(post_render::Args),
-    Upgrade(upgrade::Args),
-    Diff(diff::Args),
-    Validate(validate::Args),
-    Plan(plan::Args),
-    Snapshot(snapshot::Args),
+    Render(Box<render::Args>),
+    PostRender(Box<post_render::Args>),
+    Upgrade(Box<upgrade::Args>),
+    Diff(Box<diff::Args>),
+    Validate(Box<validate::Args>),
+    Plan(Box<plan::Args>),
+    Snapshot(Box<snapshot::Args>),
     /// Print the config's JSON Schema, for completion in editors
     #[command(after_help = "Example:\n  dryrig schema > dryrig.schema.json")]
     Schema,
@@ -69,13 +70,13 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     match command {
-        Command::Render(args) => render::run(args, diagnostics),
-        Command::PostRender(args) => post_render::run(args, diagnostics),
-        Command::Upgrade(args) => upgrade::run(args, diagnostics),
-        Command::Diff(args) => diff::run(args, diagnostics),
-        Command::Validate(args) => validate::run(args, diagnostics),
-        Command::Plan(args) => plan::run(args, diagnostics),
-        Command::Snapshot(args) => snapshot::run(args, diagnostics),
+        Command::Render(args) => render::run(*args, diagnostics),
+        Command::PostRender(args) => post_render::run(*args, diagnostics),
+        Command::Upgrade(args) => upgrade::run(*args, diagnostics),
+        Command::Diff(args) => diff::run(*args, diagnostics),
+        Command::Validate(args) => validate::run(*args, diagnostics),
+        Command::Plan(args) => plan::run(*args, diagnostics),
+        Command::Snapshot(args) => snapshot::run(*args, diagnostics),
         Command::Schema => Ok(Outcome::success(format!("{:#}\n", crate::config::json_schema()))),
         Command::Completions { shell } => {
             let mut script = Vec::new();

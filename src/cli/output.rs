@@ -55,3 +55,8 @@ pub fn print_messages(messages: &[Diagnostic]) {
     // With stderr gone there is nowhere left to complain.
     let _ = io::stderr().write_all(text.as_bytes());
 }
+
+/// Keeps a large value until the process ends, which is much quicker than freeing it piece by piece.
+pub fn never_freed<T>(value: T) -> &'static mut T {
+    Box::leak(Box::new(value))
+}

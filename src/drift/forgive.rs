@@ -1,0 +1,191 @@
+//! Where drift mode parts from a plain apply: what it forgives, and what an apply would wrongly leave behind.
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::matching::Inventory;
+use super::owners::Owners;
+use super::pattern::{Pattern, paired};
+use super::{Comparison, Mode};
+use crate::catalog::quantity::Quantity;
+use crate::catalog::{Resource, Scalar, Shape, pods};
+use crate::object::{Identity, Object, ValueExt};
+
+/// Labels and annotations that deployers add as they install.
+const ADDED_LABELS: &[&str] = &[
+    "app.kubernetes.io/managed-by",
+    "app.kubernetes.io/instance",
+    "argocd.argoproj.io/instance",
+    "kustomize.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/namespace",
+    "helm.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/namespace",
+    "applyset.kubernetes.io/part-of",
+];
+const ADDED_ANNOTATIONS: &[&str] = &[
+    "meta.helm.sh/release-name",
+    "meta.helm.sh/release-namespace",
+    "argocd.argoproj.io/tracking-id",
+    "argocd.argoproj.io/installation-id",
+    "kubernetes.io/change-cause",
+];
+const RESTART_STAMP: &str = "kubectl.kubernetes.io/restartedAt";
+/// (kind, pointer) of the CA bundles that injectors fill in.
+const CA_BUNDLES: &[(&str, &str)] = &[
+    ("MutatingWebhookConfiguration", "/webhooks/*/clientConfig/caBundle"),
+    ("ValidatingWebhookConfiguration", "/webhooks/*/clientConfig/caBundle"),
+    ("CustomResourceDefinition", "/spec/conversion/webhook/clientConfig/caBundle"),
+    ("APIService", "/spec/caBundle"),
+];
+/// A blank, and the base64 of a line feed or a space.
+const PLACEHOLDERS: [&str; 3] = ["", "Cg==", "IA=="];
+/// (group, kind, kind of its target if it names none).
+const AUTOSCALERS: &[(&str, &str, &str)] =
+    &[("autoscaling", "HorizontalPodAutoscaler", ""), ("keda.sh", "ScaledObject", "Deployment")];
+
+pub struct Leniency {
+    /// The workloads whose replicas an autoscaler sets, by namespace, kind and name.
+    scaled: HashSet<(Option<String>, String, String)>,
+}
+
+impl Leniency {
+    pub fn of(comparison: Comparison<'_>, inventory: &Inventory<'_, '_>) -> Self {
+        let objects = comparison.desired.iter().chain(comparison.live).filter(|_| comparison.mode == Mode::Drift);
+        let scaled = objects.filter_map(|object| {
+            let (.., usual_kind) = AUTOSCALERS.iter().find(|(group, kind, _)| object.is(group, kind))?;
+            let target = object.body().at("spec.scaleTargetRef");
+            Some((
+                inventory.identify(object).namespace,
+                target["kind"].as_str().unwrap_or(usual_kind).into(),
+                target["name"].text().into(),
+            ))
+        });
+        Self { scaled: scaled.collect() }
+    }
+
+    /// Flux's switch for one object.
+    pub fn is_exempt(desired: &Object) -> bool {
+        let key = "helm.toolkit.fluxcd.io/driftDetection";
+        desired.label(key).or(desired.annotation(key)) == Some("disabled")
+    }
+
+    /// Removes what the server derived from a field that is gone, and would keep since nobody owns it.
+    pub fn release_leftovers(merged: &mut Value, desired: &Object, owners: &Owners<'_>) {
+        if let Some(workload) = pods::workload(desired)
+            && desired.body().at(workload.template).at("spec.serviceAccount").is_zero()
+            && let Some(pod) = merged.at_mut(workload.template).and_then(|template| template.get_mut("spec"))
+            && pod["serviceAccountName"].is_zero()
+        {
+            pod.take_at("serviceAccount");
+        }
+        let (body, kept) = (desired.body(), owners.kept());
+        let uses_text = || !body["stringData"].is_zero() || !owners.released().field("stringData").is_empty();
+        if desired.is("", "Secret")
+            && body["type"] != "kubernetes.io/service-account-token"
+            && uses_text()
+            && let Some(Value::Object(data)) = merged.get_mut("data")
+        {
+            let is_owned =
+                |key: &str| ["data", "stringData"].iter().any(|field| !kept.field(field).field(key).is_empty());
+            data.retain(|key, _| {
+                body["data"].get(key).is_some() || body["stringData"].get(key).is_some() || is_owned(key)
+            });
+        }
+    }
+
+    /// Puts the live value back wherever it is not the manifest's business.
+    pub fn forgive(
+        &self,
+        predicted: &mut Value,
+        live: &Value,
+        desired: &Object,
+        identity: &Identity,
+        resource: Resource<'_>,
+    ) {
+        let metadata = &live["metadata"];
+        // A deployer's label overwrites the manifest's only where that deployer is plainly at work.
+        let overwrites = |key: &str| match key {
+            "app.kubernetes.io/managed-by" => metadata["labels"][key] == "Helm",
+            "app.kubernetes.io/instance" => metadata["annotations"].get("argocd.argoproj.io/tracking-id").is_some(),
+            _ => true,
+        };
+        let labels = ADDED_LABELS
+            .iter()
+            .filter(|key| overwrites(key) || (desired.label(key).is_none() && key.ends_with("instance")));
+        let annotations = ADDED_ANNOTATIONS.iter().filter(|key| desired.annotation(key).is_none());
+        let mut patterns: Vec<Pattern> = labels.map(|key| Pattern::of("metadata.labels").key(key)).collect();
+        patterns.extend(annotations.map(|key| Pattern::of("metadata.annotations").key(key)));
+        if let Some(workload) = pods::workload(desired)
+            && desired.body().at(workload.template).at("metadata.annotations")[RESTART_STAMP].is_null()
+        {
+            patterns.push(Pattern::of(workload.template).key("metadata").key("annotations").key(RESTART_STAMP));
+        }
+        if self.scaled.contains(&(identity.namespace.clone(), identity.kind.clone(), identity.name.clone())) {
+            patterns.push(Pattern::of("spec.replicas"));
+        }
+        if desired.is("rbac.authorization.k8s.io", "ClusterRole") && !predicted["aggregationRule"].is_null() {
+            patterns.push(Pattern::of("rules"));
+        }
+        let bundles = CA_BUNDLES.iter().filter(|(kind, _)| *kind == identity.kind && resource.is_builtin());
+        for bundle in bundles.filter_map(|(_, pointer)| Pattern::from_pointer(pointer).ok()) {
+            let is_placeholder = |value: &&Value| PLACEHOLDERS.contains(&value.text());
+            let written = bundle.find(desired.body());
+            if !written.is_empty() && written.iter().all(is_placeholder) {
+                patterns.push(bundle);
+            }
+        }
+        for pattern in patterns {
+            pattern.keep_live(predicted, live, resource.shape);
+        }
+        keep_spelling(predicted, live, resource.shape, !resource.is_builtin());
+    }
+}
+
+/// Where both sides are one amount, or one length of time, the live spelling stands.
+pub fn keep_spelling(predicted: &mut Value, live: &Value, shape: &Shape, has_durations: bool) {
+    if predicted == live {
+        return;
+    }
+    let amount = |value: &Value| Quantity::from_value(value).ok().map(Quantity::nanos);
+    match (&mut *predicted, live) {
+        (Value::Object(map), Value::Object(_)) => {
+            for (key, child) in map {
+                keep_spelling(child, &live[key], shape.child(key), has_durations && key != "metadata");
+            }
+        }
+        (Value::Array(items), Value::Array(old)) => {
+            for (at, old_at) in
+                paired(items, old, shape).into_iter().enumerate().filter_map(|(at, old_at)| Some((at, old_at?)))
+            {
+                keep_spelling(&mut items[at], &old[old_at], shape.item(), has_durations);
+            }
+        }
+        (new, old) => {
+            let same_amount =
+                matches!(shape, Shape::Scalar(Scalar::Quantity)) && amount(old).is_some() && amount(old) == amount(new);
+            // Go's own spelling always ends in seconds or a fraction of one.
+            let respelt = has_durations
+                && old.text().ends_with('s')
+                && nanoseconds(old.text()).is_some_and(|it| Some(it) == nanoseconds(new.text()));
+            if same_amount || respelt {
+                new.clone_from(old);
+            }
+        }
+    }
+}
+
+/// A Go duration such as `1h30m`.
+fn nanoseconds(mut text: &str) -> Option<i64> {
+    const UNITS: [(&str, f64); 7] =
+        [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9), ("m", 6e10), ("h", 3.6e12)];
+    let mut total = 0.0;
+    loop {
+        let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+        let (rest, scale) = UNITS.iter().find_map(|(unit, scale)| Some((rest.strip_prefix(unit)?, scale)))?;
+        total += number.parse::<f64>().ok()? * scale;
+        if rest.is_empty() {
+            return Some(total.round() as i64);
+        }
+        text = rest;
+    }
+}

@@ -1,0 +1,105 @@
+//! Finds the live and the previous counterpart of each desired object.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::Comparison;
+use crate::catalog::{Catalog, Scope};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::object::{Identity, Object};
+use crate::path::FieldPath;
+
+pub struct Inventory<'o, 'c> {
+    catalog: &'c Catalog<'o>,
+    /// Where objects that name no namespace go.
+    pub namespace: &'o str,
+    /// In the dump's order, each once.
+    pub live: Vec<(Identity, &'o Object)>,
+    places: HashMap<Identity, usize>,
+    previous: HashMap<Identity, &'o Object>,
+}
+
+impl<'o, 'c> Inventory<'o, 'c> {
+    pub fn of(
+        comparison: Comparison<'o>,
+        catalog: &'c Catalog<'o>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
+        let namespace = comparison.namespace.map_or_else(|| assumed_namespace(comparison, catalog, diagnostics), Ok)?;
+        let places = HashMap::with_capacity_and_hasher(comparison.live.len(), Default::default());
+        let mut inventory = Self { catalog, namespace, live: Vec::new(), places, previous: HashMap::default() };
+        for object in comparison.live {
+            inventory.add_live(object, diagnostics);
+        }
+        diagnostics.check()?;
+        inventory.previous =
+            comparison.previous.into_iter().flatten().map(|object| (inventory.identify(object), object)).collect();
+        Ok(inventory)
+    }
+
+    fn add_live(&mut self, object: &'o Object, diagnostics: &mut Diagnostics) {
+        // In a dump, an object of an unknown kind with no namespace is cluster-scoped.
+        let is_known = self.catalog.scope(object.group(), object.kind()).is_some();
+        let identity = self.catalog.identity(object, is_known.then_some(self.namespace));
+        let Some(first) = self.live(&identity) else {
+            self.places.insert(identity.clone(), self.live.len());
+            return self.live.push((identity, object));
+        };
+        // `kubectl get all,deploy` lists an object twice, which is harmless.
+        let stamp = |object: &'o Object| ["uid", "resourceVersion"].map(|key| &object.body()["metadata"][key]);
+        if stamp(first) != stamp(object) {
+            let name = FieldPath::of("metadata.name");
+            let place = first.origin().locate(&name).map(|at| format!(" (the other is at {at})")).unwrap_or_default();
+            let problem = object.error(&name, format!("the dump holds two different revisions of this object{place}"));
+            diagnostics.push(problem.with_help("take one fresh dump"));
+        }
+    }
+
+    pub fn identify(&self, object: &Object) -> Identity {
+        let identity = self.catalog.identity(object, Some(self.namespace));
+        if self.catalog.scope(object.group(), object.kind()).is_some() {
+            return identity;
+        }
+        let cluster_scoped = Identity { namespace: None, ..identity.clone() };
+        if self.places.contains_key(&cluster_scoped) { cluster_scoped } else { identity }
+    }
+
+    pub fn live(&self, identity: &Identity) -> Option<&'o Object> {
+        self.places.get(identity).map(|place| self.live[*place].1)
+    }
+
+    pub fn previous(&self, identity: &Identity) -> Option<&'o Object> {
+        self.previous.get(identity).copied()
+    }
+}
+
+/// With no namespace given, the dump's own, if it has just one.
+fn assumed_namespace<'o>(
+    comparison: Comparison<'o>,
+    catalog: &Catalog<'o>,
+    diagnostics: &mut Diagnostics,
+) -> Result<&'o str, Failed> {
+    let dumped: BTreeSet<&str> = comparison.live.iter().filter_map(Object::namespace).collect();
+    let needs_one = |object: &&Object| {
+        object.namespace().is_none() && catalog.scope(object.group(), object.kind()) == Some(Scope::Namespaced)
+    };
+    let unplaced = comparison.desired.iter().chain(comparison.previous.into_iter().flatten()).find(needs_one);
+    let help = "say which with -n";
+    match (dumped.len(), unplaced) {
+        (1, _) => Ok(dumped.first().copied().unwrap_or_default()),
+        (2.., Some(object)) => {
+            let message = "this object names no namespace, and the dump holds several";
+            Err(diagnostics.fail(object.error(&FieldPath::of("metadata"), message).with_help(help)))
+        }
+        (2.., None) if comparison.desired.is_empty() && comparison.selector.is_some() => {
+            Err(diagnostics.fail(Diagnostic::error("the dump holds several namespaces").with_help(help)))
+        }
+        _ => Ok("default"),
+    }
+}
+
+/// Hooks are run and then usually deleted, so a dump need not hold them.
+pub fn is_hook(object: &Object) -> bool {
+    ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| object.annotation(key).is_some())
+}
