@@ -18,6 +18,8 @@ mod plan;
 mod render;
 mod report;
 mod snapshot;
+#[cfg(test)]
+mod testing;
 mod transform;
 mod upgrade;
 mod validate;

@@ -9,10 +9,14 @@ mod layout;
 mod load;
 mod outline;
 mod paste;
+mod quick;
 mod rewrite;
 mod scalar;
 mod source;
 mod stream;
+
+#[cfg(any(test, fuzzing))]
+pub mod properties;
 
 pub use document::{Document, Syntax};
 pub use emit::{emit, to_yaml};

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::document::{Document, Syntax};
 use super::load::Copied;
-use super::{Fault, Source, Text, json, load};
+use super::{Fault, Source, Text, json, load, quick};
 use crate::diagnostic::{Diagnostics, Failed, Severity};
 
 /// Below this, starting threads costs more than it saves.
@@ -38,7 +38,10 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
         split(content).map_err(|fault| diagnostics.fail(text.describe(&(0..content.len()), fault, Severity::Error)))?;
     let copied = Copied::default();
     let parse = |piece: &Piece| match piece.syntax {
-        Syntax::Yaml => load::load(&content[piece.range.clone()], &copied),
+        Syntax::Yaml => {
+            let text = &content[piece.range.clone()];
+            quick::load(text, &copied).map_or_else(|| load::load(text, &copied), |value| Ok((value, Vec::new())))
+        }
         Syntax::Json => json::load(&content[piece.range.clone()]),
     };
     let results: Vec<_> = if content.len() < PARALLEL_BYTES {
