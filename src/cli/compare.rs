@@ -6,10 +6,12 @@ use clap::ValueEnum;
 
 use super::flags::{self, Cluster, Target};
 use super::input;
+use super::render::{self, Desired};
 use crate::catalog::selector::Selector;
+use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::drift::{self, Comparison, Mode, Rule};
-use crate::object::Object;
+use crate::object::{self, Object};
 
 #[derive(clap::Args)]
 #[group(id = "compare")]
@@ -87,14 +89,24 @@ fn parse_selector(text: &str) -> Result<Selector, String> {
 
 impl Args {
     pub fn read(self, diagnostics: &mut Diagnostics) -> Result<Inputs, Failed> {
-        let cluster = self.target.resolve(diagnostics)?;
-        let (desired, dumps) = (input::objects(&self.desired, diagnostics), input::sources(&self.live, diagnostics)?);
+        let mut cluster = self.target.resolve(diagnostics)?;
+        let dumps = input::sources(&self.live, diagnostics)?;
         for dump in dumps.iter().filter(|dump| dump.bytes().trim_ascii().is_empty()) {
             let problem =
                 Diagnostic::warning("this dump is empty; if kubectl failed, objects will wrongly count as missing");
             diagnostics.push(problem.in_file(dump.name()));
         }
-        let (live, desired) = (crate::object::read_all(dumps, diagnostics)?, desired?);
+        let live = object::read_all(dumps, diagnostics);
+        let desired = render::desired_given(&self.desired, &cluster, live.as_deref().unwrap_or_default(), diagnostics);
+        let (live, Desired { objects: desired, namespace, drift: mut settings }) = (live?, desired?);
+        cluster.namespace = cluster.namespace.or(namespace);
+        for source in input::sources(&self.config, diagnostics)? {
+            settings.extend(config::read_drift_settings(source, diagnostics)?);
+        }
+        let mut ignored = [self.ignore, self.ignore_manager].concat();
+        ignored.extend(settings.iter().flat_map(|(settings, written)| settings.rules(written, diagnostics)));
+        diagnostics.check()?;
+        let configured = || settings.into_iter().find_map(|(settings, _)| settings.field_manager);
         let previous = (!self.previous.is_empty())
             .then(|| drift::read_previous(input::objects(&self.previous, diagnostics)?, diagnostics));
         Ok(Inputs {
@@ -103,9 +115,9 @@ impl Args {
             live,
             previous: previous.transpose()?,
             mode: if matches!(self.mode, ModeFlag::Apply) { Mode::Apply } else { Mode::Drift },
-            field_manager: self.field_manager.or_else(|| Some(flags::setting("FIELD_MANAGER")?.1)),
+            field_manager: self.field_manager.or_else(|| Some(flags::setting("FIELD_MANAGER")?.1)).or_else(configured),
             selector: self.selector,
-            ignored: [self.ignore, self.ignore_manager].concat(),
+            ignored,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
 use super::input::cannot;
 use crate::diagnostic::Diagnostic;
@@ -51,6 +51,20 @@ pub fn write(path: &Path, content: &[u8], access: Access) -> Result<(), Diagnost
     batch.commit()
 }
 
+/// A temporary folder that only its owner may enter. Dropping it removes it, unless it has been renamed.
+pub fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
+    builder(Access::PrivateProgram).tempdir_in(parent)
+}
+
+fn builder(access: Access) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(TEMPORARY_PREFIX);
+    if let Some(permissions) = new_permissions(access) {
+        builder.permissions(permissions);
+    }
+    builder
+}
+
 fn stage(path: &Path, content: &[u8], access: Access) -> io::Result<(TempPath, PathBuf)> {
     let (path, existing) = match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => (path.canonicalize()?, Some(metadata.permissions())),
@@ -58,11 +72,7 @@ fn stage(path: &Path, content: &[u8], access: Access) -> io::Result<(TempPath, P
         Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
         Err(error) => return Err(error),
     };
-    let mut builder = tempfile::Builder::new();
-    if let Some(permissions) = new_permissions(access) {
-        builder.permissions(permissions);
-    }
-    let mut file = builder.prefix(TEMPORARY_PREFIX).tempfile_in(path.parent().unwrap_or(&path))?;
+    let mut file = builder(access).tempfile_in(path.parent().unwrap_or(&path))?;
     if let Some(permissions) = existing.filter(|_| access == Access::Usual) {
         file.as_file().set_permissions(permissions)?;
     }

@@ -1,11 +1,96 @@
 //! `dryrig plan`.
 
-use super::output::Outcome;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::compare::{self, ReportFormat};
+use super::files::{self, Access};
+use super::input::cannot;
+use super::output::{self, Outcome};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::plan::{self, File, Permissions};
+use crate::report::plan as report;
 
+/// Turn drift into ordered steps, with their impact, an undo and a digest to approve; exits 1 if blocked or stale
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  dryrig plan manifests.yaml --live live.yaml --out-dir change && change/apply.sh")]
+pub struct Args {
+    #[command(flatten)]
+    inputs: compare::Args,
+    /// Delete the objects that --previous or --selector shows to be no longer wanted
+    #[arg(long)]
+    prune: bool,
+    /// Allow replacing or deleting a claim, volume, CRD or namespace
+    #[arg(long)]
+    allow_data_loss: bool,
+    /// Exit 1, and write nothing, unless the plan still has this digest
+    #[arg(long, value_name = "DIGEST", value_parser = plan::parse_digest)]
+    approved: Option<String>,
+    /// Write the objects and patches, apply.sh and undo.sh to this new or empty folder
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// Form of the report
+    #[arg(short, long, value_enum, default_value_t)]
+    output: ReportFormat,
+}
 
-pub fn run(_: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    Err(diagnostics.fail(Diagnostic::error("this command is not built yet")))
+pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let show_secrets = args.inputs.show_secrets;
+    let inputs = output::never_freed(args.inputs.read(diagnostics)?);
+    let comparison = inputs.comparison();
+    if args.prune && comparison.previous.is_none() && comparison.selector.is_none() {
+        let problem = Diagnostic::error("--prune needs to know which live objects belong to the app");
+        return Err(diagnostics.fail(problem.with_help("add --previous or --selector")));
+    }
+    if !args.prune && comparison.desired.is_empty() {
+        return Err(
+            diagnostics.fail(Diagnostic::error("there are no desired objects").with_help("--prune plans a teardown"))
+        );
+    }
+    let permissions = Permissions { prune: args.prune, data_loss: args.allow_data_loss };
+    let mut plan = plan::plan(comparison, inputs.cluster.kube_version.unwrap_or_default(), permissions, diagnostics)?;
+    let approved = args.approved.as_deref();
+    let must_stop = plan.blocked_steps() > 0 || approved.is_some_and(|digest| digest != plan.digest);
+    match args.out_dir {
+        Some(folder) if must_stop => {
+            diagnostics.push(Diagnostic::warning(format!("{} was not written", folder.display())))
+        }
+        Some(folder) => {
+            let files = plan::bundle(&plan, comparison.field_manager, diagnostics)?;
+            write_folder(&folder, &files).map_err(|problem| diagnostics.fail(problem))?;
+        }
+        None => {}
+    }
+    if !show_secrets {
+        plan.drift.mask_secrets();
+    }
+    let text = match args.output {
+        ReportFormat::Text => report::text(&plan, approved, output::stdout_takes_colour()),
+        ReportFormat::Markdown => report::markdown(&plan, approved),
+        ReportFormat::Json => format!("{:#}\n", report::json(&plan, approved)),
+    };
+    Ok(Outcome::of_check(text, must_stop))
+}
+
+/// The folder appears whole or not at all. An earlier plan is never overwritten: its undo may still be needed.
+fn write_folder(folder: &Path, files: &[File]) -> Result<(), Diagnostic> {
+    let unwritable = |error: io::Error| cannot("write", folder, &error);
+    let target = folder.canonicalize().or_else(|_| std::path::absolute(folder)).map_err(unwritable)?;
+    if fs::read_dir(&target).is_ok_and(|mut entries| entries.next().is_some()) {
+        let problem = Diagnostic::error(format!("{} is not empty", folder.display()));
+        return Err(problem.with_help("name a new folder, or remove this one once its undo.sh is no longer needed"));
+    }
+    let parent = target.parent().unwrap_or(&target);
+    let staging = fs::create_dir_all(parent).and_then(|()| files::private_folder_in(parent)).map_err(unwritable)?;
+    for file in files {
+        let path = staging.path().join(&file.path);
+        fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(unwritable)?;
+        files::write(
+            &path,
+            file.content.as_bytes(),
+            if file.is_script { Access::PrivateProgram } else { Access::Private },
+        )?;
+    }
+    fs::rename(staging.path(), &target).map_err(unwritable)
 }

@@ -2,6 +2,7 @@
 
 mod app;
 mod check;
+mod drift_file;
 mod juju;
 mod kube;
 mod read;
@@ -10,6 +11,7 @@ mod values;
 mod workload;
 
 pub use app::{API_VERSION, App, Manifests, SecretEntry, Spec, is_app};
+pub use drift_file::read_drift_settings;
 pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
 pub use read::{Place, decode, salvage};

@@ -23,7 +23,7 @@ use serde_json::Value;
 pub use compare::{Change, ChangeKind, compare_values};
 pub use ignore::{Rule, Settings};
 pub use owners::Evidence;
-pub use predict::{LAST_APPLIED, Prediction, content_of};
+pub use predict::{LAST_APPLIED, Prediction, content_of, wanted_content};
 pub use previous::read_previous;
 
 use crate::catalog::selector::Selector;

@@ -14,6 +14,7 @@ const CLIENT_SIDE: &str = "kubectl-client-side-apply";
 /// Managers that install manifests. A name that ends in `*` is a prefix.
 const DEPLOYERS: &[&str] = &[
     "dryrig",
+    "dryrig-plan",
     "helm",
     "helm-controller",
     "helm-operator",

@@ -198,7 +198,8 @@ pub fn content_of(object: &Object, resource: Resource<'_>) -> Value {
     content.into()
 }
 
-fn wanted_content(desired: &Object, resource: Resource<'_>) -> Value {
+/// The content of a manifest, less any record of kubectl's that it carries from being dumped.
+pub fn wanted_content(desired: &Object, resource: Resource<'_>) -> Value {
     let mut wanted = content_of(desired, resource);
     if let Some(Value::Object(annotations)) = wanted.at_mut("metadata.annotations") {
         annotations.shift_remove(LAST_APPLIED);

@@ -1,6 +1,6 @@
 //! A forced server-side apply: merge by list keys, then remove what the applier owned and no longer sends.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::fields::{FieldSet, Layout, item_key};
@@ -18,6 +18,18 @@ struct Ownership<'f> {
 /// As on the server, a map or list that loses all its entries becomes null.
 pub fn apply(live: &Value, wanted: &Value, shape: &Shape, released: FieldSet<'_>, kept: FieldSet<'_>) -> Value {
     merge(live, Some(wanted), shape, &Ownership { released, kept })
+}
+
+/// Whether the server would take this in an apply: it refuses a keyed list whose items cannot be told apart.
+pub fn can_apply(value: &Value, shape: &Shape) -> bool {
+    match (value, Layout::of(shape, &[])) {
+        (Value::Object(map), _) => map.iter().all(|(key, child)| can_apply(child, shape.child(key))),
+        (Value::Array(items), layout) if !matches!(layout, Layout::Atomic) => {
+            let keys: HashSet<String> = items.iter().filter_map(|item| item_key(item, &layout, shape.item())).collect();
+            keys.len() == items.len() && items.iter().all(|item| can_apply(item, shape.item()))
+        }
+        _ => true,
+    }
 }
 
 fn merge(live: &Value, wanted: Option<&Value>, shape: &Shape, owners: &Ownership<'_>) -> Value {

@@ -127,6 +127,29 @@ pub fn item_key(item: &Value, layout: &Layout<'_>, item_shape: &Shape) -> Option
     (!values.is_empty()).then(|| text + "}")
 }
 
+/// The part of a value that a set holds.
+pub fn extract(value: &Value, set: &FieldSet<'_>, shape: &Shape) -> Value {
+    match (value, Layout::of(shape, &[])) {
+        (Value::Object(map), _) if !shape.object().is_some_and(|object| object.atomic) => {
+            let is_atomic =
+                |key: &str| shape.object().and_then(|object| object.fields.get(key)).is_some_and(|field| field.atomic);
+            let held =
+                map.iter().map(|(key, child)| (key, child, set.field(key))).filter(|(.., inner)| !inner.is_empty());
+            held.map(|(key, child, inner)| {
+                (key.clone(), if is_atomic(key) { child.clone() } else { extract(child, &inner, shape.child(key)) })
+            })
+            .collect()
+        }
+        (Value::Array(items), layout) if !matches!(layout, Layout::Atomic) => {
+            let inner = |item: &Value| {
+                item_key(item, &layout, shape.item()).map(|key| set.item(&key)).filter(|inner| !inner.is_empty())
+            };
+            items.iter().filter_map(|item| Some(extract(item, &inner(item)?, shape.item()))).collect()
+        }
+        _ => value.clone(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

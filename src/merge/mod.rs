@@ -7,9 +7,9 @@ mod strategic;
 
 use serde_json::Value;
 
-pub use apply::apply;
+pub use apply::{apply, can_apply};
 pub use create::{create_json_patch, create_merge_patch, create_strategic_patch};
-pub use fields::{FieldSet, Layout, item_key};
+pub use fields::{FieldSet, Layout, extract, item_key};
 pub use strategic::strategic_merge;
 
 /// Applies an RFC 7386 merge patch. Unlike `json_patch::merge`, it keeps the order of the remaining keys.

@@ -3,6 +3,7 @@
 mod changes;
 pub mod drift;
 mod markdown;
+pub mod plan;
 pub mod upgrade;
 
 pub use changes::{Mark, Page};
