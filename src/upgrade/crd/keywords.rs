@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
+use super::drop_unread;
 use crate::catalog::openapi::check_pattern;
+use crate::catalog::shape_named;
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
-use crate::upgrade::edit::MapExt;
+use crate::upgrade::edit::{MapExt, map_in};
 use crate::upgrade::notes::Notes;
 
 pub const KEEP: &str = "x-kubernetes-preserve-unknown-fields";
@@ -95,6 +97,9 @@ pub fn repair(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
     schema.retain(|keyword, value| !value.is_null() && is_kept(keyword, value, at, notes));
     if !schema.field("properties").is_zero() && schema.has(OTHERS) && schema.field(OTHERS) != true {
         notes.refuse(at.key(OTHERS), format!("{NEVER_VALID} this beside `properties`"));
+    }
+    if let Some(docs) = map_in(schema, "externalDocs") {
+        drop_unread(docs, &shape_named("apiextensions.v1.ExternalDocumentation"), &at.key("externalDocs"), notes);
     }
     repair_pattern(schema, at, notes)
 }

@@ -138,8 +138,8 @@ fn distribute(spec: &mut Map, unknown: Unknown, notes: &mut Notes) {
             version.insert((*key).into(), setting.clone());
         }
         if version.field("schema")[SCHEMA].is_null() {
-            if unknown == Unknown::Pruned {
-                notes.refuse(at, "with `preserveUnknownFields: false`, every version needs a schema");
+            if unknown == Unknown::Pruned && version.field("served") == true {
+                notes.refuse(at, "with `preserveUnknownFields: false`, every served version needs a schema");
             }
             version.insert("schema".into(), json!({SCHEMA: {"type": "object", keywords::KEEP: true}}));
         }

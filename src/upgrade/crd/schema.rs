@@ -86,10 +86,7 @@ impl Repair<'_> {
                 self.notes.note(at.key(OTHERS), "removed: v1 has no rule for the root's undeclared fields");
             }
         }
-        if root.has("type") || root.field(KEEP) != true {
-            self.demand_type(root, "object", at);
-        }
-        root.fill("type", "object");
+        self.demand_type(root, "object", at);
         self.keep_unknown(root);
         for (name, field) in map_in(root, "properties").into_iter().flatten() {
             let (at, Some(field)) = (at.key("properties").key(name), as_schema(field)) else { continue };
@@ -175,7 +172,9 @@ impl Repair<'_> {
         if node.field("type") == wanted {
             return;
         }
-        self.flaw(at, "this field lacks the type that Kubernetes gives it");
+        if node.has("type") || node.field(KEEP) != true {
+            self.flaw(at, "this field lacks the type that Kubernetes gives it");
+        }
         if node.has("type") {
             self.notes.note(at.key("type"), format!("this type matched nothing; it is now `{wanted}`"));
         }

@@ -51,6 +51,7 @@ const FIELDS: &[(&str, &str, &str)] = &[
     (r"{type: string, pattern: '(a)\1'}", "{type: string}", "f.pattern: removed"),
     (r"{type: string, pattern: '^\Q(?=\E'}", r"{type: string, pattern: '^\Q(?=\E'}", ""),
     ("{type: string, const: a, $schema: b}", "{type: string}", "f.const: removed"),
+    ("{type: string, externalDocs: {url: a, link: b}}", "{type: string, externalDocs: {url: a}}", "link: removed"),
     ("{type: string, format: int-or-string}", "{type: string, format: int-or-string}", ""),
     ("{x-int-or-string: true}", "{x-int-or-string: true}", ""),
     (
@@ -136,6 +137,16 @@ const ROOTS: &[(&str, &str, &str)] = &[
     ),
 ];
 
+/// The upgraded CRD of every row above.
+pub fn every_repair() -> Vec<Value> {
+    FIELDS
+        .iter()
+        .map(|row| with_field(row.0))
+        .chain(ROOTS.iter().map(|row| with_root(row.0)))
+        .map(|run| run.json())
+        .collect()
+}
+
 #[test]
 fn schemas_are_repaired() {
     let fields = FIELDS.iter().map(|row| (with_field(row.0), "/properties/f", row));
@@ -153,6 +164,13 @@ fn a_schema_that_already_pruned_is_left_alone_but_for_a_default_with_unknown_fie
     let run = with_spec(&format!("{{preserveUnknownFields: false, validation: {{openAPIV3Schema: {old}}}}}")).exits(0);
     assert_eq!(*schema_of(&run.json()), short(&schema("")));
     assert_said(&run, "a.default: removed");
+}
+
+#[test]
+fn a_version_that_is_not_served_needed_no_schema_even_with_pruning() {
+    let run =
+        with_spec("{preserveUnknownFields: false, versions: [{name: v1, served: false, storage: true}]}").exits(0);
+    assert_eq!(*schema_of(&run.json()), short("{type: object, KEEP}"));
 }
 
 #[test]

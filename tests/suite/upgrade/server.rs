@@ -8,7 +8,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use super::{crd_with_schema, generated, model, upgrade};
+use super::{crd_with_schema, crds, generated, model, upgrade};
 use crate::support::cluster::Cluster;
 use crate::support::{dryrig, parse_yaml, repository};
 
@@ -35,6 +35,7 @@ fn read(cluster: &Cluster, manifests: &str) -> Vec<Value> {
 /// What the server would store, by name, for those of the objects that it accepts.
 fn would_store(cluster: &Cluster, manifests: &str) -> BTreeMap<String, Value> {
     let run = cluster.kubectl(&["create", "--dry-run=server", "--validate=false", "-o", "json", "-f", "-"], manifests);
+    assert!(!run.stdout.is_empty(), "{}", run.stderr);
     let stored =
         serde_json::Deserializer::from_str(&run.stdout).into_iter::<Value>().map(|object| content(object.unwrap()));
     stored.map(|object| (object["metadata"]["name"].as_str().unwrap().to_owned(), object)).collect()
@@ -71,6 +72,8 @@ fn conversions_and_the_table_of_removals_agree_with_real_servers() {
     let (old, new) = (Cluster::start_1_21(), Cluster::start());
     check_removals(&served(&old), &served(&new));
     check_conversions(&old, &new);
+    let accepted = upgrade(fixture("shop.yaml")).exits(0).stdout + &stream(&crds::every_repair());
+    new.kubectl(&["create", "--dry-run=server", "--validate=strict", "-f", "-"], accepted).exits(0);
     check_generated_schemas(&old, &new);
 }
 
@@ -130,9 +133,11 @@ fn check_generated_schemas(old: &Cluster, new: &Cluster) {
     let mut runner = TestRunner::new(generated::config(1));
     let (mut crds, mut resources, mut predicted) = (Vec::new(), Vec::new(), BTreeSet::new());
     for number in 0..40 {
-        let (schema, specs) = (generated::root(), generated::specs(20)).new_tree(&mut runner).unwrap().current();
+        let (schema, specs) = (generated::root(), generated::specs(200)).new_tree(&mut runner).unwrap().current();
         crds.push(crd_with_schema(&format!("g{number}.example.com"), &schema));
-        for (index, spec) in specs.into_iter().enumerate() {
+        let (valid, invalid): (Vec<_>, Vec<_>) =
+            specs.into_iter().partition(|spec| model::accepts(&schema, &json!({"spec": spec})));
+        for (index, spec) in valid.into_iter().take(8).chain(invalid.into_iter().take(4)).enumerate() {
             let (api_version, name) = (format!("g{number}.example.com/v1"), format!("w{number}-{index}"));
             let resource =
                 json!({"apiVersion": api_version, "kind": "Widget", "metadata": {"name": name}, "spec": spec});
@@ -143,7 +148,7 @@ fn check_generated_schemas(old: &Cluster, new: &Cluster) {
     install(old, &stream(&crds));
     install(new, &upgrade(stream(&crds)).exits(0).stdout);
     let (before, after) = (would_store(old, &stream(&resources)), would_store(new, &stream(&resources)));
-    assert!(before.len() > resources.len() / 5, "too few resources are valid for this to prove much");
+    assert!(predicted.len() > resources.len() / 3, "too few resources are valid for this to prove much");
     assert_eq!(before.keys().cloned().collect::<BTreeSet<_>>(), predicted);
     for (name, stored) in &before {
         assert_eq!(after.get(name), Some(stored), "{name}");
