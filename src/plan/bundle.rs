@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{Entry, LAST_APPLIED, Prediction, content_of, wanted_content};
 use crate::merge::{self, FieldSet};
 use crate::object::file_name::file_stem;
-use crate::object::{Object, ValueExt};
+use crate::object::{Identity, Object, ValueExt, split_api_version};
 use crate::path::FieldPath;
 
 /// The field manager of what a plan writes, where no other deployer applies it.
@@ -83,12 +83,7 @@ pub fn bundle(
         let progress = quoted(&format!("[{number}/{total}] {} {}", step.action.word(), entry.identity));
         let _ = writeln!(actions, "\nsay {progress}\n{manager}\n{}", writer.apply.join("\n"));
         reversals.push(format!("\n{manager}\n{}\n", writer.undo.join("\n")));
-        let file = |(name, value): (&str, Value)| File {
-            path: format!("steps/{folder}/{name}"),
-            content: format!("{value:#}\n"),
-            is_script: false,
-        };
-        files.extend(writer.files.into_iter().map(file));
+        files.extend(writer.into_files(&folder));
     }
     let script = |path: &str, functions: &str, body: String| File {
         path: path.into(),
@@ -123,11 +118,23 @@ impl<'w> Writer<'w> {
     fn new(plan: &'w Plan<'w>, entry: &'w Entry<'w>, folder: &str, manager: &'w str) -> Self {
         let (step, object, resource) =
             (quoted(folder), quoted(&entry.identity.to_string()), plan.drift.resource_of(entry));
-        let mut writer =
-            Self { entry, resource, manager, step, object, files: Vec::new(), apply: Vec::new(), undo: Vec::new() };
-        let id = json!({"apiVersion": entry.api_version, "kind": entry.identity.kind, "metadata": {"name": entry.identity.name}});
-        writer.add_object("id.json", id);
-        writer
+        Self { entry, resource, manager, step, object, files: Vec::new(), apply: Vec::new(), undo: Vec::new() }
+    }
+
+    fn into_files(self, folder: &str) -> Vec<File> {
+        let Identity { kind, namespace, name, .. } = &self.entry.identity;
+        let (group, version) = split_api_version(&self.entry.api_version);
+        let address = [
+            ("name", format!("{kind}.{version}.{group}/{name}")),
+            ("namespace", namespace.clone().unwrap_or_default()),
+        ];
+        let bodies = self.files.into_iter().map(|(file, value)| (file, format!("{value:#}")));
+        let file = |(file, content): (&str, String)| File {
+            path: format!("steps/{folder}/{file}"),
+            content: content + "\n",
+            is_script: false,
+        };
+        address.into_iter().chain(bodies).map(file).collect()
     }
 
     /// Adds a file that holds the object, in its namespace.

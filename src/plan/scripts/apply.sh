@@ -28,7 +28,7 @@ update() {
   _line=$(printf '%s\n' "$_managers" | sed -n '/^dryrig-plan$/{=;q;}')
   [ -n "$_line" ] || return 0
   _entry=/metadata/managedFields/$((_line - 1))
-  kube patch -f - --type=json <"$steps/$1/id.json" >/dev/null \
+  on "$1" patch --type=json >/dev/null \
     -p "[{\"op\":\"test\",\"path\":\"$_entry/manager\",\"value\":\"dryrig-plan\"},{\"op\":\"remove\",\"path\":\"$_entry\"}]"
 }
 
@@ -39,5 +39,5 @@ delete() {
   _found=$(get "$_step" '{.metadata.uid}')
   [ -n "$_found" ] || return 0
   [ "$_found" = "$_uid" ] || { say 'it has been recreated since the dump' && exit 1; }
-  kube delete -f - "$@" <"$steps/$_step/id.json" >/dev/null
+  on "$_step" delete "$@" >/dev/null
 }

@@ -15,14 +15,21 @@ done
 kube() { kubectl ${context:+"--context=$context"} "$@"; }
 say() { printf '%s\n' "$*" >&2; }
 
+# on STEP VERB [FLAG...]: runs kubectl on the step's object.
+on() {
+  _folder=$steps/$1 _verb=$2
+  shift 2
+  kube "$_verb" "$(cat "$_folder/name")" "--namespace=$(cat "$_folder/namespace")" "$@"
+}
+
 # get STEP JSONPATH: prints nothing if the step's object does not exist.
-get() { kube get -f - --ignore-not-found --show-managed-fields -o "jsonpath=$2" <"$steps/$1/id.json"; }
+get() { on "$1" get --ignore-not-found --show-managed-fields -o "jsonpath=$2"; }
 
 # patch STEP TYPE FILE [FLAG...]
 patch() {
   _step=$1 _type=$2 _file=$3
   shift 3
-  kube patch -f - "--type=$_type" "--patch-file=$steps/$_step/$_file" "$@" <"$steps/$_step/id.json" >/dev/null
+  on "$_step" patch "--type=$_type" "--patch-file=$steps/$_step/$_file" "$@" >/dev/null
 }
 
 # established STEP: waits until a CRD's resources are served.

@@ -22,7 +22,7 @@ uncreate() {
   _managers=$(get "$1" '{range .metadata.managedFields[*]}{.manager}{"\n"}{end}') || return
   [ -n "$_managers" ] || return 0
   if printf '%s\n' "$_managers" | grep -Fqx -e "$manager"; then
-    say "deleting $object" && kube delete -f - --wait=false <"$steps/$1/id.json" >/dev/null
+    say "deleting $object" && on "$1" delete --wait=false >/dev/null
   else
     say "leaving $object: someone else created it"
   fi
@@ -53,7 +53,7 @@ recreate() {
       [ $# -gt 2 ] || return 0
       # A replaced object that already has its earlier values was restored by an earlier run.
       if patch "$1" json unchanged.json --dry-run=server 2>/dev/null; then return 0; fi
-      kube delete -f - --timeout=5m <"$steps/$1/id.json" >/dev/null || return
+      on "$1" delete --timeout=5m >/dev/null || return
       ;;
   esac
   say "recreating $object"

@@ -120,10 +120,12 @@ impl Cluster {
     #[track_caller]
     pub fn apply(&self, manifests: &str, flags: &[&str]) {
         let apply = |stream: &str| self.kubectl(&[&["apply", "-f", "-"], flags].concat(), stream).exits(0);
-        let mut crds = super::parse_yaml(manifests);
+        let documents = super::parse_yaml(manifests).into_iter();
+        let mut crds: Vec<Value> =
+            documents.flat_map(|it| it["items"].as_array().cloned().unwrap_or(vec![it])).collect();
         crds.retain(|object| object["kind"] == "CustomResourceDefinition");
         if !crds.is_empty() {
-            let crds = json!({"apiVersion": "v1", "kind": "List", "items": crds}).to_string();
+            let crds = super::list(&crds);
             apply(&crds);
             // `kubectl wait` fails at once, rather than waiting, on a CRD that has no conditions yet.
             let wait = || self.kubectl(&["wait", "--for=condition=Established", "--timeout=60s", "-f", "-"], &crds);

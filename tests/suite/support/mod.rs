@@ -16,6 +16,20 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The config of each app in `fixtures/apps`.
+pub fn apps() -> Vec<String> {
+    let folders = fs::read_dir(repository("fixtures/apps")).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut configs: Vec<String> =
+        folders.map(|name| format!("fixtures/apps/{}/dryrig.yaml", name.display())).collect();
+    configs.sort();
+    configs
+}
+
+/// These objects as the text of one List.
+pub fn list(objects: &[Value]) -> String {
+    serde_json::json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
+}
+
 /// A finished program.
 #[derive(Debug)]
 pub struct Run {
