@@ -6,10 +6,12 @@ use super::destination::Destination;
 use super::flags::{Cluster, Target};
 use super::input;
 use super::output::Outcome;
+use super::steps::StepFlags;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Object;
 use crate::render::{self, Draft, Rendered};
+use crate::transform::{self, Steps};
 
 const DEFAULT_CONFIG: &str = "dryrig.yaml";
 
@@ -26,6 +28,8 @@ pub struct Args {
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
+    steps: Box<StepFlags>,
+    #[command(flatten)]
     destination: Destination,
 }
 
@@ -36,7 +40,12 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     if apps.is_empty() {
         return Err(diagnostics.fail(Diagnostic::error(format!("the input holds no {} App", config::API_VERSION))));
     }
-    let draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
+    let mut draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
+    draft.change(|objects, transform::Context { namespace, kube_version, crds, .. }| {
+        let cluster = Cluster { namespace: namespace.map(str::to_owned), kube_version, crds: crds.to_vec() };
+        // After an error there is still validation to do, which then fails.
+        let _ = args.steps.run(Steps::default(), objects, &cluster, diagnostics);
+    });
     let Rendered { objects, namespace, .. } = draft.validated(diagnostics)?;
     args.destination.deliver(objects, namespace.as_deref(), diagnostics)
 }

@@ -100,7 +100,11 @@ impl<'s> Checker<'s> {
             // As in Kubernetes, a key with nothing after it is as good as left out.
             let is_left_out = value.is_null() && properties.get(key).is_some_and(|it| !self.takes_anything(it));
             let is_required = schema["required"].items().iter().any(|required| required == key);
-            if !is_left_out && (self.check(&mut value, properties.get(key).unwrap_or(others), &trail) || is_required) {
+            if is_left_out {
+                continue;
+            }
+            // Empty text stays, since any error that follows from it has the same place and so is not shown.
+            if self.check(&mut value, properties.get(key).unwrap_or(others), &trail) || is_required || value == "" {
                 map.insert(key.to_owned(), value);
             }
         }

@@ -118,13 +118,14 @@ impl<'d> Draft<'d> {
     }
 
     /// The result, for a caller that judges it in its own way.
-    pub fn unvalidated(mut self, diagnostics: &Diagnostics) -> Result<Rendered, Failed> {
+    pub fn unvalidated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
         self.units.iter_mut().for_each(Unit::add_checksums);
         let objects = self.units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.objects)).collect();
         self.finish(objects, diagnostics)
     }
 
-    fn finish(self, mut objects: Vec<Object>, diagnostics: &Diagnostics) -> Result<Rendered, Failed> {
+    fn finish(self, mut objects: Vec<Object>, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+        put_in_reading_order(diagnostics);
         diagnostics.check()?;
         order::sort(&mut objects);
         Ok(Rendered {
@@ -153,6 +154,12 @@ fn report_new(found: Diagnostics, diagnostics: &mut Diagnostics) {
         (faulted.is_empty() || (is_error(message) && !faulted.contains(&place)))
             && seen.insert((place, message.message().to_owned()))
     }));
+}
+
+fn put_in_reading_order(diagnostics: &mut Diagnostics) {
+    let mut messages: Vec<Diagnostic> = std::mem::take(diagnostics).into_iter().collect();
+    messages.sort_by(|a, b| (a.file(), a.line()).cmp(&(b.file(), b.line())));
+    diagnostics.extend(messages);
 }
 
 fn needs_namespace(place: &Place<'_>, what: &str) -> Diagnostic {

@@ -9,6 +9,7 @@ use crate::config::{self, App, Place};
 use crate::diagnostic::{Diagnostics, Severity};
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
+use crate::upgrade::{self, Removed};
 use crate::{drift, transform};
 
 pub struct Unit<'u> {
@@ -86,7 +87,10 @@ impl<'u> Unit<'u> {
             context,
             &mut problems,
         );
-        if objects.is_empty() && !diagnostics.has_errors() {
+        if problems.has_errors() {
+            // The steps may have stopped before their upgrade, and validation would then fault every old API.
+            upgrade::upgrade(&mut objects, kube_version, Removed::Drop, &mut Diagnostics::default());
+        } else if objects.is_empty() && !diagnostics.has_errors() {
             problems.push(place.error("this App has no objects").with_help("give it an `operator` or a `workload`"));
         }
         report_new(problems, diagnostics);

@@ -1,0 +1,72 @@
+//! `spec.secrets` and registry logins.
+
+use serde_json::{Value, json};
+
+use super::{app, error_count, pod, render, rendered, secret_text, titles};
+use crate::support::{Run, Scratch, dryrig_command, find};
+
+#[test]
+fn values_from_every_source_merge_by_name() {
+    let scratch = Scratch::new();
+    scratch.write("token", "from a file\n");
+    let spec = "
+secrets:
+  - {name: z, key: literal, value: in place}
+  - {name: a, key: only, value: x, type: example.com/own}
+  - {name: z, key: file, file: token}
+  - {name: z, key: env, env: TOKEN}";
+    let mut command = dryrig_command();
+    command.args(["render", &scratch.write("dryrig.yaml", app(spec))]).env("TOKEN", "from outside");
+    let objects = Run::of(command, "").exits(0).objects();
+    assert_eq!(titles(&objects), ["Secret/a", "Secret/z"]);
+    assert_eq!([&objects[0]["type"], &objects[1]["type"]], ["example.com/own", "Opaque"]);
+    let values = ["literal", "file", "env"].map(|key| secret_text(&objects[1], key));
+    assert_eq!(values, ["in place", "from a file\n", "from outside"]);
+}
+
+#[test]
+fn faults_are_all_reported_and_show_no_value() {
+    let spec = "
+secrets:
+  - {name: db, key: a, value: hunter2, type: x}
+  - {name: db, key: a, value: hunter2, type: z}
+  - {name: db, key: b, value: ''}
+  - {name: db, key: c, value: hunter2, env: ALSO}
+  - {name: db, key: d, vaule: hunter2}
+  - {name: db, key: e, value: 24681357}
+workload:
+  containers: [{name: a, image: a}]
+  registryCredentials: [{registry: r.example, username: '', password: hunter2}]";
+    let run = render(spec, &[]).refuses(&[
+        "the key `a` of the Secret `db` is already set by spec.secrets[0]",
+        "already has another type",
+        "spec.secrets[2].value: the value is empty",
+        "spec.secrets[3]: give exactly one",
+        "did you mean `value`?",
+        "spec.secrets[5].value: expected a string",
+        "username: the value is empty",
+    ]);
+    assert!(!run.stderr.contains("hunter2") && !run.stderr.contains("24681357"), "{}", run.stderr);
+    assert_eq!(error_count(&run), 7, "{}", run.stderr);
+}
+
+#[test]
+fn a_resource_cannot_share_a_secrets_name() {
+    let spec =
+        "secrets: [{name: db, key: a, value: b}]\nresources: [{apiVersion: v1, kind: Secret, metadata: {name: db}}]";
+    render(spec, &[]).refuses(&["Secret demo/db", "defined twice"]);
+}
+
+#[test]
+fn logins_become_one_pull_secret() {
+    let spec = r#"
+workload:
+  containers: [{name: a, image: r.example/a}]
+  imagePullSecrets: [{name: existing}]
+  registryCredentials: [{registry: r.example, username: me, password: "p\"w\n"}]"#;
+    let objects = rendered(spec, &[]);
+    let config: Value = serde_json::from_str(&secret_text(&objects[0], ".dockerconfigjson")).unwrap();
+    assert_eq!(config, json!({"auths": {"r.example": {"username": "me", "password": "p\"w", "auth": "bWU6cCJ3"}}}));
+    let names = &pod(find(&objects, "Deployment", "shop"))["imagePullSecrets"];
+    assert_eq!(*names, json!([{"name": "existing"}, {"name": "shop-registry"}]));
+}
