@@ -142,7 +142,11 @@ impl Rule {
         !self.managers.is_empty()
     }
 
-    pub(super) fn applies_to(&self, identity: &Identity, object: &Object) -> bool {
+    pub fn patterns(&self) -> &[Pattern] {
+        &self.patterns
+    }
+
+    pub fn applies_to(&self, identity: &Identity, object: &Object) -> bool {
         match &self.scope {
             Scope::Target(matcher) => matcher.matches(object, identity.namespace.as_deref()),
             Scope::Named { group, kind, namespace, name } => {

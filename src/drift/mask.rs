@@ -17,7 +17,8 @@ fn is_copy(annotation: &str) -> bool {
     COPY_WORDS.iter().any(|word| annotation.contains(word))
 }
 
-fn is_public(path: &[Segment]) -> bool {
+/// Whether this field of a Secret may be shown.
+pub fn is_public(path: &[Segment]) -> bool {
     match path.iter().map(Segment::as_key).collect::<Vec<_>>()[..] {
         [Some("metadata"), Some("annotations"), Some(key), ..] => !is_copy(key),
         [Some("metadata" | "apiVersion" | "kind" | "type" | "immutable"), ..] => true,

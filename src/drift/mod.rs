@@ -22,7 +22,9 @@ use serde_json::Value;
 
 pub use compare::{Change, ChangeKind, compare_values};
 pub use ignore::{Rule, Settings};
+pub use mask::is_public;
 pub use owners::Evidence;
+pub use pattern::{Step, paired};
 pub use predict::{LAST_APPLIED, Prediction, content_of, wanted_content};
 pub use previous::read_previous;
 
