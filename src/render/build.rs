@@ -8,7 +8,7 @@ use super::names::shorten;
 use crate::catalog::KubeVersion;
 use crate::config::{Content, Place, StringMap};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::object::{Loader, Object, Origin, ValueExt};
+use crate::object::{Loader, Map, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 
 pub struct Build<'b> {
@@ -118,13 +118,18 @@ pub fn to_value(typed: &impl Serialize) -> Value {
 fn put_leading_keys_first(value: &mut Value) {
     const LEADING: [&str; 8] = ["apiVersion", "kind", "name", "namespace", "labels", "metadata", "image", "command"];
     value.items_mut().iter_mut().for_each(put_leading_keys_first);
+    lead_with(value, &LEADING);
+    value.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(put_leading_keys_first);
+}
+
+/// Moves those of these keys that a map has to its start.
+pub fn lead_with(value: &mut Value, keys: &[&str]) {
     let Some(map) = value.as_object_mut() else { return };
-    for key in LEADING.iter().rev() {
+    for key in keys.iter().rev() {
         if let Some((key, value)) = map.shift_remove_entry(*key) {
             map.shift_insert(0, key, value);
         }
     }
-    map.values_mut().for_each(put_leading_keys_first);
 }
 
 /// The origin of an object made from the map at `place`, given which of its keys each field came from.

@@ -25,6 +25,7 @@ use crate::config::Place;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::{drift, transform, validate};
+pub use build::lead_with;
 use unit::Unit;
 
 /// What rendering needs to know beside the configs.
@@ -103,6 +104,7 @@ impl<'d> Draft<'d> {
     pub fn validated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
         let namespace = self.namespace();
         self.units.iter_mut().for_each(Unit::add_checksums);
+        self.units.iter().for_each(|unit| unit.check_drift_rules(diagnostics));
         let mut objects = Vec::new();
         for kube_version in self.units.iter().map(|unit| unit.kube_version).collect::<BTreeSet<_>>() {
             let units = self.units.iter_mut().filter(|unit| unit.kube_version == kube_version);

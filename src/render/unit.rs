@@ -133,6 +133,13 @@ impl<'u> Unit<'u> {
         }
     }
 
+    /// So that a faulty rule shows now, and not at the first `diff`.
+    pub fn check_drift_rules(&self, diagnostics: &mut Diagnostics) {
+        let mut problems = Diagnostics::default();
+        self.app.spec.drift.rules(&self.root.at("spec.drift").origin(), &mut problems);
+        report_new(problems, diagnostics);
+    }
+
     pub fn into_drift(self) -> (drift::Settings, Origin) {
         (self.app.spec.drift, self.root.at("spec.drift").origin())
     }

@@ -4,6 +4,7 @@ mod changes;
 pub mod drift;
 mod markdown;
 pub mod plan;
+pub mod snapshot;
 pub mod upgrade;
 
 pub use changes::{Mark, Page};
