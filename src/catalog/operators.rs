@@ -27,21 +27,22 @@ const AZURE_DESTINATIONS: [(&str, Target); 4] = [
     ("configMapExpressions", Target::ConfigMap),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    /// Azure Service Operator, which writes only to an object that the one resource owns.
-    Azure,
-    Pgroles,
-}
+/// Kinds that stand for one Secret: group, kind, and the field that names it in place of `metadata.name`.
+const SECRET_MAKERS: [(&str, &str, &str); 3] = [
+    ("bitnami.com", "SealedSecret", "metadata.name"),
+    ("cert-manager.io", "Certificate", "spec.secretName"),
+    ("external-secrets.io", "ExternalSecret", "spec.target.name"),
+];
 
 /// A value that an operator will write.
 #[derive(Debug)]
 pub struct Destination<'o> {
-    pub operator: Operator,
     pub target: Target,
     pub name: String,
     /// `None` if the keys are not known until the operator runs.
     pub key: Option<&'o str>,
+    /// Whether the operator writes only to an object that this one resource owns, and writes no other key.
+    pub is_exclusive: bool,
     pub path: FieldPath,
 }
 
@@ -83,7 +84,14 @@ pub fn secrets_read(object: &Object) -> Vec<Input<'_>> {
 
 /// Everything that an operator will write for this object.
 pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
-    if object.group().ends_with(".azure.com") { azure_destinations(object) } else { generated_passwords(object) }
+    if object.group().ends_with(".azure.com") {
+        return azure_destinations(object);
+    }
+    let Some((.., field)) = SECRET_MAKERS.into_iter().find(|(group, kind, _)| object.is(group, kind)) else {
+        return generated_passwords(object);
+    };
+    let name = filled(object.body().at(field)).unwrap_or(object.name()).to_owned();
+    vec![Destination { target: Target::Secret, name, key: None, is_exclusive: false, path: FieldPath::of(field) }]
 }
 
 fn azure_destinations(object: &Object) -> Vec<Destination<'_>> {
@@ -95,7 +103,7 @@ fn azure_destinations(object: &Object) -> Vec<Destination<'_>> {
         let listed = holder.items().iter().enumerate().map(|(index, entry)| (base.index(index), entry));
         found.extend(named.chain(listed).filter_map(|(path, entry)| {
             let name = filled(&entry["name"])?.to_owned();
-            Some(Destination { operator: Operator::Azure, target, name, key: filled(&entry["key"]), path })
+            Some(Destination { target, name, key: filled(&entry["key"]), is_exclusive: true, path })
         }));
     }
     found
@@ -108,10 +116,10 @@ fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
         let generate = role.at("password.generate");
         let implicit = || implicit_secret_name(object.name(), role["name"].text());
         Destination {
-            operator: Operator::Pgroles,
             target: Target::Secret,
             name: filled(&generate["secretName"]).map_or_else(implicit, str::to_owned),
-            key: None,
+            key: filled(&generate["secretKey"]).or(Some("password")),
+            is_exclusive: false,
             path: FieldPath::of("spec.roles").index(index).keys("password.generate"),
         }
     });

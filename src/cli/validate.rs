@@ -1,11 +1,69 @@
 //! `dryrig validate`.
 
-use super::output::Outcome;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use std::path::PathBuf;
 
+use clap::ValueEnum;
+
+use super::flags::Target;
+use super::input;
+use super::output::{self, Outcome};
+use crate::diagnostic::{Diagnostics, Failed, Severity};
+use crate::report::problems;
+use crate::validate::{self, Context};
+
+const EXAMPLE: &str = "Example:
+  dryrig validate manifests/ --crds crds/
+  helm template shop ./chart | dryrig validate --kube-version 1.31 -n shop
+
+Exit status: 0 if there are no errors, 1 if there are, 2 if an input cannot be read.";
+
+/// Report what an API server would refuse, with file, line and field
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLE)]
+pub struct Args {
+    /// Files or folders of manifests or configs; `-` is standard input
+    #[arg(value_name = "INPUT", default_value = input::STDIN)]
+    inputs: Vec<PathBuf>,
+    /// Existing objects, which may provide Secrets, ConfigMaps, ServiceAccounts and CRDs; may be repeated
+    #[arg(long, value_name = "DUMP")]
+    live: Vec<PathBuf>,
+    /// Make a field that a CRD would prune an error, as kubectl does
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    target: Target,
+    /// Format of the report
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
+    output: Format,
+}
 
-pub fn run(_: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    Err(diagnostics.fail(Diagnostic::error("this command is not built yet")))
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let cluster = args.target.resolve(diagnostics)?;
+    let objects = input::objects(&args.inputs, diagnostics);
+    let live = input::objects(&args.live, diagnostics);
+    let (objects, live) = (objects?, live?);
+    let context = Context {
+        kube_version: cluster.kube_version.unwrap_or_default(),
+        namespace: cluster.namespace.as_deref(),
+        crds: &cluster.crds,
+        live: &live,
+    };
+    let found =
+        validate::validate_with(&objects, context, if args.strict { Severity::Error } else { Severity::Warning });
+    let report = match args.output {
+        Format::Text if output::stdout_takes_colour() => problems::text(found.as_slice(), objects.len()),
+        Format::Text => anstream::adapter::strip_str(&problems::text(found.as_slice(), objects.len())).to_string(),
+        Format::Json => problems::json(found.as_slice()),
+        Format::Github => problems::github(found.as_slice(), objects.len()),
+    };
+    Ok(Outcome::of_check(report, found.has_errors()))
 }

@@ -5,6 +5,7 @@ pub mod drift;
 mod markdown;
 pub mod plan;
 pub mod snapshot;
+pub mod problems;
 pub mod upgrade;
 
 pub use changes::{Mark, Page};

@@ -3,7 +3,6 @@
 use std::net::{IpAddr, Ipv4Addr};
 
 use super::Patterns;
-use crate::catalog::syntax;
 
 #[derive(Clone, Copy)]
 enum Test {
@@ -28,8 +27,6 @@ const FORMATS: &[(&str, Test)] = &[
     ("isbn", Test::Pattern(r"^[\s-]*(\d[\s-]*){9}([\dX][\s-]*|(\d[\s-]*){4})$")),
     ("isbn10", Test::Pattern(r"^[\s-]*(\d[\s-]*){9}[\dX][\s-]*$")),
     ("isbn13", Test::Pattern(r"^[\s-]*(\d[\s-]*){13}$")),
-    ("k8slongname", Test::Code(|text| syntax::dns_subdomain(text).is_ok())),
-    ("k8sshortname", Test::Code(|text| syntax::dns_label(text).is_ok())),
     ("mac", Test::Pattern(r"(?i)^([\da-f]{2}([:-][\da-f]{2}){5,19}|[\da-f]{4}(\.[\da-f]{4}){2,9})$")),
     ("password", Test::Code(|_| true)),
     ("rgbcolor", Test::Pattern(r"^rgb\((\s*\d{1,3}\s*,){2}\s*\d{1,3}\s*\)$")),
@@ -105,7 +102,8 @@ fn is_hostname(text: &str) -> bool {
         let is_allowed = |it: char| it.is_alphanumeric() || !it.is_ascii() || "-$+<=>^`|~".contains(it);
         (1..=63).contains(&label.len()) && !label.starts_with('-') && label.chars().all(is_allowed)
     };
-    text.len() <= 255 && text.split('.').all(is_label)
+    let ends_in_letters = |(_, last): (&str, &str)| last.chars().count() > 1 && last.chars().all(char::is_alphabetic);
+ text.len() <= 255 && text.split('.').all(is_label) && text.rsplit_once('.').is_none_or(ends_in_letters)
 }
 
 /// An IP address. Kubernetes has always let IPv4 parts start with zeros.

@@ -61,8 +61,13 @@ pub fn field_schema<'s>(schema: &'s Value, key: &str) -> &'s Value {
     schema["properties"].get(key).or(entries).unwrap_or(&Value::Null)
 }
 
-/// The values of an enum as a message lists them.
-pub fn listed(allowed: &[Value]) -> String {
+/// The error for a value that is not in an enum.
+pub fn not_among(value: &Value, allowed: &[Value]) -> Diagnostic {
+    let problem = Diagnostic::error(format!("must be {}", listed(allowed)));
+    problem.suggesting(value.text(), allowed.iter().filter_map(Value::as_str))
+}
+
+fn listed(allowed: &[Value]) -> String {
     const SHOWN: usize = 12;
     let word = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map_or(value.to_string(), Into::into);
     let words: Vec<String> = allowed.iter().take(SHOWN).map(word).collect();

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     CEL_RULES, EMBEDDED, ENVELOPE, Faults, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, Patterns, field_schema, formats,
-    listed,
+    not_among,
 };
 use crate::diagnostic::Diagnostic;
 use crate::object::{Map, ValueExt, type_name};
@@ -66,7 +66,9 @@ struct Checker<'p> {
 
 impl Checker<'_> {
     fn check(&mut self, value: &Value, schema: &Value, trail: &Trail<'_>) {
-        if !schema.is_object() {
+        // The server replaces such a null with the default, which it has checked already.
+        let takes_default = value.is_null() && !schema["default"].is_null() && schema["nullable"] != true;
+        if !schema.is_object() || takes_default {
             return;
         }
         if let Some(expected) = unmet_type(value, schema) {
@@ -87,25 +89,28 @@ impl Checker<'_> {
     fn check_enum(&mut self, value: &Value, allowed: &[Value], trail: &Trail<'_>) {
         let is_same = |it: &Value| !it.is_null() && (it == value || it.is_number() && it.as_f64() == value.as_f64());
         if !allowed.is_empty() && !allowed.iter().any(is_same) {
-            let problem = Diagnostic::error(format!("must be {}", listed(allowed))).on_field(trail.path());
-            self.faults.0.push(problem.suggesting(value.text(), allowed.iter().filter_map(Value::as_str)));
+            self.faults.0.push(not_among(value, allowed).on_field(trail.path()));
         }
     }
 
     fn check_number(&mut self, number: f64, schema: &Value, trail: &Trail<'_>) {
-        for (bound, exclusive, sign, words) in [
+        // Against a whole number, the server rounds the schema's figures towards zero.
+let figure = |keyword| schema[keyword].as_f64().map(|it| if number.fract() == 0.0 { it.trunc() } else { it });
+for (bound, exclusive, sign, words) in [
             ("minimum", "exclusiveMinimum", 1.0, ["at least", "more than"]),
             ("maximum", "exclusiveMaximum", -1.0, ["at most", "less than"]),
         ] {
-            let Some(limit) = schema[bound].as_f64() else { continue };
+            let Some(limit) = figure(bound) else { continue };
             let is_exclusive = schema[exclusive] == true;
             if sign * number < sign * limit || is_exclusive && number == limit {
                 self.faults.add(trail, format!("must be {} {limit}", words[usize::from(is_exclusive)]));
             }
         }
-        if let Some(factor) = schema["multipleOf"].as_f64() {
+        if let Some(factor) = figure("multipleOf") {
             let times = number / factor;
-            if factor <= 0.0 || (times - times.round()).abs() > 1e-9 * times.abs() {
+            if factor <= 0.0 {
+self.faults.add(trail, "is refused, since the server reads the schema's `multipleOf` as 0 or less for it");
+} else if (times - times.round()).abs() > 1e-9 * times.abs() {
                 self.faults.add(trail, format!("must be a multiple of {factor}"));
             }
         }
