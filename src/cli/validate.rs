@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use super::flags::Target;
 use super::input;
 use super::output::{self, Outcome};
+use super::render::{self, Desired};
 use crate::diagnostic::{Diagnostics, Failed, Severity};
 use crate::report::problems;
 use crate::validate::{self, Context};
@@ -48,12 +49,11 @@ enum Format {
 
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let cluster = args.target.resolve(diagnostics)?;
-    let objects = input::objects(&args.inputs, diagnostics);
-    let live = input::objects(&args.live, diagnostics);
-    let (objects, live) = (objects?, live?);
+    let live = input::objects(&args.live, diagnostics)?;
+    let Desired { objects, namespace, .. } = render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
     let context = Context {
         kube_version: cluster.kube_version.unwrap_or_default(),
-        namespace: cluster.namespace.as_deref(),
+        namespace: cluster.namespace.as_deref().or(namespace.as_deref()),
         crds: &cluster.crds,
         live: &live,
     };

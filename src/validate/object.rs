@@ -79,7 +79,7 @@ impl<'c> Checker<'c> {
         }
         stored_form(&mut stored, resource);
         let mut found = inspect(&stored, self.release, |node| rules::builtin(node, resource.shape));
-found.extend(inspect(object.body(), self.release, rules::builtin_as_sent));
+        found.extend(inspect(object.body(), self.release, rules::builtin_as_sent));
         // A field that is new in the target may be just what its holder seems to lack.
         let doubted = |it: Diagnostic| if holders.contains(it.path()) { unless_newer(it, self.release) } else { it };
         found.into_iter().map(doubted).filter_map(|problem| as_written(problem, object.body())).collect()
@@ -121,7 +121,7 @@ found.extend(inspect(object.body(), self.release, rules::builtin_as_sent));
         problems.extend(inspect(&stored, self.release, |it| _ = replicas.map(|path| _ = it.at(path).not_negative())));
         problems.extend(openapi::check_value(&stored, schema, &self.patterns));
         let reported: HashSet<FieldPath> = problems.iter().map(|problem| problem.path().clone()).collect();
-let unknown = decode(object.body(), resource.shape).unknown.into_iter();
+        let unknown = decode(object.body(), resource.shape).unknown.into_iter();
         problems.extend(unknown.filter(|it| !reported.contains(it.path())).map(|problem| {
             let pruned = Diagnostic::new(self.pruned, "unknown field, which the server would prune");
             problem.help().into_iter().fold(pruned.on_field(problem.path().clone()), Diagnostic::with_help)

@@ -103,7 +103,7 @@ fn is_hostname(text: &str) -> bool {
         (1..=63).contains(&label.len()) && !label.starts_with('-') && label.chars().all(is_allowed)
     };
     let ends_in_letters = |(_, last): (&str, &str)| last.chars().count() > 1 && last.chars().all(char::is_alphabetic);
- text.len() <= 255 && text.split('.').all(is_label) && text.rsplit_once('.').is_none_or(ends_in_letters)
+    text.len() <= 255 && text.split('.').all(is_label) && text.rsplit_once('.').is_none_or(ends_in_letters)
 }
 
 /// An IP address. Kubernetes has always let IPv4 parts start with zeros.

@@ -95,8 +95,8 @@ impl Checker<'_> {
 
     fn check_number(&mut self, number: f64, schema: &Value, trail: &Trail<'_>) {
         // Against a whole number, the server rounds the schema's figures towards zero.
-let figure = |keyword| schema[keyword].as_f64().map(|it| if number.fract() == 0.0 { it.trunc() } else { it });
-for (bound, exclusive, sign, words) in [
+        let figure = |keyword| schema[keyword].as_f64().map(|it| if number.fract() == 0.0 { it.trunc() } else { it });
+        for (bound, exclusive, sign, words) in [
             ("minimum", "exclusiveMinimum", 1.0, ["at least", "more than"]),
             ("maximum", "exclusiveMaximum", -1.0, ["at most", "less than"]),
         ] {
@@ -109,8 +109,9 @@ for (bound, exclusive, sign, words) in [
         if let Some(factor) = figure("multipleOf") {
             let times = number / factor;
             if factor <= 0.0 {
-self.faults.add(trail, "is refused, since the server reads the schema's `multipleOf` as 0 or less for it");
-} else if (times - times.round()).abs() > 1e-9 * times.abs() {
+                self.faults
+                    .add(trail, "is refused, since the server reads the schema's `multipleOf` as 0 or less for it");
+            } else if (times - times.round()).abs() > 1e-9 * times.abs() {
                 self.faults.add(trail, format!("must be a multiple of {factor}"));
             }
         }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::metadata::selector;
 use super::text::{self, path_segment, require};
-use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, qualified_name, label_value};
+use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, label_value, qualified_name};
 use crate::validate::node::Node;
 
 pub fn webhooks(configuration: &Node<'_>) {

@@ -28,7 +28,7 @@ pub fn containers(spec: &Node<'_>, volumes: &Volumes<'_>) {
     for container in spec.each("containers") {
         common(&container, spec, volumes);
         ports(&container, spec, &mut host_ports);
-        container.at("restartPolicy").forbidden_if(spec.release() <= KubeVersion::CATALOG, "outside `initContainers`");
+        container.at("restartPolicy").forbidden_if(spec.release() < KubeVersion::v1(34), "outside `initContainers`");
     }
     for container in spec.each("initContainers") {
         let is_sidecar = container.text_at("restartPolicy") == "Always";

@@ -34,10 +34,7 @@ fn names(names: &Node<'_>) {
     names.at("plural").required().is(dns_1035_label);
     names.at("kind").required();
     for field in ["kind", "listKind"] {
-        names
-            .at(field)
-            .nonzero()
-            .is(kind_name);
+        names.at(field).nonzero().is(kind_name);
     }
     names.at("listKind").fail_if(
         names.has("listKind") && names.text_at("listKind") == names.text_at("kind"),
@@ -66,7 +63,7 @@ fn version(version: &Node<'_>, patterns: &Patterns) {
     version.at("name").required().is(dns_1035_label);
     let warning = version.at("deprecationWarning");
     warning.forbidden_if(!version.is_true("deprecated"), "without `deprecated: true`").at_most(256);
-warning.fail_if(*warning.value() == "", "must not be empty");
+    warning.fail_if(*warning.value() == "", "must not be empty");
     let schema = version.at("schema.openAPIV3Schema");
     if schema.required().is_set() {
         let faults = openapi::check_schema(schema.value(), version.has("subresources.status"), patterns);

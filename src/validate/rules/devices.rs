@@ -29,9 +29,9 @@ pub fn claim(object: &Node<'_>) {
         }
     }
     for constraint in devices.each("constraints").filter(|constraint| !constraint.has("distinctAttribute")) {
-constraint.at("matchAttribute").required().is(domain_prefixed_path);
-}
-configs(&devices);
+        constraint.at("matchAttribute").required().is(|name| domain_prefixed_path(&name.to_lowercase()));
+    }
+    configs(&devices);
 }
 
 pub fn claim_template(object: &Node<'_>) {

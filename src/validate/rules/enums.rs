@@ -14,7 +14,7 @@ const NOT_ENFORCED: &[(&str, &str)] = &[
     ("core.v1.ServiceSpec", "externalTrafficPolicy"),
     ("resource.v1.DeviceToleration", "effect"),
     ("resource.v1.DeviceToleration", "operator"),
-("storage.v1.StorageClass", "reclaimPolicy"),
+    ("storage.v1.StorageClass", "reclaimPolicy"),
 ];
 
 pub fn check(node: &Node<'_>, shape: &Shape) {

@@ -74,6 +74,6 @@ pub fn priority_level(object: &Node<'_>) {
     let count = queuing.at("queues").within(1..=10_000_000).number();
     let hand = queuing.at("handSize");
     hand.positive().fail_if(hand.number() > count, "must not be more than `queues`");
-let entropy = hand.number().zip(count).map(|(hand, count)| hand as f64 * (count as f64).log2());
-hand.fail_if(entropy > Some(60.0), "must be at most 60 / log2(`queues`)");
+    let entropy = hand.number().zip(count).map(|(hand, count)| hand as f64 * (count as f64).log2());
+    hand.fail_if(entropy > Some(60.0), "must be at most 60 / log2(`queues`)");
 }

@@ -17,7 +17,7 @@ pub fn name(metadata: &Node<'_>, syntax: Syntax) {
 pub fn common(metadata: &Node<'_>) {
     labels_and_annotations(metadata);
     let finalizers = metadata.at("finalizers");
-finalizers.items().for_each(|finalizer| _ = finalizer.required().is(qualified_name));
+    finalizers.items().for_each(|finalizer| _ = finalizer.required().is(qualified_name));
     let is_torn = finalizers.holds("orphan") && finalizers.holds("foregroundDeletion");
     finalizers.fail_if(is_torn, "cannot hold both `orphan` and `foregroundDeletion`");
     owners(metadata);

@@ -91,7 +91,18 @@ const KINDS: &[(&str, Syntax, Rules)] = &[
 ];
 
 /// The kinds whose finalizers need no domain.
-const ANY_FINALIZER: [&str; 10] = ["APIService", "CustomResourceDefinition", "Lease", "MutatingWebhookConfiguration", "PodDisruptionBudget", "RuntimeClass", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "CertificateSigningRequest"];
+const ANY_FINALIZER: [&str; 10] = [
+    "APIService",
+    "CustomResourceDefinition",
+    "Lease",
+    "MutatingWebhookConfiguration",
+    "PodDisruptionBudget",
+    "RuntimeClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+    "ValidatingWebhookConfiguration",
+    "CertificateSigningRequest",
+];
 
 /// Checks a built-in object. The kinds with no row, which programs write rather than people, have their labels checked.
 pub fn builtin(object: &Node<'_>, shape: &Shape) {

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::metadata::selector;
 use super::text::{self, cidr, require, routable_ip};
 use crate::catalog::openapi::formats::parse_cidr;
-use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, qualified_name, label_value};
+use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, label_value, qualified_name};
 use crate::validate::node::Node;
 
 pub fn policy(object: &Node<'_>) {
@@ -61,10 +61,10 @@ pub fn service_cidr(object: &Node<'_>) {
     for range in ranges.all(cidr).items() {
         let has_host_bits = |(address, length)| bits(address).checked_shl(length).is_some_and(|rest| rest != 0);
         range.fail_if(parse_cidr(range.text()).is_some_and(has_host_bits), "must have no bits set beyond its prefix");
-let canonical = parse_cidr(range.text()).map(|(address, length)| format!("{address}/{length}"));
-if let Some(canonical) = canonical.filter(|canonical| canonical != range.text()) {
-range.fail(format!("must be written {canonical}"));
-}
+        let canonical = parse_cidr(range.text()).map(|(address, length)| format!("{address}/{length}"));
+        if let Some(canonical) = canonical.filter(|canonical| canonical != range.text()) {
+            range.fail(format!("must be written {canonical}"));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::metadata::{labels, requirement, selector};
 use crate::catalog::KubeVersion;
-use crate::catalog::syntax::{dns_subdomain, label_value, qualified_name, dns_label};
+use crate::catalog::syntax::{dns_label, dns_subdomain, label_value, qualified_name};
 use crate::validate::node::Node;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";

@@ -94,7 +94,7 @@ fn shared(context: &Node<'_>, os: &str) {
     }
     context.at("windowsOptions.gmsaCredentialSpecName").is(dns_subdomain);
     context.at("windowsOptions.runAsUserName").is(windows_user);
-context.at("windowsOptions").forbidden_if(os == "linux", "on Linux");
+    context.at("windowsOptions").forbidden_if(os == "linux", "on Linux");
     for field in LINUX_ONLY.into_iter().filter(|_| os == "windows") {
         context.at(field).forbidden_if(true, "on Windows");
     }
@@ -120,7 +120,8 @@ fn host_process(spec: &Node<'_>) {
 
 fn windows_user(name: &str) -> Verdict {
     let user = name.split_once('\\').map_or(name, |(_, user)| user);
-    let is_plain = !user.contains(|character: char| character.is_control() || r#""/\:;|=,+*?<>@[]"#.contains(character));
+    let is_plain =
+        !user.contains(|character: char| character.is_control() || r#""/\:;|=,+*?<>@[]"#.contains(character));
     require(is_plain && (1..=104).contains(&user.len()), r"must be a Windows account, as USER or DOMAIN\USER")
 }
 

@@ -51,9 +51,10 @@ fn ports(spec: &Node<'_>, kind: &str) {
         port.at("appProtocol").is(qualified_name);
         let node_port = port.at("nodePort").nonzero();
         text::port(node_port.forbidden_if(kind == "ClusterIP", "in a ClusterIP Service"));
-if node_port.number().is_some_and(|number| !(30000..=32767).contains(&number)) {
-node_port.report(Diagnostic::warning("is outside 30000 to 32767, the range that a server allows by default"));
-}
+        if node_port.number().is_some_and(|number| !(30000..=32767).contains(&number)) {
+            node_port
+                .report(Diagnostic::warning("is outside 30000 to 32767, the range that a server allows by default"));
+        }
     }
 }
 
@@ -89,6 +90,8 @@ fn external_traffic(spec: &Node<'_>, kind: &str) {
     let is_checked = kind == "LoadBalancer" && policy.text() == "Local";
     let port = spec.at("healthCheckNodePort").nonzero();
     text::port(port.forbidden_if(!is_checked, "unless a LoadBalancer has `externalTrafficPolicy: Local`"));
+    let is_taken = port.is_set() && spec.each("ports").any(|other| other.at("nodePort").number() == port.number());
+    port.fail_if(is_taken, "is already the `nodePort` of one of the ports");
 }
 
 fn load_balancer(object: &Node<'_>, spec: &Node<'_>, is_balanced: bool) {

@@ -93,7 +93,6 @@ fn parameters(parameters: &Node<'_>) {
 pub fn attributes_class(class: &Node<'_>) {
     class.at("driverName").required().is(caseless_qualified_name);
     parameters(class.at("parameters").nonzero().required());
-    
 }
 
 pub fn csi_driver(driver: &Node<'_>) {
