@@ -10,11 +10,7 @@ pub fn text(problems: &[Diagnostic], objects: usize) -> String {
 }
 
 fn summary(problems: &[Diagnostic], objects: usize) -> String {
-    let counted = |count: usize, noun: &str| match count {
-        0 => format!("no {noun}s"),
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
-    };
+    let counted = |count, noun| if count == 0 { format!("no {noun}s") } else { super::counted(count, noun) };
     let errors = problems.iter().filter(|problem| problem.severity() == Severity::Error).count();
     let warnings = problems.len() - errors;
     format!("Checked {}: {}, {}.\n", counted(objects, "object"), counted(errors, "error"), counted(warnings, "warning"))
