@@ -21,7 +21,7 @@ pub fn read(
     Ok(objects)
 }
 
-/// Returns the objects whose places the added ones took, for [`check_displaced`].
+/// Returns the objects whose places the added ones took, for [`restore`].
 pub fn insert(
     objects: &mut Vec<Object>,
     added: &[Object],
@@ -59,18 +59,20 @@ pub fn insert(
     displaced
 }
 
-/// An added object may take the place only of what an earlier run of the same steps made of it.
-pub fn check_displaced(objects: &[Object], displaced: &[Object], context: Context<'_>, diagnostics: &mut Diagnostics) {
+/// An added object may take the place only of what an earlier run of the same steps made of it, which then stays.
+pub fn restore(objects: &mut [Object], displaced: Vec<Object>, context: Context<'_>, diagnostics: &mut Diagnostics) {
     if displaced.is_empty() {
         return;
     }
     let (catalog, name) = (context.catalog(objects), FieldPath::of("metadata.name"));
     let present = positions(objects, &catalog, context);
-    for old in displaced {
-        let new = present.get(&key(old, &catalog, context)).map(|at| &objects[*at]);
-        if let Some(new) = new.filter(|new| markers::without_bookkeeping(new) != markers::without_bookkeeping(old)) {
+    let places: Vec<_> = displaced.iter().map(|old| present.get(&key(old, &catalog, context)).copied()).collect();
+    for (old, at) in displaced.into_iter().zip(places).filter_map(|(old, at)| Some((old, at?))) {
+        if markers::without_bookkeeping(&objects[at]) == markers::without_bookkeeping(&old) {
+            objects[at] = old;
+        } else {
             let place = old.origin().locate(&name).map(|at| format!(", at {at}")).unwrap_or_default();
-            let problem = new.error(&name, format!("the input already has a different object of this name{place}"));
+            let problem = objects[at].error(&name, format!("the input already has an object of this name{place}"));
             diagnostics.push(problem.with_help("rename one, or patch the input's object instead"));
         }
     }

@@ -171,7 +171,7 @@ impl Steps {
         if self.checksums {
             add_checksums(objects, context.namespace);
         }
-        add::check_displaced(objects, &displaced, context, diagnostics);
+        add::restore(objects, displaced, context, diagnostics);
         diagnostics.check()
     }
 }

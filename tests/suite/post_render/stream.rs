@@ -91,6 +91,12 @@ fn an_added_object_never_replaces_a_different_one() {
 }
 
 #[test]
+fn an_object_that_was_added_before_stays_as_it_is() {
+    let input = format!("# A comment of its own.\n---\n{}", fixture("policy.yaml"));
+    assert_eq!(post_render(&["--add", "fixtures/post-render/policy.yaml"], &input).exits(0).stdout, input);
+}
+
+#[test]
 fn empty_input_gives_a_comment_whatever_the_rules() {
     for input in ["", "---\n# Source: chart/templates/off.yaml\n"] {
         let run = post_render(&["--drop", "Pod", "--label", "a=b"], input).exits(0);
