@@ -5,16 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{fixture, kinds, post_render};
+use super::{APP, fixture, kinds, post_render};
 use crate::support::{BINARY, Run, Scratch, find, parse_yaml, repository};
-
-const APP: &str = "\
-apiVersion: dryrig/v1
-kind: App
-metadata: {name: web}
-spec:
-  workload: {type: stateless, containers: [{name: web, image: \"nginx:1.27\"}]}
-";
 
 fn definition(path: &str) -> Value {
     parse_yaml(&std::fs::read_to_string(repository(path)).unwrap()).remove(0)
@@ -53,11 +45,11 @@ fn argo_cd_supplies_the_namespace_the_release_and_settings() {
             [("ARGOCD_APP_NAMESPACE", "shop"), ("KUBE_VERSION", release), ("ARGOCD_ENV_DRYRIG_LABEL", "a=b, c=d")];
         let objects = argo("plugin.yaml", "generate", &folder, &variables).exits(0).objects();
         assert_eq!(find(&objects, "CronJob", "report")["apiVersion"], api_version);
-        let web = &find(&objects, "Deployment", "web")["metadata"];
-        assert_eq!([&web["namespace"], &web["labels"]["a"], &web["labels"]["c"]], ["shop", "b", "d"]);
+        let app = &find(&objects, "Deployment", "cache")["metadata"];
+        assert_eq!([&app["namespace"], &app["labels"]["a"], &app["labels"]["c"]], ["shop", "b", "d"]);
     }
     argo("plugin.yaml", "generate", &folder, &[]).exits(0);
-    argo("plugin.yaml", "generate", &folder, &[("ARGOCD_ENV_DRYRIG_IMAGE", "redis:8")]).refuses(&["`redis`"]);
+    argo("plugin.yaml", "generate", &folder, &[("ARGOCD_ENV_DRYRIG_IMAGE", "nginx:1")]).refuses(&["`nginx`"]);
 }
 
 #[test]
@@ -91,7 +83,7 @@ fn the_workflow_and_the_hooks_fail_on_a_stale_folder() {
     folder.write("dryrig.yaml", APP);
     assert_eq!(run("dryrig render --out-dir manifests"), 0);
     assert_eq!(lines.iter().map(|line| run(line)).collect::<Vec<_>>(), [0; 5]);
-    folder.write("dryrig.yaml", APP.replace("1.27", "1.29"));
+    folder.write("dryrig.yaml", APP.replace("redis:8", "redis:9"));
     folder.write(
         "manifests/old.yaml",
         "{apiVersion: rbac.authorization.k8s.io/v1beta1, kind: Role, metadata: {name: a}}",
@@ -120,7 +112,7 @@ fn a_resource_list_is_answered_with_one() {
 
 #[test]
 fn an_app_as_the_function_config_is_rendered() {
-    let mut app = parse_yaml(&APP.replace("{name: web}", "{name: cache}")).remove(0);
+    let mut app = parse_yaml(APP).remove(0);
     app["metadata"]["annotations"] = json!({"config.kubernetes.io/local-config": "true"});
     let reply = post_render(&["-o", "json"], &resource_list(app)).exits(0).json();
     let items = reply["items"].as_array().unwrap();

@@ -12,6 +12,14 @@ use serde_json::Value;
 
 use crate::support::{Run, Scratch, dryrig, repository};
 
+const APP: &str = "\
+apiVersion: dryrig/v1
+kind: App
+metadata: {name: cache}
+spec:
+  workload: {type: stateless, containers: [{name: cache, image: 'redis:8'}]}
+";
+
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(repository(&format!("fixtures/post-render/{name}"))).unwrap()
 }

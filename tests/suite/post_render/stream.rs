@@ -2,17 +2,10 @@
 
 use serde_json::Value;
 
-use super::{fixture, kinds, post_render, settled, with_file};
+use super::{APP, fixture, kinds, post_render, settled, with_file};
 use crate::support::{Scratch, find};
 
 const CONFIG: &str = "fixtures/post-render/transforms.yaml";
-const APP: &str = "\
-apiVersion: dryrig/v1
-kind: App
-metadata: {name: cache}
-spec:
-  workload: {type: stateless, containers: [{name: cache, image: \"redis:8\"}]}
-";
 
 #[test]
 fn untouched_documents_are_printed_as_they_came() {
