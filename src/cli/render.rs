@@ -79,7 +79,7 @@ pub fn desired_given(
     let mut objects = input::objects(&files, diagnostics)?;
     let apps: Vec<Object> = objects.extract_if(.., |object| config::is_app(object)).collect();
     if apps.is_empty() {
-        return Ok(Desired { objects, namespace: cluster.namespace.clone(), drift: Vec::new() });
+        return Ok(Desired { objects, namespace: cluster.namespace.clone(), ..Desired::default() });
     }
     let crds: Vec<Object> = objects.iter().filter(|object| object.is_crd()).chain(&cluster.crds).cloned().collect();
     let context = render::Context { crds: &crds, ..context(cluster, live) };

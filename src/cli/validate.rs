@@ -50,9 +50,10 @@ enum Format {
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let cluster = args.target.resolve(diagnostics)?;
     let live = input::objects(&args.live, diagnostics)?;
-    let Desired { objects, namespace, .. } = render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
+    let Desired { objects, namespace, kube_version, .. } =
+        render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
     let context = Context {
-        kube_version: cluster.kube_version.unwrap_or_default(),
+        kube_version: cluster.kube_version.or(kube_version).unwrap_or_default(),
         namespace: cluster.namespace.as_deref().or(namespace.as_deref()),
         crds: &cluster.crds,
         live: &live,

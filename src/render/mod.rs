@@ -48,6 +48,8 @@ pub struct Rendered {
     pub objects: Vec<Object>,
     /// The namespace of the Apps, if they share one.
     pub namespace: Option<String>,
+    /// The oldest release that the Apps are meant for.
+    pub kube_version: Option<KubeVersion>,
     /// Each App's `spec.drift`, and where it stands.
     pub drift: Vec<(drift::Settings, Origin)>,
 }
@@ -133,6 +135,7 @@ impl<'d> Draft<'d> {
         Ok(Rendered {
             objects,
             namespace: self.namespace(),
+            kube_version: self.units.iter().map(|unit| unit.kube_version).min(),
             drift: self.units.into_iter().map(Unit::into_drift).collect(),
         })
     }

@@ -4,8 +4,8 @@ mod changes;
 pub mod drift;
 mod markdown;
 pub mod plan;
-pub mod snapshot;
 pub mod problems;
+pub mod snapshot;
 pub mod upgrade;
 
 pub use changes::{Mark, Page};

@@ -133,6 +133,18 @@ fn duplicates_are_found_once_the_namespace_is_known() {
 }
 
 #[test]
+fn a_config_chooses_the_target() {
+    let config = "apiVersion: dryrig/v1
+kind: App
+metadata: {name: shop, namespace: demo}
+spec:
+  kubeVersion: '1.20'
+  resources: [{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvailable: 1}}]
+";
+    assert_eq!(described(&[], config), [""; 0]);
+}
+
+#[test]
 fn a_config_is_rendered_and_its_own_lines_are_named() {
     let config = "apiVersion: dryrig/v1
 kind: App
