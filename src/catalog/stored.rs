@@ -17,7 +17,12 @@ const NESTED_SCHEMAS: [&str; 3] = ["items", "additionalProperties", "additionalI
 ///
 /// Unknown fields of built-in types, and values of the wrong type, stay as they are.
 pub fn stored_form(body: &mut Value, resource: Resource<'_>) {
+    let has_status = body.get("status").is_some();
     custom(body, resource.shape);
+    // An empty status is Go's doing, and no write to the object sets one.
+    if !has_status && (resource.has_status || resource.is_builtin()) {
+        body.take_at("status");
+    }
 }
 
 /// A value inside a custom resource, where only the schema's own pruning and defaults apply.

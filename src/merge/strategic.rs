@@ -35,6 +35,16 @@ fn merge(target: &mut Value, patch: &Value, shape: &Shape, trail: &Trail<'_>) ->
             }
             *target = Value::Object(map);
         }
+        // With nothing to merge into, items that share a merge key all stay.
+        Value::Array(changes) if target.is_null() && changes.iter().all(|change| change[DIRECTIVE].is_null()) => {
+            let keys = patch_keys(shape).unwrap_or_default();
+            let item = |(index, change): (usize, &Value)| {
+                let mut item = Value::Null;
+                check_key(change, keys, &trail.index(index))?;
+                merge(&mut item, change, shape.item(), &trail.index(index)).map(|()| item)
+            };
+            *target = changes.iter().enumerate().map(item).collect::<Result<_, _>>()?;
+        }
         Value::Array(changes) => {
             let existing = if let Value::Array(items) = target.take() { items } else { Vec::new() };
             *target = Value::Array(merge_list(existing, changes, None, shape, trail)?);
@@ -97,6 +107,11 @@ pub(super) fn patch_identity(item: &Value, keys: &[String]) -> String {
     if keys.is_empty() { item.to_string() } else { keys.iter().map(|key| format!("{},", item[key])).collect() }
 }
 
+fn check_key(item: &Value, keys: &[String], trail: &Trail<'_>) -> Result<(), String> {
+    let missing = keys.first().filter(|key| item[key].is_null());
+    missing.map_or(Ok(()), |key| Err(fault(trail, &format!("this list merges by `{key}`, which the item lacks"))))
+}
+
 fn merge_list(
     mut items: Vec<Value>,
     changes: &[Value],
@@ -123,9 +138,7 @@ fn merge_list(
     let mut places: HashMap<String, usize> =
         items.iter().enumerate().rev().map(|(at, item)| (identity(item), at)).collect();
     for (index, change) in changes.iter().enumerate() {
-        if let Some(key) = keys.first().filter(|key| change[key].is_null()) {
-            return Err(fault(&trail.index(index), &format!("this list merges by `{key}`, which the item lacks")));
-        }
+        check_key(change, keys, &trail.index(index))?;
         if change[DIRECTIVE] != "delete" {
             let place = *places.entry(identity(change)).or_insert_with(|| {
                 items.push(Value::Null);

@@ -4,6 +4,9 @@
 
 mod diff;
 mod input;
+mod layers;
+#[cfg(unix)]
+mod manual;
 mod plan;
 mod post_render;
 mod render;

@@ -1,1 +1,9 @@
-//! Not written yet.
+//! Reading input, as every command does.
+
+mod dialect;
+#[cfg(target_os = "linux")]
+mod faults;
+mod limits;
+mod saved;
+
+const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";

@@ -20,10 +20,10 @@ fn example(name: &str) -> String {
 fn writes_come_in_install_order_and_deletes_last() {
     let steps = outline(&report(&example("after"), &example("before"), &["--prune", "-l", "app=shop"]));
     let expected = [
-        "patch Secret login",
-        "patch ConfigMap settings",
         "create CustomResourceDefinition backups.example.com",
         "create Role it's $(touch pwned)",
+        "patch Secret login",
+        "patch ConfigMap settings",
         "patch Service web",
         "patch Deployment web",
         "replace Job migrate",
@@ -84,8 +84,12 @@ fn a_write_that_the_server_would_refuse_is_blocked() {
 
 #[test]
 fn impact_names_who_restarts_and_who_keeps_old_values() {
-    let policy =
-        object("pgroles.io/v1alpha1", "PostgresPolicy", "name: db", "spec: {connection: {secretRef: {name: login}}}");
+    let policy = object(
+        "pgroles.io/v1alpha1",
+        "PostgresPolicy",
+        "name: db, namespace: shop",
+        "spec: {connection: {secretRef: {name: login}}}",
+    );
     let (live, desired) = (example("before") + &policy, example("before").replace("first-password", "new"));
     let impact = report(&desired, &live, &[])["steps"][0]["impact"].take();
     let user = |effect, kind, name| json!({"effect": effect, "kind": kind, "namespace": "shop", "name": name});
@@ -111,7 +115,7 @@ fn the_digest_follows_effects_and_not_noise() {
         secret("resourceVersion: '1'", "old"),
     );
     // Stored approvals depend on this value: it changes only with the digest's tag.
-    let digest = "DIGEST";
+    let digest = "sha256:3765731f106622f117f866a4c6a311bdfe64710d9bc92b1b78ff6ba33909ff44";
     assert_eq!(report(&desired, &live, &[])["digest"], digest);
     plan(
         &desired,

@@ -1,0 +1,68 @@
+//! Past a stated limit, every command exits 2 and names the file and the limit.
+
+use std::fs::File;
+
+use super::CONFIG_MAP;
+use crate::support::{Scratch, dryrig};
+
+fn every_command_refuses(file: &str, limit: &str) {
+    let (desired, live) = ("fixtures/diff/desired.yaml", "fixtures/diff/live.yaml");
+    for args in [
+        &["render", file][..],
+        &["post-render", file],
+        &["upgrade", file],
+        &["validate", file],
+        &["diff", file, "--live", live],
+        &["plan", desired, "--live", file],
+        &["snapshot", file],
+    ] {
+        dryrig(args, CONFIG_MAP).refuses(&[file, limit]);
+    }
+}
+
+#[test]
+fn size() {
+    let scratch = Scratch::new();
+    File::create(scratch.path("huge.yaml")).unwrap().set_len(513 << 20).unwrap();
+    every_command_refuses(&scratch.path("huge.yaml"), "limit of 512 MiB");
+}
+
+#[test]
+fn nesting() {
+    let (scratch, deep) = (Scratch::new(), "[".repeat(100_000) + &"]".repeat(100_000));
+    for text in [
+        format!("{CONFIG_MAP}a: {deep}\n"),
+        format!("{CONFIG_MAP}a:\n{}x\n", "- ".repeat(100_000)),
+        format!("{{\"a\": {deep}}}"),
+    ] {
+        every_command_refuses(&scratch.write("deep.yaml", text), "limit of 200 levels");
+    }
+}
+
+#[test]
+fn what_nests_just_within_the_limit_is_handled() {
+    let (scratch, nested) = (Scratch::new(), |leaf: u8| format!("{}{leaf}{}", "{a: ".repeat(195), "}".repeat(195)));
+    let many = |leaf| {
+        (0..70)
+            .map(|name| {
+                format!(
+                    "---\n{{apiVersion: example.com/v1, kind: A, metadata: {{name: a{name}}}, spec: {}}}\n",
+                    nested(leaf)
+                )
+            })
+            .collect::<String>()
+    };
+    dryrig(&["post-render", "--label", "a=b"], many(1)).exits(0);
+    dryrig(&["plan", "--live", &scratch.write("live.yaml", many(1)), "-o", "json"], many(2)).exits(0);
+}
+
+#[test]
+fn aliases() {
+    let scratch = Scratch::new();
+    let wide = format!("{CONFIG_MAP}a: &a {}\nb: [{}]\n", "x".repeat(100_000), ["*a"; 5000].join(", "));
+    every_command_refuses(&scratch.write("wide.yaml", wide), "limit of 128 MiB");
+    let level =
+        |number: usize| format!("k{number}: &k{number} [{}]\n", vec![format!("*k{}", number - 1); 9].join(", "));
+    let nested = format!("{CONFIG_MAP}k0: &k0 x\n{}", (1..12).map(level).collect::<String>());
+    dryrig(&["post-render"], nested).refuses(&["limit of 128 MiB"]);
+}
