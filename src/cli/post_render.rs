@@ -75,7 +75,11 @@ fn or_setting(flag: Option<PathBuf>, name: &str) -> Option<PathBuf> {
 }
 
 fn write_report(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
-    let text: String = diagnostics.as_slice().iter().map(|message| format!("{message}\n")).collect();
+    let text: String = if path.extension().is_some_and(|ending| ending == "json") {
+        report::problems::json(diagnostics.as_slice())
+    } else {
+        diagnostics.as_slice().iter().map(|message| format!("{message}\n")).collect()
+    };
     files::write(path, text.as_bytes(), Access::Usual).map_err(|problem| diagnostics.fail(problem))
 }
 
