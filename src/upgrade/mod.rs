@@ -85,7 +85,7 @@ fn upgrade_one(object: &mut Object, target: KubeVersion, removed: Removed, diagn
                 Removed::Refuse => (
                     Severity::Error,
                     format!("{gone}, and there is nothing to convert it to"),
-                    format!("{alternative}; `--drop-removed` leaves the object out"),
+                    format!("{alternative}; `dryrig upgrade --drop-removed` leaves the object out"),
                 ),
             };
             diagnostics.push(object.diagnostic(severity, &path, message).with_help(help));
