@@ -61,15 +61,27 @@ fn schema(depth: u32) -> BoxedStrategy<Value> {
 
 /// A root schema that describes `spec`, and sometimes has junctors of its own.
 pub fn root() -> impl Strategy<Value = Value> {
-    let about_spec = |depth| schema(depth).prop_map(|spec| json!({"properties": {"spec": spec}}));
-    (about_spec(3), weighted(0.3, junctor(about_spec(2).boxed())))
+    let about = |spec: Value| json!({"properties": {"spec": spec}});
+    // Deep schemas refuse most values, so half are one junctor with nothing around it.
+    let spec = prop_oneof![schema(3), junctor(schema(1))];
+    (spec.prop_map(about), weighted(0.2, junctor(schema(2).prop_map(about).boxed())))
         .prop_map(|(root, junctor)| merged([Some(root), junctor]))
+}
+
+fn scalars() -> Vec<Value> {
+    vec![json!(null), json!(1), json!(3), json!(2.5), json!("t"), json!("text"), json!(true)]
+}
+
+/// Each scalar alone, as an item and as each field: what chance would miss too often.
+fn shallow_specs() -> impl Iterator<Item = Value> {
+    scalars()
+        .into_iter()
+        .flat_map(|it| [json!([it]), json!({"a": it}), json!({"b": it}), json!({"a": it, "b": it}), it])
 }
 
 /// Values for `spec`.
 pub fn specs(count: usize) -> impl Strategy<Value = Vec<Value>> {
-    let scalar = select(vec![json!(null), json!(1), json!(3), json!(2.5), json!("t"), json!("text"), json!(true)]);
-    let value = scalar.prop_recursive(4, 24, 2, |inner| {
+    let value = select(scalars()).prop_recursive(4, 24, 2, |inner| {
         let key = select([NAMES, &["other"]].concat());
         prop_oneof![1 => vec(inner.clone(), 0..3).prop_map(Value::from), 3 => btree_map(key, inner, 0..4).prop_map(|map| json!(map))]
     });
@@ -77,15 +89,15 @@ pub fn specs(count: usize) -> impl Strategy<Value = Vec<Value>> {
 }
 
 proptest! {
-    #![proptest_config(config(300))]
+    #![proptest_config(config(200))]
 
     #[test]
-    fn an_upgraded_schema_is_structural_safe_and_tight(old in root(), specs in specs(60)) {
+    fn an_upgraded_schema_is_structural_safe_and_tight(old in root(), specs in specs(25)) {
         let run = upgrade(crd_with_schema("example.com", &old).to_string()).exits(0);
         let crd = run.json();
         let new = schema_of(&crd);
         prop_assert!(model::is_structural(new) && !run.stderr.contains("warning"), "{new}\n{}", run.stderr);
-        for resource in specs.into_iter().map(|spec| json!({"spec": spec})) {
+        for resource in specs.into_iter().chain(shallow_specs()).map(|spec| json!({"spec": spec})) {
             if model::accepts(&old, &resource) {
                 prop_assert!(model::accepts(new, &resource), "{new} refuses {resource}");
                 prop_assert!(model::stores_whole(new, &resource), "{new} prunes {resource}");
