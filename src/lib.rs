@@ -1,15 +1,24 @@
 //! Render, post-render, upgrade, validate and diff Kubernetes manifests with no cluster.
+//!
+//! Each function maps values to values: none touches a file, the environment, a clock or a socket.
+//!
+//! ```
+#![doc = include_str!("../examples/library.rs")]
+//! ```
 
+#![warn(missing_docs)]
 // Parts of the engine are reached only from the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-#![allow(dead_code, unused_imports)] // until every command is wired up
 
+mod api;
 mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
 mod config;
 mod diagnostic;
 mod drift;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod limits;
 mod merge;
 mod object;
@@ -25,8 +34,10 @@ mod upgrade;
 mod validate;
 mod yaml;
 
+pub use api::{Error, Manifests, Options, Report, diff, plan, post_render, render, snapshot, upgrade, validate};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use diagnostic::{Diagnostic, Severity};
+pub use object::{Loader, NoFiles};
 pub use yaml::Source;

@@ -35,7 +35,7 @@ ITEM, ENTRY = "[]", "{}"
 DATA = Path(__file__).resolve().parent.parent / "src/catalog/data"
 TOKEN = "catalog"
 KEPT_KEYS = {
-    "type", "format", "enum", "required", "x-kubernetes-list-type", "x-kubernetes-list-map-keys",
+    "type", "format", "enum", "x-kubernetes-list-type", "x-kubernetes-list-map-keys",
     "x-kubernetes-map-type", "x-kubernetes-patch-strategy", "x-kubernetes-patch-merge-key",
 }
 FREE_FORM: Schema = {"x-kubernetes-preserve-unknown-fields": True}

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
+use super::image::Image;
 use crate::object::{Map, ValueExt};
 
 type Rule = fn(&mut Struct<'_>);
@@ -94,6 +95,13 @@ fn rule_for(type_name: &str) -> Option<Rule> {
                 labels.insert("kubernetes.io/metadata.name".into(), name);
             }
         },
+        "core.v1.NodeSpec" => |it| {
+            if it.has("podCIDR") {
+                it.fill("podCIDRs", json!([it.at("podCIDR")]));
+            } else if it.has("podCIDRs") {
+                it.fill("podCIDR", it.at("podCIDRs")[0].clone());
+            }
+        },
         "core.v1.PersistentVolumeSpec" => |it| {
             it.fill("persistentVolumeReclaimPolicy", "Retain");
             it.fill("volumeMode", "Filesystem");
@@ -137,14 +145,8 @@ fn rule_for(type_name: &str) -> Option<Rule> {
 
 /// `Always` for the tag `latest`, which an image with neither tag nor digest has too.
 fn pull_policy(image: &Value) -> &'static str {
-    let (name, digest) =
-        image.text().split_once('@').map_or((image.text(), None), |(name, digest)| (name, Some(digest)));
-    let last_part = name.rsplit('/').next().unwrap_or_default();
-    let (repository, tag) =
-        last_part.split_once(':').map_or((last_part, None), |(repository, tag)| (repository, Some(tag)));
-    let parses = !repository.is_empty()
-        && repository.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'_' | b'-'));
-    if parses && tag.map_or(digest.is_none(), |tag| tag == "latest") { "Always" } else { "IfNotPresent" }
+    let is_latest = |image: Image<'_>| image.tag.map_or(image.digest.is_none(), |tag| tag == "latest");
+    if Image::parse(image.text()).is_some_and(is_latest) { "Always" } else { "IfNotPresent" }
 }
 
 fn crd_names(it: &mut Struct<'_>) {

@@ -3,6 +3,7 @@
 mod builtin;
 mod custom;
 mod defaults;
+pub mod image;
 pub mod lifecycle;
 pub mod openapi;
 pub mod operators;
@@ -22,7 +23,7 @@ use foldhash::HashMap;
 
 pub use builtin::shape_named;
 pub use custom::{CustomKind, CustomVersion};
-pub use shape::{Field, ListKind, ListShape, ObjectShape, Scalar, Shape};
+pub use shape::{ListKind, ObjectShape, Scalar, Shape};
 pub use stored::stored_form;
 pub use version::KubeVersion;
 

@@ -75,8 +75,6 @@ pub struct ObjectShape {
 #[derive(Debug)]
 pub struct Field {
     pub shape: Shape,
-    /// What OpenAPI says. For built-in kinds the server's own validation often differs.
-    pub required: bool,
     pub nullable: bool,
     /// The values of an enum; empty if any will do.
     pub allowed: Vec<Value>,
@@ -215,10 +213,7 @@ impl ObjectShape {
     }
 
     fn of(schema: &Value, dialect: Dialect) -> Self {
-        let required = schema["required"].items();
-        let field = |(name, field): (&String, &Value)| {
-            (name.clone(), Field::of(field, required.iter().any(|required| required == name), dialect))
-        };
+        let field = |(name, field): (&String, &Value)| (name.clone(), Field::of(field, dialect));
         let others = match &schema["additionalProperties"] {
             values @ Value::Object(_) => Some(Shape::of(values, dialect)),
             allowed => (*allowed == true || keeps_unknown(schema)).then_some(Shape::Any),
@@ -234,18 +229,17 @@ impl ObjectShape {
         for (name, shape) in
             [("apiVersion", text()), ("kind", text()), ("metadata", builtin::shape_named("meta.v1.ObjectMeta"))]
         {
-            self.fields.insert(name.into(), Field { shape, ..Field::of(&Value::Null, false, Dialect::Custom) });
+            self.fields.insert(name.into(), Field { shape, ..Field::of(&Value::Null, Dialect::Custom) });
         }
         self
     }
 }
 
 impl Field {
-    fn of(schema: &Value, required: bool, dialect: Dialect) -> Self {
+    fn of(schema: &Value, dialect: Dialect) -> Self {
         let default = schema.get("default").filter(|default| !default.is_null());
         Self {
             shape: Shape::of(schema, dialect),
-            required,
             nullable: schema["nullable"] == true,
             allowed: schema["enum"].items().to_vec(),
             default: default.cloned(),

@@ -98,8 +98,9 @@ impl Args {
         }
         let live = object::read_all(dumps, diagnostics);
         let desired = render::desired_given(&self.desired, &cluster, live.as_deref().unwrap_or_default(), diagnostics);
-        let (live, Desired { objects: desired, namespace, drift: mut settings, .. }) = (live?, desired?);
+        let (live, Desired { objects: desired, namespace, drift: mut settings, kube_version }) = (live?, desired?);
         cluster.namespace = cluster.namespace.or(namespace);
+        cluster.kube_version = cluster.kube_version.or(kube_version);
         for source in input::sources(&self.config, diagnostics)? {
             settings.extend(config::read_drift_settings(source, diagnostics)?);
         }

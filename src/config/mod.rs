@@ -16,8 +16,8 @@ pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
 pub use read::{Place, decode, salvage};
 pub use schema::json_schema;
-pub use values::{Content, OneOrMany, StringMap, ValueSource};
+pub use values::{Content, OneOrMany, StringMap};
 pub use workload::{
-    AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential, ServiceSettings,
-    ServiceType, Storage, UpdateStrategy, Workload, WorkloadType,
+    AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential, ServiceSettings, Storage,
+    UpdateStrategy, Workload, WorkloadType,
 };

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::predict::LAST_APPLIED;
 use super::{Comparison, Mode};
 use crate::catalog::Shape;
-use crate::merge::{FieldSet, Layout, item_key};
+use crate::merge::{FieldSet, Layout, Ownership, item_key};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 
@@ -167,6 +167,10 @@ impl<'o> Owners<'o> {
 
     pub fn kept(&self) -> FieldSet<'o> {
         self.managers.iter().filter(|manager| !self.lets_go(manager)).map(|manager| manager.fields).collect()
+    }
+
+    pub fn ownership(&self) -> Ownership<'_> {
+        Ownership { released: self.released(), kept: self.kept(), keeps_empty_maps: self.mode == Mode::Drift }
     }
 
     /// The field trees of one manager.

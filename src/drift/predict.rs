@@ -106,7 +106,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
         live.api_version().clone_into(&mut entry.api_version);
         entry.evidence = Some(owners.evidence());
 
-        let mut predicted = merge::apply(&current, &wanted, resource.shape, owners.released(), owners.kept());
+        let mut predicted = merge::apply(&current, &wanted, resource.shape, &owners.ownership());
         if self.comparison.mode == Mode::Drift {
             Leniency::release_leftovers(&mut predicted, desired, &owners);
         }
@@ -116,7 +116,10 @@ impl<'o, 'c> Predictor<'o, 'c> {
             return entry;
         }
         // An older server lacks newer defaults, and Go writes some empty lists as null.
-        let dumped = current.clone();
+        let mut dumped = current.clone();
+        if resource.is_builtin() {
+            drop_nulls(&mut dumped);
+        }
         stored_form(&mut current, resource);
         if self.comparison.mode == Mode::Drift {
             self.leniency.forgive(&mut predicted, &current, desired, &entry.identity, resource);
@@ -168,6 +171,13 @@ fn qualify<'o>(mut entry: Entry<'o>, known: Option<Resource<'_>>) -> Entry<'o> {
         .collect();
     entry.notes.extend(notes);
     entry
+}
+
+fn drop_nulls(value: &mut Value) {
+    if let Value::Object(map) = value {
+        map.retain(|_, child| !child.is_null());
+        map.values_mut().for_each(drop_nulls);
+    }
 }
 
 /// Whether `part` is `whole` with some keys left out.

@@ -7,17 +7,26 @@ use super::fields::{FieldSet, Layout, item_key};
 use crate::catalog::Shape;
 use crate::object::Map;
 
-/// Who owns what at one place.
-struct Ownership<'f> {
-    released: FieldSet<'f>,
-    kept: FieldSet<'f>,
+/// Who owns what, at one place in an object.
+#[derive(Default)]
+pub struct Ownership<'f> {
+    /// What the applier owned.
+    pub released: FieldSet<'f>,
+    /// What the other managers own.
+    pub kept: FieldSet<'f>,
+    /// The server turns a map that loses its last entry into null, even if it was sent as `{}`. This keeps it instead.
+    pub keeps_empty_maps: bool,
 }
 
-/// `released` is what the applier owned, and `kept` what the other managers own.
-///
-/// As on the server, a map or list that loses all its entries becomes null.
-pub fn apply(live: &Value, wanted: &Value, shape: &Shape, released: FieldSet<'_>, kept: FieldSet<'_>) -> Value {
-    merge(live, Some(wanted), shape, &Ownership { released, kept })
+impl<'f> Ownership<'f> {
+    fn inside(&self, step: impl Fn(&FieldSet<'f>) -> FieldSet<'f>) -> Self {
+        Self { released: step(&self.released), kept: step(&self.kept), keeps_empty_maps: self.keeps_empty_maps }
+    }
+}
+
+/// The result is not yet decoded: it may hold nulls, and lacks defaults.
+pub fn apply(live: &Value, wanted: &Value, shape: &Shape, owners: &Ownership<'_>) -> Value {
+    merge(live, Some(wanted), shape, owners)
 }
 
 /// Whether the server would take this in an apply: it refuses a keyed list whose items cannot be told apart.
@@ -59,8 +68,7 @@ fn merge_map(live: &Map, wanted: Option<&Map>, shape: &Shape, owners: &Ownership
             merged.insert(key.clone(), new.clone());
             continue;
         }
-        let (child_shape, inner) =
-            (shape.child(key), Ownership { released: owners.released.field(key), kept: owners.kept.field(key) });
+        let (child_shape, inner) = (shape.child(key), owners.inside(|set| set.field(key)));
         // A struct's field counts as owned when anything inside it is; a map's entry only when it is itself.
         let owns = |set: &FieldSet<'_>| if field.is_some() { !set.is_empty() } else { set.holds_here() };
         let is_sent = new.is_some_and(|new| field.is_none() || claims_something(new, child_shape));
@@ -73,7 +81,8 @@ fn merge_map(live: &Map, wanted: Option<&Map>, shape: &Shape, owners: &Ownership
             wanted.iter().filter(|(key, _)| !live.contains_key(*key)).map(|(key, new)| (key.clone(), new.clone())),
         );
     }
-    if merged.is_empty() { Value::Null } else { Value::Object(merged) }
+    let stays = !merged.is_empty() || (owners.keeps_empty_maps && wanted.is_some());
+    if stays { Value::Object(merged) } else { Value::Null }
 }
 
 /// An empty keyed list owns nothing, and nor does a struct that holds only such lists.
@@ -102,7 +111,7 @@ fn merge_list(live: &[Value], wanted: &[Value], shape: &Shape, owners: &Ownershi
     for (place, counterpart) in counterparts.iter().enumerate() {
         counterpart.iter().for_each(|at| live_places[*at].push(place));
     }
-    let inside = |key: &str| Ownership { released: owners.released.item(key), kept: owners.kept.item(key) };
+    let inside = |key: &str| owners.inside(|set| set.item(key));
     let item = |pick: Pick| match pick {
         Pick::Live(at) => {
             let inner = inside(&live_keys[at]);

@@ -7,7 +7,7 @@ mod strategic;
 
 use serde_json::Value;
 
-pub use apply::{apply, can_apply};
+pub use apply::{Ownership, apply, can_apply};
 pub use create::{create_json_patch, create_merge_patch, create_strategic_patch};
 pub use fields::{FieldSet, Layout, extract, item_key};
 pub use strategic::strategic_merge;

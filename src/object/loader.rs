@@ -14,3 +14,17 @@ pub trait Loader {
     /// The value of an environment variable, if it is set.
     fn variable(&self, name: &str) -> Option<String>;
 }
+
+/// A [`Loader`] for configs that hold everything themselves: it has no files and no variables.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoFiles;
+
+impl Loader for NoFiles {
+    fn load(&self, _from: &str, path: &str) -> Result<Vec<Source>, String> {
+        Err(format!("cannot read {path}: no files are available"))
+    }
+
+    fn variable(&self, _name: &str) -> Option<String> {
+        None
+    }
+}

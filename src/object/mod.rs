@@ -11,7 +11,7 @@ mod write;
 use serde_json::Value;
 
 pub use identity::{Identity, find_duplicates};
-pub use loader::Loader;
+pub use loader::{Loader, NoFiles};
 pub use origin::Origin;
 pub use read::{from_parsed, read, read_all};
 pub use value::{Map, ValueExt, type_name};

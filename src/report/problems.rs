@@ -17,6 +17,10 @@ fn summary(problems: &[Diagnostic], objects: usize) -> String {
 }
 
 pub fn json(problems: &[Diagnostic]) -> String {
+    format!("{:#}\n", json_value(problems))
+}
+
+pub fn json_value(problems: &[Diagnostic]) -> Value {
     let entry = |problem: &Diagnostic| {
         let subject = problem.subject();
         json!({
@@ -31,7 +35,7 @@ pub fn json(problems: &[Diagnostic]) -> String {
             "line": problem.line(),
         })
     };
-    format!("{:#}\n", json!({"version": 1, "problems": problems.iter().map(entry).collect::<Value>()}))
+    json!({"version": 1, "problems": problems.iter().map(entry).collect::<Value>()})
 }
 
 /// One workflow command a line, which GitHub shows beside that line of the file.

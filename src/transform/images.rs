@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::image::{self, Image};
 use super::selection::OPTIONAL_HELP;
 use super::spec::ImageRule;
+use crate::catalog::image::{self, Image};
 use crate::catalog::lifecycle;
 use crate::catalog::pods::{self, CONTAINER_LISTS};
 use crate::diagnostic::{Diagnostic, Diagnostics, closest};

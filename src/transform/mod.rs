@@ -5,7 +5,6 @@
 mod add;
 mod checksum;
 pub mod folder;
-mod image;
 mod images;
 pub mod krm;
 mod labels;

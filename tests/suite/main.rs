@@ -1,10 +1,9 @@
 //! Tests of the built binary. Those that need real Kubernetes programs are ignored by default; see `support::cluster`.
 
-#![allow(dead_code)] // until every command has tests
-
 mod diff;
 mod input;
 mod layers;
+mod library;
 #[cfg(unix)]
 mod manual;
 mod plan;

@@ -46,8 +46,6 @@ fn every_kinds_defaults_are_the_servers() {
     let mut wrong = Vec::new();
     for mut entry in entries(&objects, &live, &[]) {
         let patch = entry["patch"].as_object_mut().unwrap();
-        // Go writes some empty lists as null, which the patch removes.
-        patch.retain(|_, value| !value.is_null());
         patch["metadata"].as_object_mut().unwrap().shift_remove("resourceVersion");
         if entry["patch"] != json!({"metadata": {"annotations": {"probe": "1"}}})
             || entry["changes"].as_array().unwrap().len() != 1
