@@ -17,7 +17,7 @@ const DEFAULT_CONFIG: &str = "dryrig.yaml";
 
 /// Render App configs to manifests, in install order
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  dryrig render fixtures/apps/guestbook | kubectl apply -f -")]
+#[command(after_help = "Example:\n  dryrig render dryrig.yaml --namespace staging | kubectl apply -f -")]
 pub struct Args {
     /// Config file, folder with a dryrig.yaml or of configs, or - for standard input
     #[arg(default_value = DEFAULT_CONFIG, value_name = "CONFIG")]

@@ -6,6 +6,8 @@ use crate::diagnostic::closest;
 use crate::object::{ValueExt, type_name};
 use crate::path::{FieldPath, Trail};
 
+pub const UNKNOWN_KEY: &str = "unknown key";
+
 /// More keys than this are too many to list in a message.
 const LISTED_KEYS: usize = 16;
 
@@ -130,7 +132,7 @@ impl<'s> Checker<'s> {
             Some(meant) => Some(format!("did you mean `{meant}`?")),
             None => (1..=LISTED_KEYS).contains(&known.len()).then(|| format!("the keys here are {}", known.join(", "))),
         };
-        self.report(trail, "unknown key".into(), help);
+        self.report(trail, UNKNOWN_KEY.into(), help);
         Some(absent.swap_remove(absent.iter().position(|key| Some(*key) == meant)?))
     }
 

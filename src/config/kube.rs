@@ -14,7 +14,7 @@ use crate::object::ValueExt;
 /// A k8s-openapi type that holds exactly what was written. On its own, that crate drops the keys that it does not know
 /// and makes up the required ones that are missing.
 #[derive(Clone, Debug, Default, JsonSchema)]
-#[schemars(transparent)]
+#[schemars(transparent, inline)]
 pub struct Exact<T>(T);
 
 impl<T> Deref for Exact<T> {

@@ -7,10 +7,12 @@ mod juju;
 mod kube;
 mod read;
 mod schema;
+mod strict;
 mod values;
 mod workload;
 
 pub use app::{API_VERSION, App, Manifests, SecretEntry, Spec, is_app};
+pub use check::UNKNOWN_KEY;
 pub use drift_file::read_drift_settings;
 pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::strict::Strict;
 use super::{check, schema};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Origin;
@@ -32,9 +33,7 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
     origin: &Origin,
     diagnostics: &mut Diagnostics,
 ) -> Result<T, Failed> {
-    if value.is_object()
-        && let Ok(decoded) = T::deserialize(value)
-    {
+    if let Ok(decoded) = T::deserialize(Strict(value)) {
         return Ok(decoded);
     }
     let mut value = value.clone();
@@ -44,7 +43,7 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
         problem.help.into_iter().fold(origin.error(&problem.path, problem.message), Diagnostic::with_help)
     }));
     for _ in 0..MOST_PASSES {
-        let error = match serde_path_to_error::deserialize(&value) {
+        let error = match serde_path_to_error::deserialize(Strict(&value)) {
             Ok(decoded) => return Ok(decoded),
             Err(error) => error,
         };

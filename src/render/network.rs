@@ -70,7 +70,7 @@ impl<'o> Backend<'_, 'o> {
         let spec = ServiceSpec {
             type_: Some(settings.service_type.to_string()),
             selector: Some(self.selector.clone()),
-            ports: unless_empty(self.ports.iter().map(|(port, _)| port.clone()).collect()),
+            ports: self.service_ports(),
             external_ips: settings.external_ips.clone(),
             load_balancer_ip: settings.load_balancer_ip.clone(),
             load_balancer_source_ranges: settings.load_balancer_source_ranges.clone(),
@@ -78,10 +78,11 @@ impl<'o> Backend<'_, 'o> {
             ..ServiceSpec::default()
         };
         let metadata = build.metadata(&stamp.annotated(&settings.annotations), self.name, names::LABEL);
-        let ports =
-            self.ports.iter().enumerate().map(|(at, port)| (FieldPath::of("spec.ports").index(at), port.1.clone()));
         let others = [("spec", ""), ("metadata", "")].map(|(field, key)| (FieldPath::of(field), place.at(key)));
-        build.add(&Service { metadata, spec: Some(spec), status: None }, linked(&place, ports.chain(others)));
+        build.add(
+            &Service { metadata, spec: Some(spec), status: None },
+            linked(&place, self.port_links().chain(others)),
+        );
     }
 
     /// The Service that gives each pod of a StatefulSet its DNS name. Returns its name.
@@ -92,11 +93,20 @@ impl<'o> Backend<'_, 'o> {
             cluster_ip: Some("None".into()),
             publish_not_ready_addresses: Some(true),
             selector: Some(self.selector.clone()),
+            ports: self.service_ports(),
             ..ServiceSpec::default()
         };
         let metadata = build.metadata(stamp, &name, names::LABEL);
-        build.add(&Service { metadata, spec: Some(spec), status: None }, self.place.origin());
+        build.add(&Service { metadata, spec: Some(spec), status: None }, linked(self.place, self.port_links()));
         name
+    }
+
+    fn service_ports(&self) -> Option<Vec<ServicePort>> {
+        unless_empty(self.ports.iter().map(|(port, _)| port.clone()).collect())
+    }
+
+    fn port_links(&self) -> impl Iterator<Item = (FieldPath, Place<'o>)> {
+        self.ports.iter().enumerate().map(|(at, (_, place))| (FieldPath::of("spec.ports").index(at), place.clone()))
     }
 
     /// The port that an Ingress names, or else the first.

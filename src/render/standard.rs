@@ -212,7 +212,9 @@ impl<'p, 'o> Part<'p, 'o> {
         let defaults = ServiceSettings::default();
         let settings = workload.service.as_ref().unwrap_or(&defaults);
         let containers = self.place.at("containers").each(&workload.containers).map(|(it, place)| (&**it, place));
-        let backend = self.backend(containers).with_ports_of(settings);
+        let backend = self.backend(containers);
+        let headless = (kind == WorkloadType::Stateful).then(|| backend.render_headless(&self.stamp, build));
+        let backend = backend.with_ports_of(settings);
         let is_enabled = settings.enabled != Some(false);
         if is_enabled && (workload.service.is_some() || !backend.ports.is_empty()) {
             backend.render_service(settings, &self.stamp, build);
@@ -228,6 +230,6 @@ impl<'p, 'o> Part<'p, 'o> {
             }
             None => {}
         }
-        (kind == WorkloadType::Stateful).then(|| backend.render_headless(&self.stamp, build))
+        headless
     }
 }

@@ -1,14 +1,16 @@
 //! One App, from its config to its objects.
 
+use serde_json::Value;
+
 use super::build::Build;
 use super::juju::{self, Model};
 use super::resources::{self, Included, Winner};
 use super::{Context, names, report_new, secrets, standard};
-use crate::catalog::{Catalog, KubeVersion, syntax};
+use crate::catalog::{self, Catalog, KubeVersion, syntax};
 use crate::config::{self, App, Place};
-use crate::diagnostic::{Diagnostics, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::object::{Object, Origin};
-use crate::path::FieldPath;
+use crate::path::{FieldPath, Segment};
 use crate::upgrade::{self, Removed};
 use crate::{drift, transform};
 
@@ -32,7 +34,11 @@ impl<'u> Unit<'u> {
         let mut problems = Diagnostics::default();
         let app = config::salvage::<App>(object.body(), object.origin(), &mut problems);
         let unit = app.ok().map(|app| Self::new(app, Place::root(object.origin()), context, &mut problems));
-        diagnostics.extend(problems);
+        if object.body()["spec"].get("juju").is_some_and(Value::is_null) {
+            let problem = object.origin().error(&FieldPath::of("spec.juju"), "this key is empty");
+            problems.push(problem.with_help("give it `version` and `agentImage`, or remove it"));
+        }
+        diagnostics.extend(problems.into_iter().map(with_patch_advice));
         unit
     }
 
@@ -142,5 +148,19 @@ impl<'u> Unit<'u> {
 
     pub fn into_drift(self) -> (drift::Settings, Origin) {
         (self.app.spec.drift, self.root.at("spec.drift").origin())
+    }
+}
+
+/// People expect a pod's other fields, such as `nodeSelector`, beside `containers`.
+fn with_patch_advice(problem: Diagnostic) -> Diagnostic {
+    let is_pod_field =
+        |key| catalog::shape_named("core.v1.PodSpec").object().is_some_and(|pod| pod.child(key).is_some());
+    match problem.path().segments().iter().map(Segment::as_key).collect::<Vec<_>>()[..] {
+        [Some("spec"), Some("operator" | "workload"), Some(key)]
+            if problem.message() == config::UNKNOWN_KEY && is_pod_field(key) =>
+        {
+            problem.with_help("set a pod's other fields with a patch under `spec.transforms.patches`")
+        }
+        _ => problem,
     }
 }

@@ -184,6 +184,7 @@ impl<'m> Model<'m> {
             let (route, stamp) = self.route(ingress, build);
             backend.render_ingress(ingress, route, &stamp, build);
         }
+        backend.ports.clear();
         let tolerant = map_of(&[("service.alpha.kubernetes.io/tolerate-unready-endpoints", "true")]);
         (kind == WorkloadType::Stateful).then(|| backend.render_headless(&self.stamp().annotated(&tolerant), build))
     }

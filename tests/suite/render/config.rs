@@ -97,13 +97,17 @@ workload:
 }
 
 #[test]
-fn inputs_that_are_no_app_are_refused() {
+fn a_single_fault_gives_a_single_error() {
     for (config, phrase) in [
         (String::new(), "holds no dryrig/v1 App"),
         ("{apiVersion: v1, kind: ConfigMap}".into(), "expected a dryrig/v1 App"),
         (app(WEB).replace("dryrig/v1", "dryrig/v2"), "expected `dryrig/v1`"),
         (app(WEB).replace("name: shop", "name: My_Shop"), "metadata.name: must be lower-case"),
         (app(WEB).replace("demo", &"n".repeat(64)), "metadata.namespace: must be at most 63"),
+        (app(&WEB.replace("]}]}", "]}], service: [false]}")), "service: expected a map, found a list"),
+        (app(&WEB.replace("]}]}", "]}], nodeSelector: {}}")), "with a patch"),
+        (app(&format!("{WEB}juju:")), "spec.juju: this key is empty"),
+        (app(&format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}")), "is not a JSON pointer"),
         (app("{}"), "this App has no objects"),
         (app(&format!("{WEB}kubeVersion: 1.30")), "put it in quotes"),
     ] {
