@@ -16,14 +16,16 @@ mod standard;
 mod storage;
 mod unit;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
 use crate::catalog::{Catalog, KubeVersion, order};
 use crate::config::Place;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location, Severity};
 use crate::object::{self, Identity, Loader, Object, Origin};
+use crate::path::FieldPath;
 use crate::{drift, transform, validate};
 pub use build::lead_with;
 use unit::Unit;
@@ -115,7 +117,7 @@ impl<'d> Draft<'d> {
             let (namespace, live) = (namespace.as_deref(), self.context.live);
             let found =
                 validate::validate(&batch, validate::Context { kube_version, namespace, crds: &self.crds, live });
-            report_new(found, diagnostics);
+            report_new(self.without_promised(found), diagnostics);
             objects.append(&mut batch);
         }
         self.finish(objects, diagnostics)
@@ -126,6 +128,19 @@ impl<'d> Draft<'d> {
         self.units.iter_mut().for_each(Unit::add_checksums);
         let objects = self.units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.objects)).collect();
         self.finish(objects, diagnostics)
+    }
+
+    /// Validation warns of references to what is not among the objects, even where the config says that it exists.
+    fn without_promised(&self, found: Diagnostics) -> Vec<Diagnostic> {
+        let promised = LazyCell::new(|| {
+            let places = self.units.iter().flat_map(Unit::promises);
+            places
+                .filter_map(|place| place.origin().locate(&FieldPath::root()))
+                .map(|at| spot(&at))
+                .collect::<HashSet<_>>()
+        });
+        let is_promised = |message: &Diagnostic| message.location().is_some_and(|at| promised.contains(&spot(at)));
+        found.into_iter().filter(|message| message.severity() == Severity::Error || !is_promised(message)).collect()
     }
 
     fn finish(self, mut objects: Vec<Object>, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
@@ -148,8 +163,8 @@ impl<'d> Draft<'d> {
 
 /// Adds a later stage's messages, without those that follow from errors already reported: any at the same place, and
 /// all warnings, which may be about a stand-in.
-fn report_new(found: Diagnostics, diagnostics: &mut Diagnostics) {
-    let place = |message: &Diagnostic| message.location().map(|at| (at.file.clone(), at.line, at.column));
+fn report_new(found: impl IntoIterator<Item = Diagnostic>, diagnostics: &mut Diagnostics) {
+    let place = |message: &Diagnostic| message.location().map(spot);
     let is_error = |message: &Diagnostic| message.severity() == Severity::Error;
     let faulted: HashSet<_> = diagnostics.as_slice().iter().filter(|it| is_error(it)).filter_map(place).collect();
     let mut seen = HashSet::default();
@@ -159,6 +174,10 @@ fn report_new(found: Diagnostics, diagnostics: &mut Diagnostics) {
         (faulted.is_empty() || (is_error(message) && !faulted.contains(&place)))
             && seen.insert((place, message.message().to_owned()))
     }));
+}
+
+fn spot(location: &Location) -> (String, Option<usize>, usize) {
+    (location.file.clone(), location.line, location.column)
 }
 
 fn put_in_reading_order(diagnostics: &mut Diagnostics) {

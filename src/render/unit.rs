@@ -146,6 +146,22 @@ impl<'u> Unit<'u> {
         report_new(problems, diagnostics);
     }
 
+    /// The keys by which the config says that something exists already.
+    pub fn promises(&self) -> Vec<Place<'u>> {
+        let (spec, place) = (&self.app.spec, self.root.at("spec"));
+        let operator = spec.operator.iter().map(|it| (&it.image_pull_secrets, "operator.imagePullSecrets"));
+        let lists =
+            operator.chain(spec.workload.iter().map(|it| (&it.image_pull_secrets, "workload.imagePullSecrets")));
+        let secrets = lists.flat_map(|(list, key)| place.at(key).each(list)).map(|(_, place)| place.at("name"));
+        let switches = spec.juju.iter().flat_map(|juju| {
+            [
+                (juju.private_agent_image, "privateAgentImage"),
+                (juju.existing_config_map == Some(true), "existingConfigMap"),
+            ]
+        });
+        secrets.chain(switches.filter(|(is_on, _)| *is_on).map(|(_, key)| place.at("juju").at(key))).collect()
+    }
+
     pub fn into_drift(self) -> (drift::Settings, Origin) {
         (self.app.spec.drift, self.root.at("spec.drift").origin())
     }

@@ -110,7 +110,7 @@ impl<'m> Model<'m> {
         let mut pod = Pod::default();
         pod.add_container(Stage::Init, init, &mounts[2..], self.place.at("agentImage"));
         pod.add_container(Stage::Main, main, &mounts, place.clone());
-        pod.add_volume(config, self.place.at("agentConf"));
+        pod.add_volume(config, self.place.at("existingConfigMap"));
         pod.add_volume(empty_dir(BINARIES, EmptyDirVolumeSource::default()), place.clone());
         self.add_agent_pull_secret(&mut pod);
         self.add_charm_storage(operator.storage.as_ref(), &agents, &place.at("storage"), &mut pod, build);

@@ -42,8 +42,13 @@ fn the_output_is_the_same_from_any_folder_and_in_either_format() {
 }
 
 #[test]
-fn the_first_example_renders_without_a_message() {
-    assert_eq!(render_fixture("guestbook", &[]).stderr, "");
+fn a_missing_object_is_a_warning_unless_the_config_says_that_it_exists() {
+    for name in ["guestbook", "queue-operator", "juju-wiki", "juju-legacy"] {
+        assert_eq!(render_fixture(name, &[]).stderr, "", "{name}");
+    }
+    assert!(render_fixture("log-shipper", &[]).stderr.contains("wildcard-tls"));
+    let spec = "workload: {containers: [{name: a, image: a}], imagePullSecrets: [{name: existing}]}";
+    assert_eq!(render(spec, &[]).exits(0).stderr, "");
 }
 
 /// The path of something in `sent` that `stored` lacks or holds differently.
