@@ -23,11 +23,11 @@ pub fn ports_of<'c, 'o>(containers: impl IntoIterator<Item = (&'c Container, Pla
     for (container, place) in containers {
         for (port, place) in place.at("ports").each(container.ports.as_deref().unwrap_or_default()) {
             // A number out of range is reported once, for the container.
-            let is_valid = (1..=u16::MAX.into()).contains(&port.container_port);
-            if is_valid && numbers.insert((port.container_port, port.protocol.as_deref().unwrap_or("TCP"))) {
+            let number = port.container_port.clamp(1, u16::MAX.into());
+            if numbers.insert((number, port.protocol.as_deref().unwrap_or("TCP"))) {
                 let (name, protocol) = (port.name.clone().filter(|name| !name.is_empty()), port.protocol.clone());
-                let target_port = Some(IntOrString::Int(port.container_port));
-                let port = ServicePort { name, protocol, port: port.container_port, target_port, ..Default::default() };
+                let target_port = Some(IntOrString::Int(number));
+                let port = ServicePort { name, protocol, port: number, target_port, ..Default::default() };
                 ports.push((port, place));
             }
         }

@@ -78,6 +78,7 @@ impl<'m> Model<'m> {
         let is_valid = |uuid: &String| uuid.len() == 8 && uuid.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
         if !configured.iter().all(is_valid) {
             build.report(key.error("must be eight lower-case hexadecimal digits"));
+            return "0".repeat(8);
         }
         let live = self.dump.find("apps", kind.kind(), &shorten(&self.workload_name, controller::name_limit(kind)));
         let seen = live.and_then(|live| live.annotation(self.scheme.spell(scheme::UUID))).map(str::to_owned);

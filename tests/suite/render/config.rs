@@ -108,6 +108,7 @@ fn a_single_fault_gives_a_single_error() {
         (app(&WEB.replace("]}]}", "]}], nodeSelector: {}}")), "with a patch"),
         (app(&format!("{WEB}juju:")), "spec.juju: this key is empty"),
         (app(&format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}")), "is not a JSON pointer"),
+        (app(&WEB.replace("80}]}]", "70000}]}], ingress: {host: a.example}")), "containerPort"),
         (app("{}"), "this App has no objects"),
         (app(&format!("{WEB}kubeVersion: 1.30")), "put it in quotes"),
     ] {
