@@ -1,6 +1,6 @@
 //! Juju's operator: the StatefulSet that runs a charm's code, and what it needs.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use k8s_openapi::api::core::v1::{
     ConfigMap, ConfigMapVolumeSource, Container, EmptyDirVolumeSource, EnvVar, EnvVarSource, KeyToPath,
