@@ -31,6 +31,8 @@ impl<'t> Image<'t> {
     pub fn full_name(&self) -> String {
         match split_registry(self.name) {
             (DOCKER_HUB, path) if !path.contains('/') => format!("{DOCKER_HUB}/library/{path}"),
+            // Only its capitals make `Build/app` a host's image rather than a Docker Hub account's.
+            (registry, _) if !registry.contains(['.', ':']) => self.name.to_owned(),
             (registry, path) => format!("{}/{path}", registry.to_ascii_lowercase()),
         }
     }
@@ -63,7 +65,11 @@ fn split_registry(name: &str) -> (&str, &str) {
 }
 
 fn usual_host(host: &str) -> &str {
-    if DOCKER_HUB_ALIASES.contains(&host) { DOCKER_HUB } else { host }
+    if DOCKER_HUB_ALIASES.iter().chain([&DOCKER_HUB]).any(|known| known.eq_ignore_ascii_case(host)) {
+        DOCKER_HUB
+    } else {
+        host
+    }
 }
 
 /// A first part is a host only if it could not be a Docker Hub account.
@@ -75,7 +81,7 @@ fn is_host(text: &str) -> bool {
     let is_ipv6 = name
         .strip_prefix('[')
         .and_then(|it| it.strip_suffix(']'))
-        .is_some_and(|it| it.parse::<std::net::Ipv6Addr>().is_ok());
+        .is_some_and(|it| it.parse::<core::net::Ipv6Addr>().is_ok());
     let is_name =
         name.split('.').all(|label| !label.is_empty() && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-'));
     (is_ipv6 || is_name)

@@ -1,6 +1,6 @@
 //! The string formats that the server checks, and the parsers that built-in fields share with them.
 
-use std::net::{IpAddr, Ipv4Addr};
+use core::net::{IpAddr, Ipv4Addr};
 
 use super::Patterns;
 

@@ -1,6 +1,6 @@
 //! Network policies, endpoints and Service address ranges.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use super::metadata::selector;
 use super::text::{self, cidr, require, routable_ip};

@@ -1,6 +1,6 @@
 //! Syntaxes that only the rules need. `catalog::syntax` has those of names and labels.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use super::Syntax;
 use crate::catalog::openapi::formats::{parse_cidr, parse_ip};
