@@ -4,9 +4,11 @@
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 const MOST_REPEATS: u32 = 1000;
+/// Go's own limit, which is far above the `regex` crate's default.
+const COMPILED_BYTES: usize = 128 << 20;
 const POSIX_CLASSES: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space", "upper", "word",
     "xdigit",
@@ -30,7 +32,8 @@ impl Patterns {
         let slot = known.unwrap_or_else(|| {
             self.0.write().unwrap_or_else(PoisonError::into_inner).entry(pattern.into()).or_default().clone()
         });
-        let regex = slot.get_or_init(|| Regex::new(&translate(pattern).ok()?).ok());
+        let regex =
+            slot.get_or_init(|| RegexBuilder::new(&translate(pattern).ok()?).size_limit(COMPILED_BYTES).build().ok());
         regex.as_ref().map(|regex| regex.is_match(text))
     }
 }
@@ -199,7 +202,9 @@ impl Reader<'_> {
             }
             _ => format!(r"\p{{{}}}", self.next().ok_or(UNKNOWN)?),
         };
-        if members.starts_with(r"\p") && members != r"\p{Cs}" && regex_syntax::parse(&members).is_err() {
+        // Surrogates are in no text, so the `regex` crate has no name for them.
+        let members = members.replace(r"\p{Cs}", r"\P{Any}");
+        if members.starts_with(r"\p") && regex_syntax::parse(&members).is_err() {
             return Err(UNKNOWN);
         }
         Ok(Some(format!("[{}{members}]", if negated { "^" } else { "" })))
@@ -275,6 +280,7 @@ mod tests {
             (r"^\Q.*\E\101\x42\t$", ".*AB\t", "xAB\t"),
             (r"(?i)^(?P<n>k)[[:digit:]]\p{^Greek}{2,}?$", "K1ab", "K1αβ"),
             (r"\bx\b", "éx", "ax"),
+            (r"^[^\p{Cs}]\pL{0,300}$", "1é", "11"),
         ] {
             assert_eq!(patterns.matches(pattern, matching), Some(true), "{pattern}");
             assert_eq!(patterns.matches(pattern, other), Some(false), "{pattern}");

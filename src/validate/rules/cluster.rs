@@ -38,6 +38,7 @@ pub fn namespace(object: &Node<'_>) {
 
 pub fn node(object: &Node<'_>) {
     object.at("spec.podCIDRs").all(cidr).unique_by("IP family", |range| Some(range.text().contains(':')));
+    object.at("spec.podCIDR").is(cidr);
     let taints = object.at("spec.taints");
     for taint in taints.unique_by("key and effect", |it| Some((it.text_at("key"), it.text_at("effect")))).items() {
         taint.at("key").required().is(qualified_name);

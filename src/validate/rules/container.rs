@@ -32,7 +32,7 @@ pub fn containers(spec: &Node<'_>, volumes: &Volumes<'_>) {
     }
     for container in spec.each("initContainers") {
         let is_sidecar = container.text_at("restartPolicy") == "Always";
-        if spec.release() <= KubeVersion::CATALOG {
+        if spec.release() < KubeVersion::v1(34) {
             container.at("restartPolicy").one_of(&["Always"]);
         }
         for field in PROBES.into_iter().chain(["lifecycle"]) {
@@ -97,7 +97,10 @@ fn env(variable: &Node<'_>) {
     variable.at("name").required().is(|name| env_name(name, variable.release()));
     let Some(source) = variable.get("valueFrom") else { return };
     source.forbidden_if(variable.at("value").is_filled(), "together with `value`");
-    source.exactly_one_of(&["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"]);
+    // A server with that feature off drops `fileKeyRef` unread.
+    if !source.has("fileKeyRef") {
+        source.exactly_one_of(&["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"]);
+    }
     downward_references(&source, &ENV_FIELDS);
     for reference in ["configMapKeyRef", "secretKeyRef"].into_iter().filter_map(|field| source.get(field)) {
         reference.at("name").required().is(dns_subdomain);

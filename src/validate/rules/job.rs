@@ -76,7 +76,7 @@ fn job_spec(spec: &Node<'_>) {
         spec.at("podReplacementPolicy").one_of(&["Failed"]);
         spec.at("podFailurePolicy.rules").at_most(20).items().for_each(|rule| failure_rule(&rule, spec));
     }
-    pod::template(&spec.at("template"), &[]);
+    pod::template(&spec.at("template"), None);
 }
 
 fn failure_rule(rule: &Node<'_>, spec: &Node<'_>) {

@@ -92,6 +92,7 @@ pub fn endpoint_slice(slice: &Node<'_>) {
         endpoint.at("addresses").required().at_most(100).all(|address| slice_address(address, kind));
         endpoint.at("hostname").is(dns_label);
         endpoint.at("nodeName").is(dns_subdomain);
+        endpoint.each("hints.forNodes").for_each(|node| _ = node.at("name").is(dns_subdomain));
         for zone in endpoint.at("hints.forZones").at_most(8).unique("name").items() {
             zone.at("name").is(label_value);
         }

@@ -1,5 +1,9 @@
 //! Pods and pod templates.
 
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
 use super::text::{ip, require, unpadded};
 use super::{container, metadata, resources, scheduling, security, volume};
 use crate::catalog::KubeVersion;
@@ -9,7 +13,7 @@ use crate::validate::node::{Node, no_repeats};
 pub fn pod(pod: &Node<'_>) {
     let spec = pod.at("spec");
     annotations(&pod.at("metadata.annotations"), &spec);
-    pod_spec(&spec, &[]);
+    pod_spec(&spec, None);
     for container in containers(&spec) {
         container.at("image").is(unpadded);
     }
@@ -19,11 +23,11 @@ pub fn pod(pod: &Node<'_>) {
 }
 
 pub fn pod_template(object: &Node<'_>) {
-    template(&object.at("template"), &[]);
+    template(&object.at("template"), None);
 }
 
-/// `claims` names the volumes that a StatefulSet adds.
-pub fn template(template: &Node<'_>, claims: &[&str]) {
+/// `claims` is set for a StatefulSet, and names the volumes that it adds.
+pub fn template(template: &Node<'_>, claims: Option<&[&str]>) {
     metadata::labels_and_annotations(&template.at("metadata"));
     annotations(&template.at("metadata.annotations"), &template.at("spec"));
     pod_spec(&template.at("spec"), claims);
@@ -33,11 +37,11 @@ pub fn containers<'a>(spec: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'
     spec.each("containers").chain(spec.each("initContainers"))
 }
 
-fn pod_spec(spec: &Node<'_>, claims: &[&str]) {
+fn pod_spec(spec: &Node<'_>, claims: Option<&[&str]>) {
     spec.at("containers").required();
     spec.at("ephemeralContainers").nonzero().forbidden_if(true, "until the pod runs");
     no_repeats(containers(spec).map(|container| container.at("name")));
-    let volumes = volume::volumes(spec, claims);
+    let volumes = volume::volumes(spec, claims.unwrap_or_default());
     container::containers(spec, &volumes);
     resources::pod(spec);
     security::pod(spec);
@@ -46,7 +50,8 @@ fn pod_spec(spec: &Node<'_>, claims: &[&str]) {
         spec.at(field).nonzero().is(dns_subdomain);
     }
     spec.at("runtimeClassName").is(dns_subdomain);
-    for field in ["hostname", "subdomain"] {
+    // A StatefulSet overwrites both.
+    for field in ["hostname", "subdomain"].into_iter().filter(|_| claims.is_none()) {
         spec.at(field).nonzero().is(dns_label);
     }
     spec.at("activeDeadlineSeconds").within(1..=i32::MAX.into());
@@ -82,10 +87,10 @@ fn search_domain(domain: &str, release: KubeVersion) -> Verdict {
 
 /// The annotations that the server itself reads.
 fn annotations(annotations: &Node<'_>, spec: &Node<'_>) {
+    let names = LazyCell::new(|| containers(spec).map(|container| container.text_at("name")).collect::<HashSet<_>>());
     for (key, value) in annotations.entries() {
         if let Some(name) = key.strip_prefix("container.apparmor.security.beta.kubernetes.io/") {
-            let is_known = containers(spec).any(|container| container.text_at("name") == name);
-            value.fail_if(!is_known, "the key names no container of this pod").is(apparmor_profile);
+            value.fail_if(!names.contains(name), "the key names no container of this pod").is(apparmor_profile);
         } else if key == "seccomp.security.alpha.kubernetes.io/pod"
             || key.starts_with("container.seccomp.security.alpha.kubernetes.io/")
         {

@@ -1,5 +1,7 @@
 //! Where a pod may run: selectors, affinity, spreading and tolerations.
 
+use foldhash::HashSet;
+
 use super::metadata::{labels, requirement, selector};
 use crate::catalog::KubeVersion;
 use crate::catalog::syntax::{dns_label, dns_subdomain, label_value, qualified_name};
@@ -59,9 +61,9 @@ fn pod_term(term: &Node<'_>) {
     term.at("topologyKey").required().is(qualified_name);
     label_keys(term, "matchLabelKeys");
     label_keys(term, "mismatchLabelKeys");
-    let mismatching = term.at("mismatchLabelKeys");
+    let mismatching: HashSet<&str> = term.each("mismatchLabelKeys").map(|key| key.text()).collect();
     for key in term.each("matchLabelKeys") {
-        key.fail_if(mismatching.holds(key.text()), "is also in `mismatchLabelKeys`");
+        key.fail_if(mismatching.contains(key.text()), "is also in `mismatchLabelKeys`");
     }
 }
 

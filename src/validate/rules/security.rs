@@ -53,7 +53,7 @@ fn host_namespaces(spec: &Node<'_>, os: &str) {
         namespace.forbidden_if(has_own_users, "with `hostUsers: false`");
         namespace.forbidden_if(os == "windows" && field != "hostNetwork", "on Windows");
     }
-    for field in ["hostUsers", "shareProcessNamespace"] {
+    for field in ["hostUsers", "shareProcessNamespace", "resources"] {
         spec.at(field).forbidden_if(os == "windows", "on Windows");
     }
     spec.at("shareProcessNamespace").nonzero().forbidden_if(spec.is_true("hostPID"), "together with `hostPID`");

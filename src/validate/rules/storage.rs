@@ -7,22 +7,34 @@ use crate::catalog::syntax::{dns_label, dns_subdomain, qualified_name};
 use crate::validate::node::Node;
 
 pub fn claim(claim: &Node<'_>) {
-    claim_spec(&claim.at("spec"));
+    let spec = claim.at("spec");
+    request(&spec);
+    // A lone `dataSource` of a kind that it never supported is dropped unread, though not from a template.
+    let kind = (spec.text_at("dataSource.apiGroup"), spec.text_at("dataSource.kind"));
+    if spec.has("dataSourceRef")
+        || matches!(kind, ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot"))
+    {
+        data_sources(&spec);
+    }
 }
 
-pub fn claim_spec(spec: &Node<'_>) {
+pub fn template_spec(spec: &Node<'_>) {
+    request(spec);
+    data_sources(spec);
+}
+
+fn request(spec: &Node<'_>) {
     access_modes(&spec.at("accessModes"));
     selector(&spec.at("selector"));
     spec.at("resources.requests.storage").required().positive();
     for field in ["storageClassName", "volumeAttributesClassName"] {
         spec.at(field).nonzero().is(dns_subdomain);
     }
+}
+
+fn data_sources(spec: &Node<'_>) {
     let (old, new) = (spec.at("dataSource"), spec.at("dataSourceRef"));
-    // A lone `dataSource` of a kind that it never supported is dropped unread.
-    let kind = (old.text_at("apiGroup"), old.text_at("kind"));
-    if new.is_set() || matches!(kind, ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")) {
-        [&old, &new].into_iter().filter(|source| source.is_set()).for_each(data_source);
-    }
+    [&old, &new].into_iter().filter(|source| source.is_set()).for_each(data_source);
     let differs = ["apiGroup", "kind", "name"].into_iter().any(|field| old.text_at(field) != new.text_at(field));
     old.fail_if(old.is_set() && new.is_set() && differs, "must be the same as `dataSourceRef`");
 }

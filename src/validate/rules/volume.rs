@@ -7,7 +7,7 @@ use super::container::downward_references;
 use super::text::{driver_name, no_backsteps, projected_path, relative_path, require};
 use super::{metadata, storage};
 use crate::catalog::syntax::{dns_label, dns_subdomain};
-use crate::object::ValueExt;
+
 use crate::validate::node::{Node, no_repeats};
 
 /// Each volume's name, and whether a claim backs it.
@@ -52,8 +52,9 @@ pub fn volumes<'a>(spec: &Node<'a>, claims: &[&'a str]) -> Volumes<'a> {
     for volume in own {
         let name = volume.at("name").required().is(dns_label).text();
         known.insert(name, volume.has("persistentVolumeClaim") || volume.has("ephemeral"));
+        // A server with image volumes off drops `image` unread.
         let kinds: Vec<&str> =
-            volume.value().entries().map(|(key, _)| key.as_str()).filter(|key| *key != "name").collect();
+            volume.entries().map(|(key, _)| key).filter(|key| !matches!(*key, "name" | "image")).collect();
         volume.at_most_one_of(&kinds);
         kinds.into_iter().for_each(|kind| source(kind, &volume.at(kind)));
         volume
@@ -131,7 +132,7 @@ fn claim_template(template: &Node<'_>) {
     for (field, value) in meta.entries() {
         value.nonzero().forbidden_if(!matches!(field, "labels" | "annotations"), "in an ephemeral volume's claim");
     }
-    storage::claim_spec(&template.at("spec"));
+    storage::template_spec(&template.at("spec"));
 }
 
 fn fibre_channel(source: &Node<'_>) {

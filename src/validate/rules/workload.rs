@@ -8,10 +8,10 @@ use crate::catalog::syntax::dns_label;
 use crate::validate::node::Node;
 
 pub fn replica_set(object: &Node<'_>) {
-    controller(&object.at("spec"), &[]);
+    controller(&object.at("spec"), None);
 }
 
-fn controller(spec: &Node<'_>, claims: &[&str]) {
+fn controller(spec: &Node<'_>, claims: Option<&[&str]>) {
     let selector = spec.at("selector");
     metadata::selector(selector.required());
     selector.fail_if(Selector::from_field(selector.value()).is_empty(), "must select some label");
@@ -21,10 +21,10 @@ fn controller(spec: &Node<'_>, claims: &[&str]) {
 pub fn replication_controller(object: &Node<'_>) {
     let spec = object.at("spec");
     spec.at("selector").nonzero().required();
-    long_running(&spec, &[]);
+    long_running(&spec, None);
 }
 
-fn long_running(spec: &Node<'_>, claims: &[&str]) {
+fn long_running(spec: &Node<'_>, claims: Option<&[&str]>) {
     spec.at("replicas").not_negative();
     spec.at("minReadySeconds").not_negative();
     selects_template(spec);
@@ -46,7 +46,7 @@ fn rolls(strategy: &Node<'_>) -> bool {
 
 pub fn deployment(object: &Node<'_>) {
     let spec = object.at("spec");
-    controller(&spec, &[]);
+    controller(&spec, None);
     spec.at("revisionHistoryLimit").not_negative();
     let rolling = spec.at("strategy.rollingUpdate");
     rolling.forbidden_if(!rolls(&spec.at("strategy")), "unless the type is RollingUpdate");
@@ -61,7 +61,7 @@ pub fn deployment(object: &Node<'_>) {
 
 pub fn daemon_set(object: &Node<'_>) {
     let spec = object.at("spec");
-    controller(&spec, &[]);
+    controller(&spec, None);
     spec.at("revisionHistoryLimit").not_negative();
     if let Some(rolling) = spec.get("updateStrategy.rollingUpdate").filter(|_| rolls(&spec.at("updateStrategy"))) {
         let [unavailable, surge] =
@@ -74,12 +74,12 @@ pub fn daemon_set(object: &Node<'_>) {
 pub fn stateful_set(object: &Node<'_>) {
     let spec = object.at("spec");
     let claims: Vec<&str> = spec.each("volumeClaimTemplates").map(|claim| claim.text_at("metadata.name")).collect();
-    controller(&spec, &claims);
+    controller(&spec, Some(&claims));
     if spec.release() >= KubeVersion::v1(33) {
         spec.at("serviceName").nonzero().is(dns_label);
         for claim in spec.each("volumeClaimTemplates") {
             claim.at("metadata.name").required().is(dns_label);
-            storage::claim(&claim);
+            storage::template_spec(&claim.at("spec"));
         }
     }
     spec.at("ordinals.start").not_negative();
