@@ -8,7 +8,8 @@ use super::flags::Target;
 use super::input;
 use super::output::{self, Outcome};
 use super::render::{self, Desired};
-use crate::diagnostic::{Diagnostics, Failed, Severity};
+use crate::catalog::KubeVersion;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::report::problems;
 use crate::validate::{self, Context};
 
@@ -58,6 +59,12 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
         crds: &cluster.crds,
         live: &live,
     };
+    if context.kube_version < KubeVersion::CATALOG {
+        let (target, known) = (context.kube_version, KubeVersion::CATALOG);
+        let message =
+            format!("fields are checked against {known}, so one that {target} does not have yet is not reported");
+        diagnostics.push(Diagnostic::new(Severity::Note, message));
+    }
     let found =
         validate::validate_with(&objects, context, if args.strict { Severity::Error } else { Severity::Warning });
     let report = match args.output {

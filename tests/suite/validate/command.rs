@@ -89,6 +89,12 @@ fn the_target_decides_which_apis_exist() {
 }
 
 #[test]
+fn an_older_target_is_told_what_is_not_checked() {
+    let run = dryrig(&["validate", MISTAKES, "--kube-version", "1.28"], "").exits(1);
+    assert!(run.stderr.contains("one that 1.28 does not have yet is not reported"), "{}", run.stderr);
+}
+
+#[test]
 fn what_may_be_new_in_a_later_release_is_a_warning() {
     let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {dnsPolicy: Novel, containers: [
         {name: a, image: a, livenessProbe: {novel: {}}}]}}\n---\n{apiVersion: v1, kind: Novel, metadata: {name: a}}";

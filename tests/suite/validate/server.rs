@@ -71,7 +71,8 @@ impl Drop for Api {
 fn cluster_with_crds() -> Cluster {
     let cluster = Cluster::start();
     let crds = valid_objects().into_iter().filter(|object| object["kind"] == "CustomResourceDefinition");
-    cluster.apply(&crds.map(|crd| format!("---\n{crd}\n")).collect::<String>(), &[]);
+    // kubectl checks a List itself, and stumbles over the null in an enum that the server accepts.
+    cluster.apply(&crds.map(|crd| format!("---\n{crd}\n")).collect::<String>(), &["--validate=false"]);
     cluster
 }
 
