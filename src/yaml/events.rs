@@ -1,11 +1,12 @@
 //! The YAML scanner's events for one document, with its failures turned into located faults.
 
 use std::io::{Chain, Read};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use libyaml_safer::{Encoding, ErrorKind, Event, Parser};
+use libyaml_safer::{Encoding, ErrorKind, Event, EventData, Parser, ScalarStyle};
 
-use super::Fault;
+use super::{Fault, scalar};
 
 pub struct Events<'t> {
     text: &'t str,
@@ -60,6 +61,23 @@ impl<'t> Events<'t> {
         } else {
             fault
         }
+    }
+}
+
+pub fn span(event: &Event) -> Range<usize> {
+    event.start_mark.index as usize..event.end_mark.index as usize
+}
+
+pub fn is_end(event: &Event) -> bool {
+    matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd)
+}
+
+/// The map key that a scalar stands for.
+pub fn key_of(event: &Event) -> Option<String> {
+    match &event.data {
+        EventData::Scalar { value, style: ScalarStyle::Plain, .. } => scalar::resolve(value).into_key(value).ok(),
+        EventData::Scalar { value, .. } => Some(value.clone()),
+        _ => None,
     }
 }
 

@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Excerpt, Location, Severity};
 const REACH: usize = 100;
 const HIDDEN: &str = "***";
 /// Words that make a document which does not parse count as holding secrets.
-const SECRET_WORDS: &[&str] = &["Secret", "secrets", "password", "agentConf", "operatorInfo"];
+const SECRET_WORDS: &[&str] = &["Secret", "secrets", "password", "agentConf", "operatorInfo", "stringData", "/data/"];
 
 impl Text {
     /// The line and column of an offset, with no excerpt.

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use libyaml_safer::{Event, EventData, MappingStyle, ScalarStyle, SequenceStyle};
 
-use super::events::Events;
-use super::scalar;
+use super::events::{Events, is_end, key_of, span};
 
 pub struct Layout<'t> {
     pub text: &'t str,
@@ -173,20 +172,4 @@ impl Reader<'_> {
             self.comments.push(start..self.scanned - 1);
         }
     }
-}
-
-fn key_of(event: &Event) -> Option<String> {
-    match &event.data {
-        EventData::Scalar { value, style: ScalarStyle::Plain, .. } => scalar::resolve(value).into_key(value).ok(),
-        EventData::Scalar { value, .. } => Some(value.clone()),
-        _ => None,
-    }
-}
-
-fn is_end(event: &Event) -> bool {
-    matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd)
-}
-
-fn span(event: &Event) -> Range<usize> {
-    event.start_mark.index as usize..event.end_mark.index as usize
 }

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use libyaml_safer::{Event, EventData, ScalarStyle};
+use libyaml_safer::{Event, EventData};
 
-use super::events::Events;
-use super::scalar;
+use super::events::{Events, is_end, key_of, span};
 use crate::limits;
 use crate::path::{FieldPath, Segment};
 
@@ -26,6 +25,8 @@ struct Node {
     /// The key, or for a list item its first token.
     label: Range<usize>,
     children: Children,
+    /// Whether it is a map that says that it is, or is aimed at, a Secret.
+    is_secret: bool,
 }
 
 #[derive(Debug, Default)]
@@ -38,9 +39,11 @@ enum Children {
 
 impl Outline {
     pub fn of(text: &str) -> Self {
-        let mut reader = Reader { events: Events::new(text), secrets: Vec::new(), broken: false };
+        let mut reader =
+            Reader { events: Events::new(text), secrets: Vec::new(), candidates: Vec::new(), broken: false };
         let first = std::iter::from_fn(|| reader.next()).nth(2);
-        let root = first.map(|event| reader.node(&event, 0, false)).unwrap_or_default();
+        let root = first.map(|event| reader.node(&event, 0, Secrecy::Public)).unwrap_or_default();
+        reader.secrets.sort_by_key(|range| range.start);
         // JSON that is not YAML: what the rest holds is unknown, so hide it all.
         let secrets = if reader.broken { std::iter::once(0..text.len()).collect() } else { reader.secrets };
         Self { root, secrets }
@@ -65,9 +68,42 @@ impl Outline {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Secrecy {
+    Public,
+    /// Secret if a map around it turns out to be a Secret, which may show only further down.
+    Undecided,
+    Secret,
+}
+
+impl Secrecy {
+    fn of_key(key: &str, depth: usize) -> Self {
+        match key {
+            _ if SECRET_KEYS.contains(&key) || (key == "secrets" && depth == 1) => Self::Secret,
+            "metadata" => Self::Public,
+            "patch" | "value" => Self::Undecided,
+            // Misspelt keys count too: those are the lines that messages quote.
+            _ if key.to_lowercase().contains("dat") => Self::Undecided,
+            _ => Self::Public,
+        }
+    }
+}
+
+/// Whether an entry marks its map as a Secret, a list of them, a patch's target or a JSON Patch operation on one.
+fn marks_secret(key: &str, value: &Event) -> bool {
+    let EventData::Scalar { value, .. } = &value.data else { return false };
+    match key {
+        "kind" => value.split('|').any(|kind| matches!(kind, "Secret" | "SecretList")),
+        "path" => matches!(value.split('/').nth(1), Some("data" | "stringData")),
+        _ => false,
+    }
+}
+
 struct Reader<'t> {
     events: Events<'t>,
     secrets: Vec<Range<usize>>,
+    /// The spans that are still undecided.
+    candidates: Vec<Range<usize>>,
     broken: bool,
 }
 
@@ -79,67 +115,43 @@ impl Reader<'_> {
     }
 
     fn next_inside(&mut self) -> Option<Event> {
-        self.next().filter(|event| !matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd))
+        self.next().filter(|event| !is_end(event))
     }
 
-    fn node(&mut self, event: &Event, depth: usize, secret: bool) -> Node {
+    fn node(&mut self, event: &Event, depth: usize, secrecy: Secrecy) -> Node {
         self.broken |= depth > limits::NESTING;
-        let mut node = Node { label: span(event), children: Children::None };
-        match event.data {
-            EventData::SequenceStart { .. } => {
+        let mut node = Node { label: span(event), ..Node::default() };
+        match (&event.data, secrecy) {
+            (EventData::SequenceStart { .. }, _) => {
                 let mut items = Vec::new();
                 while let Some(item) = self.next_inside() {
-                    items.push(self.node(&item, depth + 1, secret));
+                    items.push(self.node(&item, depth + 1, secrecy));
                 }
                 node.children = Children::Items(items);
             }
-            EventData::MappingStart { .. } => {
-                let entries = self.entries(depth, secret);
-                let first_key = entries.values().map(|entry| &entry.label).min_by_key(|label| label.start);
-                node.label = first_key.cloned().unwrap_or(node.label);
-                node.children = Children::Entries(entries);
-            }
-            _ if secret => self.secrets.push(span(event)),
-            _ => {}
+            (EventData::MappingStart { .. }, _) => self.map(&mut node, depth, secrecy),
+            (_, Secrecy::Secret) => self.secrets.push(span(event)),
+            (_, Secrecy::Undecided) => self.candidates.push(span(event)),
+            (_, Secrecy::Public) => {}
         }
         node
     }
 
-    fn entries(&mut self, depth: usize, secret: bool) -> HashMap<String, Node> {
-        let mut entries = HashMap::default();
-        let (mut is_secret, mut candidates) = (false, Vec::new());
+    fn map(&mut self, node: &mut Node, depth: usize, secrecy: Secrecy) {
+        let (mut entries, first_candidate) = (HashMap::default(), self.candidates.len());
         while let Some(key_event) = self.next_inside() {
-            let key = match &key_event.data {
-                EventData::Scalar { value, style: ScalarStyle::Plain, .. } => {
-                    scalar::resolve(value).into_key(value).ok()
-                }
-                EventData::Scalar { value, .. } => Some(value.clone()),
-                _ => None,
-            };
-            let (key, Some(value)) = (key.unwrap_or_default(), self.next()) else { break };
-            if let ("kind", EventData::Scalar { value: kind, .. }) = (key.as_str(), &value.data) {
-                is_secret = kind == "Secret";
+            let (key, Some(value)) = (key_of(&key_event).unwrap_or_default(), self.next()) else { break };
+            let child = self.node(&value, depth + 1, secrecy.max(Secrecy::of_key(&key, depth)));
+            node.is_secret |= marks_secret(&key, &value) || (key == "target" && child.is_secret);
+            if entries.is_empty() {
+                node.label = span(&key_event);
             }
-            // Whether a map is a Secret may show only after its `data`, so its spans are kept aside until then.
-            // Misspelt keys count too: those are the lines that messages quote.
-            let named_secret = SECRET_KEYS.contains(&key.as_str()) || (key == "secrets" && depth == 1);
-            let undecided = !secret && !named_secret && key != "metadata" && key.to_lowercase().contains("dat");
-            let known = self.secrets.len();
-            let child = self.node(&value, depth + 1, secret || named_secret || undecided);
-            if undecided {
-                candidates.extend(self.secrets.drain(known..));
-            }
-            entries.insert(key, Node { label: span(&key_event), children: child.children });
+            entries.insert(key, Node { label: span(&key_event), ..child });
         }
-        if is_secret && let Some(first) = candidates.first() {
-            let unsorted = self.secrets.partition_point(|range| range.start < first.start);
-            self.secrets.extend(candidates);
-            self.secrets[unsorted..].sort_by_key(|range| range.start);
+        // With no kind, it may be a patch for a Secret, or a Secret with a slip in it.
+        if node.is_secret || (depth == 0 && entries.contains_key("data") && !entries.contains_key("kind")) {
+            self.secrets.extend(self.candidates.drain(first_candidate..));
         }
-        entries
+        node.children = Children::Entries(entries);
     }
-}
-
-fn span(event: &Event) -> Range<usize> {
-    event.start_mark.index as usize..event.end_mark.index as usize
 }
