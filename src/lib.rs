@@ -19,6 +19,7 @@ mod diagnostic;
 mod drift;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod hex;
 mod limits;
 mod merge;
 mod object;

@@ -160,6 +160,25 @@ impl<'a> Trail<'a> {
     }
 }
 
+/// Visits each value but null at the end of a literal route such as `spec.volumes.*.secret`, where `*` is every item.
+pub fn visit_route<'v>(
+    value: &'v Value,
+    route: &str,
+    trail: &Trail<'_>,
+    visit: &mut impl FnMut(&'v Value, &Trail<'_>),
+) {
+    match route.split_once('.').unwrap_or((route, "")) {
+        _ if value.is_null() => {}
+        ("", _) => visit(value, trail),
+        ("*", rest) => {
+            for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+                visit_route(item, rest, &trail.index(index), visit);
+            }
+        }
+        (key, rest) => visit_route(&value[key], rest, &trail.key(key), visit),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

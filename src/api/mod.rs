@@ -59,7 +59,8 @@ pub fn post_render(
 pub fn upgrade(inputs: Vec<Source>, options: &Options) -> Result<Manifests, Error> {
     manifests(|diagnostics| {
         let (resolved, mut objects) = read(inputs, options, diagnostics)?;
-        crate::upgrade::upgrade(&mut objects, resolved.kube_version.unwrap_or_default(), Removed::Refuse, diagnostics);
+        let removed = Removed::Refuse { way_out: "take the object out of the input" };
+        crate::upgrade::upgrade(&mut objects, resolved.kube_version.unwrap_or_default(), removed, diagnostics);
         Ok(objects)
     })
 }
@@ -77,7 +78,7 @@ pub fn validate(inputs: Vec<Source>, options: &Options) -> Result<Report, Error>
             crate::validate::Context { kube_version, namespace, crds: &resolved.crds, live: &[] },
         );
         let text = problems.as_slice().iter().map(|problem| format!("{problem}\n")).collect();
-        Ok(Findings { found: problems.has_errors(), text, json: report::problems::json_value(problems.as_slice()) })
+        Ok(Findings { found: problems.has_errors(), text, json: report::problems::json(problems.as_slice()) })
     })
 }
 

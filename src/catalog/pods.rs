@@ -1,10 +1,8 @@
 //! Where each workload kind keeps its pod, and which ConfigMaps and Secrets a pod uses.
 
-use serde_json::Value;
-
 use super::lifecycle;
 use crate::object::{Object, ValueExt};
-use crate::path::{FieldPath, Trail};
+use crate::path::{FieldPath, Trail, visit_route};
 
 pub const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 
@@ -110,28 +108,13 @@ pub fn references(object: &Object) -> Vec<Reference<'_>> {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| CONTAINER_ROUTES.iter().map(move |route| (*list, route)));
     let mut found = Vec::new();
     for (start, &(route, target, usage)) in POD_ROUTES.iter().map(|route| ("", route)).chain(containers) {
-        follow(spec.at(start), route, &Trail::Root, &mut |holder, name, trail| {
+        let (route, field) = route.rsplit_once('.').unwrap_or_default();
+        visit_route(spec.at(start), route, &Trail::Root, &mut |holder, trail| {
+            let Some(name) = holder[field].as_str().filter(|name| !name.is_empty()) else { return };
             let keys = holder["items"].items().iter().chain([holder]).filter_map(|it| it["key"].as_str()).collect();
-            let path = base.keys(start).join(trail.path().segments());
+            let path = base.keys(start).join(trail.key(field).path().segments());
             found.push(Reference { target, name, keys, optional: holder["optional"] == true, usage, path });
         });
     }
     found
-}
-
-fn follow<'v>(
-    value: &'v Value,
-    route: &str,
-    trail: &Trail<'_>,
-    found: &mut impl FnMut(&'v Value, &'v str, &Trail<'_>),
-) {
-    match route.split_once('.') {
-        _ if value.is_null() => {}
-        Some(("*", rest)) => {
-            value.items().iter().enumerate().for_each(|(at, item)| follow(item, rest, &trail.index(at), found))
-        }
-        Some((key, rest)) => follow(&value[key], rest, &trail.key(key), found),
-        None if value[route].text().is_empty() => {}
-        None => found(value, value[route].text(), &trail.key(route)),
-    }
 }

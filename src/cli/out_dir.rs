@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::files::{Access, Batch, TEMPORARY_PREFIX};
+use super::files::{Access, NewFile, TEMPORARY_PREFIX, write_all};
 use super::input::cannot;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::transform::folder::{self, Author, FolderFile};
@@ -57,12 +57,12 @@ pub fn update(folder: &Path, files: &[FolderFile], diagnostics: &mut Diagnostics
 fn carry_out(folder: &Path, changes: &Changes<'_>) -> Result<(), Diagnostic> {
     let remove = |path: &PathBuf| fs::remove_file(path).map_err(|error| cannot("remove", path, &error));
     changes.leftovers.iter().try_for_each(remove)?;
-    let mut batch = Batch::default();
-    for (file, _) in &changes.writes {
-        let access = if file.is_secret { Access::Private } else { Access::Usual };
-        batch.stage(&folder.join(&file.name), file.content.as_bytes(), access)?;
-    }
-    batch.commit()?;
+    let writes = changes.writes.iter().map(|(file, _)| NewFile {
+        path: folder.join(&file.name),
+        content: file.content.as_bytes(),
+        access: if file.is_secret { Access::Private } else { Access::Usual },
+    });
+    write_all(&writes.collect::<Vec<_>>())?;
     changes.stale.iter().try_for_each(remove)
 }
 

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::destination::{self, Destination};
@@ -13,12 +11,13 @@ use super::input::{self, Disk};
 use super::output::Outcome;
 use super::steps::{self, StepFlags};
 use crate::catalog::syntax;
+use crate::config::StepSettings;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
-use crate::transform::{self, Steps, Transforms, krm};
+use crate::transform::{self, Steps, krm};
 use crate::yaml::{self, Parsed};
-use crate::{config, render, report};
+use crate::{render, report};
 
 /// Helm 4 refuses empty output, even for a chart that renders nothing.
 const NOTHING: &str = "# The input has no objects.\n";
@@ -53,15 +52,6 @@ pub struct Args {
     destination: Destination,
 }
 
-/// The file of `--config`, or the `spec` of a KRM function's config.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Settings {
-    namespace: Option<String>,
-    kube_version: Option<String>,
-    transforms: Transforms,
-}
-
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let Some(report) = or_setting(args.report.clone(), "REPORT") else { return transform(args, diagnostics) };
     // Written first too, so that a report that cannot be written stops the run before `--out-dir` changes.
@@ -76,7 +66,7 @@ fn or_setting(flag: Option<PathBuf>, name: &str) -> Option<PathBuf> {
 
 fn write_report(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
     let text: String = if path.extension().is_some_and(|ending| ending == "json") {
-        report::problems::json(diagnostics.as_slice())
+        format!("{:#}\n", report::problems::json(diagnostics.as_slice()))
     } else {
         diagnostics.as_slice().iter().map(|message| format!("{message}\n")).collect()
     };
@@ -175,9 +165,9 @@ fn configure(
     cluster: &mut Cluster,
     diagnostics: &mut Diagnostics,
 ) -> Result<Steps, Failed> {
-    let configs = configs.iter().map(|(value, written)| settings(value, written, diagnostics));
-    let configs: Vec<(Settings, Origin)> = configs.collect::<Result<_, _>>()?;
-    for (Settings { namespace, kube_version, .. }, written) in configs.iter().rev() {
+    let configs = configs.iter().map(|(value, written)| StepSettings::read(value, written, diagnostics));
+    let configs: Vec<(StepSettings, Origin)> = configs.collect::<Result<_, _>>()?;
+    for (StepSettings { namespace, kube_version, .. }, written) in configs.iter().rev() {
         let mut refuse = |key: &str, cause: String| diagnostics.fail(written.error(&FieldPath::of(key), cause));
         let verdict = namespace.as_deref().map_or(Ok(()), syntax::dns_label);
         verdict.map_err(|rule| refuse("namespace", format!("a namespace {rule}")))?;
@@ -187,7 +177,7 @@ fn configure(
         cluster.namespace = cluster.namespace.take().or_else(|| namespace.clone());
     }
     let mut steps = Steps::default();
-    for (Settings { mut transforms, .. }, written) in configs {
+    for (StepSettings { mut transforms, .. }, written) in configs {
         let file = written.document().map_or("", |document| document.input().name());
         let folder = Path::new(file).parent().unwrap_or(Path::new(""));
         let added: Vec<PathBuf> = transforms.add.drain(..).map(|path| folder.join(path)).collect();
@@ -195,26 +185,4 @@ fn configure(
         steps.include(&transforms, &written.inside(&FieldPath::of("transforms")), &Disk, diagnostics);
     }
     Ok(steps)
-}
-
-/// A config is bare settings, an App, or an object of any other kind with the settings as its `spec`.
-fn settings(value: &Value, written: &Origin, diagnostics: &mut Diagnostics) -> Result<(Settings, Origin), Failed> {
-    if value.get("kind").is_none() {
-        return Ok((config::decode(value, written, diagnostics)?, written.clone()));
-    }
-    let spec = written.inside(&FieldPath::of("spec"));
-    if value["kind"] == "App" {
-        let config::App { metadata, spec: app, .. } = config::decode(value, written, diagnostics)?;
-        let kube_version = app.kube_version.map(|release| release.to_string());
-        return Ok((Settings { namespace: metadata.namespace, kube_version, transforms: app.transforms }, spec));
-    }
-    if let Some(key) = ["data", "transforms"].into_iter().find(|key| value.get(key).is_some()) {
-        let problem =
-            written.error(&FieldPath::of(key), "in an object with a `kind`, the steps go under `spec.transforms`");
-        return Err(diagnostics.fail(problem));
-    }
-    match &value["spec"] {
-        Value::Null => Ok((Settings::default(), spec)),
-        settings => Ok((config::decode(settings, &spec, diagnostics)?, spec)),
-    }
 }

@@ -11,7 +11,6 @@ use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Object;
 use crate::render::{self, Draft, Rendered};
-use crate::transform::{self, Steps};
 
 const DEFAULT_CONFIG: &str = "dryrig.yaml";
 
@@ -41,11 +40,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
         return Err(diagnostics.fail(Diagnostic::error(format!("the input holds no {} App", config::API_VERSION))));
     }
     let mut draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
-    draft.change(|objects, transform::Context { namespace, kube_version, crds, .. }| {
-        let cluster = Cluster { namespace: namespace.map(str::to_owned), kube_version, crds: crds.to_vec() };
-        // After an error there is still validation to do, which then fails.
-        let _ = args.steps.run(Steps::default(), objects, &cluster, diagnostics);
-    });
+    args.steps.run_on(&mut draft, diagnostics);
     let Rendered { objects, namespace, .. } = draft.validated(diagnostics)?;
     args.destination.deliver(objects, namespace.as_deref(), diagnostics)
 }
@@ -59,16 +54,25 @@ fn with_configs_for_folders(paths: &[PathBuf]) -> Vec<PathBuf> {
 /// Objects to compare or check, and the namespace and drift settings that go with them.
 pub type Desired = Rendered;
 
-/// The objects in these inputs, followed by what the Apps among them render to.
-pub fn desired(paths: &[PathBuf], cluster: &Cluster, diagnostics: &mut Diagnostics) -> Result<Desired, Failed> {
-    desired_given(paths, cluster, &[], diagnostics)
-}
-
-/// Like [`desired`], with a dump that answers the questions of Apps that have `spec.juju`.
+/// The objects in these inputs, followed by what `render` would print for the Apps among them.
 pub fn desired_given(
     paths: &[PathBuf],
     cluster: &Cluster,
     live: &[Object],
+    diagnostics: &mut Diagnostics,
+) -> Result<Desired, Failed> {
+    read(paths, context(cluster, live), Some(&StepFlags::default()), diagnostics)
+}
+
+/// The objects that `--add` names. The environment's steps run later, on the stream that they join.
+pub fn added(path: &Path, cluster: &Cluster, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
+    Ok(read(&[path.to_owned()], context(cluster, &[]), None, diagnostics)?.objects)
+}
+
+fn read(
+    paths: &[PathBuf],
+    context: render::Context<'_>,
+    steps: Option<&StepFlags>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Desired, Failed> {
     let files = with_configs_for_folders(paths);
@@ -79,11 +83,14 @@ pub fn desired_given(
     let mut objects = input::objects(&files, diagnostics)?;
     let apps: Vec<Object> = objects.extract_if(.., |object| config::is_app(object)).collect();
     if apps.is_empty() {
-        return Ok(Desired { objects, namespace: cluster.namespace.clone(), ..Desired::default() });
+        return Ok(Desired { objects, namespace: context.namespace.map(str::to_owned), ..Desired::default() });
     }
-    let crds: Vec<Object> = objects.iter().filter(|object| object.is_crd()).chain(&cluster.crds).cloned().collect();
-    let context = render::Context { crds: &crds, ..context(cluster, live) };
-    let rendered = Draft::of(&apps, context, diagnostics).unvalidated(diagnostics)?;
+    let crds: Vec<Object> = objects.iter().filter(|object| object.is_crd()).chain(context.crds).cloned().collect();
+    let mut draft = Draft::of(&apps, render::Context { crds: &crds, ..context }, diagnostics);
+    if let Some(steps) = steps {
+        steps.run_on(&mut draft, diagnostics);
+    }
+    let rendered = draft.unvalidated(diagnostics)?;
     objects.extend(rendered.objects);
     Ok(Desired { objects, ..rendered })
 }

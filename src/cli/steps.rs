@@ -1,6 +1,6 @@
 //! The post-render steps as flags, which `post-render` and `render` share.
 //!
-//! Values are taken as text and judged later, so that `--report` can keep the errors that Helm would hide.
+//! Values are taken as text and checked later, so that `--report` can keep the errors that Helm would hide.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,12 +12,13 @@ use super::input::{self, Disk};
 use crate::catalog::target::Target;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
-use crate::object::{Object, Origin};
+use crate::object::Origin;
 use crate::path::FieldPath;
+use crate::render::Draft;
 use crate::transform::{Context, DropRule, ImageRule, PatchRule, SidecarRule, Steps, Transforms};
 use crate::yaml::{self, Parsed, Source};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "Steps, in the order they run (most may be repeated)")]
 pub struct StepFlags {
     /// Add the objects in a file or folder; an App config is rendered first
@@ -59,18 +60,19 @@ pub struct StepFlags {
 }
 
 impl StepFlags {
-    /// Runs `steps`, such as a config's, together with those of the flags, which win.
-    pub fn run(
-        &self,
-        mut steps: Steps,
-        objects: &mut Vec<Object>,
-        cluster: &Cluster,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<(), Failed> {
-        self.include_in(&mut steps, cluster, diagnostics);
-        steps.run(objects, context(cluster), diagnostics)
+    /// Runs the steps of the flags and the environment on rendered Apps.
+    pub fn run_on(&self, draft: &mut Draft<'_>, diagnostics: &mut Diagnostics) {
+        draft.change(|objects, context| {
+            let Context { namespace, kube_version, crds, .. } = context;
+            let cluster = Cluster { namespace: namespace.map(str::to_owned), kube_version, crds: crds.to_vec() };
+            let mut steps = Steps::default();
+            self.include_in(&mut steps, &cluster, diagnostics);
+            // After an error there is still validation to do, which then fails.
+            let _ = steps.run(objects, context, diagnostics);
+        });
     }
 
+    /// Adds the steps of the flags and the environment, which win over those already there.
     pub fn include_in(&self, steps: &mut Steps, cluster: &Cluster, diagnostics: &mut Diagnostics) {
         let optional = self.optional;
         let image = |text: &String| ImageRule { optional, ..ImageRule::from_flag(text) };
@@ -121,11 +123,11 @@ pub fn context(cluster: &Cluster) -> Context<'_> {
 /// Adds what these files and folders hold, with any App among them rendered.
 pub fn add(paths: &[PathBuf], steps: &mut Steps, cluster: &Cluster, diagnostics: &mut Diagnostics) {
     for path in paths {
-        match super::render::desired(std::slice::from_ref(path), cluster, diagnostics) {
-            Ok(desired) if desired.objects.is_empty() => {
+        match super::render::added(path, cluster, diagnostics) {
+            Ok(objects) if objects.is_empty() => {
                 diagnostics.push(Diagnostic::error(format!("{} holds no objects to add", path.display())));
             }
-            Ok(desired) => steps.add(desired.objects),
+            Ok(objects) => steps.add(objects),
             Err(Failed) => {}
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::files::{Access, Batch};
+use super::files::{Access, NewFile, write_all};
 use super::flags::{Cluster, ManifestFormat, Target};
 use super::input;
 use super::output::Outcome;
@@ -51,7 +51,11 @@ enum Format {
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let cluster = args.target.resolve(diagnostics)?;
     let target = cluster.kube_version.unwrap_or_default();
-    let removed = if args.drop_removed { Removed::Drop } else { Removed::Refuse };
+    let removed = if args.drop_removed {
+        Removed::Drop
+    } else {
+        Removed::Refuse { way_out: "`--drop-removed` leaves the object out" }
+    };
     if target > KubeVersion::CATALOG {
         let message = format!("this dryrig knows the APIs removed up to Kubernetes {}", KubeVersion::CATALOG);
         diagnostics.push(Diagnostic::warning(message));
@@ -148,7 +152,6 @@ fn rewrite(
         }
     }
     diagnostics.check()?;
-    let mut batch = Batch::default();
-    let staged = changed.iter().try_for_each(|(path, content)| batch.stage(path, content, Access::Usual));
-    staged.and_then(|()| batch.commit()).map_err(|problem| diagnostics.fail(problem))
+    let writes = changed.iter().map(|(path, content)| NewFile { path: path.clone(), content, access: Access::Usual });
+    write_all(&writes.collect::<Vec<_>>()).map_err(|problem| diagnostics.fail(problem))
 }

@@ -53,6 +53,11 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let live = input::objects(&args.live, diagnostics)?;
     let Desired { objects, namespace, kube_version, .. } =
         render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
+    // A pipe hides the exit status of the command before it.
+    if objects.is_empty() && args.inputs.iter().any(|path| path.as_os_str() == input::STDIN) {
+        let problem = Diagnostic::error("there are no objects to check");
+        return Err(diagnostics.fail(problem.with_help("check the command that should have printed them")));
+    }
     let context = Context {
         kube_version: cluster.kube_version.or(kube_version).unwrap_or_default(),
         namespace: cluster.namespace.as_deref().or(namespace.as_deref()),
@@ -70,7 +75,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let report = match args.output {
         Format::Text if output::stdout_takes_colour() => problems::text(found.as_slice(), objects.len()),
         Format::Text => anstream::adapter::strip_str(&problems::text(found.as_slice(), objects.len())).to_string(),
-        Format::Json => problems::json(found.as_slice()),
+        Format::Json => format!("{:#}\n", problems::json(found.as_slice())),
         Format::Github => problems::github(found.as_slice(), objects.len()),
     };
     Ok(Outcome::of_check(report, found.has_errors()))

@@ -7,6 +7,7 @@ mod juju;
 mod kube;
 mod read;
 mod schema;
+mod steps_file;
 mod strict;
 mod values;
 mod workload;
@@ -18,6 +19,7 @@ pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
 pub use read::{Place, decode, salvage};
 pub use schema::json_schema;
+pub use steps_file::StepSettings;
 pub use values::{Content, OneOrMany, StringMap};
 pub use workload::{
     AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential, ServiceSettings, Storage,

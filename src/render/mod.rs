@@ -28,6 +28,7 @@ use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::path::FieldPath;
 use crate::{drift, transform, validate};
 pub use build::lead_with;
+use juju::DumpIndex;
 use unit::Unit;
 
 /// What rendering needs to know beside the configs.
@@ -71,12 +72,15 @@ pub struct Draft<'d> {
 
 impl<'d> Draft<'d> {
     pub fn of(apps: &'d [Object], context: Context<'d>, diagnostics: &mut Diagnostics) -> Self {
-        let mut units: Vec<Unit<'d>> = apps.iter().filter_map(|app| Unit::read(app, context, diagnostics)).collect();
+        let has_juju = apps.iter().any(|app| !app.body()["spec"]["juju"].is_null());
+        let dump = DumpIndex::of(if has_juju { context.live } else { &[] });
+        let mut units: Vec<Unit<'d>> =
+            apps.iter().filter_map(|app| Unit::read(app, context, &dump, diagnostics)).collect();
         let given = context.crds.iter().chain(context.live).filter(|object| object.is_crd());
         let crds: Vec<Object> = units.iter().flat_map(Unit::crds).chain(given).cloned().collect();
         let catalog = Catalog::new(&crds);
         for unit in &mut units {
-            unit.render(&catalog, Context { crds: &crds, ..context }, diagnostics);
+            unit.render(&catalog, Context { crds: &crds, ..context }, &dump, diagnostics);
         }
         let objects = units.iter().flat_map(|unit| &unit.objects);
         diagnostics.extend(object::find_duplicates(objects.map(|object| (catalog.identity(object, None), object))));
@@ -123,7 +127,7 @@ impl<'d> Draft<'d> {
         self.finish(objects, diagnostics)
     }
 
-    /// The result, for a caller that judges it in its own way.
+    /// The result, for a caller that checks it in its own way.
     pub fn unvalidated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
         self.units.iter_mut().for_each(Unit::add_checksums);
         let objects = self.units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.objects)).collect();

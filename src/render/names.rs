@@ -2,6 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::hex;
+
 /// Label values, Services and volumes.
 pub const LABEL: usize = 63;
 /// A StatefulSet's pods carry its name plus 11 characters as a label, and cannot be created if that is too long.
@@ -22,7 +24,7 @@ pub fn shorten(name: &str, limit: usize) -> String {
 
 /// The first hexadecimal digits of a text's SHA-256.
 pub fn hash(text: &str, digits: usize) -> String {
-    Sha256::digest(text).iter().take(digits / 2).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&Sha256::digest(text)[..digits / 2])
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::build::Build;
-use super::juju::{self, Model};
+use super::juju::{DumpIndex, Model};
 use super::resources::{self, Included, Winner};
 use super::{Context, names, report_new, secrets, standard};
 use crate::catalog::{self, Catalog, KubeVersion, syntax};
@@ -25,7 +25,12 @@ pub struct Unit<'u> {
 
 impl<'u> Unit<'u> {
     /// `None` if too little of it can be read to go on.
-    pub fn read(object: &'u Object, context: Context<'_>, diagnostics: &mut Diagnostics) -> Option<Self> {
+    pub fn read(
+        object: &'u Object,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
         if !config::is_app(object) && object.kind() != "App" {
             let problem = object.error(&FieldPath::of("kind"), format!("expected a {} App", config::API_VERSION));
             diagnostics.push(problem.with_help("list manifests under `spec.resources`, or use `dryrig post-render`"));
@@ -33,7 +38,7 @@ impl<'u> Unit<'u> {
         }
         let mut problems = Diagnostics::default();
         let app = config::salvage::<App>(object.body(), object.origin(), &mut problems);
-        let unit = app.ok().map(|app| Self::new(app, Place::root(object.origin()), context, &mut problems));
+        let unit = app.ok().map(|app| Self::new(app, Place::root(object.origin()), context, dump, &mut problems));
         if object.body()["spec"].get("juju").is_some_and(Value::is_null) {
             let problem = object.origin().error(&FieldPath::of("spec.juju"), "this key is empty");
             problems.push(problem.with_help("give it `version` and `agentImage`, or remove it"));
@@ -42,14 +47,20 @@ impl<'u> Unit<'u> {
         unit
     }
 
-    fn new(mut app: App, root: Place<'u>, context: Context<'_>, diagnostics: &mut Diagnostics) -> Self {
+    fn new(
+        mut app: App,
+        root: Place<'u>,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let mut problems = Diagnostics::default();
         let namespace = app.metadata.namespace.as_mut().map(|namespace| ("namespace", namespace, usize::MAX));
         for (key, name, limit) in [("name", &mut app.metadata.name, names::LABEL)].into_iter().chain(namespace) {
             // Only the app's name may be long, and all of it must be fit for a name, not just the part that is kept.
             let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
-            let judged = if is_plain && !name.ends_with('-') { names::shorten(name, limit) } else { "-".into() };
-            if let Err(rule) = syntax::dns_label(&judged) {
+            let kept = if is_plain && !name.ends_with('-') { names::shorten(name, limit) } else { "-".into() };
+            if let Err(rule) = syntax::dns_label(&kept) {
                 problems.push(root.at("metadata").key(key).error(rule));
                 // Or every object would repeat the error.
                 key.clone_into(name);
@@ -59,7 +70,7 @@ impl<'u> Unit<'u> {
         report_new(problems, diagnostics);
         let namespace = context.namespace.map(str::to_owned).or_else(|| app.metadata.namespace.clone());
         let from_dump = || {
-            let release = juju::release(context.live).filter(|_| app.spec.juju.is_some())?;
+            let release = dump.release.filter(|_| app.spec.juju.is_some())?;
             let message = format!("rendering for Kubernetes {release}, the newest kubelet in the dump");
             diagnostics.push(root.at("spec.kubeVersion").diagnostic(Severity::Note, message));
             Some(release)
@@ -73,13 +84,19 @@ impl<'u> Unit<'u> {
     }
 
     /// `context.crds` are those of `catalog`.
-    pub fn render(&mut self, catalog: &Catalog<'_>, context: Context<'_>, diagnostics: &mut Diagnostics) {
+    pub fn render(
+        &mut self,
+        catalog: &Catalog<'_>,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) {
         let included = std::mem::take(&mut self.included.objects);
         let (namespace, kube_version, loader) = (self.namespace.as_deref(), self.kube_version, context.loader);
         let (objects, problems) = (Vec::new(), Diagnostics::default());
         let mut build =
             Build { app: &self.app.metadata.name, namespace, kube_version, loader, objects, diagnostics: problems };
-        self.build(included, catalog, context, &mut build);
+        self.build(included, catalog, context, dump, &mut build);
         let Build { mut objects, diagnostics: problems, .. } = build;
         report_new(problems, diagnostics);
 
@@ -103,9 +120,16 @@ impl<'u> Unit<'u> {
         self.objects = objects;
     }
 
-    fn build<'b>(&'b self, included: Vec<Object>, catalog: &Catalog<'_>, context: Context<'b>, build: &mut Build<'b>) {
+    fn build<'b>(
+        &'b self,
+        included: Vec<Object>,
+        catalog: &Catalog<'_>,
+        context: Context<'b>,
+        dump: &'b DumpIndex<'b>,
+        build: &mut Build<'b>,
+    ) {
         let (spec, place) = (&self.app.spec, self.root.at("spec"));
-        let model = spec.juju.as_ref().map(|juju| Model::new(juju, place.at("juju"), context.live, build));
+        let model = spec.juju.as_ref().map(|juju| Model::new(juju, place.at("juju"), dump, build));
         match (&spec.operator, &model) {
             (Some(operator), Some(model)) => model.render_operator(operator, &place.at("operator"), build),
             (Some(operator), None) => standard::render_operator(operator, &place.at("operator"), build),

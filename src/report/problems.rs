@@ -16,11 +16,7 @@ fn summary(problems: &[Diagnostic], objects: usize) -> String {
     format!("Checked {}: {}, {}.\n", counted(objects, "object"), counted(errors, "error"), counted(warnings, "warning"))
 }
 
-pub fn json(problems: &[Diagnostic]) -> String {
-    format!("{:#}\n", json_value(problems))
-}
-
-pub fn json_value(problems: &[Diagnostic]) -> Value {
+pub fn json(problems: &[Diagnostic]) -> Value {
     let entry = |problem: &Diagnostic| {
         let subject = problem.subject();
         json!({

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{markers, metadata};
 use crate::catalog::pods::{self, Usage};
+use crate::hex;
 use crate::object::{Object, ValueExt};
 
 const ANNOTATION: &str = "dryrig/config-checksum";
@@ -63,7 +64,7 @@ fn checksum<'o>(workload: &'o Object, namespace: Option<&'o str>, sources: &Sour
     }
     let parts =
         seen.iter().flat_map(|(kind, name, key, hash)| [kind.as_bytes(), name.as_bytes(), key.as_bytes(), hash]);
-    (!seen.is_empty()).then(|| hash_of(parts).iter().map(|byte| format!("{byte:02x}")).collect())
+    (!seen.is_empty()).then(|| hex::encode(&hash_of(parts)))
 }
 
 impl<'o> Hashes<'o> {

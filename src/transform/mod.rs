@@ -154,7 +154,8 @@ impl Steps {
         // Dropping is the way out for a kind that has no successor, and a target may also name the upgraded API.
         let mut unmatched = selection::drop_all(objects, &self.drops, context);
         if let Some(release) = context.kube_version {
-            upgrade::upgrade(objects, release, Removed::Refuse, diagnostics);
+            let way_out = "`--drop KIND`, or a rule under `transforms.drop`, leaves the object out";
+            upgrade::upgrade(objects, release, Removed::Refuse { way_out }, diagnostics);
             unmatched = &unmatched & &selection::drop_all(objects, &self.drops, context);
         }
         diagnostics.extend(unmatched.into_iter().filter_map(|at| self.drops[at].unmatched("object", objects, context)));

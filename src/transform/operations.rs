@@ -92,7 +92,7 @@ fn insertion(operation: &PatchOperation) -> Option<Insertion<'_>> {
     Some(Insertion { list, position: if last == "-" { None } else { Some(last.parse().ok()?) }, value })
 }
 
-/// Whether a run of insertions into one list has been made. They are judged together: of `--tls`, `true`, the second
+/// Whether a run of insertions into one list has been made. They count together: of `--tls`, `true`, the second
 /// alone is often there already.
 fn is_inserted(body: &Value, run: &[PatchOperation]) -> bool {
     let insertions: Vec<Insertion<'_>> = run.iter().filter_map(insertion).collect();

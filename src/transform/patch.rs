@@ -191,6 +191,9 @@ impl Patch {
         if body["apiVersion"].text().is_empty() || body["kind"].text().is_empty() || !body["metadata"].is_object() {
             return Err(self.written.error(&root, "this patch leaves no `apiVersion`, `kind` or `metadata`"));
         }
+        if !object.name().is_empty() && ["name", "generateName"].iter().all(|key| body["metadata"][key].is_zero()) {
+            return Err(self.written.error(&root, "this patch leaves the object without a name"));
+        }
         // Only a warning: the cluster may be newer than the embedded schemas.
         if let Some(fault) = new_fault(object, &body, catalog) {
             let fault = fault.with_severity(Severity::Warning).about(object.subject());

@@ -25,10 +25,12 @@ use notes::Notes;
 pub use skip::read_or_skip;
 
 /// What to do with a kind that has no successor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Removed {
-    #[default]
-    Refuse,
+    /// `way_out` tells the user how this command leaves the object out.
+    Refuse {
+        way_out: &'static str,
+    },
     Drop,
 }
 
@@ -82,14 +84,14 @@ fn upgrade_one(object: &mut Object, target: KubeVersion, removed: Removed, diagn
             let gone = format!("Kubernetes {removed_in} removed {api_version} {}", object.kind());
             let (severity, message, help) = match removed {
                 Removed::Drop => (Severity::Warning, format!("dropped: {gone}"), alternative.to_owned()),
-                Removed::Refuse => (
+                Removed::Refuse { way_out } => (
                     Severity::Error,
                     format!("{gone}, and there is nothing to convert it to"),
-                    format!("{alternative}; `dryrig upgrade --drop-removed` leaves the object out"),
+                    format!("{alternative}; {way_out}"),
                 ),
             };
             diagnostics.push(object.diagnostic(severity, &path, message).with_help(help));
-            return removed == Removed::Refuse;
+            return removed != Removed::Drop;
         }
     }
     references::follow(object, target);

@@ -1,11 +1,9 @@
 //! Fields that name another object by `apiVersion` and `kind`, and so must follow it to its new version.
 
-use serde_json::Value;
-
 use super::Outdated;
 use crate::catalog::KubeVersion;
 use crate::object::{Object, ValueExt};
-use crate::path::Trail;
+use crate::path::{Trail, visit_route};
 
 /// The API group that holds the reference, and the route to it, where `*` is every list item.
 const ROUTES: &[(&str, &str)] = &[
@@ -27,7 +25,7 @@ pub fn outdated(object: &Object, target: KubeVersion) -> Vec<Outdated> {
     let routes = ROUTES.iter().filter(|(holder, _)| *holder == group).map(|(_, route)| *route);
     let mut found = Vec::new();
     for route in routes.chain([IN_ANY_OBJECT]) {
-        visit(object.body(), route, &Trail::Root, &mut |reference, trail| {
+        visit_route(object.body(), route, &Trail::Root, &mut |reference, trail| {
             let path = || trail.key("apiVersion").path();
             found.extend(Outdated::find(reference["apiVersion"].text(), reference["kind"].text(), target, path));
         });
@@ -39,16 +37,5 @@ pub fn outdated(object: &Object, target: KubeVersion) -> Vec<Outdated> {
 pub fn follow(object: &mut Object, target: KubeVersion) {
     for Outdated { path, successor, .. } in outdated(object, target) {
         path.get_mut(object.body_mut()).into_iter().for_each(|slot| *slot = successor.into());
-    }
-}
-
-fn visit(value: &Value, route: &str, trail: &Trail<'_>, found: &mut impl FnMut(&Value, &Trail<'_>)) {
-    match route.split_once('.').unwrap_or((route, "")) {
-        _ if value.is_null() => {}
-        ("", _) => found(value, trail),
-        ("*", rest) => {
-            value.items().iter().enumerate().for_each(|(at, item)| visit(item, rest, &trail.index(at), found))
-        }
-        (key, rest) => visit(&value[key], rest, &trail.key(key), found),
     }
 }

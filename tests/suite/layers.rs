@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::support::repository;
 
 const LAYERS: &[&[&str]] = &[
-    &["limits", "path", "diagnostic"],
+    &["hex", "limits", "path", "diagnostic"],
     &["yaml", "object"],
     &["catalog"],
     &["merge", "upgrade", "validate"],

@@ -15,9 +15,8 @@ use super::names::{self, shorten};
 use super::pod::{Pod, mount_of};
 use crate::catalog::syntax;
 use crate::config::{Juju, Place};
-use crate::object::Object;
 use dump::Dump;
-pub use dump::release;
+pub use dump::DumpIndex;
 use scheme::Scheme;
 
 const DATA_DIR: &str = "/var/lib/juju";
@@ -35,13 +34,13 @@ pub struct Model<'m> {
 }
 
 impl<'m> Model<'m> {
-    pub fn new(config: &'m Juju, place: Place<'m>, live: &'m [Object], build: &mut Build<'m>) -> Self {
+    pub fn new(config: &'m Juju, place: Place<'m>, index: &'m DumpIndex<'m>, build: &mut Build<'m>) -> Self {
         let app = build.app;
         let namespace = build.namespace.unwrap_or_else(|| {
             build.report(super::needs_namespace(&place, "a Juju app"));
             "default"
         });
-        let (model, dump) = (config.model.as_deref().unwrap_or(namespace), Dump { objects: live, namespace });
+        let (model, dump) = (config.model.as_deref().unwrap_or(namespace), Dump { index, namespace });
         check_metadata(config, &place, build);
         let legacy_operator = format!("juju-operator-{app}");
         let seen_labels = dump.has_legacy_labels(model, &shorten(app, names::LABEL));

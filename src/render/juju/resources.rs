@@ -70,7 +70,7 @@ impl Model<'_> {
 fn upgrade_early(object: &mut Object, build: &mut Build<'_>) {
     if EARLY_UPGRADES.iter().any(|(kind, since)| *kind == object.kind() && *since <= build.kube_version) {
         let mut converted = vec![object.clone()];
-        upgrade::upgrade(&mut converted, build.kube_version.max(BETAS_GONE), Removed::Refuse, &mut build.diagnostics);
+        upgrade::upgrade(&mut converted, build.kube_version.max(BETAS_GONE), Removed::Drop, &mut build.diagnostics);
         converted.into_iter().for_each(|converted| *object = converted);
     }
 }

@@ -92,7 +92,7 @@ fn the_workflow_and_the_hooks_fail_on_a_stale_folder() {
 }
 
 fn resource_list(config: Value) -> String {
-    let items = parse_yaml(&fixture("shop.yaml"));
+    let items = parse_yaml(&fixture("post-render/shop.yaml"));
     json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "functionConfig": config})
         .to_string()
 }

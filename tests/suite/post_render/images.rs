@@ -38,7 +38,7 @@ fn images_are_replaced_and_then_mirrored() {
 
 #[test]
 fn a_mirror_reaches_every_container_of_every_workload() {
-    let objects = settled(&["--registry", "docker.io=m.io"], &fixture("workloads.yaml")).objects();
+    let objects = settled(&["--registry", "docker.io=m.io"], &fixture("post-render/workloads.yaml")).objects();
     for object in &objects {
         assert_eq!(pod_of(object)["spec"]["containers"][0]["image"], "m.io/library/nginx", "{object}");
     }

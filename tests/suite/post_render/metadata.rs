@@ -9,7 +9,7 @@ const OWNER: &str = "fixtures/post-render/owner.yaml";
 
 #[test]
 fn labels_and_annotations_reach_their_places_in_every_workload() {
-    let input = fixture("workloads.yaml");
+    let input = fixture("post-render/workloads.yaml");
     let objects =
         settled(&["--label=team=red", "--annotation=note=a=b", "--pod-annotation=scrape=true"], &input).objects();
     for (after, before) in objects.iter().zip(parse_yaml(&input)) {
@@ -63,7 +63,7 @@ fn a_label_stays_out_of_an_implied_selector() {
 
 #[test]
 fn what_the_server_would_refuse_as_metadata_is_refused() {
-    let input = fixture("shop.yaml");
+    let input = fixture("post-render/shop.yaml");
     post_render(&["--label", "a b=c"], &input).refuses(&["the label key `a b`"]);
     post_render(&["--annotation", "=c"], &input).refuses(&["the annotation key"]);
     post_render(&["--annotation", "postrenderer.helm.sh/postrender-filename=_x"], &input).refuses(&["tracks"]);
@@ -156,7 +156,7 @@ fn a_checksum_follows_only_what_the_pod_sees() {
 
 #[test]
 fn a_job_gets_no_checksum_since_its_template_cannot_change() {
-    let input = fixture("shop.yaml");
+    let input = fixture("post-render/shop.yaml");
     assert!(settled(&["--checksums"], &input).stdout.contains("dryrig/config-checksum"));
     let job = input.replace("apps/v1\nkind: Deployment", "batch/v1\nkind: Job");
     assert_eq!(settled(&["--checksums"], &job).stdout, job);

@@ -10,7 +10,7 @@ mod stream;
 
 use serde_json::Value;
 
-use crate::support::{Run, Scratch, dryrig, repository};
+use crate::support::{Run, Scratch, dryrig, fixture};
 
 const APP: &str = "\
 apiVersion: dryrig/v1
@@ -19,10 +19,6 @@ metadata: {name: cache}
 spec:
   workload: {type: stateless, containers: [{name: cache, image: 'redis:8'}]}
 ";
-
-fn fixture(name: &str) -> String {
-    std::fs::read_to_string(repository(&format!("fixtures/post-render/{name}"))).unwrap()
-}
 
 fn post_render(flags: &[&str], input: &str) -> Run {
     dryrig(&[&["post-render"], flags].concat(), input)

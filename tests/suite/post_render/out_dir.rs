@@ -36,7 +36,7 @@ fn a_folder_of_the_first_format_is_still_written_and_recognised() {
     let (folder, stored) = (Scratch::new(), files_in(repository("fixtures/post-render/folder-format-1")));
     let role =
         "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: 'system:web', namespace: demo}}";
-    let input = format!("{}---\n{role}", fixture("shop.yaml"));
+    let input = format!("{}---\n{role}", fixture("post-render/shop.yaml"));
     write(&folder, &[], &input).exits(0);
     assert_eq!(contents(&folder), stored);
     for (name, content) in &stored {

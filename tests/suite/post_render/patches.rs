@@ -15,7 +15,7 @@ fn a_strategic_patch_merges_lists_and_a_merge_patch_replaces_them() {
     let patch = "{spec: {template: {spec: {containers: [{name: ant, tty: true}], initContainers: null}}}}";
     for (kind, names) in [("strategic", &["zebra", "ant"][..]), ("merge", &["ant"])] {
         let rule = format!("target: {{kind: Deployment}}\ntype: {kind}\npatch: {patch}");
-        let objects = patched(&rule, &fixture("workloads.yaml")).objects();
+        let objects = patched(&rule, &fixture("post-render/workloads.yaml")).objects();
         let spec = &pod_of(&objects[0])["spec"];
         assert_eq!(each(&spec["containers"], "name"), names);
         assert_eq!((spec.get("initContainers"), &spec["containers"][names.len() - 1]["tty"]), (None, &json!(true)));
@@ -24,7 +24,7 @@ fn a_strategic_patch_merges_lists_and_a_merge_patch_replaces_them() {
 
 #[test]
 fn a_partial_object_finds_its_own_target_in_any_version() {
-    let input = fixture("workloads.yaml").replacen("apps/v1", "extensions/v1beta1", 1);
+    let input = fixture("post-render/workloads.yaml").replacen("apps/v1", "extensions/v1beta1", 1);
     let patch = "apiVersion: extensions/v1beta1\nkind: Deployment\nmetadata: {name: app}
 spec: {template: {spec: {containers: [{name: zebra, $patch: delete}]}}}";
     for flags in [&[][..], &["--kube-version", "1.34"]] {
@@ -33,7 +33,10 @@ spec: {template: {spec: {containers: [{name: zebra, $patch: delete}]}}}";
         assert_eq!(pod_of(&objects[1])["spec"]["containers"][0]["name"], "zebra");
     }
     let delete = "optional: true\npatch: {$patch: delete, apiVersion: v1, kind: Pod, metadata: {name: web-test}}";
-    assert_eq!(kinds(&patched(delete, &fixture("shop.yaml")).objects()), ["ConfigMap", "Service", "Deployment"]);
+    assert_eq!(
+        kinds(&patched(delete, &fixture("post-render/shop.yaml")).objects()),
+        ["ConfigMap", "Service", "Deployment"]
+    );
 }
 
 #[test]
@@ -52,7 +55,7 @@ transforms:
         - {op: add, path: /spec/template/spec/containers/0/args/-, value: sh}
         - {op: add, path: /spec/template/spec/containers/0/args/-, value: -x}
 ";
-    let objects = settled(&["-c", &folder.write("config/c.yaml", config)], &fixture("shop.yaml")).objects();
+    let objects = settled(&["-c", &folder.write("config/c.yaml", config)], &fixture("post-render/shop.yaml")).objects();
     let web = find(&objects, "Deployment", "web");
     assert_eq!(web["spec"]["replicas"], 3);
     assert_eq!(pod_of(web)["spec"]["containers"][0]["args"], json!(["sh", "/config/start.sh", "sh", "-x"]));
@@ -64,7 +67,7 @@ fn an_optional_json_patch_skips_objects_that_fail_its_test() {
   - {op: add, path: /spec/paused, value: true}
   - {op: test, path: /spec/template/spec/containers/1/name, value: ant}
   - {op: remove, path: /spec/template/spec/containers/1}";
-    let input = fixture("workloads.yaml");
+    let input = fixture("post-render/workloads.yaml");
     let objects = patched(rule, &input).objects();
     assert_eq!(each(&pod_of(&objects[0])["spec"]["containers"], "name"), ["zebra"]);
     assert_eq!(objects[1], parse_yaml(&input)[1]);
@@ -82,7 +85,8 @@ fn a_patch_cannot_lose_the_hosts_markers() {
 
 #[test]
 fn doubtful_patches_get_a_warning() {
-    let misspelt = patched("target: {kind: Deployment}\npatch: {spec: {replica: 2}}", &fixture("shop.yaml"));
+    let misspelt =
+        patched("target: {kind: Deployment}\npatch: {spec: {replica: 2}}", &fixture("post-render/shop.yaml"));
     assert!(misspelt.stderr.contains("did you mean `replicas`?"), "{}", misspelt.stderr);
     let custom = "{apiVersion: example.com/v1, kind: A, metadata: {name: a}, spec: {users: [{name: a}, {name: b}]}}";
     let replaced = patched("target: {}\npatch: {spec: {users: [{name: a, admin: true}]}}", custom);
@@ -105,7 +109,7 @@ fn a_patch_that_cannot_apply_says_where() {
         ("- {op: remove, path: /x}", &["which objects"]),
         ("", &["empty"]),
     ] {
-        with_file(patch, |path| post_render(&["--patch", path], &fixture("shop.yaml"))).refuses(phrases);
+        with_file(patch, |path| post_render(&["--patch", path], &fixture("post-render/shop.yaml"))).refuses(phrases);
     }
 }
 
@@ -115,7 +119,7 @@ fn a_patch_cannot_grow_an_object_without_bound() {
     let deep = (0..10).map(|at| json!({"op": "copy", "from": "", "path": "/a".repeat(1 << at)}));
     for (operations, phrase) in [(Vec::from_iter(wide), "copies more"), (Vec::from_iter(deep), "nest deeper")] {
         let rule = json!({"target": {"kind": "Service"}, "patch": operations}).to_string();
-        with_file(&rule, |path| post_render(&["--patch", path], &fixture("shop.yaml"))).refuses(&[phrase]);
+        with_file(&rule, |path| post_render(&["--patch", path], &fixture("post-render/shop.yaml"))).refuses(&[phrase]);
     }
 }
 
@@ -126,7 +130,7 @@ containers: [{name: mouse, image: busybox, volumeMounts: [{name: logs, mountPath
 volumes: [{name: logs, emptyDir: {}}]
 ---
 {name: proxy, image: envoyproxy/envoy, restartPolicy: Always}";
-    let input = fixture("workloads.yaml");
+    let input = fixture("post-render/workloads.yaml");
     let run = with_file(sidecars, |path| settled(&["--sidecar", path, "--registry", "docker.io=m.io"], &input));
     for (after, before) in run.objects().iter().zip(parse_yaml(&input)) {
         let (after, before) = (&pod_of(after)["spec"], &pod_of(&before)["spec"]);
@@ -148,6 +152,31 @@ fn a_sidecar_that_does_not_fit_is_refused() {
         ("{name: a}", &["needs an image"]),
         ("{target: {kind: Service}, containers: [{name: a, image: a}]}", &["no workload matches"]),
     ] {
-        with_file(sidecar, |path| post_render(&["--sidecar", path], &fixture("shop.yaml"))).refuses(phrases);
+        with_file(sidecar, |path| post_render(&["--sidecar", path], &fixture("post-render/shop.yaml")))
+            .refuses(phrases);
     }
+}
+
+#[test]
+fn an_error_in_a_patch_for_a_secret_quotes_none_of_its_values() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n";
+    let folder = Scratch::new();
+    folder.write("operations.yaml", "- {op: replace, value: aHVudGVyMg==, path: /data/token}");
+    folder.write("partial.yaml", "data: {token: aHVudGVyMg==, $patch: swap}");
+    for rule in [
+        "target: {name: db}\npath: operations.yaml",
+        "target: {name: db}\npath: partial.yaml",
+        "patch: {data: {token: aHVudGVyMg==}, $patch: swap}\ntarget: {kind: Secret}",
+        "target: {kind: Secret}\npach: {data: {token: aHVudGVyMg==}}",
+    ] {
+        let run = post_render(&["--patch", &folder.write("rule.yaml", rule)], secret).refuses(&["***"]);
+        assert!(!run.stderr.contains("aHVudGVyMg"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_patch_cannot_take_an_objects_name_away() {
+    let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n";
+    let patch = "kind: ServiceAccount\nmetadata: {name: web, $patch: replace, labels: {a: b}}";
+    with_file(patch, |path| post_render(&["--patch", path], account)).refuses(&["without a name"]);
 }

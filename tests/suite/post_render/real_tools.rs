@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::hosts::{argo, path_with_dryrig};
 use super::{each, fixture, kinds, pod_of, post_render, with_file};
 use crate::support::cluster::{Cluster, assets};
-use crate::support::{Run, Scratch, dryrig, find, repository};
+use crate::support::{Run, Scratch, find, repository};
 
 const CHART: &str = "fixtures/charts/shop";
 
@@ -80,7 +80,7 @@ fn helm_3_and_4_install_and_upgrade_through_dryrig() {
     let flags = ["--label=a=b", "--pod-annotation=c=d", "--registry=docker.io=m.io", "--sidecar"];
     let sidecar = "{name: proxy, image: envoyproxy/envoy, restartPolicy: Always}";
     let transformed =
-        with_file(sidecar, |path| post_render(&[&flags[..], &[path]].concat(), &fixture("workloads.yaml")));
+        with_file(sidecar, |path| post_render(&[&flags[..], &[path]].concat(), &fixture("post-render/workloads.yaml")));
     cluster.apply(&transformed.exits(0).stdout, &["--validate=strict"]);
 }
 
@@ -138,7 +138,7 @@ fn copy(from: &str, folder: &Scratch) -> Command {
 fn kustomize_builds_an_out_dir_to_the_same_objects() {
     let folder = Scratch::new();
     let odd = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: 'system:a', labels: {a: 'on', b: '010'}}";
-    let input = format!("{}---\n{odd}\n", fixture("workloads.yaml"));
+    let input = format!("{}---\n{odd}\n", fixture("post-render/workloads.yaml"));
     post_render(&["--out-dir", &folder.path("out")], &input).exits(0);
     let built = tool("kustomize", &folder, &["build", &folder.path("out")]).exits(0).objects();
     let expected = crate::support::parse_yaml(&input);
@@ -169,18 +169,4 @@ fn kustomize_runs_dryrig_as_a_function() {
     let generated = build().exits(0).objects();
     assert_eq!(find(&generated, "Deployment", "dryrig")["metadata"]["namespace"], "shop");
     assert!(!kinds(&generated).contains(&"App"));
-}
-
-#[test]
-#[ignore = "needs Helm"]
-fn a_snapshot_of_a_chart_with_random_passwords_is_stable() {
-    let folder = Scratch::new();
-    let snapshot = |flags: &[&str], value: &str| {
-        let (helm, home) = (assets().join("helm4"), format!("HOME={}", folder.path("")));
-        let command = ["--", "env", &home, helm.to_str().unwrap(), "template", "shop", CHART, "--set", value];
-        dryrig(&[&["snapshot", &folder.path("shop.snap.yaml")], flags, &command].concat(), "")
-    };
-    snapshot(&["--update"], "replicas=2").exits(0);
-    snapshot(&[], "replicas=2").exits(0);
-    assert!(snapshot(&[], "replicas=3").exits(1).stdout.contains("replicas"));
 }

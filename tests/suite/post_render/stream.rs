@@ -9,7 +9,7 @@ const CONFIG: &str = "fixtures/post-render/transforms.yaml";
 
 #[test]
 fn untouched_documents_are_printed_as_they_came() {
-    let input = fixture("shop.yaml");
+    let input = fixture("post-render/shop.yaml");
     assert_eq!(post_render(&[], &input).exits(0).stdout, input);
     let output = settled(&["--image", "nginx:1.29"], &input).stdout;
     assert!(output.starts_with(input.split("# Source").next().unwrap()), "{output}");
@@ -18,7 +18,8 @@ fn untouched_documents_are_printed_as_they_came() {
 
 #[test]
 fn every_step_runs_from_one_config_and_flags_win() {
-    let run = settled(&["-c", CONFIG, "--label", "team=blue", "--image", "nginx:1.28"], &fixture("shop.yaml"));
+    let run =
+        settled(&["-c", CONFIG, "--label", "team=blue", "--image", "nginx:1.28"], &fixture("post-render/shop.yaml"));
     assert_eq!(run.stderr, "");
     let objects = run.objects();
     assert_eq!(kinds(&objects), ["NetworkPolicy", "ConfigMap", "Service", "Deployment"]);
@@ -32,7 +33,7 @@ fn every_step_runs_from_one_config_and_flags_win() {
 
 #[test]
 fn a_bad_config_is_located() {
-    let run = |config| with_file(config, |path| post_render(&["-c", path], &fixture("shop.yaml")));
+    let run = |config| with_file(config, |path| post_render(&["-c", path], &fixture("post-render/shop.yaml")));
     run("transforms:\n  lables: {a: b}\n").refuses(&["file.yaml:2", "did you mean `labels`?"]);
     run("transforms:\n  labels:\n    a: b c\n").refuses(&["file.yaml:3", "the label value `b c`"]);
     run("transforms:\n  drop:\n    - target: {name: '*'}\n").refuses(&["file.yaml:3", "not a regular expression"]);
@@ -58,7 +59,7 @@ fn apis_are_upgraded_only_on_request() {
 
 #[test]
 fn dropping_needs_a_match_and_must_leave_something() {
-    let input = fixture("shop.yaml");
+    let input = fixture("post-render/shop.yaml");
     let flags = ["--drop", "Pod/.*-test", "--drop", "{kind: Service, namespace: shop}", "-n", "shop", "--optional"];
     assert_eq!(kinds(&settled(&flags, &input).objects()), ["ConfigMap", "Deployment"]);
     post_render(&["--drop", "service"], &input).refuses(&["no object matches", "did you mean `Service`?"]);
@@ -70,7 +71,7 @@ fn dropping_needs_a_match_and_must_leave_something() {
 #[test]
 fn an_added_app_is_rendered_and_transformed() {
     let objects = with_file(APP, |path| {
-        settled(&["--add", path, "--label", "team=red", "-n", "shop"], &fixture("shop.yaml")).objects()
+        settled(&["--add", path, "--label", "team=red", "-n", "shop"], &fixture("post-render/shop.yaml")).objects()
     });
     assert_eq!(find(&objects, "Deployment", "cache")["metadata"]["labels"]["team"], "red");
     assert_eq!(find(&objects, "Deployment", "cache")["metadata"]["namespace"], "shop");
@@ -79,13 +80,13 @@ fn an_added_app_is_rendered_and_transformed() {
 #[test]
 fn an_added_object_never_replaces_a_different_one() {
     let rival = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {a: b}}";
-    with_file(rival, |path| post_render(&["--add", path], &fixture("shop.yaml")))
+    with_file(rival, |path| post_render(&["--add", path], &fixture("post-render/shop.yaml")))
         .refuses(&["already has", "<stdin>:4"]);
 }
 
 #[test]
 fn an_object_that_was_added_before_stays_as_it_is() {
-    let input = format!("# A comment of its own.\n---\n{}", fixture("policy.yaml"));
+    let input = format!("# A comment of its own.\n---\n{}", fixture("post-render/policy.yaml"));
     assert_eq!(post_render(&["--add", "fixtures/post-render/policy.yaml"], &input).exits(0).stdout, input);
 }
 
@@ -100,7 +101,7 @@ fn empty_input_gives_a_comment_whatever_the_rules() {
 
 #[test]
 fn the_report_keeps_errors_and_is_cleared_by_a_clean_run() {
-    let (folder, input) = (Scratch::new(), fixture("shop.yaml"));
+    let (folder, input) = (Scratch::new(), fixture("post-render/shop.yaml"));
     let (text, json) = (folder.path("report.log"), folder.path("report.json"));
     post_render(&["--report", &text, "--label", "team"], &input).refuses(&["--label"]);
     assert!(folder.read("report.log").starts_with("error: --label"));
@@ -110,4 +111,11 @@ fn the_report_keeps_errors_and_is_cleared_by_a_clean_run() {
     let problem = &serde_json::from_str::<Value>(&folder.read("report.json")).unwrap()["problems"][0];
     assert_eq!((&problem["severity"], &problem["kind"]), (&"warning".into(), &"Deployment".into()));
     post_render(&["--report", &folder.path("absent/report.log")], &input).refuses(&["cannot write"]);
+}
+
+#[test]
+fn a_kind_with_no_successor_is_refused_with_a_flag_that_this_command_has() {
+    let policy = "apiVersion: policy/v1beta1\nkind: PodSecurityPolicy\nmetadata: {name: open}\n";
+    let run = post_render(&["--kube-version", "1.25"], policy).refuses(&["`--drop KIND`"]);
+    assert!(!run.stderr.contains("--drop-removed"), "{}", run.stderr);
 }

@@ -1,6 +1,7 @@
 //! `dryrig render` and `dryrig schema`.
 
 mod config;
+mod environment;
 mod fixtures;
 mod juju;
 mod resources;

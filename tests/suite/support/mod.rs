@@ -16,6 +16,11 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The text of a file below `fixtures/`.
+pub fn fixture(path: &str) -> String {
+    fs::read_to_string(repository("fixtures").join(path)).unwrap()
+}
+
 /// The config of each app in `fixtures/apps`.
 pub fn apps() -> Vec<String> {
     let folders = fs::read_dir(repository("fixtures/apps")).unwrap().map(|entry| entry.unwrap().file_name());

@@ -1,7 +1,6 @@
 //! Upgrades against real API servers: 1.21, the last to serve most beta APIs, and 1.34.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::time::Duration;
 
 use proptest::strategy::{Strategy, ValueTree};
@@ -10,11 +9,7 @@ use serde_json::{Value, json};
 
 use super::{crd_with_schema, crds, generated, model, upgrade};
 use crate::support::cluster::Cluster;
-use crate::support::{dryrig, parse_yaml, repository};
-
-fn fixture(name: &str) -> String {
-    fs::read_to_string(repository("fixtures/upgrade").join(name)).unwrap()
-}
+use crate::support::{dryrig, fixture, parse_yaml};
 
 fn stream<'o>(objects: impl IntoIterator<Item = &'o Value>) -> String {
     objects.into_iter().map(|object| format!("---\n{object}\n")).collect()
@@ -50,7 +45,8 @@ fn install(cluster: &Cluster, crds: &str) {
 #[test]
 #[ignore = "starts a Kubernetes 1.21 API server"]
 fn an_installed_crd_is_upgraded_with_every_stored_field_intact() {
-    let (cluster, crd, widgets) = (Cluster::start_1_21(), fixture("chart/crds/widgets.yaml"), fixture("widgets.yaml"));
+    let (cluster, crd, widgets) =
+        (Cluster::start_1_21(), fixture("upgrade/chart/crds/widgets.yaml"), fixture("upgrade/widgets.yaml"));
     install(&cluster, &crd);
     cluster.kubectl(&["create", "--validate=false", "-f", "-"], &widgets).exits(0);
     let written: Vec<Value> = parse_yaml(&widgets).into_iter().map(content).collect();
@@ -72,7 +68,7 @@ fn conversions_and_the_table_of_removals_agree_with_real_servers() {
     let (old, new) = (Cluster::start_1_21(), Cluster::start());
     check_removals(&served(&old), &served(&new));
     check_conversions(&old, &new);
-    let accepted = upgrade(fixture("shop.yaml")).exits(0).stdout + &stream(&crds::every_repair());
+    let accepted = upgrade(fixture("upgrade/shop.yaml")).exits(0).stdout + &stream(&crds::every_repair());
     new.kubectl(&["create", "--dry-run=server", "--validate=strict", "-f", "-"], accepted).exits(0);
     check_generated_schemas(&old, &new);
 }
@@ -111,7 +107,7 @@ fn check_removals(old: &Kinds, new: &Kinds) {
 
 /// 1.21 reads each old object, in the new version, as exactly what it makes of dryrig's conversion.
 fn check_conversions(old: &Cluster, new: &Cluster) {
-    let manifests = fixture("served-by-1.21.yaml");
+    let manifests = fixture("upgrade/served-by-1.21.yaml");
     let upgraded = upgrade(&manifests).exits(0).stdout;
     new.kubectl(&["create", "--dry-run=server", "--validate=strict", "-f", "-"], &upgraded).exits(0);
 

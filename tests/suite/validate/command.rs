@@ -168,3 +168,15 @@ spec:
     dryrig(&["render", &Scratch::new().write("dryrig.yaml", config)], "")
         .refuses(&["dryrig.yaml:10", "from 1 to 65535"]);
 }
+
+#[test]
+fn the_items_of_a_secret_list_are_secrets_too() {
+    let item = "- metadata: {name: db}\n  data: {token: hunter2!}\n";
+    let report = dryrig(&["validate"], format!("apiVersion: v1\nitems:\n{item}kind: SecretList\n")).exits(1).stdout;
+    assert!(report.contains("token: ***") && !report.contains("hunter2"), "{report}");
+}
+
+#[test]
+fn an_empty_pipe_does_not_pass() {
+    dryrig(&["validate"], "").refuses(&["no objects"]);
+}
