@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::quantity::Quantity;
 use super::{ObjectShape, Resource, Scalar, Shape, defaults};
-use crate::object::{Map, ValueExt};
+use crate::object::{Map, ValueExt, lookup};
 
 const SCHEMA_TYPE: &str = "apiextensions.v1.JSONSchemaProps";
 /// Fields of a CRD's schema that hold either a schema or something else, so OpenAPI calls them free-form.
@@ -84,7 +84,7 @@ fn go_struct(map: &mut Map, object: &ObjectShape) {
 
 fn fill(map: &mut Map, object: &ObjectShape, finish: fn(&mut Value, &Shape)) {
     for (name, value, shape) in object.fills() {
-        if !map.contains_key(name) {
+        if lookup(map, name).is_none() {
             let mut value = value.clone();
             finish(&mut value, shape);
             map.insert(name.clone(), value);

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::flags::ManifestFormat;
 use super::out_dir;
-use super::output::Outcome;
+use super::output::{self, Outcome};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
-use crate::object::Object;
+use crate::object::{self, Object};
 use crate::transform::folder;
 
 #[derive(clap::Args)]
@@ -41,10 +41,11 @@ impl Destination {
             return Err(diagnostics.fail(no_objects()));
         }
         let Some(folder) = &self.out_dir else {
-            let text = self.output.print(&objects);
-            // The process is about to end, and freeing a large stream value by value takes a noticeable share of a run.
-            std::mem::forget(objects);
-            return Ok(Outcome::success(text));
+            let objects = output::never_freed(objects);
+            return Ok(match self.output {
+                ManifestFormat::Yaml => Outcome::success_in_parts(object::to_yaml_parts(objects)),
+                ManifestFormat::Json => Outcome::success(object::to_json_list(objects)),
+            });
         };
         let files = folder::lay_out(objects, namespace, diagnostics)?;
         if self.check {

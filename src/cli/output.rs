@@ -1,6 +1,7 @@
 //! The one place that writes to stdout and stderr, so that an error never leaves partial output.
 
-use std::io::{self, ErrorKind, Write};
+use std::borrow::Cow;
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
@@ -10,18 +11,22 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 /// What a command has to print, and whether its check found something.
 #[must_use]
 pub struct Outcome {
-    stdout: String,
+    stdout: Vec<Cow<'static, str>>,
     found: bool,
 }
 
 impl Outcome {
     pub fn success(stdout: String) -> Self {
+        Self::of_check(stdout, false)
+    }
+
+    pub fn success_in_parts(stdout: Vec<Cow<'static, str>>) -> Self {
         Self { stdout, found: false }
     }
 
     /// Exits 1 if `found`.
     pub fn of_check(stdout: String, found: bool) -> Self {
-        Self { stdout, found }
+        Self { stdout: vec![stdout.into()], found }
     }
 }
 
@@ -34,8 +39,8 @@ pub fn stdout_takes_colour() -> bool {
 pub fn finish(outcome: Result<Outcome, Failed>, diagnostics: &Diagnostics) -> ExitCode {
     print_messages(diagnostics.as_slice());
     let Ok(Outcome { stdout, found }) = diagnostics.check().and(outcome) else { return ExitCode::from(2) };
-    let mut out = io::stdout().lock();
-    match out.write_all(stdout.as_bytes()).and_then(|()| out.flush()) {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match never_freed(stdout).iter().try_for_each(|part| out.write_all(part.as_bytes())).and_then(|()| out.flush()) {
         Ok(()) => ExitCode::from(u8::from(found)),
         // The reader has what it wanted, so there is nothing to say; but the output was cut short.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::from(2),

@@ -11,7 +11,7 @@ use super::owners::Owners;
 use super::{Comparison, Entry, Mode, State, immutable, update};
 use crate::catalog::{Catalog, KubeVersion, Resource, stored_form};
 use crate::merge;
-use crate::object::{Identity, Map, Object, ValueExt};
+use crate::object::{Identity, Map, Object, ValueExt, lookup, same};
 use crate::upgrade;
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -102,19 +102,21 @@ impl<'o, 'c> Predictor<'o, 'c> {
         let previous =
             self.inventory.previous(&entry.identity).and_then(|previous| self.converted(previous, live.api_version()));
         let owners = Owners::of(live, previous.as_deref().map(Object::body), resource.shape, self.comparison);
-        let (mut current, wanted) = (content_of(live, resource), wanted_content(desired, resource));
         live.api_version().clone_into(&mut entry.api_version);
         entry.evidence = Some(owners.evidence());
 
-        let mut predicted = merge::apply(&current, &wanted, resource.shape, &owners.ownership());
+        let mut predicted = content_of(live, resource);
+        merge::apply(&mut predicted, desired.body(), resource.shape, &owners.ownership());
+        keep_only_content(&mut predicted, resource);
         if self.comparison.mode == Mode::Drift {
             Leniency::release_leftovers(&mut predicted, desired, &owners);
         }
         stored_form(&mut predicted, resource);
         update::keep_server_values(&mut predicted, live);
-        if predicted == current {
+        if is_content_of(&predicted, live, resource) {
             return entry;
         }
+        let mut current = content_of(live, resource);
         // An older server lacks newer defaults, and Go writes some empty lists as null.
         let mut dumped = current.clone();
         if resource.is_builtin() {
@@ -138,7 +140,8 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
         immutable::mark(&mut entry.changes, live, &current, &predicted, self.catalog);
         let applier = owners.applier().map(str::to_owned);
-        entry.prediction = Some(Box::new(Prediction { live: dumped, predicted, wanted, applier }));
+        entry.prediction =
+            Some(Box::new(Prediction { live: dumped, predicted, wanted: wanted_content(desired, resource), applier }));
         entry.state = State::Changed;
         qualify(entry, known)
     }
@@ -191,28 +194,57 @@ fn is_within(part: &Value, whole: &Value) -> bool {
     }
 }
 
-/// What a write to the object can change: all but its status and the server's own metadata.
-pub fn content_of(object: &Object, resource: Resource<'_>) -> Value {
-    let copy = |map: &Value, is_kept: &dyn Fn(&str) -> bool| -> Map {
-        map.entries().filter(|(key, _)| is_kept(key)).map(|(key, value)| (key.clone(), value.clone())).collect()
-    };
-    let mut content = Map::new();
-    for (key, value) in object.body().entries() {
-        let value = match key.as_str() {
-            "status" if resource.has_status || resource.is_builtin() => continue,
-            "metadata" => copy(value, &|key| !SERVER_METADATA.contains(&key)).into(),
-            _ => value.clone(),
-        };
-        content.insert(key.clone(), value);
-    }
-    content.into()
+fn is_content(key: &str, resource: Resource<'_>) -> bool {
+    key != "status" || !(resource.has_status || resource.is_builtin())
 }
 
-/// The content of a manifest, less any record of kubectl's that it carries from being dumped.
-pub fn wanted_content(desired: &Object, resource: Resource<'_>) -> Value {
-    let mut wanted = content_of(desired, resource);
-    if let Some(Value::Object(annotations)) = wanted.at_mut("metadata.annotations") {
-        annotations.shift_remove(LAST_APPLIED);
+fn own_metadata(metadata: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    metadata.entries().filter(|(key, _)| !SERVER_METADATA.contains(&key.as_str()))
+}
+
+/// What a write to the object can change: all but its status and the server's own metadata.
+pub fn content_of(object: &Object, resource: Resource<'_>) -> Value {
+    let copy = |(key, value): (&String, &Value)| (key.clone(), value.clone());
+    let field = |(key, value): (&String, &Value)| match key.as_str() {
+        "metadata" => (key.clone(), Value::Object(own_metadata(value).map(copy).collect())),
+        _ => copy((key, value)),
+    };
+    Value::Object(object.body().entries().filter(|(key, _)| is_content(key, resource)).map(field).collect::<Map>())
+}
+
+/// `*content == content_of(object)`, without the copy.
+fn is_content_of(content: &Value, object: &Object, resource: Resource<'_>) -> bool {
+    fn agree<'v>(
+        content: &Value,
+        mut fields: impl Iterator<Item = (&'v String, &'v Value)>,
+        is_same: impl Fn(&str, &Value, &Value) -> bool,
+    ) -> bool {
+        let Some(map) = content.as_object() else { return false };
+        let count = fields.try_fold(0, |count, (key, value)| {
+            lookup(map, key).filter(|own| is_same(key, own, value)).map(|_| count + 1)
+        });
+        count == Some(map.len())
     }
+    agree(content, object.body().entries().filter(|(key, _)| is_content(key, resource)), |key, own, value| match key {
+        "metadata" => agree(own, own_metadata(value), |_, own, value| same(own, value)),
+        _ => same(own, value),
+    })
+}
+
+/// Removes what a manifest carries from having been dumped, which includes kubectl's record of an earlier one.
+fn keep_only_content(body: &mut Value, resource: Resource<'_>) {
+    body.as_object_mut().into_iter().for_each(|map| map.retain(|key, _| is_content(key, resource)));
+    if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
+        metadata.retain(|key, _| !SERVER_METADATA.contains(&key.as_str()));
+        if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+            annotations.shift_remove(LAST_APPLIED);
+        }
+    }
+}
+
+/// The content of a manifest.
+pub fn wanted_content(desired: &Object, resource: Resource<'_>) -> Value {
+    let mut wanted = desired.body().clone();
+    keep_only_content(&mut wanted, resource);
     wanted
 }

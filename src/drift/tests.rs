@@ -61,7 +61,8 @@ proptest! {
     ) {
         let catalog = Catalog::default();
         let resource = catalog.resource("apps/v1", "Deployment").unwrap();
-        let both = merge::apply(&earlier, &foreign, resource.shape, &merge::Ownership::default());
+        let mut both = earlier.clone();
+        merge::apply(&mut both, &foreign, resource.shape, &merge::Ownership::default());
         let desired = [Object::new(wanted.clone(), Origin::default())];
         let Some(found) = prediction(&desired, &live(both, &[("helm", &earlier), ("operator", &foreign)], resource), mode) else { return Ok(()) };
         let (from, to) = (&found.live, &found.predicted);

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::predict::LAST_APPLIED;
-use crate::object::{Map, Object, ValueExt};
+use crate::object::{Map, Object, ValueExt, lookup};
 
 /// (group, kind, parent, key) of the fields that an update cannot unset.
 const CARRIED_OVER: &[(&str, &str, &str, &str)] = &[
@@ -24,7 +24,7 @@ pub fn keep_server_values(predicted: &mut Value, live: &Object) {
     // kubectl's record is bookkeeping rather than content, and in a Secret it holds the values.
     for (parent, key) in rows.map(|(_, _, parent, key)| (*parent, *key)).chain([("metadata.annotations", LAST_APPLIED)])
     {
-        if let Some(value) = live.body().at(parent).get(key)
+        if let Some(value) = live.body().at(parent).as_object().and_then(|map| lookup(map, key))
             && let Some(map) = predicted.map_at(parent)
         {
             map.insert(key.into(), value.clone());

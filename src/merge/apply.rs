@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
+use smallvec::SmallVec;
 
 use super::fields::{FieldSet, Layout, item_key};
 use crate::catalog::Shape;
-use crate::object::Map;
+use crate::object::{Map, ValueExt, lookup, same};
 
 /// Who owns what, at one place in an object.
 #[derive(Default)]
@@ -24,9 +25,9 @@ impl<'f> Ownership<'f> {
     }
 }
 
-/// The result is not yet decoded: it may hold nulls, and lacks defaults.
-pub fn apply(live: &Value, wanted: &Value, shape: &Shape, owners: &Ownership<'_>) -> Value {
-    merge(live, Some(wanted), shape, owners)
+/// Turns the live value into the merged one, which is not yet decoded: it may hold nulls, and lacks defaults.
+pub fn apply(live: &mut Value, wanted: &Value, shape: &Shape, owners: &Ownership<'_>) {
+    merge(live, Some(wanted), shape, owners);
 }
 
 /// Whether the server would take this in an apply: it refuses a keyed list whose items cannot be told apart.
@@ -41,48 +42,61 @@ pub fn can_apply(value: &Value, shape: &Shape) -> bool {
     }
 }
 
-fn merge(live: &Value, wanted: Option<&Value>, shape: &Shape, owners: &Ownership<'_>) -> Value {
+fn merge(live: &mut Value, wanted: Option<&Value>, shape: &Shape, owners: &Ownership<'_>) {
     let sent = wanted.unwrap_or(&Value::Null);
-    let merged = match (live, sent) {
+    let is_emptied = match (&mut *live, sent) {
         _ if wanted.is_none() && owners.released.is_empty() => None,
         _ if shape.object().is_some_and(|object| object.atomic) => None,
-        (Value::Object(old), Value::Object(_) | Value::Null) if !old.is_empty() => {
-            Some(merge_map(old, sent.as_object(), shape, owners))
+        (Value::Object(map), Value::Object(_) | Value::Null) if !map.is_empty() => {
+            merge_map(map, sent.as_object(), shape, owners);
+            Some(map.is_empty() && !(owners.keeps_empty_maps && sent.is_object()))
         }
-        (Value::Array(old), Value::Array(new)) if !old.is_empty() => merge_list(old, new, shape, owners),
-        (Value::Array(old), Value::Null) if !old.is_empty() => merge_list(old, &[], shape, owners),
+        (Value::Array(items), Value::Array(_) | Value::Null) if !items.is_empty() => {
+            merge_list(items, sent.items(), shape, owners).map(|()| items.is_empty())
+        }
         _ => None,
     };
-    merged.unwrap_or_else(|| wanted.unwrap_or(live).clone())
+    match (is_emptied, wanted) {
+        (Some(true), _) => *live = Value::Null,
+        (None, Some(wanted)) => replace(live, wanted),
+        _ => {}
+    }
 }
 
-fn merge_map(live: &Map, wanted: Option<&Map>, shape: &Shape, owners: &Ownership<'_>) -> Value {
-    let mut merged = Map::with_capacity(live.len());
+/// Most values are as wanted already, and comparing is cheaper than copying.
+fn replace(live: &mut Value, wanted: &Value) {
+    if !same(live, wanted) {
+        live.clone_from(wanted);
+    }
+}
+
+fn merge_map(live: &mut Map, wanted: Option<&Map>, shape: &Shape, owners: &Ownership<'_>) {
     let mut shared = 0;
-    for (key, old) in live {
-        let new = wanted.and_then(|wanted| wanted.get(key));
+    live.retain(|key, old| {
+        let new = wanted.and_then(|wanted| lookup(wanted, key));
         shared += usize::from(new.is_some());
         let field = shape.object().and_then(|object| object.fields.get(key));
         let is_whole = field.is_some_and(|field| field.atomic) || !(old.is_object() || old.is_array());
         if let Some(new) = new.filter(|_| is_whole) {
-            merged.insert(key.clone(), new.clone());
-            continue;
+            replace(old, new);
+            return true;
         }
-        let (child_shape, inner) = (shape.child(key), owners.inside(|set| set.field(key)));
+        let child_shape = field.map_or_else(|| shape.child(key), |field| &field.shape);
+        let inner = owners.inside(|set| set.field(key));
         // A struct's field counts as owned when anything inside it is; a map's entry only when it is itself.
         let owns = |set: &FieldSet<'_>| if field.is_some() { !set.is_empty() } else { set.holds_here() };
         let is_sent = new.is_some_and(|new| field.is_none() || claims_something(new, child_shape));
-        if is_sent || !owns(&inner.released) || owns(&inner.kept) {
-            merged.insert(key.clone(), if is_whole { old.clone() } else { merge(old, new, child_shape, &inner) });
+        let stays = is_sent || !owns(&inner.released) || owns(&inner.kept);
+        if stays && !is_whole {
+            merge(old, new, child_shape, &inner);
+        }
+        stays
+    });
+    for (key, new) in wanted.filter(|wanted| wanted.len() > shared).into_iter().flatten() {
+        if lookup(live, key).is_none() {
+            live.insert(key.clone(), new.clone());
         }
     }
-    if let Some(wanted) = wanted.filter(|wanted| wanted.len() > shared) {
-        merged.extend(
-            wanted.iter().filter(|(key, _)| !live.contains_key(*key)).map(|(key, new)| (key.clone(), new.clone())),
-        );
-    }
-    let stays = !merged.is_empty() || (owners.keeps_empty_maps && wanted.is_some());
-    if stays { Value::Object(merged) } else { Value::Null }
 }
 
 /// An empty keyed list owns nothing, and nor does a struct that holds only such lists.
@@ -97,7 +111,7 @@ fn claims_something(value: &Value, shape: &Shape) -> bool {
 }
 
 /// `None` if the list is replaced whole: it is atomic, or the items sent cannot be told apart.
-fn merge_list(live: &[Value], wanted: &[Value], shape: &Shape, owners: &Ownership<'_>) -> Option<Value> {
+fn merge_list(live: &mut Vec<Value>, wanted: &[Value], shape: &Shape, owners: &Ownership<'_>) -> Option<()> {
     let (layout, item_shape) = (Layout::of(shape, &[&owners.released, &owners.kept]), shape.item());
     let keys_of =
         |items: &[Value]| items.iter().map(|item| item_key(item, &layout, item_shape)).collect::<Option<Vec<String>>>();
@@ -107,26 +121,32 @@ fn merge_list(live: &[Value], wanted: &[Value], shape: &Shape, owners: &Ownershi
         return None;
     }
     let counterparts: Vec<Option<usize>> = live_keys.iter().map(|key| wanted_at.get(key.as_str()).copied()).collect();
-    let mut live_places = vec![Vec::new(); wanted.len()];
+    let mut live_places = vec![Places::new(); wanted.len()];
     for (place, counterpart) in counterparts.iter().enumerate() {
         counterpart.iter().for_each(|at| live_places[*at].push(place));
     }
-    let inside = |key: &str| owners.inside(|set| set.item(key));
-    let item = |pick: Pick| match pick {
-        Pick::Live(at) => {
-            let inner = inside(&live_keys[at]);
-            (!inner.released.holds_here() || inner.kept.holds_here())
-                .then(|| merge(&live[at], None, item_shape, &inner))
-        }
-        Pick::Wanted(at) => Some(match live_places[at][..] {
-            [place] => merge(&live[place], Some(&wanted[at]), item_shape, &inside(&wanted_keys[at])),
-            // New, or live more than once, in which case the item sent replaces all its namesakes.
-            _ => wanted[at].clone(),
-        }),
+    let mut old = std::mem::take(live);
+    let item = |pick: Pick| {
+        let (place, sent) = match pick {
+            Pick::Live(place) => (place, None),
+            Pick::Wanted(at) => match live_places[at][..] {
+                [place] => (place, Some(&wanted[at])),
+                // New, or live more than once, in which case the item sent replaces all its namesakes.
+                _ => return Some(wanted[at].clone()),
+            },
+        };
+        let inner = owners.inside(|set| set.item(&live_keys[place]));
+        (sent.is_some() || !inner.released.holds_here() || inner.kept.holds_here()).then(|| {
+            merge(&mut old[place], sent, item_shape, &inner);
+            old[place].take()
+        })
     };
-    let merged: Vec<Value> = interleave(&counterparts, &live_places).into_iter().filter_map(item).collect();
-    Some(if merged.is_empty() { Value::Null } else { Value::Array(merged) })
+    live.extend(interleave(&counterparts, &live_places).into_iter().filter_map(item));
+    Some(())
 }
+
+/// Where one item sent is in the live list.
+type Places = SmallVec<[usize; 1]>;
 
 #[derive(Clone, Copy)]
 enum Pick {
@@ -136,7 +156,7 @@ enum Pick {
 }
 
 /// The server's order: the items sent keep theirs, and each live-only item stays after the live items before it.
-fn interleave(counterparts: &[Option<usize>], live_places: &[Vec<usize>]) -> Vec<Pick> {
+fn interleave(counterparts: &[Option<usize>], live_places: &[Places]) -> Vec<Pick> {
     let mut shared = (0..live_places.len()).filter(|at| !live_places[*at].is_empty()).peekable();
     let (mut picks, mut live, mut wanted) = (Vec::new(), 0, 0);
     while live < counterparts.len() || wanted < live_places.len() {

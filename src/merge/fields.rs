@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde_json::Value;
+use smallvec::SmallVec;
 
 use crate::catalog::{ListKind, Shape};
-use crate::object::Map;
+use crate::object::{FEW_KEYS, Map, lookup};
 
 /// The union of some `fieldsV1` trees, at one place in an object.
 #[derive(Clone, Debug, Default)]
-pub struct FieldSet<'f>(Vec<&'f Map>);
+pub struct FieldSet<'f>(SmallVec<[&'f Map; 2]>);
 
 /// How a list's items are told apart.
 #[derive(Debug)]
@@ -34,7 +35,7 @@ impl<'f> FieldSet<'f> {
 
     /// Whether it holds this place itself, and not only something below.
     pub fn holds_here(&self) -> bool {
-        self.0.iter().any(|node| node.is_empty() || node.contains_key("."))
+        self.0.iter().any(|node| node.is_empty() || lookup(node, ".").is_some())
     }
 
     /// Whether it holds this place as one value, so that it holds all that is inside.
@@ -43,7 +44,13 @@ impl<'f> FieldSet<'f> {
     }
 
     pub fn field(&self, name: &str) -> Self {
-        if self.is_empty() { Self::default() } else { self.child(&["f:", name].concat()) }
+        let child = |node: &&'f Map| match node.len() {
+            ..=FEW_KEYS => {
+                node.iter().find(|(element, _)| element.strip_prefix("f:") == Some(name)).map(|(_, tree)| tree)
+            }
+            _ => node.get(&["f:", name].concat()),
+        };
+        self.0.iter().filter_map(child).collect()
     }
 
     /// The item with this [`item_key`].
@@ -57,7 +64,7 @@ impl<'f> FieldSet<'f> {
     }
 
     fn child(&self, element: &str) -> Self {
-        self.0.iter().filter_map(|node| node.get(element)).collect()
+        self.0.iter().filter_map(|node| lookup(node, element)).collect()
     }
 
     /// The fields that applying `value` would own.

@@ -14,8 +14,8 @@ pub use identity::{Identity, find_duplicates};
 pub use loader::{Loader, NoFiles};
 pub use origin::Origin;
 pub use read::{from_parsed, read, read_all};
-pub use value::{Map, ValueExt, type_name};
-pub use write::{to_json_list, to_yaml_stream};
+pub use value::{FEW_KEYS, Map, ValueExt, lookup, same, type_name};
+pub use write::{to_json_list, to_yaml_parts, to_yaml_stream};
 
 use crate::diagnostic::{Diagnostic, Severity, Subject};
 use crate::path::FieldPath;
@@ -65,7 +65,7 @@ impl Object {
     }
 
     pub fn api_version(&self) -> &str {
-        self.body["apiVersion"].text()
+        self.body.at("apiVersion").text()
     }
 
     /// Empty for the core group.
@@ -78,7 +78,7 @@ impl Object {
     }
 
     pub fn kind(&self) -> &str {
-        self.body["kind"].text()
+        self.body.at("kind").text()
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
@@ -91,20 +91,20 @@ impl Object {
 
     /// Empty if it has none, as with `generateName`.
     pub fn name(&self) -> &str {
-        self.body["metadata"]["name"].text()
+        self.body.at("metadata.name").text()
     }
 
     /// The namespace as written; an empty one counts as none.
     pub fn namespace(&self) -> Option<&str> {
-        self.body["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
+        self.body.at("metadata.namespace").as_str().filter(|namespace| !namespace.is_empty())
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self.body["metadata"]["labels"][key].as_str()
+        self.body.at("metadata.labels")[key].as_str()
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.body["metadata"]["annotations"][key].as_str()
+        self.body.at("metadata.annotations")[key].as_str()
     }
 
     pub fn subject(&self) -> Subject {

@@ -15,6 +15,11 @@ const PARALLEL_OBJECTS: usize = 64;
 
 /// One YAML stream. An input that nothing changed comes back byte for byte, comments and separators included.
 pub fn to_yaml_stream(objects: &[Object]) -> String {
+    to_yaml_parts(objects).concat()
+}
+
+/// [`to_yaml_stream`] in pieces, none of them empty, which can be printed without first copying them into one.
+pub fn to_yaml_parts(objects: &[Object]) -> Vec<Cow<'_, str>> {
     let runs: Vec<&[Object]> =
         objects.chunk_by(|a, b| document_of(a).is_some_and(|a| same(a, document_of(b)))).collect();
     // A JSON stream is not YAML, so it stays verbatim only when it is all of the output.
@@ -25,23 +30,20 @@ pub fn to_yaml_stream(objects: &[Object]) -> String {
     } else {
         runs.par_iter().copied().map(text).collect()
     };
-    let mut out = String::with_capacity(texts.iter().map(|text| text.len() + 16).sum());
-    for (run, text) in runs.iter().zip(&texts) {
+    let mut parts: Vec<Cow<'_, str>> = Vec::with_capacity(2 * texts.len());
+    for (run, text) in runs.iter().zip(texts) {
         let document = document_of(&run[0]).filter(|document| keeps_json || document.syntax() == Syntax::Yaml);
-        let before = document.map_or("", |document| document.filler_before());
-        if !out.is_empty() && !keeps_json {
-            end_line(&mut out);
-            if !before.starts_with("---") {
-                out.push_str("---\n");
-            }
-        }
-        out.extend([before, text, document.map_or("", |document| document.filler_after())]);
+        let (before, after) = document.map_or(("", ""), |document| (document.filler_before(), document.filler_after()));
+        let previous = parts.last().filter(|_| !keeps_json);
+        let line_end = if previous.is_some_and(|part| !part.ends_with('\n')) { "\n" } else { "" };
+        // kubectl tries a stream that opens with `{` as JSON, and reads its numbers and escapes differently.
+        let looks_like_json = || !keeps_json && before.trim().is_empty() && text.trim_start().starts_with('{');
+        let separator =
+            if previous.map_or_else(looks_like_json, |_| !before.starts_with("---")) { "---\n" } else { "" };
+        let pieces = [line_end.into(), separator.into(), before.into(), text, after.into()];
+        parts.extend(pieces.into_iter().filter(|piece: &Cow<'_, str>| !piece.is_empty()));
     }
-    // kubectl tries a stream that opens with `{` as JSON, and reads its numbers and escapes differently.
-    if !keeps_json && out.trim_start().starts_with('{') {
-        out.insert_str(0, "---\n");
-    }
-    out
+    parts
 }
 
 /// The objects as one JSON `List`.
@@ -84,7 +86,7 @@ fn text_of(run: &[Object], keeps_json: bool) -> Cow<'_, str> {
     if let Some(document) = document.filter(|it| is_untouched(run) && (keeps_json || it.syntax() == Syntax::Yaml)) {
         return document.text().into();
     }
-    let mut out = String::with_capacity(document.map_or(0, |document| document.text().len()) + 256);
+    let mut out = String::with_capacity(document.map_or(0, |document| document.text().len() * 17 / 16) + 128);
     out.push_str(document.map_or("", |document| document.heading()));
     for (position, object) in run.iter().enumerate() {
         if position > 0 {
@@ -93,10 +95,4 @@ fn text_of(run: &[Object], keeps_json: bool) -> Cow<'_, str> {
         yaml::emit(object.body(), &mut out);
     }
     out.into()
-}
-
-fn end_line(out: &mut String) {
-    if !out.ends_with('\n') {
-        out.push('\n');
-    }
 }

@@ -216,11 +216,7 @@ impl<'w> Writer<'w> {
             ("undo-force.json", force),
         ]);
 
-        let entries = live.body().at("metadata.managedFields").items().iter();
-        let owned = entries.filter(|entry| {
-            entry["manager"] == self.manager && entry["operation"] == "Apply" && entry["subresource"].is_null()
-        });
-        let sent = sent_part(&after, wanted, owned.map(|entry| &entry["fieldsV1"]), self.resource.shape);
+        let sent = sent_part(&after, wanted, self.inherited(live), self.resource.shape);
         if merge::can_apply(&after, self.resource.shape) {
             self.apply.push(format!("update {}", self.step));
             self.add_object("object.json", sent);
@@ -229,6 +225,17 @@ impl<'w> Writer<'w> {
         }
         self.keep_owners(live);
         self.attempt("unpatch", &quoted(stamp(Some(live), "resourceVersion")));
+    }
+
+    /// The field trees that an apply would remove fields from if they were not sent: the deployer's own, and those of
+    /// whoever wrote kubectl's record, which kubectl hands to a server-side applier.
+    fn inherited<'l>(&self, live: &'l Object) -> impl Iterator<Item = &'l Value> {
+        let is_inherited = |entry: &&Value| {
+            let is_own = entry["manager"] == self.manager && entry["operation"] == "Apply";
+            let annotations = FieldSet::from_iter([&entry["fieldsV1"]]).field("metadata").field("annotations");
+            (is_own && entry["subresource"].is_null()) || !annotations.field(LAST_APPLIED).is_empty()
+        };
+        live.body().at("metadata.managedFields").items().iter().filter(is_inherited).map(|entry| &entry["fieldsV1"])
     }
 
     fn delete(&mut self, live: &Object, flag: &str, undo_mode: &str) {
@@ -252,7 +259,10 @@ impl<'w> Writer<'w> {
 /// The part of `stored` that the deployer is to own: what the manifest sets, and what it owned that stays.
 /// Applying that changes no value, not even one that an ignore rule or an autoscaler holds.
 fn sent_part<'t>(stored: &Value, wanted: &Value, owned: impl IntoIterator<Item = &'t Value>, shape: &Shape) -> Value {
-    let identity = json!({"apiVersion": "", "kind": "", "metadata": {"name": ""}});
+    let mut identity = json!({"apiVersion": "", "kind": "", "metadata": {"name": ""}});
+    if stored.at("metadata.annotations").get(LAST_APPLIED).is_some() {
+        identity["metadata"]["annotations"][LAST_APPLIED] = "".into();
+    }
     // A Secret's `stringData` is stored as `data`.
     let folded = json!({"data": if stored["kind"] == "Secret" { &wanted["stringData"] } else { &Value::Null }});
     let written = [&identity, wanted].into_iter().chain(folded["data"].is_object().then_some(&folded));

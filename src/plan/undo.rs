@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::drift::LAST_APPLIED;
 use crate::object::{Object, ValueExt};
 use crate::path::Trail;
 
@@ -38,8 +39,9 @@ impl Reversal {
             }
             _ => {
                 let path = trail.path().pointer();
-                // The server allocates node ports and addresses, which no prediction can hold.
-                if !(is_service && (path == "/spec/ports" || after.is_none())) {
+                // No prediction can hold what the server allocates to a Service, or how it rewrites kubectl's record.
+                let is_allocated = is_service && (path == "/spec/ports" || after.is_none());
+                if !is_allocated && !matches!(trail, Trail::Key(_, LAST_APPLIED)) {
                     self.guarded.push(json!({"op": "test", "path": path, "value": after}));
                 }
                 self.guarded.push(match before {

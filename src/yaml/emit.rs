@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use memchr::{memchr_iter, memchr2_iter};
 use serde_json::{Map, Number, Value};
 
 /// Readers give up on an implicit key past 1,024 characters, and escapes can make a key six times longer.
@@ -35,11 +36,11 @@ fn mapping(map: &Map<String, Value>, indent: usize, out: &mut String) {
         }
         if key.len() > LONG_KEY {
             out.push_str("? ");
-            one_line(key, out);
+            one_line(key, Contents::of(key), out);
             out.push('\n');
             pad(indent, out);
         } else {
-            one_line(key, out);
+            one_line(key, Contents::of(key), out);
         }
         match value {
             Value::Object(inner) if !inner.is_empty() => {
@@ -82,8 +83,10 @@ fn pad(mut width: usize, out: &mut String) {
 /// Writes a scalar or an empty collection and ends the line. A block's lines go at `indent`.
 fn scalar(value: &Value, indent: usize, out: &mut String) {
     match value {
-        Value::String(text) if fits_block(text) => return block(text, indent, out),
-        Value::String(text) => one_line(text, out),
+        Value::String(text) => match Contents::of(text) {
+            contents if contents.fits_block(text) => return block(text, indent, out),
+            contents => one_line(text, contents, out),
+        },
         Value::Number(number) => write_number(number, out),
         Value::Null => out.push_str("null"),
         Value::Bool(truth) => out.push_str(if *truth { "true" } else { "false" }),
@@ -106,57 +109,94 @@ fn needs_escape(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
-/// Whether the text has no character that needs an escape, line feeds aside.
-fn is_printable(text: &str) -> bool {
-    // No early exit, so that the compiler vectorises the common case.
-    let simple = text.bytes().fold(true, |simple, b| simple & ((b' '..=b'~').contains(&b) | (b == b'\n')));
-    simple || text.chars().all(|character| character == '\n' || !needs_escape(character))
-}
+/// The kinds of byte that a text holds, found in one pass. Most texts hold none that matter.
+#[derive(Clone, Copy)]
+struct Contents(u8);
 
-/// Helm trims each document, so a block must not depend on blanks at its ends.
-fn fits_block(text: &str) -> bool {
-    memchr::memchr(b'\n', text.as_bytes()).is_some()
-        && !text.starts_with(char::is_whitespace)
-        && !text.strip_suffix('\n').unwrap_or(text).ends_with(char::is_whitespace)
-        && !has_pair(text, |first, second| (first == b' ') & (second == b'\n'))
-        && is_printable(text)
-}
+impl Contents {
+    const LINE_FEED: u8 = 1;
+    const COLON: u8 = 2;
+    const HASH: u8 = 4;
+    /// Not ASCII, or a control character.
+    const UNUSUAL: u8 = 8;
 
-fn has_pair(text: &str, is_wanted: impl Fn(u8, u8) -> bool) -> bool {
-    let bytes = text.as_bytes();
-    let next = bytes.get(1..).unwrap_or_default();
-    bytes.iter().zip(next).fold(false, |found, (first, second)| found | is_wanted(*first, *second))
+    fn of(text: &str) -> Self {
+        const TABLE: [u8; 256] = {
+            let (mut table, mut byte) = ([0; 256], 0);
+            while byte < table.len() {
+                table[byte] = Contents::of_byte(byte as u8);
+                byte += 1;
+            }
+            table
+        };
+        // Comparisons vectorise, which pays only for longer texts.
+        let (blocks, tail) = text.as_bytes().as_chunks::<32>();
+        let in_blocks = blocks.as_flattened().iter().fold(0, |found, byte| found | Self::of_byte(*byte));
+        Self(tail.iter().fold(in_blocks, |found, byte| found | TABLE[usize::from(*byte)]))
+    }
+
+    const fn of_byte(byte: u8) -> u8 {
+        let is_unusual = (byte != b'\n') & (byte.wrapping_sub(b' ') > b'~' - b' ');
+        ((byte == b'\n') as u8 * Self::LINE_FEED)
+            | ((byte == b':') as u8 * Self::COLON)
+            | ((byte == b'#') as u8 * Self::HASH)
+            | (is_unusual as u8 * Self::UNUSUAL)
+    }
+
+    fn has(self, kinds: u8) -> bool {
+        self.0 & kinds != 0
+    }
+
+    /// Whether no character but the line feed needs an escape.
+    fn is_printable(self, text: &str) -> bool {
+        !self.has(Self::UNUSUAL) || text.chars().all(|character| character == '\n' || !needs_escape(character))
+    }
+
+    /// Helm trims each document, so a block must not depend on blanks at its ends.
+    fn fits_block(self, text: &str) -> bool {
+        self.has(Self::LINE_FEED)
+            && !text.starts_with(char::is_whitespace)
+            && !text.strip_suffix('\n').unwrap_or(text).ends_with(char::is_whitespace)
+            && !memchr_iter(b'\n', text.as_bytes()).any(|at| text.as_bytes()[at - 1] == b' ')
+            && self.is_printable(text)
+    }
+
+    fn fits_plain(self, text: &str) -> bool {
+        let bytes = text.as_bytes();
+        let starts_safely = match bytes {
+            [b'-', b'-', third, ..] => third.is_ascii_alphabetic(),
+            [first, ..] => first.is_ascii_alphabetic() || *first == b'/',
+            [] => false,
+        };
+        let is_word = || text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
+        let is_syntax = |at: usize| {
+            if bytes[at] == b'#' { bytes[at - 1] == b' ' } else { bytes.get(at + 1).is_none_or(|next| *next == b' ') }
+        };
+        let has_syntax = || self.has(Self::COLON | Self::HASH) && memchr2_iter(b':', b'#', bytes).any(is_syntax);
+        starts_safely
+            && !self.has(Self::LINE_FEED)
+            && !is_word()
+            && !text.ends_with(char::is_whitespace)
+            && !has_syntax()
+            && self.is_printable(text)
+    }
 }
 
 fn block(text: &str, indent: usize, out: &mut String) {
     out.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
-    for line in text.split_terminator('\n') {
-        if !line.is_empty() {
+    let (text, mut start) = (text.strip_suffix('\n').unwrap_or(text), 0);
+    for end in memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+        if end > start {
             pad(indent, out);
-            out.push_str(line);
+            out.push_str(&text[start..end]);
         }
         out.push('\n');
+        start = end + 1;
     }
 }
 
-fn fits_plain(text: &str) -> bool {
-    let starts_safely = match text.as_bytes() {
-        [b'-', b'-', third, ..] => third.is_ascii_alphabetic(),
-        [first, ..] => first.is_ascii_alphabetic() || *first == b'/',
-        [] => false,
-    };
-    let breaks_plain =
-        |first, second| ((first == b':') & (second == b' ')) | ((first == b' ') & (second == b'#')) | (second == b'\n');
-    let is_word = || text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
-    starts_safely
-        && !is_word()
-        && !text.ends_with(|last: char| last == ':' || last.is_whitespace())
-        && !has_pair(text, breaks_plain)
-        && is_printable(text)
-}
-
-fn one_line(text: &str, out: &mut String) {
-    if fits_plain(text) {
+fn one_line(text: &str, contents: Contents, out: &mut String) {
+    if contents.fits_plain(text) {
         return out.push_str(text);
     }
     out.push('"');

@@ -87,8 +87,12 @@ impl<'t> Reader<'t> {
         self.at >= self.text.len()
     }
 
+    fn at_sign(&self, sign: u8) -> bool {
+        self.byte() == sign && self.is_blank_at(self.at + 1)
+    }
+
     fn at_dash(&self) -> bool {
-        self.byte() == b'-' && self.is_blank_at(self.at + 1)
+        self.at_sign(b'-')
     }
 
     /// The column of the content that the reader stands at.
@@ -144,6 +148,9 @@ impl<'t> Reader<'t> {
         if self.at_dash() {
             return self.sequence(column);
         }
+        if self.at_sign(b'?') {
+            return self.mapping(column, None);
+        }
         let (at, line_start) = (self.at, self.line_start);
         match self.key() {
             Some(key) => self.mapping(column, Some(key)),
@@ -165,11 +172,14 @@ impl<'t> Reader<'t> {
         Some(value)
     }
 
+    fn key_text(&mut self) -> Option<String> {
+        if matches!(self.byte(), b'"' | b'\'') { self.quoted_scalar() } else { plain_key(self.plain_start()?) }
+    }
+
     /// Reads `key:`.
     fn key(&mut self) -> Option<String> {
         let start = self.at;
-        let key =
-            if matches!(self.byte(), b'"' | b'\'') { self.quoted_scalar()? } else { plain_key(self.plain_start()?)? };
+        let key = self.key_text()?;
         let is_key = self.byte() == b':'
             && self.is_blank_at(self.at + 1)
             && self.line_start <= start
@@ -182,25 +192,44 @@ impl<'t> Reader<'t> {
         self.descend()?;
         let first = self.entries.len();
         loop {
-            let key = first_key.take().or_else(|| self.key())?;
-            let value = if self.is_line_over() {
-                match self.next_content() {
-                    Some(next) if next >= column && self.at_dash() && self.depth == 1 && key == "items" => {
-                        self.list_items(next)?
-                    }
-                    Some(next) if next > column || (next == column && self.at_dash()) => self.node(next, column)?,
-                    _ => Value::Null,
+            let entry = match first_key.take() {
+                None if self.at_sign(b'?') => self.explicit_entry(column)?,
+                key => {
+                    let key = key.or_else(|| self.key())?;
+                    let value = self.entry_value(&key, column)?;
+                    (key, value)
                 }
-            } else {
-                self.leaf(column)?
             };
-            self.entries.push((key, value));
+            self.entries.push(entry);
             match self.column() {
                 Some(next) if next > column => return None,
                 Some(next) if next == column => {}
                 _ => return self.finish_map(first),
             }
         }
+    }
+
+    fn entry_value(&mut self, key: &str, column: usize) -> Option<Value> {
+        if !self.is_line_over() {
+            return self.leaf(column);
+        }
+        match self.next_content() {
+            Some(next) if next >= column && self.at_dash() && self.depth == 1 && key == "items" => {
+                self.list_items(next)
+            }
+            Some(next) if next > column || (next == column && self.at_dash()) => self.node(next, column),
+            _ => Some(Value::Null),
+        }
+    }
+
+    /// `? key` and `: value` on lines of their own, as emitters write a long key.
+    fn explicit_entry(&mut self, column: usize) -> Option<(String, Value)> {
+        self.at = self.after_spaces(self.at + 1);
+        let key = self.key_text().filter(|_| self.is_line_over())?;
+        (self.next_content() == Some(column) && self.at_sign(b':')).then_some(())?;
+        self.at += 1;
+        let next = self.next_content().filter(|next| *next > column)?;
+        Some((key, self.node(next, column)?))
     }
 
     fn finish_map(&mut self, first: usize) -> Option<Value> {
