@@ -21,7 +21,7 @@ pub struct Args {
     /// Delete the objects that --previous or --selector shows to be no longer wanted
     #[arg(long)]
     prune: bool,
-    /// Allow replacing or deleting a claim, volume, CRD or namespace
+    /// Allow steps that can destroy data, such as replacing or deleting a claim, volume, CRD or namespace
     #[arg(long)]
     allow_data_loss: bool,
     /// Exit 1, and write nothing, unless the plan still has this digest

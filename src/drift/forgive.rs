@@ -1,10 +1,10 @@
-//! Where drift mode parts from a plain apply: what it forgives, and what an apply would wrongly leave behind.
+//! What drift mode forgives: values that controllers and deployers set, and other spellings of one value.
 
 use foldhash::HashSet;
 use serde_json::Value;
 
 use super::matching::Inventory;
-use super::owners::Owners;
+use super::owners::manager_names;
 use super::pattern::{Pattern, paired};
 use super::{Comparison, Mode};
 use crate::catalog::quantity::Quantity;
@@ -43,6 +43,11 @@ const PLACEHOLDERS: [&str; 3] = ["", "Cg==", "IA=="];
 const AUTOSCALERS: &[(&str, &str, &str)] =
     &[("autoscaling", "HorizontalPodAutoscaler", ""), ("keda.sh", "ScaledObject", "Deployment")];
 
+/// Whether deployers add the label or annotation with this key as they install.
+pub fn is_deployer_stamp(key: &str) -> bool {
+    ADDED_LABELS.contains(&key) || ADDED_ANNOTATIONS.contains(&key)
+}
+
 pub struct Leniency {
     /// The workloads whose replicas an autoscaler sets, by namespace, kind and name.
     scaled: HashSet<(Option<String>, String, String)>,
@@ -69,49 +74,27 @@ impl Leniency {
         desired.label(key).or(desired.annotation(key)) == Some("disabled")
     }
 
-    /// Removes what the server derived from a field that is gone, and would keep since nobody owns it.
-    pub fn release_leftovers(merged: &mut Value, desired: &Object, owners: &Owners<'_>) {
-        if let Some(workload) = pods::workload(desired)
-            && desired.body().at(workload.template).at("spec.serviceAccount").is_zero()
-            && let Some(pod) = merged.at_mut(workload.template).and_then(|template| template.get_mut("spec"))
-            && pod["serviceAccountName"].is_zero()
-        {
-            pod.take_at("serviceAccount");
-        }
-        let (body, kept) = (desired.body(), owners.kept());
-        let uses_text = || !body["stringData"].is_zero() || !owners.released().field("stringData").is_empty();
-        if desired.is("", "Secret")
-            && body["type"] != "kubernetes.io/service-account-token"
-            && uses_text()
-            && let Some(Value::Object(data)) = merged.get_mut("data")
-        {
-            let is_owned =
-                |key: &str| ["data", "stringData"].iter().any(|field| !kept.field(field).field(key).is_empty());
-            data.retain(|key, _| {
-                body["data"].get(key).is_some() || body["stringData"].get(key).is_some() || is_owned(key)
-            });
-        }
-    }
-
     /// Puts the live value back wherever it is not the manifest's business.
     pub fn forgive(
         &self,
         predicted: &mut Value,
         live: &Value,
         desired: &Object,
+        dumped: &Object,
         identity: &Identity,
         resource: Resource<'_>,
     ) {
-        let metadata = &live["metadata"];
         // A deployer's label overwrites the manifest's only where that deployer is plainly at work.
-        let overwrites = |key: &str| match key {
-            "app.kubernetes.io/managed-by" => metadata["labels"][key] == "Helm",
-            "app.kubernetes.io/instance" => metadata["annotations"].get("argocd.argoproj.io/tracking-id").is_some(),
+        let is_stamp = |key: &&&str| match **key {
+            "app.kubernetes.io/managed-by" => dumped.label(key) == Some("Helm"),
+            "app.kubernetes.io/instance" => {
+                dumped.annotation("argocd.argoproj.io/tracking-id").is_some()
+                    || manager_names(dumped).any(|manager| manager.starts_with("argocd"))
+                    || (manager_names(dumped).next().is_none() && desired.label(key).is_none())
+            }
             _ => true,
         };
-        let labels = ADDED_LABELS
-            .iter()
-            .filter(|key| overwrites(key) || (desired.label(key).is_none() && key.ends_with("instance")));
+        let labels = ADDED_LABELS.iter().filter(is_stamp);
         let annotations = ADDED_ANNOTATIONS.iter().filter(|key| desired.annotation(key).is_none());
         let mut patterns: Vec<Pattern> = labels.map(|key| Pattern::of("metadata.labels").key(key)).collect();
         patterns.extend(annotations.map(|key| Pattern::of("metadata.annotations").key(key)));

@@ -141,7 +141,8 @@ fn keeps_tolerations(update: Update<'_>) -> bool {
 fn stays_allocated(Update { live, predicted }: Update<'_>) -> bool {
     let differs =
         |key| matches!((live["spec"].get(key), predicted["spec"].get(key)), (Some(old), Some(new)) if old != new);
-    differs("clusterIP") || differs("healthCheckNodePort")
+    let gains_address = predicted.at("spec.clusterIP").is_null() && predicted.at("spec.type") != "ExternalName";
+    differs("clusterIP") || differs("healthCheckNodePort") || (live.at("spec.clusterIP") == "None" && gains_address)
 }
 
 fn stays_balanced(Update { live, predicted }: Update<'_>) -> bool {

@@ -39,6 +39,11 @@ impl<'o, 'c> Inventory<'o, 'c> {
     }
 
     fn add_live(&mut self, object: &'o Object, diagnostics: &mut Diagnostics) {
+        if object.name().is_empty() {
+            return diagnostics.push(
+                object.error(&FieldPath::of("metadata"), "a live object always has a name, so this is not a dump"),
+            );
+        }
         // In a dump, an object of an unknown kind with no namespace is cluster-scoped.
         let is_known = self.catalog.scope(object.group(), object.kind()).is_some();
         let identity = self.catalog.identity(object, is_known.then_some(self.namespace));
@@ -94,6 +99,11 @@ fn assumed_namespace<'o>(
         }
         (2.., None) if comparison.desired.is_empty() && comparison.selector.is_some() => {
             Err(diagnostics.fail(Diagnostic::error("the dump holds several namespaces").with_help(help)))
+        }
+        (0, Some(object)) => {
+            let message = "neither this object nor the dump names a namespace, so `default` is assumed";
+            diagnostics.push(object.warning(&FieldPath::of("metadata"), message).with_help(help));
+            Ok("default")
         }
         _ => Ok("default"),
     }

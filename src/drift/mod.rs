@@ -6,12 +6,14 @@ mod forgive;
 mod ignore;
 mod immutable;
 mod jq;
+mod leftovers;
 mod mask;
 mod matching;
 mod owners;
 mod pattern;
 mod predict;
 mod previous;
+mod unions;
 mod update;
 
 #[cfg(test)]
@@ -21,6 +23,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 pub use compare::{Change, ChangeKind, compare_values};
+pub use forgive::is_deployer_stamp;
 pub use ignore::{Rule, Settings};
 pub use mask::is_public;
 pub use owners::Evidence;
@@ -31,7 +34,7 @@ pub use previous::read_previous;
 use crate::catalog::selector::Selector;
 use crate::catalog::{Catalog, Resource};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
-use crate::object::{self, Identity, Object};
+use crate::object::{self, Identity, Object, ValueExt};
 use matching::Inventory;
 use predict::Predictor;
 
@@ -173,6 +176,10 @@ pub fn diff<'o>(comparison: Comparison<'o>, diagnostics: &mut Diagnostics) -> Re
     diagnostics.extend(repeats);
     diagnostics.check()?;
     diagnostics.extend(manager_warning(comparison));
+    let selects = |selector: &Selector| live.iter().any(|object| selector.matches(object.body().at("metadata.labels")));
+    if !live.is_empty() && comparison.selector.is_some_and(|selector| !selects(selector)) {
+        diagnostics.push(Diagnostic::warning("the selector matches nothing in the dump"));
+    }
 
     let predictor = Predictor::new(comparison, &catalog, &inventory);
     let judge = |(identity, object): (Identity, &'o Object)| predictor.entry(identity, object);

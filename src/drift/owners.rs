@@ -85,8 +85,8 @@ pub struct Owners<'o> {
     managers: Vec<Manager<'o>>,
     /// Field trees of the manifests that were sent before.
     remembered: Vec<Value>,
-    /// Whether `remembered` says exactly what the deployer's updates sent; their own record also holds defaults.
-    updates_remembered: bool,
+    /// The deployers whose updates `remembered` describes exactly; the server's record of them also holds defaults.
+    superseded: fn(&Manager<'_>) -> bool,
     mode: Mode,
     evidence: Evidence,
 }
@@ -147,7 +147,12 @@ impl<'o> Owners<'o> {
             (None, None) => Evidence::None,
         };
         let remembered = previous.into_iter().chain(&last_applied).map(|sent| FieldSet::tree_of(sent, shape)).collect();
-        Self { managers, remembered, updates_remembered: last_applied.is_some(), mode: comparison.mode, evidence }
+        let superseded: fn(&Manager<'_>) -> bool = match (previous, last_applied) {
+            (Some(_), _) => |manager| manager.role == Role::Deployer && !manager.applies,
+            (None, Some(_)) => |manager| manager.name == CLIENT_SIDE,
+            (None, None) => |_| false,
+        };
+        Self { managers, remembered, superseded, mode: comparison.mode, evidence }
     }
 
     pub fn evidence(&self) -> Evidence {
@@ -160,8 +165,7 @@ impl<'o> Owners<'o> {
 
     /// The fields that go unless they are sent again or someone else owns them too.
     pub fn released(&self) -> FieldSet<'_> {
-        let is_superseded = |manager: &Manager<'_>| self.updates_remembered && manager.name == CLIENT_SIDE;
-        let recorded = self.managers.iter().filter(|manager| self.lets_go(manager) && !is_superseded(manager));
+        let recorded = self.managers.iter().filter(|manager| self.lets_go(manager) && !(self.superseded)(manager));
         recorded.map(|manager| manager.fields).chain(&self.remembered).collect()
     }
 

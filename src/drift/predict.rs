@@ -8,7 +8,7 @@ use super::compare::{ChangeKind, compare_values};
 use super::forgive::Leniency;
 use super::matching::{Inventory, is_hook};
 use super::owners::Owners;
-use super::{Comparison, Entry, Mode, State, immutable, update};
+use super::{Comparison, Entry, Mode, State, immutable, leftovers, unions, update};
 use crate::catalog::{Catalog, KubeVersion, Resource, stored_form};
 use crate::merge;
 use crate::object::{Identity, Map, Object, ValueExt, lookup, same};
@@ -38,6 +38,8 @@ pub struct Prediction {
     pub wanted: Value,
     /// The deployer that applies this object server-side, if one does.
     pub applier: Option<String>,
+    /// Whether it removes Secret keys that may be a controller's.
+    pub drops_doubtful_keys: bool,
 }
 
 pub struct Predictor<'o, 'c> {
@@ -108,11 +110,11 @@ impl<'o, 'c> Predictor<'o, 'c> {
         let mut predicted = content_of(live, resource);
         merge::apply(&mut predicted, desired.body(), resource.shape, &owners.ownership());
         keep_only_content(&mut predicted, resource);
-        if self.comparison.mode == Mode::Drift {
-            Leniency::release_leftovers(&mut predicted, desired, &owners);
-        }
         stored_form(&mut predicted, resource);
         update::keep_server_values(&mut predicted, live);
+        let is_lenient = self.comparison.mode == Mode::Drift;
+        let doubtful_keys =
+            if is_lenient { leftovers::release(&mut predicted, desired, live, &owners) } else { Vec::new() };
         if is_content_of(&predicted, live, resource) {
             return entry;
         }
@@ -123,8 +125,9 @@ impl<'o, 'c> Predictor<'o, 'c> {
             drop_nulls(&mut dumped);
         }
         stored_form(&mut current, resource);
-        if self.comparison.mode == Mode::Drift {
-            self.leniency.forgive(&mut predicted, &current, desired, &entry.identity, resource);
+        if is_lenient {
+            unions::clear_displaced(&mut predicted, desired.body(), resource.shape);
+            self.leniency.forgive(&mut predicted, &current, desired, live, &entry.identity, resource);
         }
         for rule in self.comparison.ignored.iter().filter(|rule| rule.applies_to(&entry.identity, desired)) {
             rule.keep_live(&mut predicted, &current, resource.shape, &owners);
@@ -140,8 +143,14 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
         immutable::mark(&mut entry.changes, live, &current, &predicted, self.catalog);
         let applier = owners.applier().map(str::to_owned);
-        entry.prediction =
-            Some(Box::new(Prediction { live: dumped, predicted, wanted: wanted_content(desired, resource), applier }));
+        let drops_doubtful_keys = doubtful_keys.iter().any(|key| predicted["data"].get(key).is_none());
+        if drops_doubtful_keys {
+            entry
+                .notes
+                .push("without managedFields, a key that a controller added looks the same as one left behind".into());
+        }
+        let wanted = wanted_content(desired, resource);
+        entry.prediction = Some(Box::new(Prediction { live: dumped, predicted, wanted, applier, drops_doubtful_keys }));
         entry.state = State::Changed;
         qualify(entry, known)
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::undo::{Reversal, recreatable};
-use super::{Action, Plan, protect};
+use super::{Action, Plan, protect, recreate};
 use crate::catalog::{Resource, Shape, stored_form};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{Entry, LAST_APPLIED, Prediction, content_of, wanted_content};
@@ -81,7 +81,7 @@ pub fn bundle(
         }
         let manager = format!("manager={}", quoted(writer.manager));
         let progress = quoted(&format!("[{number}/{total}] {} {}", step.action.word(), entry.identity));
-        let _ = writeln!(actions, "\nsay {progress}\n{manager}\n{}", writer.apply.join("\n"));
+        let _ = writeln!(actions, "\nstart {} {progress}\n{manager}\n{}", writer.step, writer.apply.join("\n"));
         reversals.push(format!("\n{manager}\n{}\n", writer.undo.join("\n")));
         files.extend(writer.into_files(&folder));
     }
@@ -96,7 +96,7 @@ pub fn bundle(
     };
     let reversals: String = reversals.into_iter().rev().collect();
     files.push(script("apply.sh", include_str!("scripts/apply.sh"), format!("{checks}begin\n{actions}")));
-    files.push(script("undo.sh", include_str!("scripts/undo.sh"), format!("{reversals}\nfinish\n")));
+    files.push(script("undo.sh", include_str!("scripts/undo.sh"), format!("begin\n{reversals}\nfinish\n")));
     Ok(files)
 }
 
@@ -163,7 +163,7 @@ impl<'w> Writer<'w> {
                     None => self.attempt("uncreate", crd_step.unwrap_or_default()),
                 }
             }
-            (Action::Patch, Some(desired), Some(live), Some(prediction)) => self.patch(desired, live, prediction),
+            (Action::Patch, _, Some(live), Some(prediction)) => self.patch(live, prediction),
             (Action::Replace, Some(desired), Some(live), Some(prediction)) => {
                 self.delete(live, "--timeout=5m", "replaced");
                 self.files
@@ -182,28 +182,22 @@ impl<'w> Writer<'w> {
         let wanted = self
             .entry
             .prediction
-            .as_ref()
-            .map_or_else(|| wanted_content(desired, self.resource), |it| it.wanted.clone());
+            .as_deref()
+            .map_or_else(|| wanted_content(desired, self.resource), recreate::replacement);
         let mut stored = wanted.clone();
         stored_form(&mut stored, self.resource);
         let sent = sent_part(&stored, &wanted, [], self.resource.shape);
-        let function = if merge::can_apply(&sent, self.resource.shape) { "own" } else { "create_only" };
+        let function = if merge::can_apply(&sent, self.resource.shape) { "create" } else { "create_only" };
         self.apply.push(format!("{function} {}", self.step));
         self.add_object("object.json", sent);
     }
 
-    fn patch(
-        &mut self,
-        desired: &Object,
-        live: &Object,
-        Prediction { live: before, predicted, wanted, .. }: &Prediction,
-    ) {
+    fn patch(&mut self, live: &Object, Prediction { live: before, predicted, wanted, .. }: &Prediction) {
         let mut after = predicted.clone();
-        // kubectl's record has to follow, or its next apply would not see what this plan added.
         if let Some(record) =
             after.at_mut("metadata.annotations").and_then(|annotations| annotations.get_mut(LAST_APPLIED))
         {
-            *record = format!("{}\n", wanted_content(desired, self.resource)).into();
+            *record = recreate::record_of(wanted);
         }
         let mut forward = merge::create_merge_patch(before, &after);
         forward["metadata"]["resourceVersion"] = stamp(Some(live), "resourceVersion").into();

@@ -5,19 +5,18 @@ mod digest;
 mod gates;
 mod impact;
 mod protect;
+mod recreate;
+mod refusals;
 mod undo;
-
-use foldhash::HashMap;
 
 pub use bundle::{File, bundle};
 pub use digest::parse_digest;
 pub use impact::{Effect, Impact};
 
 use crate::catalog::{KubeVersion, order};
-use crate::diagnostic::{Diagnostics, Failed, Severity};
+use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{self, Comparison, Drift, Entry, State};
 use crate::object::Identity;
-use crate::validate;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Permissions {
@@ -124,7 +123,8 @@ pub fn plan<'o>(
         if step.action == Action::Delete { (true, (-place.0, -place.1)) } else { (false, place) }
     });
     protect::block_losses(&mut steps, &drift, permissions);
-    block_refusals(&mut steps, &drift, comparison, kube_version);
+    recreate::warn_of_side_effects(&mut steps, &drift);
+    refusals::block(&mut steps, &drift, comparison, kube_version);
     impact::add(&mut steps, &drift, comparison.live);
     let digest = digest::of(steps.iter().map(|step| (step.action, &drift.entries[step.entry])));
     Ok(Plan { drift, steps, remarks, digest })
@@ -146,28 +146,5 @@ fn action_for(entry: &Entry<'_>, permissions: Permissions) -> Result<Action, Opt
             None if permissions.prune => Ok(Action::Delete),
             None => Err(Some("no longer wanted; --prune would delete it".into())),
         },
-    }
-}
-
-/// A write that the server would refuse stops a plan halfway, and after a replace's delete it loses the object.
-fn block_refusals(steps: &mut [Step], drift: &Drift<'_>, comparison: Comparison<'_>, kube_version: KubeVersion) {
-    if steps.iter().all(|step| step.action == Action::Delete) {
-        return;
-    }
-    let Comparison { desired, live, crds, namespace, .. } = comparison;
-    let mut refusals: HashMap<String, Vec<String>> = HashMap::default();
-    for problem in validate::validate(desired, validate::Context { kube_version, namespace, crds, live }) {
-        if let Some(subject) = problem.subject().filter(|_| problem.severity() == Severity::Error) {
-            let place = problem.location().map(|location| format!(" ({location})")).unwrap_or_default();
-            let field = if problem.path().is_root() { String::new() } else { format!("{}: ", problem.path()) };
-            refusals
-                .entry(subject.to_string())
-                .or_default()
-                .push(format!("the server would refuse it: {field}{}{place}", problem.message()));
-        }
-    }
-    for step in steps {
-        let subject = drift.entries[step.entry].desired.map(|object| object.subject().to_string());
-        step.blocked.extend(subject.and_then(|subject| refusals.get(&subject)).into_iter().flatten().cloned());
     }
 }

@@ -2,8 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{Permissions, Step};
-use crate::drift::{Drift, Entry, State};
+use serde_json::Value;
+
+use super::{Action, Permissions, Step};
+use crate::drift::{Drift, Entry, Prediction, State};
 use crate::object::{Identity, Object, ValueExt};
 
 /// (group, kind, what deleting one does).
@@ -60,12 +62,27 @@ pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissi
         if let Some(resident) = contents {
             step.blocked.push(format!("deleting it would also delete {resident}, which has to stay"));
         }
-        match loss_from_deleting(live) {
-            Some(loss) if permissions.data_loss => {
-                step.warnings.push(format!("deleting it {loss}, which undo.sh cannot bring back"))
-            }
-            Some(loss) => step.blocked.push(format!("deleting it {loss}; pass --allow-data-loss to go ahead")),
+    }
+    for step in steps {
+        match loss_from(step.action, &drift.entries[step.entry]) {
+            Some(loss) if permissions.data_loss => step.warnings.push(loss),
+            Some(loss) => step.blocked.push(format!("{loss}; pass --allow-data-loss to go ahead")),
             None => {}
         }
     }
+}
+
+fn loss_from(action: Action, entry: &Entry<'_>) -> Option<String> {
+    if let Some(loss) = entry.live.filter(|_| action.deletes()).and_then(loss_from_deleting) {
+        return Some(format!("deleting it {loss}, which undo.sh cannot bring back"));
+    }
+    let Prediction { live, predicted, drops_doubtful_keys, .. } = entry.prediction.as_deref()?;
+    let replicas = |object: &Value| object.at("spec.replicas").as_i64();
+    if predicted.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete"
+        && replicas(predicted) < replicas(live)
+    {
+        return Some("scaling it down deletes claims, by its retention policy, which undo.sh cannot bring back".into());
+    }
+    drops_doubtful_keys
+        .then(|| "it removes keys that may be a controller's, which a dump with managedFields would show".into())
 }

@@ -1,5 +1,7 @@
 //! A drift result as text, as Markdown and as the JSON report.
 
+use std::collections::BTreeSet;
+
 use anstyle::Style;
 use serde_json::{Value, json};
 
@@ -58,11 +60,18 @@ fn summary(drift: &Drift<'_>) -> String {
 
 /// What this comparison could not see.
 pub(super) fn caveat(drift: &Drift<'_>) -> Option<String> {
-    let blind = drift.entries.iter().filter(|entry| entry.evidence == Some(Evidence::None)).count();
-    (blind > 0).then(|| {
-        let objects = super::counted(blind, "object");
-        format!("Removed fields were not checked on {objects}: dump with --show-managed-fields, and give --field-manager or --previous if that is not enough.")
-    })
+    let blind: Vec<&Entry<'_>> = drift.entries.iter().filter(|entry| entry.evidence == Some(Evidence::None)).collect();
+    let managers =
+        blind.iter().flat_map(|entry| entry.live).flat_map(|live| live.body().at("metadata.managedFields").items());
+    let managers: BTreeSet<&str> =
+        managers.filter(|it| it["subresource"].is_null()).map(|it| it["manager"].text()).collect();
+    let remedy = if managers.is_empty() {
+        "dump with --show-managed-fields, or give --previous".to_owned()
+    } else {
+        format!("say with --field-manager which manager deploys them ({})", Vec::from_iter(managers).join(", "))
+    };
+    (!blind.is_empty())
+        .then(|| format!("Removed fields were not checked on {}: {remedy}.", super::counted(blind.len(), "object")))
 }
 
 pub fn text(drift: &Drift<'_>, colour: bool) -> String {
@@ -85,7 +94,7 @@ pub fn markdown(drift: &Drift<'_>) -> String {
         heading + &markdown::block(&entry.changes, &entry.notes)
     };
     let sections: String = shown(drift).map(section).collect();
-    let page = format!("### {}\n\n{sections}{}", summary(drift), caveat(drift).unwrap_or_default());
+    let page = format!("### {}\n\n{sections}{}", summary(drift), markdown::block(&[], caveat(drift).as_slice()));
     page.trim_end().to_owned() + "\n"
 }
 

@@ -100,11 +100,8 @@ pub fn markdown(plan: &Plan<'_>, approved: Option<&str>) -> String {
     }
     let remarks: Vec<String> =
         plan.remarks().map(|(remark, entry)| format!("No step for {}: {}", entry.identity, remark.text)).collect();
-    page += &markdown::block(&[], &remarks);
-    let ending = caveat(&plan.drift)
-        .into_iter()
-        .chain([format!("Digest: `{}`", plan.digest)])
-        .chain(approval(plan, approved).map(Into::into));
+    page += &markdown::block(&[], &[remarks, Vec::from_iter(caveat(&plan.drift))].concat());
+    let ending = [format!("Digest: `{}`", plan.digest)].into_iter().chain(approval(plan, approved).map(Into::into));
     page + &ending.collect::<Vec<_>>().join("\n\n") + "\n"
 }
 

@@ -1,5 +1,8 @@
 //! Other tools' chatter around manifests, as people save or paste it.
 
+/// What `helm --dry-run --hide-secret` prints in place of a Secret.
+pub const HIDDEN_SECRET: &str = "# HIDDEN: The Secret output has been suppressed";
+
 /// The text with that chatter blanked, so that line numbers hold, and what it was; `None` if there is none.
 pub fn without_tool_output(text: &str) -> Option<(String, &'static str)> {
     without_helm_status(text)

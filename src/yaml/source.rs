@@ -93,6 +93,12 @@ impl Text {
             }
         }
         if let Some((content, what)) = paste::without_tool_output(&text.content) {
+            if let Some(offset) = text.content.find(paste::HIDDEN_SECRET) {
+                let problem = Diagnostic::error("Helm left a Secret out here, which would count as no longer wanted");
+                return Err(
+                    diagnostics.fail(problem.with_help("run Helm without --hide-secret").at(text.place(offset)))
+                );
+            }
             diagnostics.push(Diagnostic::warning(format!("skipped {what}")).in_file(&text.name));
             text = Self { content, exact: false, line_starts: OnceLock::new(), ..text };
         }

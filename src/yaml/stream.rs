@@ -15,8 +15,8 @@ use crate::diagnostic::{Diagnostics, Failed, Severity};
 const PARALLEL_BYTES: usize = 64 * 1024;
 /// How far kubectl looks for the `{` that opens a JSON stream.
 const JSON_LOOKAHEAD: usize = 4096;
-/// More broken documents than this mean the wrong kind of file, not more things to mend.
-const MOST_ERRORS: usize = 20;
+/// More broken documents, or warnings on one, mean the wrong kind of file rather than more things to mend.
+const MOST_FAULTS: usize = 20;
 
 /// A document that holds a value.
 #[derive(Debug)]
@@ -55,11 +55,15 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
         match result {
             Ok((Value::Null, _)) => {}
             Ok((value, warnings)) => {
-                diagnostics
-                    .extend(warnings.into_iter().map(|fault| text.describe(&piece.range, fault, Severity::Warning)));
+                diagnostics.extend(
+                    warnings
+                        .into_iter()
+                        .take(MOST_FAULTS)
+                        .map(|fault| text.describe(&piece.range, fault, Severity::Warning)),
+                );
                 found.push((piece, value));
             }
-            Err(fault) if errors < MOST_ERRORS => {
+            Err(fault) if errors < MOST_FAULTS => {
                 errors += 1;
                 diagnostics.push(text.describe(&piece.range, fault, Severity::Error));
             }

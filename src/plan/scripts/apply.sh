@@ -12,11 +12,19 @@ begin() {
   trap '[ $? -eq 0 ] || say "Stopped. undo.sh restores what was changed so far."' EXIT
 }
 
+# start STEP MESSAGE: undo.sh touches only the steps that were started from this folder.
+start() { say "$2"; : >"$steps/$1/started"; }
+
+# record STEP: notes which object this step made.
+record() { get "$1" '{.metadata.uid}' >"$steps/$1/started"; }
+
 # own STEP: applies the manifest's fields server-side. It is not forced, so it stops if someone else has set one.
 own() { kube apply --server-side "--field-manager=$manager" -f - <"$steps/$1/object.json" >/dev/null; }
 
+create() { own "$1"; record "$1"; }
+
 # The next two are for objects that server-side apply refuses, such as one with a repeated env name.
-create_only() { kube create "--field-manager=$manager" -f - <"$steps/$1/object.json" >/dev/null; }
+create_only() { kube create "--field-manager=$manager" -f - <"$steps/$1/object.json" >/dev/null; record "$1"; }
 patch_only() { patch "$1" merge patch.json "--field-manager=$manager"; }
 
 # update STEP: one write makes the whole change. The rest only hands its fields to the deployer, so that they can

@@ -1,5 +1,6 @@
 # Written by dryrig plan. The files beside this script hold Secret values: keep the folder private.
 set -eu
+umask 077
 steps=$(dirname -- "$0")/steps
 context='' force=''
 while [ $# -gt 0 ]; do

@@ -1,11 +1,28 @@
 # Each function first looks at what is there, so this can follow a partial apply, and can be run again.
 failed=''
 
-# attempt OBJECT FUNCTION [ARGUMENT...]: one failure does not keep the other objects from being restored.
+begin() {
+  for _mark in "$steps"/*/started; do
+    [ ! -e "$_mark" ] || return 0
+  done
+  [ -n "$force" ] || { say 'apply.sh has changed nothing from this folder. If it ran from a copy, use --force.' && exit 0; }
+}
+
+# attempt OBJECT FUNCTION STEP [ARGUMENT...]: one failure does not keep the other objects from being restored.
 attempt() {
   object=$1
   shift
+  [ -e "$steps/$2/started" ] || [ -n "$force" ] || return 0
   "$@" || { say "could not restore $object" && failed=yes; }
+}
+
+# is_ours STEP UID: whether the step made this object. If it was stopped before it could note that, its manager tells.
+is_ours() {
+  if [ -s "$steps/$1/started" ]; then
+    [ "$(cat "$steps/$1/started")" = "$2" ]
+  else
+    get "$1" '{range .metadata.managedFields[*]}{.manager}{"\n"}{end}' | grep -Fqx -e "$manager"
+  fi
 }
 
 finish() { [ -z "$failed" ] || { say 'Some objects were not restored; see above.' && exit 1; }; }
@@ -19,9 +36,9 @@ uncreate() {
     _found=$(get "$2" '{.spec.versions[?(@.served==true)].name}') || return
     case " $_found " in *" $3 "*) ;; *) return 0 ;; esac
   fi
-  _managers=$(get "$1" '{range .metadata.managedFields[*]}{.manager}{"\n"}{end}') || return
-  [ -n "$_managers" ] || return 0
-  if printf '%s\n' "$_managers" | grep -Fqx -e "$manager"; then
+  _found=$(get "$1" '{.metadata.uid}') || return
+  [ -n "$_found" ] || return 0
+  if is_ours "$1" "$_found"; then
     say "deleting $object" && on "$1" delete --wait=false >/dev/null
   else
     say "leaving $object: someone else created it"
@@ -53,6 +70,7 @@ recreate() {
       [ $# -gt 2 ] || return 0
       # A replaced object that already has its earlier values was restored by an earlier run.
       if patch "$1" json unchanged.json --dry-run=server 2>/dev/null; then return 0; fi
+      is_ours "$1" "$_found" || { say "someone else has created $object since" && return 1; }
       on "$1" delete --timeout=5m >/dev/null || return
       ;;
   esac

@@ -100,3 +100,46 @@ fn a_namespace_is_assumed_only_if_the_dump_has_just_one() {
 fn a_misspelt_manager_is_pointed_out() {
     assert!(example(&["--field-manager", "hlem"]).stderr.contains("did you mean `helm`?"));
 }
+
+#[test]
+fn switching_between_exclusive_fields_clears_the_old_one() {
+    let deployment = |strategy, source: Value| {
+        let mut volume = source;
+        volume["name"] = "v".into();
+        object(
+            "apps/v1",
+            "Deployment",
+            json!({"spec": {"strategy": strategy, "template": {"spec": {"volumes": [volume]}}}}),
+        )
+    };
+    let live = deployment(json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1}}), json!({"emptyDir": {}}));
+    let spec =
+        entries(&[deployment(json!({"type": "Recreate"}), json!({"nfs": {"server": "a", "path": "/"}}))], &[live], &[])
+            [0]["patch"]["spec"]
+            .take();
+    assert_eq!(spec["strategy"].get("rollingUpdate"), Some(&Value::Null));
+    assert_eq!(spec["template"]["spec"]["volumes"], json!([{"name": "v", "nfs": {"server": "a", "path": "/"}}]));
+}
+
+#[test]
+fn what_the_server_would_bring_back_is_still_drift() {
+    let service = |spec| object("v1", "Service", json!({"spec": spec}));
+    let (desired, live) = ([service(json!({}))], [service(json!({"clusterIP": "None", "clusterIPs": ["None"]}))]);
+    assert_eq!(states(&desired, &live), ["changed", "in-sync"]);
+    assert_eq!(entries(&desired, &live, &[])[0]["replace"], true);
+
+    let deployment = |pod| object("apps/v1", "Deployment", json!({"spec": {"template": {"spec": pod}}}));
+    let owned = json!({"f:spec": {"f:template": {"f:spec": {"f:hostname": {}, "f:serviceAccountName": {}}}}});
+    let live = deployment(json!({"hostname": "a", "serviceAccountName": "admin", "serviceAccount": "admin"}));
+    assert_eq!(
+        states(&[deployment(json!({"hostname": "a"}))], &[managed(live, &[("helm", "Apply", owned)])]),
+        ["changed", "in-sync"]
+    );
+}
+
+#[test]
+fn an_unrecognised_deployer_is_named() {
+    let config = object("v1", "ConfigMap", json!({}));
+    let run = diff(std::slice::from_ref(&config), &[managed(config.clone(), &[("ci", "Apply", json!({}))])], &[]);
+    assert!(run.stdout.contains("which manager deploys them (ci)"), "{run:?}");
+}

@@ -27,6 +27,8 @@ fn helms_dry_run_output_gives_its_hooks_and_manifests() {
     let pasted = format!(
         "NAME: shop\nSTATUS: pending-install\nHOOKS:\n---\n{hook}MANIFEST:\n---\n{CONFIG_MAP}\nNOTES:\nRun: this\n--- \n\t{{oops\n"
     );
+    let hidden = pasted.replace("MANIFEST:\n", "MANIFEST:\n---\n# HIDDEN: The Secret output has been suppressed\n");
+    dryrig(&["post-render"], hidden).refuses(&["<stdin>:11", "--hide-secret"]);
     let run = dryrig(&["post-render"], pasted).exits(0);
     assert_eq!(run.objects(), dryrig(&["post-render"], format!("{hook}---\n{CONFIG_MAP}")).objects());
     assert!(run.stderr.contains("skipped Helm's status header"));

@@ -9,6 +9,7 @@ use crate::support::cluster::{Cluster, assets};
 use crate::support::{Run, Scratch, dryrig, find, repository};
 
 const KINDS: &str = "configmaps,secrets,services,deployments,jobs,roles,rolebindings";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 struct Change {
     cluster: Cluster,
@@ -90,6 +91,8 @@ impl Change {
         assert_eq!(find(&applied, "ConfigMap", "settings")["data"]["motto"], r#"it's "$(touch pwned)" `touch pwned`"#);
         find(&applied, "Role", "it's $(touch pwned)");
         assert!(!fs::exists(self.scratch.path("pwned")).unwrap());
+        let record = |objects| find(objects, "Deployment", "web")["metadata"]["annotations"][LAST_APPLIED].as_str();
+        assert_eq!(record(&applied).map(|text| text.contains("minReadySeconds")), record(&self.before).map(|_| true));
 
         // What the plan added is the deployer's, so leaving it out again counts as a removal.
         let without = after.replace("  minReadySeconds: 5\n", "");
@@ -147,6 +150,13 @@ fn neither_script_overwrites_someone_elses_change() {
             .contains("ConfigMap demo/settings has changed since the dump")
     );
     assert_eq!(change.contents(), edited);
+
+    // Someone else creates what the plan would have, under the same manager's name.
+    let role = ["-n", "demo", "role", "it's $(touch pwned)"];
+    let create = [&["create"], &role[..], &["--verb=get", "--resource=pods", "--field-manager=dryrig"]].concat();
+    change.cluster.kubectl(&create, "").exits(0);
+    assert!(change.run("undo.sh", &[], None).exits(0).stderr.contains("changed nothing from this folder"));
+    change.cluster.kubectl(&[&["delete"], &role[..]].concat(), "").exits(0);
 
     change.plan_again();
     change.run("apply.sh", &[], None).exits(0);

@@ -153,3 +153,65 @@ fn the_folder_is_private_and_never_replaces_an_earlier_plan() {
     );
     dryrig(&args, "").refuses(&["is not empty"]);
 }
+
+#[test]
+fn quieter_ways_to_lose_data_take_the_flag_too() {
+    let set = |replicas: u8| {
+        let spec =
+            format!("spec: {{replicas: {replicas}, persistentVolumeClaimRetentionPolicy: {{whenScaled: Delete}}}}");
+        object("apps/v1", "StatefulSet", "name: db", &spec)
+    };
+    let secret = |data: &str| object("v1", "Secret", "name: a", data);
+    for (desired, live, phrase) in [
+        (set(1), set(3), "deletes claims"),
+        (secret("stringData: {a: a}"), secret("data: {a: YQ==, b: Yg==}"), "may be a controller's"),
+    ] {
+        assert!(plan(&desired, &live, &[]).exits(1).stdout.contains(phrase));
+        plan(&desired, &live, &["--allow-data-loss"]).exits(0);
+    }
+    plan(&set(3), &set(1), &[]).exits(0);
+}
+
+#[test]
+fn a_patch_is_checked_as_the_object_will_be() {
+    let deployment =
+        |strategy: &str| example("before").replace("  replicas: 2\n", &format!("  strategy: {strategy}\n"));
+    let (desired, live) = (deployment("{type: Recreate}"), deployment("{rollingUpdate: {maxSurge: 1}}"));
+    assert!(
+        plan(&desired, &live, &["--mode", "apply"])
+            .exits(1)
+            .stdout
+            .contains("would refuse it: spec.strategy.rollingUpdate")
+    );
+    plan(&desired, &live, &[]).exits(0);
+}
+
+#[test]
+fn a_replacement_keeps_its_scale_and_its_release() {
+    let deployment = |metadata: &str, replicas: &str, app: &str| {
+        let pod = format!("metadata: {{labels: {{app: {app}}}}}, spec: {{containers: [{{name: a, image: a}}]}}");
+        object(
+            "apps/v1",
+            "Deployment",
+            &format!("name: web, {metadata}"),
+            &format!("spec: {{{replicas} selector: {{matchLabels: {{app: {app}}}}}, template: {{{pod}}}}}"),
+        )
+    };
+    let live = deployment(
+        "uid: u, resourceVersion: '1', annotations: {meta.helm.sh/release-name: shop, other.tool/seen: now}",
+        "replicas: 7,",
+        "old",
+    );
+    let (desired, scratch) = (deployment("", "", "new") + &object("v1", "ConfigMap", "name: a", ""), Scratch::new());
+    let text = plan(&desired, &live, &["--out-dir", &scratch.path("plan")]).exits(0).stdout;
+    assert!(
+        text.contains("others added: other.tool/seen") && text.contains("release `shop` will not own it"),
+        "{text}"
+    );
+    let step = fs::read_dir(scratch.path("plan/steps")).unwrap().map(|entry| entry.unwrap().path()).max().unwrap();
+    let created: Value = serde_json::from_slice(&fs::read(step.join("object.json")).unwrap()).unwrap();
+    assert_eq!(
+        (&created["spec"]["replicas"], &created["metadata"]["annotations"]),
+        (&json!(7), &json!({"meta.helm.sh/release-name": "shop"}))
+    );
+}
