@@ -236,6 +236,9 @@ impl<'w> Writer<'w> {
         let uid = quoted(stamp(Some(live), "uid"));
         self.apply.push(format!("delete {} {uid} {flag}", self.step));
         self.add_object("before.json", recreatable(content_of(live, self.resource), live));
+        if let Some(record) = live.annotation(LAST_APPLIED) {
+            self.files.push(("record.json", json!({"metadata": {"annotations": {LAST_APPLIED: record}}})));
+        }
         self.keep_owners(live);
         self.attempt("recreate", &format!("{uid} {undo_mode}"));
         if live.is_crd() {

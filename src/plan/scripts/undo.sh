@@ -75,5 +75,8 @@ recreate() {
       ;;
   esac
   say "recreating $object"
-  kube create --field-manager=dryrig-plan -f - <"$steps/$1/before.json" >/dev/null && restore_owners "$1"
+  kube create --field-manager=dryrig-plan -f - <"$steps/$1/before.json" >/dev/null || return
+  # kubectl create overwrites the record of kubectl apply.
+  [ ! -e "$steps/$1/record.json" ] || patch "$1" merge record.json || return
+  restore_owners "$1"
 }

@@ -103,7 +103,7 @@ impl Change {
         }
         for _ in 0..2 {
             self.run("undo.sh", &[], None).exits(0);
-            assert_eq!(self.contents(), self.before);
+            assert_eq!(json_patch::diff(&json!(self.before), &json!(self.contents())).0, []);
         }
     }
 }
