@@ -9,11 +9,15 @@ mod support;
 
 use std::process::{Command, Stdio};
 use std::time::Instant;
+use std::{env, process};
 
 use serde_json::{Value, json};
 use support::cluster::Cluster;
-use support::{BINARY, Scratch, repository};
+use support::{BINARY, Run, Scratch, repository};
 use wait4::Wait4;
+
+/// Makes this program the launcher of another.
+const RUN_ONE: &str = "--run-one";
 
 struct Cost {
     milliseconds: f64,
@@ -33,13 +37,14 @@ impl Bench {
 
     /// The median run of a whole process, with its output discarded.
     fn measure(&self, runs: usize, program: &str, args: &[&str], exit: i32) -> Cost {
-        let run = |mut command: Command| {
-            let start = Instant::now();
-            let ended = command.args(args).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
-            assert_eq!(ended.status.code(), Some(exit), "{program} {args:?}");
-            Cost { milliseconds: start.elapsed().as_secs_f64() * 1e3, peak_mib: ended.rusage.maxrss >> 20 }
+        let run = |_| {
+            let mut command = self.cluster.command(env::current_exe().unwrap().to_str().unwrap());
+            command.args([RUN_ONE, program]).args(args);
+            let printed = Run::of(command, "").exits(exit).stdout;
+            let (milliseconds, peak_mib) = printed.trim().split_once(' ').unwrap();
+            Cost { milliseconds: milliseconds.parse().unwrap(), peak_mib: peak_mib.parse().unwrap() }
         };
-        let mut costs: Vec<Cost> = (0..self.size(runs)).map(|_| run(self.cluster.command(program))).collect();
+        let mut costs: Vec<Cost> = (0..self.size(runs)).map(run).collect();
         costs.sort_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
         costs.swap_remove(costs.len() / 2)
     }
@@ -103,17 +108,31 @@ impl Bench {
 
 fn row(job: &str, ours: &Cost, peer: &str, theirs: &Cost) {
     let cell = |cost: &Cost| format!("{:.1} ms, {} MiB", cost.milliseconds, cost.peak_mib);
-    let ratio = theirs.milliseconds / ours.milliseconds;
-    println!("| {job} | {} | {peer} | {} | {:.2}x |", cell(ours), cell(theirs), ratio);
+    let (ratio, verdict) = match theirs.milliseconds / ours.milliseconds {
+        ratio if ratio >= 1.0 => (ratio, "as fast"),
+        ratio => (1.0 / ratio, "as long"),
+    };
+    println!("| {job} | {} | {peer} | {} | {ratio:.1}x {verdict} |", cell(ours), cell(theirs));
+}
+
+/// A child starts with its parent's peak memory, so each is measured from a fresh, small parent.
+fn run_one(program: &str, args: &[String]) -> ! {
+    let start = Instant::now();
+    let ended = Command::new(program).args(args).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
+    println!("{} {}", start.elapsed().as_secs_f64() * 1e3, ended.rusage.maxrss >> 20);
+    process::exit(ended.status.code().unwrap_or(-1))
 }
 
 fn main() {
-    let bench = Bench {
-        cluster: Cluster::start(),
-        scratch: Scratch::new(),
-        is_smoke: std::env::args().any(|arg| arg == "--smoke"),
-    };
-    println!("| Job | dryrig | Beside | Which takes | Its time over dryrig's |\n|---|---|---|---|---|");
+    let args: Vec<String> = env::args().collect();
+    if let [_, flag, program, args @ ..] = &args[..]
+        && flag == RUN_ONE
+    {
+        run_one(program, args);
+    }
+    let bench =
+        Bench { cluster: Cluster::start(), scratch: Scratch::new(), is_smoke: args.iter().any(|arg| arg == "--smoke") };
+    println!("| Job | dryrig | Beside | Which takes | Ratio |\n|---|---|---|---|---|");
     bench.start_up();
     let apps: Vec<Value> = (0..bench.size(180)).flat_map(|number| input::app(&format!("app-{number}"))).collect();
     bench.labelling(&apps);

@@ -15,8 +15,8 @@ use crate::config::StepSettings;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
-use crate::transform::{self, Steps, krm};
-use crate::yaml::{self, Parsed};
+use crate::transform::{self, Steps, krm, piecewise};
+use crate::yaml::{self, Parsed, Source};
 use crate::{render, report};
 
 /// Helm 4 refuses empty output, even for a chart that renders nothing.
@@ -75,7 +75,10 @@ fn write_report(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Failed
 
 fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let mut cluster = args.target.resolve(diagnostics)?;
-    let Input { mut objects, is_krm, function_config } = read(&args.inputs, diagnostics)?;
+    let (format, mut sources) = (args.destination.format(), input::sources(&args.inputs, diagnostics)?);
+    let may_cut = sources.len() == 1 && matches!(format, Some(ManifestFormat::Yaml));
+    let long_stream = sources.pop_if(|source| may_cut && piecewise::suits(source));
+    let Input { mut objects, is_krm, function_config } = read(sources, diagnostics)?;
     let (app, function_config) = match function_config {
         Some(app) if app.is("dryrig", "App") => (Some(app), None),
         other => (None, other),
@@ -89,7 +92,12 @@ fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
         steps.add(render_function_config(app, &cluster, diagnostics)?);
     }
     args.steps.include_in(&mut steps, &cluster, diagnostics);
-    let format = args.destination.format();
+    if let Some(source) = long_stream {
+        if let Some(parts) = piecewise::run(&source, &steps, steps::context(&cluster)) {
+            return Ok(Outcome::success_in_parts(parts.into_iter().map(Into::into).collect()));
+        }
+        objects = read(vec![source], diagnostics)?.objects;
+    }
     // Helm alone sends nothing on purpose. Under Argo CD it means that the command before this one failed.
     let may_stay_empty = objects.is_empty() && !steps.adds_objects() && std::env::var_os("ARGOCD_APP_NAME").is_none();
     if !may_stay_empty {
@@ -127,10 +135,9 @@ struct Input {
     function_config: Option<Object>,
 }
 
-fn read(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Input, Failed> {
-    let sources = input::sources(paths, diagnostics)?.into_iter();
+fn read(sources: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Input, Failed> {
     let documents: Vec<Parsed> =
-        sources.flat_map(|source| yaml::read(source, diagnostics).unwrap_or_default()).collect();
+        sources.into_iter().flat_map(|source| yaml::read(source, diagnostics).unwrap_or_default()).collect();
     let (mut input, count) = (Input::default(), documents.len());
     for parsed in documents {
         let read = if !krm::is_resource_list(&parsed.value) {

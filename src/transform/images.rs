@@ -33,6 +33,10 @@ enum Place {
 }
 
 impl Rewriter {
+    pub fn is_empty(&self) -> bool {
+        self.replacements.is_empty() && self.mirrors.is_empty()
+    }
+
     /// `written` is where `transforms` stands.
     pub fn include(
         &mut self,
@@ -84,7 +88,7 @@ impl Rewriter {
     }
 
     pub fn rewrite(&self, objects: &mut [Object], diagnostics: &mut Diagnostics) {
-        if self.replacements.is_empty() && self.mirrors.is_empty() {
+        if self.is_empty() {
             return;
         }
         let mut seen = BTreeSet::new();

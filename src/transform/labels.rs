@@ -52,6 +52,11 @@ pub fn apply(objects: &mut [Object], labels: &Pairs, namespace: Option<&str>, di
     }
 }
 
+/// Whether one of these objects picks others' pods by a key of these labels, which makes labelling depend on it.
+pub fn is_picked_by(objects: &[Object], labels: &Pairs) -> bool {
+    !Pickers::among(objects, labels, None).by_label.is_empty()
+}
+
 fn label_pods(object: &mut Object, workload: &Workload, key: &str, value: &str) -> Result<(), Diagnostic> {
     // Spelling the implied selector out keeps the new label from becoming part of it.
     if object.body().at(workload.template).at(LABELS)[key] != value

@@ -13,6 +13,7 @@ mod metadata;
 mod operations;
 mod owner;
 mod patch;
+pub mod piecewise;
 mod selection;
 mod sidecar;
 mod spec;
