@@ -18,13 +18,14 @@ use crate::diagnostic::Diagnostic;
 use crate::object::ValueExt;
 use crate::path::Trail;
 
-const KEEP: &str = "x-kubernetes-preserve-unknown-fields";
+pub const KEEP: &str = "x-kubernetes-preserve-unknown-fields";
 pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
-const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-const LIST_TYPE: &str = "x-kubernetes-list-type";
-const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
-const MAP_TYPE: &str = "x-kubernetes-map-type";
+pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
+pub const LIST_TYPE: &str = "x-kubernetes-list-type";
+pub const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
+pub const MAP_TYPE: &str = "x-kubernetes-map-type";
 const CEL_RULES: &str = "x-kubernetes-validations";
+pub const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
 /// The fields that every resource has, whatever its schema says.
 const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
 

@@ -4,14 +4,13 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{
-    CEL_RULES, EMBEDDED, ENVELOPE, Faults, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, Patterns, check_value,
-    each_branch, structural, undeclared_fields,
+    CEL_RULES, EMBEDDED, ENVELOPE, Faults, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, Patterns, TYPES,
+    check_value, each_branch, structural, undeclared_fields,
 };
 use crate::diagnostic::Diagnostic;
 use crate::object::ValueExt;
 use crate::path::Trail;
 
-const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
 const UNSUPPORTED: [&str; 5] = ["$ref", "$schema", "id", "definitions", "patternProperties"];
 /// The status subresource checks `status` alone, so the root may hold no rule that spans fields.
 const SPANNING: [&str; 13] = [

@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::keywords::{EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, NEVER_VALID, OTHERS};
+use super::keywords::{NEVER_VALID, OTHERS};
+use crate::catalog::openapi::{EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
 use crate::upgrade::edit::MapExt;

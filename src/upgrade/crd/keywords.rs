@@ -3,25 +3,18 @@
 use serde_json::Value;
 
 use super::drop_unread;
-use crate::catalog::openapi::check_pattern;
+use crate::catalog::openapi::{EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern};
 use crate::catalog::shape_named;
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
 use crate::upgrade::edit::{MapExt, map_in};
 use crate::upgrade::notes::Notes;
 
-pub const KEEP: &str = "x-kubernetes-preserve-unknown-fields";
-pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
-pub const LIST_TYPE: &str = "x-kubernetes-list-type";
-pub const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
-pub const MAP_TYPE: &str = "x-kubernetes-map-type";
 pub const OTHERS: &str = "additionalProperties";
 
 pub const UNREAD: &str = "removed: the server never read this field, and current kubectl fails on it";
 pub const NEVER_VALID: &str = "no Kubernetes release accepts";
 
-const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "object", "array"];
 const ALIASES: &[(&str, &[&str])] = &[
     ("string", &["str", "text"]),
     ("integer", &["int", "int32", "int64", "uint", "uint32", "uint64", "long"]),

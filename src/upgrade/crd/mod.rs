@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::edit::{MapExt, map_in, maps_in};
 use super::notes::Notes;
+use crate::catalog::openapi::KEEP;
 use crate::catalog::{Shape, shape_named};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
@@ -141,7 +142,7 @@ fn distribute(spec: &mut Map, unknown: Unknown, notes: &mut Notes) {
             if unknown == Unknown::Pruned && version.field("served") == true {
                 notes.refuse(at, "with `preserveUnknownFields: false`, every served version needs a schema");
             }
-            version.insert("schema".into(), json!({SCHEMA: {"type": "object", keywords::KEEP: true}}));
+            version.insert("schema".into(), json!({SCHEMA: {"type": "object", KEEP: true}}));
         }
     }
 }

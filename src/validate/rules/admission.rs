@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::metadata::selector;
-use super::text::{self, path_segment, require};
-use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, label_value, qualified_name};
+use super::text::{self, path_segment};
+use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, label_value, qualified_name, require};
 use crate::validate::node::Node;
 
 pub fn webhooks(configuration: &Node<'_>) {

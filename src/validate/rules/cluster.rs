@@ -1,9 +1,9 @@
 //! The smaller kinds that describe a cluster.
 
 use super::metadata::{finalizer_with_domain, labels};
-use super::text::{self, cidr, path_segment, require};
+use super::text::{self, cidr, path_segment};
 use super::{resources, scheduling};
-use crate::catalog::syntax::{dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name};
+use crate::catalog::syntax::{dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name, require};
 use crate::validate::node::Node;
 
 const KEY_USAGES: [&str; 23] = [

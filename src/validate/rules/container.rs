@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::text::{self, caseless_qualified_name, no_backsteps, port_name, relative_path, require};
+use super::text::{self, caseless_qualified_name, no_backsteps, port_name, relative_path};
 use super::volume::Volumes;
 use crate::catalog::KubeVersion;
-use crate::catalog::syntax::{Verdict, config_key, dns_label, dns_subdomain, qualified_name};
+use crate::catalog::syntax::{Verdict, config_key, dns_label, dns_subdomain, qualified_name, require};
 use crate::diagnostic::Diagnostic;
 use crate::validate::node::Node;
 

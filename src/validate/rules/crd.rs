@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::admission::{client_config, review_versions};
-use super::text::{kind_name, require};
+use super::text::kind_name;
 use crate::catalog::openapi::{self, Patterns};
-use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain};
+use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, require};
 use crate::object::ValueExt;
 use crate::validate::node::Node;
 

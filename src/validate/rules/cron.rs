@@ -1,7 +1,6 @@
 //! A CronJob's schedule and time zone.
 
-use super::text::require;
-use crate::catalog::syntax::Verdict;
+use crate::catalog::syntax::{Verdict, require};
 
 const NAMED: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 

@@ -1,7 +1,6 @@
 //! API priority and fairness.
 
-use super::text::require;
-use crate::catalog::syntax::{dns_label, dns_subdomain};
+use crate::catalog::syntax::{dns_label, dns_subdomain, require};
 use crate::validate::node::Node;
 
 const VERBS: [&str; 10] =

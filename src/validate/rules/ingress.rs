@@ -1,8 +1,8 @@
 //! Ingresses and their classes.
 
-use super::text::{self, domain_prefixed_path, ip, path_segment, require, wildcard_host};
+use super::text::{self, domain_prefixed_path, ip, path_segment, wildcard_host};
 use crate::catalog::KubeVersion;
-use crate::catalog::syntax::{Verdict, dns_1035_label, dns_label, dns_subdomain};
+use crate::catalog::syntax::{Verdict, dns_1035_label, dns_label, dns_subdomain, require};
 use crate::validate::node::Node;
 
 pub fn ingress(object: &Node<'_>) {

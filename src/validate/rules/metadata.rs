@@ -1,8 +1,8 @@
 //! Object metadata, labels and label selectors.
 
 use super::Syntax;
-use super::text::{as_prefix, caseless_qualified_name, require};
-use crate::catalog::syntax::{Verdict, label_value, qualified_name};
+use super::text::{as_prefix, caseless_qualified_name};
+use crate::catalog::syntax::{Verdict, label_value, qualified_name, require};
 use crate::validate::node::Node;
 
 const ANNOTATION_BYTES: usize = 256 << 10;

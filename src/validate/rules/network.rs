@@ -3,9 +3,9 @@
 use core::net::IpAddr;
 
 use super::metadata::selector;
-use super::text::{self, cidr, require, routable_ip};
+use super::text::{self, cidr, routable_ip};
 use crate::catalog::openapi::formats::parse_cidr;
-use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, label_value, qualified_name};
+use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, label_value, qualified_name, require};
 use crate::validate::node::Node;
 
 pub fn policy(object: &Node<'_>) {

@@ -4,10 +4,10 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
-use super::text::{ip, require, unpadded};
+use super::text::{ip, unpadded};
 use super::{container, metadata, resources, scheduling, security, volume};
 use crate::catalog::KubeVersion;
-use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, qualified_name};
+use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, qualified_name, require};
 use crate::validate::node::{Node, no_repeats};
 
 pub fn pod(pod: &Node<'_>) {

@@ -3,9 +3,8 @@
 use foldhash::HashSet;
 
 use super::pod::containers;
-use super::text::require;
 use crate::catalog::quantity::Quantity;
-use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, qualified_name};
+use crate::catalog::syntax::{Verdict, dns_label, dns_subdomain, qualified_name, require};
 use crate::validate::node::Node;
 
 const ONE: i128 = 1_000_000_000;

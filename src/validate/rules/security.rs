@@ -1,8 +1,8 @@
 //! Security contexts, host namespaces and what each operating system allows.
 
 use super::pod::containers;
-use super::text::{relative_path, require, unpadded};
-use crate::catalog::syntax::{Verdict, dns_subdomain};
+use super::text::{relative_path, unpadded};
+use crate::catalog::syntax::{Verdict, dns_subdomain, require};
 use crate::validate::node::Node;
 
 const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;

@@ -4,12 +4,8 @@ use core::net::IpAddr;
 
 use super::Syntax;
 use crate::catalog::openapi::formats::{parse_cidr, parse_ip};
-use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, qualified_name};
+use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, qualified_name, require};
 use crate::validate::node::Node;
-
-pub fn require(holds: bool, rule: &'static str) -> Verdict {
-    if holds { Ok(()) } else { Err(rule) }
-}
 
 pub fn path_segment(text: &str) -> Verdict {
     require(text != "." && text != ".." && !text.contains(['/', '%']), "must not be `.` or `..`, or hold `/` or `%`")

@@ -4,9 +4,9 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::container::downward_references;
-use super::text::{driver_name, no_backsteps, projected_path, relative_path, require};
+use super::text::{driver_name, no_backsteps, projected_path, relative_path};
 use super::{metadata, storage};
-use crate::catalog::syntax::{dns_label, dns_subdomain};
+use crate::catalog::syntax::{dns_label, dns_subdomain, require};
 
 use crate::validate::node::{Node, no_repeats};
 
