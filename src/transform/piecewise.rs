@@ -17,7 +17,9 @@ pub fn suits(source: &Source) -> bool {
     let bytes = source.bytes();
     bytes.len() >= 8 * PIECE_BYTES
         && bytes.trim_ascii_start().first().is_some_and(|first| first.is_ascii() && *first != b'{')
-        && memchr::memmem::find(bytes, b"ResourceList").is_none()
+        && !["ResourceList", "config.kubernetes.io/v"]
+            .iter()
+            .all(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())
 }
 
 /// The transformed stream in parts; `None` if a step needs all objects, or if there is any message to give.
