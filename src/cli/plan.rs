@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::compare::{self, ReportFormat};
-use super::files::{self, Access};
+use super::files::{self, Access, NewFile};
 use super::input::cannot;
 use super::output::{self, Outcome};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
@@ -83,14 +83,12 @@ fn write_folder(folder: &Path, files: &[File]) -> Result<(), Diagnostic> {
     }
     let parent = target.parent().unwrap_or(&target);
     let staging = fs::create_dir_all(parent).and_then(|()| files::private_folder_in(parent)).map_err(unwritable)?;
-    for file in files {
-        let path = staging.path().join(&file.path);
-        fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(unwritable)?;
-        files::write(
-            &path,
-            file.content.as_bytes(),
-            if file.is_script { Access::PrivateProgram } else { Access::Private },
-        )?;
-    }
+    let placed = files.iter().map(|file| {
+        let access = if file.is_script { Access::PrivateProgram } else { Access::Private };
+        NewFile { path: staging.path().join(&file.path), content: file.content.as_bytes(), access }
+    });
+    let placed: Vec<NewFile<'_>> = placed.collect();
+    placed.iter().filter_map(|file| file.path.parent()).try_for_each(fs::create_dir_all).map_err(unwritable)?;
+    files::write_all(&placed)?;
     fs::rename(staging.path(), &target).map_err(unwritable)
 }

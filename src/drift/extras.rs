@@ -25,7 +25,11 @@ pub fn find<'o>(comparison: Comparison<'o>, inventory: &Inventory<'o, '_>, wante
     let claims: HashSet<(Option<&str>, String)> = wanted.iter().flat_map(claim_prefixes).collect();
     let is_selected = |identity: &Identity, object: &Object| {
         comparison.selector.is_some_and(|selector| selector.matches(object.body().at("metadata.labels")))
-            && identity.namespace.as_deref().is_none_or(|namespace| namespaces.contains(namespace))
+            && identity
+                .namespace
+                .as_deref()
+                .or_else(|| home_of(object))
+                .is_none_or(|namespace| namespaces.contains(namespace))
             && !inherits_labels(identity, inventory, &claims)
             && !is_hook(object)
             && !is_release_record(object)
@@ -44,6 +48,14 @@ pub fn find<'o>(comparison: Comparison<'o>, inventory: &Inventory<'o, '_>, wante
         ..Entry::new(identity.clone(), State::Extra, object)
     };
     inventory.live.iter().filter(is_extra).map(entry).collect()
+}
+
+/// The namespace of the installation that a cluster-scoped object belongs to, where its deployer says so.
+fn home_of(object: &Object) -> Option<&str> {
+    let is_rendered = object.label("app.kubernetes.io/managed-by") == Some("dryrig");
+    let by_name = object.name().split_once(':').filter(|_| is_rendered).map(|(namespace, _)| namespace);
+    let by_model = || object.label("model.juju.is/name").or(object.label("juju-model"));
+    object.annotation("meta.helm.sh/release-namespace").or(by_name).or_else(by_model)
 }
 
 /// What the names of a StatefulSet's claims start with, in its namespace.

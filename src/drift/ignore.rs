@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::jq;
 use super::owners::Owners;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, keep_held};
 use crate::catalog::Shape;
 use crate::catalog::target::{Matcher, Target};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::object::{Identity, Object, Origin};
+use crate::object::{Identity, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 
 /// How `dryrig diff` and `dryrig plan` compare this app with a cluster.
@@ -163,10 +163,10 @@ impl Rule {
     }
 
     pub(super) fn keep_live(&self, predicted: &mut Value, live: &Value, shape: &Shape, owners: &Owners<'_>) {
-        let trees = self.managers.iter().flat_map(|manager| owners.trees_of(manager));
-        for pattern in self.patterns.iter().cloned().chain(trees.flat_map(Pattern::from_fields)) {
-            pattern.keep_live(predicted, live, shape);
-        }
+        self.patterns.iter().for_each(|pattern| pattern.keep_live(predicted, live, shape));
+        let held =
+            self.managers.iter().flat_map(|manager| owners.trees_of(manager)).filter(|tree| !tree.is_zero()).collect();
+        keep_held(predicted, live, &held, shape);
     }
 }
 

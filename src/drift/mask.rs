@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Entry;
-use crate::path::Segment;
+use crate::path::{FieldPath, Segment};
 
 /// Not valid base64, so the server refuses a masked patch instead of storing the mask.
 const SAME: &str = "***";
@@ -30,7 +30,9 @@ pub fn mask_secret(entry: &mut Entry<'_>) {
     if entry.identity.kind != "Secret" || !entry.identity.group.is_empty() {
         return;
     }
-    for change in entry.changes.iter_mut().filter(|change| !is_public(change.path.segments())) {
+    // A change to all of the annotations at once would show a copy that is among them.
+    let holds_copies = |path: &FieldPath| FieldPath::of("metadata.annotations").below(path).is_some();
+    for change in entry.changes.iter_mut().filter(|it| holds_copies(&it.path) || !is_public(it.path.segments())) {
         change.live.iter_mut().for_each(|value| *value = LIVE.into());
         change.desired.iter_mut().for_each(|value| *value = DESIRED.into());
     }

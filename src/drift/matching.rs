@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Comparison;
 use crate::catalog::{Catalog, Scope};
@@ -86,13 +86,27 @@ fn assumed_namespace<'o>(
     diagnostics: &mut Diagnostics,
 ) -> Result<&'o str, Failed> {
     let dumped: BTreeSet<&str> = comparison.live.iter().filter_map(Object::namespace).collect();
+    let kinds: HashSet<(&str, &str)> =
+        comparison.live.iter().filter(|it| it.namespace().is_some()).map(|it| (it.group(), it.kind())).collect();
     let needs_one = |object: &&Object| {
-        object.namespace().is_none() && catalog.scope(object.group(), object.kind()) == Some(Scope::Namespaced)
+        let kind = (object.group(), object.kind());
+        object.namespace().is_none()
+            && catalog.scope(kind.0, kind.1).map_or(kinds.contains(&kind), |scope| scope == Scope::Namespaced)
     };
     let unplaced = comparison.desired.iter().chain(comparison.previous.into_iter().flatten()).find(needs_one);
     let help = "say which with -n";
     match (dumped.len(), unplaced) {
-        (1, _) => Ok(dumped.first().copied().unwrap_or_default()),
+        (1, unplaced) => {
+            let namespace = dumped.first().copied().unwrap_or_default();
+            let names: HashSet<(&str, &str)> = comparison.live.iter().map(|it| (it.kind(), it.name())).collect();
+            let is_there =
+                comparison.desired.iter().filter(needs_one).any(|it| names.contains(&(it.kind(), it.name())));
+            if let Some(object) = unplaced.filter(|_| !is_there) {
+                let message = format!("this object names no namespace, so the dump's `{namespace}` is assumed");
+                diagnostics.push(object.warning(&FieldPath::of("metadata"), message).with_help(help));
+            }
+            Ok(namespace)
+        }
         (2.., Some(object)) => {
             let message = "this object names no namespace, and the dump holds several";
             Err(diagnostics.fail(object.error(&FieldPath::of("metadata"), message).with_help(help)))

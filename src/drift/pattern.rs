@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::catalog::Shape;
-use crate::merge::{Layout, item_key};
+use crate::merge::{FieldSet, Layout, item_key};
 use crate::object::{Map, ValueExt};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,34 +73,6 @@ impl Pattern {
             _ => Err(format!("in the JSON pointer `{pointer}`, write `~0` for `~` and `~1` for `/`")),
         };
         pointer.split('/').skip(1).map(step).collect::<Result<_, _>>().map(Self)
-    }
-
-    /// A pattern for each field of a `fieldsV1` tree.
-    pub fn from_fields(tree: &Value) -> Vec<Self> {
-        let equal = |path: Vec<String>, value| Test { path, relation: Relation::Equal, value };
-        let mut patterns = Vec::new();
-        for (element, below) in tree.entries() {
-            let steps =
-                match element.split_once(':').map(|(kind, rest)| (kind, rest, serde_json::from_str::<Value>(rest))) {
-                    Some(("f", name, _)) => vec![Step::Key(name.into())],
-                    Some(("k", _, Ok(Value::Object(keys)))) => {
-                        vec![
-                            Step::Each,
-                            Step::Where(keys.into_iter().map(|(key, value)| equal(vec![key], value)).collect()),
-                        ]
-                    }
-                    Some(("v", _, Ok(value))) => vec![Step::Each, Step::Where(vec![equal(Vec::new(), value)])],
-                    _ => continue,
-                };
-            // A list item that the manager added is ignored whole; a map that it merely opened is not.
-            if below.is_zero() || (steps.len() > 1 && below.get(".").is_some()) {
-                patterns.push(Self(steps));
-            } else {
-                patterns
-                    .extend(Self::from_fields(below).into_iter().map(|rest| Self([steps.clone(), rest.0].concat())));
-            }
-        }
-        patterns
     }
 
     /// Every value that it matches.
@@ -183,6 +155,47 @@ fn in_list(step: &Step, rest: &[Step], items: Vec<Value>, live: &[Value], shape:
         }
     }
     kept
+}
+
+/// Makes `predicted` equal to `live` at every field that a manager holds.
+pub fn keep_held(predicted: &mut Value, live: &Value, held: &FieldSet<'_>, shape: &Shape) {
+    if predicted.is_null() && !held.is_empty() {
+        *predicted = if live.is_array() { Value::Array(Vec::new()) } else { Value::Object(Map::new()) };
+    }
+    match (&mut *predicted, live) {
+        _ if held.is_empty() => {}
+        _ if held.holds_whole() => predicted.clone_from(live),
+        (Value::Object(map), Value::Object(old)) => {
+            for (key, value, inner) in
+                old.iter().map(|(key, value)| (key, value, held.field(key))).filter(|it| !it.2.is_empty())
+            {
+                keep_held(map.entry(key).or_insert(Value::Null), value, &inner, shape.child(key));
+                if map[key].is_zero() && map[key] != *value {
+                    map.shift_remove(key);
+                }
+            }
+        }
+        (Value::Array(items), Value::Array(old)) => {
+            let (layout, mut added) = (Layout::of(shape, &[held]), Vec::new());
+            for (place, counterpart) in paired(old, items, shape).into_iter().enumerate() {
+                let inner = item_key(&old[place], &layout, shape.item()).map(|key| held.item(&key)).unwrap_or_default();
+                // An item that the manager added is kept whole; of any other, only its fields.
+                match counterpart {
+                    Some(at) if inner.holds_here() => items[at].clone_from(&old[place]),
+                    Some(at) => keep_held(&mut items[at], &old[place], &inner, shape.item()),
+                    None if inner.holds_here() => added.push(place),
+                    None => {}
+                }
+            }
+            let mut others = std::mem::take(items).into_iter();
+            for place in added {
+                items.extend(others.by_ref().take(place.saturating_sub(items.len())));
+                items.push(old[place].clone());
+            }
+            items.extend(others);
+        }
+        _ => predicted.clone_from(live),
+    }
 }
 
 /// What tells a list's items apart: the schema's keys, or else a `name` that each has. `None` if nothing does.

@@ -60,7 +60,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
         let is_ignored = self.comparison.ignored.iter().any(|rule| rule.ignores_whole(&identity, desired));
         let entry = Entry { desired: Some(desired), live, ..Entry::new(identity, State::InSync, desired) };
         match live {
-            _ if is_ignored || (is_lenient && Leniency::is_exempt(desired)) => {
+            _ if is_ignored || (is_lenient && live.is_some() && Leniency::is_exempt(desired)) => {
                 entry.noting("it is exempt from drift detection")
             }
             None if is_lenient && is_hook(desired) => entry.noting("it is a hook, which need not stay in the cluster"),

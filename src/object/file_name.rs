@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::Identity;
+use crate::hex;
 
 /// Leaves room, within the usual 255 bytes, for a caller's prefix and ending.
 const LONGEST_STEM: usize = 180;
@@ -24,7 +25,7 @@ pub fn file_stem(identity: &Identity) -> String {
         stem.truncate(LONGEST_STEM - 2 * HASH_BYTES - 2);
         let fields = serde_json::json!([group, identity.kind, namespace, name]).to_string();
         stem.push_str("__");
-        stem.extend(Sha256::digest(fields)[..HASH_BYTES].iter().map(|byte| format!("{byte:02x}")));
+        stem.push_str(&hex::encode(&Sha256::digest(fields)[..HASH_BYTES]));
     }
     stem
 }

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use super::Action;
 use crate::catalog::Resource;
 use crate::drift::{Entry, wanted_content};
+use crate::hex;
 use crate::object::ValueExt;
 
 const TAG: &str = "dryrig/plan-effects/v1";
@@ -16,7 +17,7 @@ pub fn of<'e>(steps: impl Iterator<Item = (Action, &'e Entry<'e>)>) -> String {
     let mut effects: Vec<String> = steps.map(|(action, entry)| canonical(effect(action, entry))).collect();
     effects.sort();
     let hash = Sha256::digest(format!("{TAG}\n{}", effects.join("\n")));
-    hash.iter().fold(PREFIX.to_owned(), |text, byte| text + &format!("{byte:02x}"))
+    format!("{PREFIX}{}", hex::encode(&hash))
 }
 
 fn effect(action: Action, entry: &Entry<'_>) -> Value {

@@ -50,6 +50,14 @@ pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissi
         residents.entry((&identity.group, &identity.kind)).or_insert(identity);
         residents.entry(("/", identity.namespace.as_deref().unwrap_or_default())).or_insert(identity);
     }
+    // The garbage collector takes whatever a deleted object owns.
+    let mut dependents: HashMap<&str, &Identity> = HashMap::default();
+    for (identity, live) in drift.entries.iter().filter(stays).filter_map(|entry| Some((&entry.identity, entry.live?)))
+    {
+        let owners =
+            live.body().at("metadata.ownerReferences").items().iter().filter_map(|owner| owner["uid"].as_str());
+        dependents.extend(owners.map(|uid| (uid, identity)));
+    }
     for step in steps.iter_mut().filter(|step| step.action.deletes()) {
         let Some(live) = drift.entries[step.entry].live else { continue };
         if let Some(marker) = kept_by(live) {
@@ -59,7 +67,7 @@ pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissi
             Some(kind) if live.is_crd() => residents.get(&(live.body().at("spec.group").text(), kind)),
             _ => residents.get(&("/", live.name())).filter(|_| live.is("", "Namespace")),
         };
-        if let Some(resident) = contents {
+        if let Some(resident) = contents.or(dependents.get(live.body().at("metadata.uid").text())) {
             step.blocked.push(format!("deleting it would also delete {resident}, which has to stay"));
         }
     }

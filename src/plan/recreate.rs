@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{Action, Step};
-use crate::drift::{Drift, LAST_APPLIED, Prediction, is_deployer_stamp};
+use crate::catalog::stored_form;
+use crate::drift::{Drift, LAST_APPLIED, Prediction, compare_values, is_deployer_stamp};
 use crate::object::ValueExt;
 
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
@@ -23,23 +24,14 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>) {
                 ));
             }
             (Action::Replace, _, Some(prediction), _) => {
-                let keys = |path| {
-                    prediction
-                        .predicted
-                        .at(path)
-                        .entries()
-                        .map(|(key, _)| key.as_str())
-                        .filter(move |key| prediction.wanted.at(path).get(key).is_none())
-                };
-                let lost: Vec<&str> = keys("metadata.labels")
-                    .chain(keys("metadata.annotations"))
-                    .filter(|key| !is_carried_over(key))
-                    .collect();
+                let (mut fresh, resource) = (replacement(prediction), drift.resource_of(entry));
+                stored_form(&mut fresh, resource);
+                let lost = compare_values(&prediction.predicted, &fresh, resource.shape)
+                    .into_iter()
+                    .map(|it| it.path.to_string());
+                let lost: Vec<String> = lost.filter(|path| !path.contains(LAST_APPLIED)).collect();
                 if !lost.is_empty() {
-                    step.warnings.push(format!(
-                        "the new object will lack the labels and annotations that others added: {}",
-                        lost.join(", ")
-                    ));
+                    step.warnings.push(format!("the new object will not keep these live values: {}", lost.join(", ")));
                 }
             }
             _ => {}

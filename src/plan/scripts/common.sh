@@ -20,7 +20,7 @@ say() { printf '%s\n' "$*" >&2; }
 on() {
   _folder=$steps/$1 _verb=$2
   shift 2
-  kube "$_verb" "$(cat "$_folder/name")" "--namespace=$(cat "$_folder/namespace")" "$@"
+  kube "$_verb" "--namespace=$(cat "$_folder/namespace")" "$@" -- "$(cat "$_folder/name")"
 }
 
 # get STEP JSONPATH: prints nothing if the step's object does not exist.

@@ -73,6 +73,8 @@ fn secrets_are_masked_everywhere_until_asked_for() {
         let printed = diff(&desired, &live, flags).exits(1).stdout;
         assert!(["-secret", "b2xkLXNl", "bmV3LXNl"].iter().all(|value| !printed.contains(value)), "{printed}");
     }
+    let malformed = [object("v1", "Secret", json!({"metadata": {"annotations": []}}))];
+    assert!(!diff(&malformed, &live, &["-o", "json"]).exits(1).stdout.contains("-secret"));
     assert!(diff(&desired, &live, &["--show-secrets"]).stdout.contains("bmV3LXNlY3JldA=="));
 }
 

@@ -1,15 +1,9 @@
 //! `diff` against the real server's own answers.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::support::cluster::Cluster;
-use crate::support::{Scratch, apps, dryrig, find, list, parse_yaml, repository};
-
-fn fixture(name: &str) -> Vec<Value> {
-    parse_yaml(&fs::read_to_string(repository(&format!("fixtures/diff/{name}"))).unwrap())
-}
+use crate::support::{Scratch, apps, dryrig, find, fixture, list, parse_yaml};
 
 /// The report's entries, in the order of `desired`.
 fn entries(desired: &[Value], live: &Value, flags: &[&str]) -> Vec<Value> {
@@ -29,7 +23,7 @@ fn content(mut object: Value) -> Value {
 #[test]
 #[ignore = "needs a real API server"]
 fn every_kinds_defaults_are_the_servers() {
-    let (cluster, mut objects) = (Cluster::start(), fixture("kinds.yaml"));
+    let (cluster, mut objects) = (Cluster::start(), parse_yaml(&fixture("diff/kinds.yaml")));
     cluster.create_namespace("demo");
     let (crds, others): (Vec<Value>, Vec<Value>) =
         objects.iter().cloned().partition(|it| it["kind"] == "CustomResourceDefinition");
@@ -59,7 +53,7 @@ fn every_kinds_defaults_are_the_servers() {
 #[test]
 #[ignore = "needs a real API server"]
 fn edits_land_or_need_a_replace_as_the_server_says() {
-    let (cluster, mut objects, scratch) = (Cluster::start(), fixture("kinds.yaml"), Scratch::new());
+    let (cluster, mut objects, scratch) = (Cluster::start(), parse_yaml(&fixture("diff/kinds.yaml")), Scratch::new());
     cluster.create_namespace("demo");
     for object in objects.iter_mut().filter(|object| object["metadata"]["namespace"].is_null()) {
         object["metadata"]["namespace"] = "demo".into();
@@ -68,7 +62,7 @@ fn edits_land_or_need_a_replace_as_the_server_says() {
     cluster.apply(&list(&objects), &deployer);
     let live = cluster.dump(&list(&objects), &[]);
     let mut wrong = Vec::new();
-    let edits = fixture("edits.yaml").remove(0);
+    let edits = parse_yaml(&fixture("diff/edits.yaml")).remove(0);
     let edits = edits
         .as_object()
         .unwrap()

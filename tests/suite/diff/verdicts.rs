@@ -93,6 +93,8 @@ fn a_namespace_is_assumed_only_if_the_dump_has_just_one() {
         ["shop", "staging"].map(|namespace| object("v1", "ConfigMap", json!({"metadata": {"namespace": namespace}})));
     diff(&desired, &live[..1], &[]).exits(0);
     diff(&desired, &live, &[]).refuses(&["the dump holds several", "-n"]);
+    let stranger = [object("v1", "Secret", json!({"metadata": {"namespace": "kube-system"}}))];
+    assert!(diff(&desired, &stranger, &[]).stderr.contains("the dump's `kube-system` is assumed"));
     assert_eq!(entries(&desired, &live, &["-n", "test"])[0]["state"], "missing");
 }
 

@@ -205,7 +205,8 @@ fn a_replacement_keeps_its_scale_and_its_release() {
     let (desired, scratch) = (deployment("", "", "new") + &object("v1", "ConfigMap", "name: a", ""), Scratch::new());
     let text = plan(&desired, &live, &["--out-dir", &scratch.path("plan")]).exits(0).stdout;
     assert!(
-        text.contains("others added: other.tool/seen") && text.contains("release `shop` will not own it"),
+        text.contains(r#"live values: metadata.annotations["other.tool/seen"]"#)
+            && text.contains("release `shop` will not own it"),
         "{text}"
     );
     let step = fs::read_dir(scratch.path("plan/steps")).unwrap().map(|entry| entry.unwrap().path()).max().unwrap();
@@ -214,4 +215,24 @@ fn a_replacement_keeps_its_scale_and_its_release() {
         (&created["spec"]["replicas"], &created["metadata"]["annotations"]),
         (&json!(7), &json!({"meta.helm.sh/release-name": "shop"}))
     );
+}
+
+#[test]
+fn pruning_spares_other_installations_and_the_owners_of_what_stays() {
+    let role = |name: &str| {
+        let metadata = format!("name: '{name}', labels: {{app: shop, app.kubernetes.io/managed-by: dryrig}}");
+        object("rbac.authorization.k8s.io/v1", "ClusterRole", &metadata, "")
+    };
+    let prune = ["--prune", "-l", "app=shop"];
+    assert_eq!(outline(&report("", &(role("prod:web") + &role("shop:web")), &prune)), ["delete ClusterRole shop:web"]);
+
+    let child = object("v1", "Secret", "name: child, ownerReferences: [{uid: u1}]", "");
+    let live = object("v1", "ConfigMap", "name: owner, uid: u1, labels: {app: shop}", "") + &child;
+    assert!(plan(&child, &live, &prune).exits(1).stdout.contains("would also delete Secret shop/child"));
+}
+
+#[test]
+fn an_object_exempt_from_drift_is_still_created() {
+    let exempt = object("v1", "ConfigMap", "name: a, labels: {helm.toolkit.fluxcd.io/driftDetection: disabled}", "");
+    assert_eq!(outline(&report(&exempt, "# nothing", &[])), ["create ConfigMap a"]);
 }
