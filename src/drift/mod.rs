@@ -182,11 +182,11 @@ pub fn diff<'o>(comparison: Comparison<'o>, diagnostics: &mut Diagnostics) -> Re
     }
 
     let predictor = Predictor::new(comparison, &catalog, &inventory);
-    let judge = |(identity, object): (Identity, &'o Object)| predictor.entry(identity, object);
+    let verdict = |(identity, object): (Identity, &'o Object)| predictor.entry(identity, object);
     let mut entries: Vec<Entry<'o>> = if desired.len() < PARALLEL_OBJECTS {
-        identities.into_iter().zip(desired).map(judge).collect()
+        identities.into_iter().zip(desired).map(verdict).collect()
     } else {
-        identities.into_par_iter().zip(desired).map(judge).collect()
+        identities.into_par_iter().zip(desired).map(verdict).collect()
     };
     entries.extend(extras::find(comparison, &inventory, &entries));
     Ok(Drift { entries, catalog, extras_checked: previous.is_some() || comparison.selector.is_some() })

@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::os::unix::fs::symlink;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use super::CONFIG_MAP;
-use crate::support::{Scratch, dryrig, dryrig_command};
+use crate::support::{BINARY, Run, Scratch, dryrig, dryrig_command};
 
 fn print_to(stdout: Stdio) -> (Option<i32>, String) {
     let output = dryrig_command().args(["post-render", "fixtures/diff/desired.yaml"]).stdout(stdout).output().unwrap();
@@ -32,4 +32,24 @@ fn symbolic_links_in_a_loop_end() {
     assert_eq!(dryrig(&["post-render", &scratch.path("")], "").exits(0).stdout, CONFIG_MAP);
     symlink("self.yaml", scratch.path("self.yaml")).unwrap();
     dryrig(&["post-render", &scratch.path("")], "").refuses(&["self.yaml", "symbolic links"]);
+}
+
+/// A limit on file size fails a write as a full disk does; unless its signal is ignored, it kills the writer instead.
+#[test]
+fn a_failed_or_killed_write_leaves_the_old_file() {
+    let old = "apiVersion: rbac.authorization.k8s.io/v1beta1\nkind: Role\nmetadata: {name: a}\n";
+    let scratch = Scratch::new();
+    let (manifest, snapshot) = (scratch.write("chart/role.yaml", old), scratch.path("app.snap"));
+    dryrig(&["snapshot", &snapshot, "--update"], old).exits(0);
+    let stored = scratch.read("app.snap");
+    for (trap, code) in [("trap '' XFSZ;", Some(2)), ("", None)] {
+        for args in [["upgrade", "--in-place", &manifest], ["snapshot", "--update", &snapshot]] {
+            let mut shell = Command::new("sh");
+            shell.args(["-c", &format!("{trap} ulimit -c 0; ulimit -f 0; exec \"$0\" \"$@\""), BINARY]).args(args);
+            let run = Run::of(shell, CONFIG_MAP);
+            assert!(run.code == code && (code.is_none() || run.stderr.contains("cannot write")), "{run:?}");
+            assert_eq!((scratch.read("chart/role.yaml").as_str(), &scratch.read("app.snap")), (old, &stored));
+        }
+    }
+    dryrig(&["upgrade", "--in-place", &scratch.path("chart")], "").exits(0);
 }
