@@ -1,7 +1,7 @@
 //! What the server makes of an object when it decodes it, before any validation.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use base64::{Engine, alphabet};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
@@ -111,10 +111,7 @@ fn respell(value: &mut Value, scalar: Scalar) {
     let time = || value.as_str()?.parse::<Timestamp>().ok();
     let stored = match scalar {
         Scalar::Quantity => Quantity::stored(value),
-        Scalar::Bytes if value.text().contains(['\r', '\n']) => BASE64_STANDARD
-            .decode(value.text().replace(['\r', '\n'], ""))
-            .ok()
-            .map(|bytes| BASE64_STANDARD.encode(bytes)),
+        Scalar::Bytes => value.as_str().and_then(respelt_base64),
         Scalar::Time => time().map(|time| format!("{time:.0}")),
         Scalar::MicroTime => time().map(|time| format!("{time:.6}")),
         _ => None,
@@ -122,6 +119,13 @@ fn respell(value: &mut Value, scalar: Scalar) {
     if let Some(stored) = stored {
         *value = stored.into();
     }
+}
+
+/// Go skips line breaks, and drops stray bits before the padding.
+fn respelt_base64(text: &str) -> Option<String> {
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    let may_differ = text.ends_with('=') || memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_some();
+    may_differ.then(|| LENIENT.decode(text.replace(['\r', '\n'], "")).ok())?.map(|bytes| LENIENT.encode(bytes))
 }
 
 fn round_to_milli(value: &mut Value) {

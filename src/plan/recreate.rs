@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::undo::recreatable;
 use super::{Action, Step};
 use crate::catalog::stored_form;
 use crate::drift::{Drift, LAST_APPLIED, Prediction, compare_values, is_deployer_stamp};
@@ -23,12 +24,11 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>) {
                     "the Helm release `{release}` will not own it, so an upgrade that adds it needs --take-ownership"
                 ));
             }
-            (Action::Replace, _, Some(prediction), _) => {
+            (Action::Replace, Some(desired), Some(prediction), _) => {
                 let (mut fresh, resource) = (replacement(prediction), drift.resource_of(entry));
                 stored_form(&mut fresh, resource);
-                let lost = compare_values(&prediction.predicted, &fresh, resource.shape)
-                    .into_iter()
-                    .map(|it| it.path.to_string());
+                let kept = recreatable(prediction.predicted.clone(), desired);
+                let lost = compare_values(&kept, &fresh, resource.shape).into_iter().map(|it| it.path.to_string());
                 let lost: Vec<String> = lost.filter(|path| !path.contains(LAST_APPLIED)).collect();
                 if !lost.is_empty() {
                     step.warnings.push(format!("the new object will not keep these live values: {}", lost.join(", ")));

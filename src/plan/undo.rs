@@ -55,8 +55,8 @@ impl Reversal {
 }
 
 /// Makes a deleted object's content fit to be created again.
-pub fn recreatable(mut content: Value, live: &Object) -> Value {
-    if live.is("batch", "Job") && content.at("spec.manualSelector") != true {
+pub fn recreatable(mut content: Value, object: &Object) -> Value {
+    if object.is("batch", "Job") && content.at("spec.manualSelector") != true {
         content.take_at("spec.selector");
         for path in ["metadata.labels", "spec.template.metadata.labels"] {
             if let Some(Value::Object(labels)) = content.at_mut(path) {
