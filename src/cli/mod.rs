@@ -71,7 +71,12 @@ pub fn main() -> ExitCode {
 fn run(command: Command, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     match command {
         Command::Render(args) => render::run(*args, diagnostics),
-        Command::PostRender(args) => post_render::run(*args, diagnostics),
+        Command::PostRender(args) => {
+            // Huge pages pay for the large heaps of other commands. Here they would add half again to the memory.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::thread::disable_transparent_huge_pages(true);
+            post_render::run(*args, diagnostics)
+        }
         Command::Upgrade(args) => upgrade::run(*args, diagnostics),
         Command::Diff(args) => diff::run(*args, diagnostics),
         Command::Validate(args) => validate::run(*args, diagnostics),
