@@ -47,7 +47,7 @@ pub struct Args {
     #[command(flatten)]
     target: flags::Target,
     #[command(flatten)]
-    steps: Box<StepFlags>,
+    steps: StepFlags,
     #[command(flatten)]
     destination: Destination,
 }

@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
-    steps: Box<StepFlags>,
+    steps: StepFlags,
     #[command(flatten)]
     destination: Destination,
 }

@@ -116,9 +116,9 @@ pub fn lines_of(change: &Change) -> Vec<Line> {
         (_, None) => Mark::Removed,
         _ => Mark::Changed,
     };
+    let what = if change.kind == ChangeKind::Order { " is reordered" } else { "" };
     let head = |text: String| Line { mark, nested: false, text: text + &remarks };
     if let Some(short) = live.into_iter().chain(desired).map(short_form).collect::<Option<Vec<_>>>() {
-        let what = if change.kind == ChangeKind::Order { " is reordered" } else { "" };
         return vec![head(format!("{path}{what}: {}", short.join(" -> ")))];
     }
     // Two texts are compared as they are; anything else as YAML, which shows types.
@@ -126,7 +126,6 @@ pub fn lines_of(change: &Change) -> Vec<Line> {
     let long_form = |value: Option<&Value>| {
         value.map_or(String::new(), |it| if are_texts { it.text().into() } else { yaml::to_yaml(it) })
     };
-    let what = if change.kind == ChangeKind::Order { " is reordered" } else { "" };
     [head(format!("{path}{what}:"))].into_iter().chain(line_diff(&long_form(live), &long_form(desired))).collect()
 }
 
