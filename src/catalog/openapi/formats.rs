@@ -42,7 +42,7 @@ fn test_of(format: &str) -> Option<Test> {
     FORMATS.iter().find(|(name, _)| format.bytes().filter(|b| *b != b'-').eq(name.bytes())).map(|(_, test)| *test)
 }
 
-pub(super) fn is_known(format: &str) -> bool {
+pub fn is_known(format: &str) -> bool {
     !format.is_empty() && test_of(format).is_some()
 }
 

@@ -213,6 +213,10 @@ impl Repair<'_> {
         if self.unknown == Unknown::Pruned {
             return;
         }
+        // The server lets a list pass for a string of a format that it knows, and would prune the objects in that list.
+        if node.field("type") == "string" && openapi::formats::is_known(node.field("format").text()) {
+            node.insert(KEEP.into(), true.into());
+        }
         // `true` keeps the keys, but v1 empties the objects under them.
         if node.field(OTHERS) == true {
             node.take(OTHERS);

@@ -39,6 +39,7 @@ const FIELDS: &[(&str, &str, &str)] = &[
     ),
     ("{properties: {a: {type: string}}}", "{ANY, properties: {a: {type: string}}}", ""),
     ("null", "{ANY}", ""),
+    ("{type: string, format: date-time}", "{type: string, format: date-time, KEEP}", ""),
     ("{KEEP}", "{ANY}", ""),
     ("{type: array}", "{type: array, items: {ANY}}", ""),
     ("{type: object, additionalProperties: true}", "{type: object, KEEP}", ""),
