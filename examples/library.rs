@@ -12,12 +12,17 @@ spec:
 
 fn main() -> Result<(), dryrig::Error> {
     let options = Options::default().namespace("shop");
-    let desired = dryrig::render(vec![Source::new("dryrig.yaml", CONFIG)], &options, &NoFiles)?.to_yaml();
+    let desired =
+        dryrig::render(vec![Source::new("dryrig.yaml", CONFIG)], &options, &NoFiles)?.to_yaml();
 
     // In an operator, this would be the objects that it has read from the cluster.
     let live = desired.replace("replicas: 2", "replicas: 5");
 
-    let report = dryrig::diff(vec![Source::new("desired", desired)], vec![Source::new("live", live)], &options)?;
+    let report = dryrig::diff(
+        vec![Source::new("desired", desired)],
+        vec![Source::new("live", live)],
+        &options,
+    )?;
     assert!(report.found());
     print!("{report}");
     Ok(())

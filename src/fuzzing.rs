@@ -15,11 +15,22 @@ const DEPLOYMENT: &str = r#"{"apiVersion": "apps/v1", "kind": "Deployment", "met
 
 /// A stored spelling is the same amount, and is stored as it is.
 pub fn quantity(text: &str) {
-    let (Ok(amount), Some(stored)) = (Quantity::from_value(&text.into()), Quantity::stored(&text.into())) else {
+    let (Ok(amount), Some(stored)) = (
+        Quantity::from_value(&text.into()),
+        Quantity::stored(&text.into()),
+    ) else {
         return;
     };
-    assert_eq!(stored.parse::<Quantity>().map(Quantity::nanos), Ok(amount.nanos()), "{text:?} is stored as {stored:?}");
-    assert_eq!(Quantity::stored(&stored.as_str().into()).as_ref(), Some(&stored), "{text:?}");
+    assert_eq!(
+        stored.parse::<Quantity>().map(Quantity::nanos),
+        Ok(amount.nanos()),
+        "{text:?} is stored as {stored:?}"
+    );
+    assert_eq!(
+        Quantity::stored(&stored.as_str().into()).as_ref(),
+        Some(&stored),
+        "{text:?}"
+    );
     assert!(amount.rounded_up_to_milli().nanos().abs() >= amount.nanos().abs());
 }
 
@@ -27,17 +38,31 @@ pub fn quantity(text: &str) {
 pub fn image(text: &str) {
     assert_eq!(Image::split(text).to_string(), text);
     if let Some(full) = Image::parse(text).map(|image| image.full_name()) {
-        assert_eq!(Image::split(&format!("{full}:tag")).full_name(), full, "{text:?}");
+        assert_eq!(
+            Image::split(&format!("{full}:tag")).full_name(),
+            full,
+            "{text:?}"
+        );
     }
 }
 
 /// A comma means "and".
 pub fn selector(text: &str) {
-    let Ok(parsed) = text.parse::<Selector>() else { return };
+    let Ok(parsed) = text.parse::<Selector>() else {
+        return;
+    };
     let labels = json!({"a": "b", "c": ""});
     if !parsed.is_empty() {
-        let with = |more: &str| format!("{text},{more}").parse::<Selector>().map(|both| both.matches(&labels));
-        assert_eq!((with("a=b"), with("a!=b")), (Ok(parsed.matches(&labels)), Ok(false)), "{text:?}");
+        let with = |more: &str| {
+            format!("{text},{more}")
+                .parse::<Selector>()
+                .map(|both| both.matches(&labels))
+        };
+        assert_eq!(
+            (with("a=b"), with("a!=b")),
+            (Ok(parsed.matches(&labels)), Ok(false)),
+            "{text:?}"
+        );
     }
 }
 
@@ -48,15 +73,25 @@ pub fn field_path(text: &str) {
     let rules = settings.rules(&Origin::default(), &mut Diagnostics::default());
     let (live, other) = (
         deployment(DEPLOYMENT),
-        deployment(&DEPLOYMENT.replace("\"A\"", "\"B\"").replace('1', "2").replace("v2", "v1")),
+        deployment(
+            &DEPLOYMENT
+                .replace("\"A\"", "\"B\"")
+                .replace('1', "2")
+                .replace("v2", "v1"),
+        ),
     );
     assert_eq!(changes(&live, &live, &rules), 0);
-    assert!(changes(&other, &live, &rules) <= changes(&other, &live, &[]), "{text:?}");
+    assert!(
+        changes(&other, &live, &rules) <= changes(&other, &live, &[]),
+        "{text:?}"
+    );
 }
 
 /// Whatever the deployer's `fieldsV1` says, sending the stored object again changes nothing.
 pub fn managed_fields(text: &str) {
-    let Ok(tree) = serde_json::from_str::<Value>(text) else { return };
+    let Ok(tree) = serde_json::from_str::<Value>(text) else {
+        return;
+    };
     let (desired, mut live) = (deployment(DEPLOYMENT), deployment(DEPLOYMENT));
     let entry = |manager: &str| json!({"manager": manager, "operation": "Apply", "fieldsV1": tree});
     live[0].body_mut()["metadata"]["managedFields"] = json!([entry("helm"), entry("kubectl-edit")]);
@@ -67,12 +102,25 @@ pub fn managed_fields(text: &str) {
 }
 
 fn deployment(text: &str) -> Vec<Object> {
-    object::read(crate::Source::new("deployment", text), &mut Diagnostics::default()).expect("this is a valid object")
+    object::read(
+        crate::Source::new("deployment", text),
+        &mut Diagnostics::default(),
+    )
+    .expect("this is a valid object")
 }
 
 fn changes(desired: &[Object], live: &[Object], ignored: &[Rule]) -> usize {
-    let comparison = Comparison { desired, live, ignored, ..Comparison::default() };
-    drift::diff(comparison, &mut Diagnostics::default()).expect("these can be compared").entries[0].changes.len()
+    let comparison = Comparison {
+        desired,
+        live,
+        ignored,
+        ..Comparison::default()
+    };
+    drift::diff(comparison, &mut Diagnostics::default())
+        .expect("these can be compared")
+        .entries[0]
+        .changes
+        .len()
 }
 
 #[cfg(test)]
@@ -86,10 +134,21 @@ mod tests {
     }
 
     fn fields() -> impl Strategy<Value = serde_json::Value> {
-        const ELEMENTS: &[&str] =
-            &[".", "f:spec", "f:template", "f:containers", "f:args", r#"k:{"name":"a"}"#, "k:{", "v:1", "i:0", ""];
+        const ELEMENTS: &[&str] = &[
+            ".",
+            "f:spec",
+            "f:template",
+            "f:containers",
+            "f:args",
+            r#"k:{"name":"a"}"#,
+            "k:{",
+            "v:1",
+            "i:0",
+            "",
+        ];
         Just(serde_json::json!({})).prop_recursive(6, 30, 4, |below| {
-            prop::collection::vec((prop::sample::select(ELEMENTS), below), 0..4).prop_map(serde_json::Value::from_iter)
+            prop::collection::vec((prop::sample::select(ELEMENTS), below), 0..4)
+                .prop_map(serde_json::Value::from_iter)
         })
     }
 

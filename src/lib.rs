@@ -35,7 +35,9 @@ mod upgrade;
 mod validate;
 mod yaml;
 
-pub use api::{Error, Manifests, Options, Report, diff, plan, post_render, render, snapshot, upgrade, validate};
+pub use api::{
+    Error, Manifests, Options, Report, diff, plan, post_render, render, snapshot, upgrade, validate,
+};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;

@@ -47,7 +47,10 @@ impl FieldPath {
 
     #[must_use]
     pub fn keys(&self, dotted: &str) -> Self {
-        let added = dotted.split('.').filter(|key| !key.is_empty()).map(|key| Segment::Key(key.to_owned()));
+        let added = dotted
+            .split('.')
+            .filter(|key| !key.is_empty())
+            .map(|key| Segment::Key(key.to_owned()));
         self.0.iter().cloned().chain(added).collect()
     }
 
@@ -85,17 +88,21 @@ impl FieldPath {
     }
 
     pub fn get<'v>(&self, root: &'v Value) -> Option<&'v Value> {
-        self.0.iter().try_fold(root, |value, segment| match segment {
-            Segment::Key(key) => value.get(key),
-            Segment::Index(index) | Segment::Item { index, .. } => value.get(index),
-        })
+        self.0
+            .iter()
+            .try_fold(root, |value, segment| match segment {
+                Segment::Key(key) => value.get(key),
+                Segment::Index(index) | Segment::Item { index, .. } => value.get(index),
+            })
     }
 
     pub fn get_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        self.0.iter().try_fold(root, |value, segment| match segment {
-            Segment::Key(key) => value.get_mut(key),
-            Segment::Index(index) | Segment::Item { index, .. } => value.get_mut(index),
-        })
+        self.0
+            .iter()
+            .try_fold(root, |value, segment| match segment {
+                Segment::Key(key) => value.get_mut(key),
+                Segment::Index(index) | Segment::Item { index, .. } => value.get_mut(index),
+            })
     }
 
     /// The path as an RFC 6901 JSON pointer.
@@ -116,11 +123,17 @@ impl FromIterator<Segment> for FieldPath {
 
 impl fmt::Display for FieldPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word =
-            |key: &str| !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-$".contains(&b));
+        let is_word = |key: &str| {
+            !key.is_empty()
+                && key
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b"_-$".contains(&b))
+        };
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
-                Segment::Key(key) if !is_word(key) => write!(out, "[{}]", Value::from(key.as_str()))?,
+                Segment::Key(key) if !is_word(key) => {
+                    write!(out, "[{}]", Value::from(key.as_str()))?
+                }
                 Segment::Key(key) if position == 0 => out.write_str(key)?,
                 Segment::Key(key) => write!(out, ".{key}")?,
                 Segment::Index(index) => write!(out, "[{index}]")?,
@@ -190,11 +203,17 @@ mod tests {
         let path = FieldPath::of("spec.items").index(1).key("a/b~c.d");
         assert_eq!(path.to_string(), r#"spec.items[1]["a/b~c.d"]"#);
         assert_eq!(path.pointer(), "/spec/items/1/a~1b~0c.d");
-        assert_eq!(path.get(&json!({"spec": {"items": [0, {"a/b~c.d": 7}]}})), Some(&json!(7)));
+        assert_eq!(
+            path.get(&json!({"spec": {"items": [0, {"a/b~c.d": 7}]}})),
+            Some(&json!(7))
+        );
     }
 
     #[test]
     fn a_trail_becomes_the_same_path() {
-        assert_eq!(Trail::Root.key("a").index(2).key("b").path(), FieldPath::of("a").index(2).key("b"));
+        assert_eq!(
+            Trail::Root.key("a").index(2).key("b").path(),
+            FieldPath::of("a").index(2).key("b")
+        );
     }
 }

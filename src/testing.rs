@@ -6,7 +6,12 @@ use serde_json::Value;
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Text that YAML readers are prone to misread.
@@ -45,7 +50,10 @@ fn awkward_text() -> impl Strategy<Value = String> {
         "*",
         "2001-01-01",
     ];
-    (prop::collection::vec(prop::sample::select(PARTS), 0..5), prop_oneof![30 => Just(1), 1 => Just(400)])
+    (
+        prop::collection::vec(prop::sample::select(PARTS), 0..5),
+        prop_oneof![30 => Just(1), 1 => Just(400)],
+    )
         .prop_map(|(parts, times)| parts.concat().repeat(times))
 }
 

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 pub const APP_SIZE: usize = 5;
 
 fn metadata(name: &str) -> Value {
-    let labels =
-        json!({"app.kubernetes.io/name": name, "app.kubernetes.io/version": "1.2.3", "helm.sh/chart": "service-4.5.6"});
+    let labels = json!({"app.kubernetes.io/name": name, "app.kubernetes.io/version": "1.2.3", "helm.sh/chart": "service-4.5.6"});
     json!({"name": name, "namespace": "demo", "labels": labels})
 }
 
 pub fn env(count: usize) -> Value {
-    (0..count).map(|number| json!({"name": format!("SETTING_{number}"), "value": number.to_string()})).collect()
+    (0..count)
+        .map(|number| json!({"name": format!("SETTING_{number}"), "value": number.to_string()}))
+        .collect()
 }
 
 pub fn deployment(name: &str, env: Value) -> Value {
@@ -31,7 +32,9 @@ pub fn deployment(name: &str, env: Value) -> Value {
 }
 
 pub fn app(name: &str) -> [Value; APP_SIZE] {
-    let config: String = (0..60).map(|number| format!("option_{number} = value number {number}\n")).collect();
+    let config: String = (0..60)
+        .map(|number| format!("option_{number} = value number {number}\n"))
+        .collect();
     let rules = json!([{"apiGroups": [""], "resources": ["pods", "configmaps"], "verbs": ["get", "list", "watch"]}]);
     let service = json!({"selector": {"app.kubernetes.io/name": name}, "ports": [{"name": "http", "port": 80, "targetPort": "http"}]});
     [
@@ -45,12 +48,13 @@ pub fn app(name: &str) -> [Value; APP_SIZE] {
 
 pub fn crd(number: usize) -> Value {
     fn schema(depth: u8) -> Value {
-        let description =
-            "What this field means, at the length that generated schemas tend to have.\nIt goes on for a second line.";
+        let description = "What this field means, at the length that generated schemas tend to have.\nIt goes on for a second line.";
         if depth == 0 {
             return json!({"type": "string", "description": description});
         }
-        let fields: Value = (0..5).map(|field| (format!("field{field}"), schema(depth - 1))).collect();
+        let fields: Value = (0..5)
+            .map(|field| (format!("field{field}"), schema(depth - 1)))
+            .collect();
         json!({"type": "object", "description": description, "properties": fields})
     }
     let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema(4)}});
@@ -62,5 +66,8 @@ pub fn crd(number: usize) -> Value {
 }
 
 pub fn stream<'o>(objects: impl IntoIterator<Item = &'o Value>) -> String {
-    objects.into_iter().map(|object| format!("---\n{}", serde_yaml::to_string(object).unwrap())).collect()
+    objects
+        .into_iter()
+        .map(|object| format!("---\n{}", serde_yaml::to_string(object).unwrap()))
+        .collect()
 }

@@ -32,17 +32,26 @@ struct Bench {
 
 impl Bench {
     fn size(&self, full: usize) -> usize {
-        if self.is_smoke { full.div_ceil(100) } else { full }
+        if self.is_smoke {
+            full.div_ceil(100)
+        } else {
+            full
+        }
     }
 
     /// The median run of a whole process, with its output discarded.
     fn measure(&self, runs: usize, program: &str, args: &[&str], exit: i32) -> Cost {
         let run = |_| {
-            let mut command = self.cluster.command(env::current_exe().unwrap().to_str().unwrap());
+            let mut command = self
+                .cluster
+                .command(env::current_exe().unwrap().to_str().unwrap());
             command.args([RUN_ONE, program]).args(args);
             let printed = Run::of(command, "").exits(exit).stdout;
             let (milliseconds, peak_mib) = printed.trim().split_once(' ').unwrap();
-            Cost { milliseconds: milliseconds.parse().unwrap(), peak_mib: peak_mib.parse().unwrap() }
+            Cost {
+                milliseconds: milliseconds.parse().unwrap(),
+                peak_mib: peak_mib.parse().unwrap(),
+            }
         };
         let mut costs: Vec<Cost> = (0..self.size(runs)).map(run).collect();
         costs.sort_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
@@ -54,7 +63,15 @@ impl Bench {
     }
 
     fn start_up(&self) {
-        let ours = self.measure(51, BINARY, &["render", repository("fixtures/apps/guestbook").to_str().unwrap()], 0);
+        let ours = self.measure(
+            51,
+            BINARY,
+            &[
+                "render",
+                repository("fixtures/apps/guestbook").to_str().unwrap(),
+            ],
+            0,
+        );
         row(
             "Render a small app",
             &ours,
@@ -66,15 +83,29 @@ impl Bench {
     fn labelling(&self, apps: &[Value]) {
         let crds: Vec<Value> = (0..self.size(25)).map(input::crd).collect();
         let text = input::stream(apps.iter().chain(&crds));
-        let job = format!("Label {} objects ({:.1} MB)", apps.len() + crds.len(), text.len() as f64 / 1e6);
+        let job = format!(
+            "Label {} objects ({:.1} MB)",
+            apps.len() + crds.len(),
+            text.len() as f64 / 1e6
+        );
         let stream = self.scratch.write("stream.yaml", text);
         self.scratch.write(
             "kustomization.yaml",
             "resources: [stream.yaml]\nlabels: [{pairs: {team: red}, includeTemplates: true}]\n",
         );
         let ours = self.dryrig(&["post-render", "--label", "team=red", &stream], 0);
-        row(&job, &ours, "kustomize build", &self.measure(3, "kustomize", &["build", &self.scratch.path("")], 0));
-        row(&job, &ours, "yq", &self.measure(3, "yq", &[r#".metadata.labels.team = "red""#, &stream], 0));
+        row(
+            &job,
+            &ours,
+            "kustomize build",
+            &self.measure(3, "kustomize", &["build", &self.scratch.path("")], 0),
+        );
+        row(
+            &job,
+            &ours,
+            "yq",
+            &self.measure(3, "yq", &[r#".metadata.labels.team = "red""#, &stream], 0),
+        );
     }
 
     /// Returns the dump.
@@ -83,8 +114,10 @@ impl Bench {
         self.cluster.create_namespace("demo");
         self.cluster.apply(&manifests, &["--server-side"]);
         let live = self.cluster.dump(&manifests, &[]);
-        let (desired, dump) =
-            (self.scratch.write("desired.yaml", manifests), self.scratch.write("live.yaml", input::stream([&live])));
+        let (desired, dump) = (
+            self.scratch.write("desired.yaml", manifests),
+            self.scratch.write("live.yaml", input::stream([&live])),
+        );
         let theirs = self.measure(3, "kubectl", &["diff", "--server-side", "-f", &desired], 0);
         row(
             &format!("Diff {} objects", apps.len()),
@@ -96,10 +129,19 @@ impl Bench {
     }
 
     /// `make` gives the manifests and the dump at a size.
-    fn growth(&self, job: &str, largest: usize, exit: i32, make: impl Fn(usize) -> (String, String)) {
+    fn growth(
+        &self,
+        job: &str,
+        largest: usize,
+        exit: i32,
+        make: impl Fn(usize) -> (String, String),
+    ) {
         let [small, large] = [self.size(largest) / 10, self.size(largest)].map(|size| {
             let (desired, live) = make(size);
-            let (desired, live) = (self.scratch.write("desired.yaml", desired), self.scratch.write("live.yaml", live));
+            let (desired, live) = (
+                self.scratch.write("desired.yaml", desired),
+                self.scratch.write("live.yaml", live),
+            );
             self.measure(5, BINARY, &["diff", &desired, "--live", &live], exit)
         });
         row(&format!("Diff {job}"), &large, "a tenth of that", &small);
@@ -112,14 +154,28 @@ fn row(job: &str, ours: &Cost, peer: &str, theirs: &Cost) {
         ratio if ratio >= 1.0 => (ratio, "as fast"),
         ratio => (1.0 / ratio, "as long"),
     };
-    println!("| {job} | {} | {peer} | {} | {ratio:.1}x {verdict} |", cell(ours), cell(theirs));
+    println!(
+        "| {job} | {} | {peer} | {} | {ratio:.1}x {verdict} |",
+        cell(ours),
+        cell(theirs)
+    );
 }
 
 /// A child starts with its parent's peak memory, so each is measured from a fresh, small parent.
 fn run_one(program: &str, args: &[String]) -> ! {
     let start = Instant::now();
-    let ended = Command::new(program).args(args).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
-    println!("{} {}", start.elapsed().as_secs_f64() * 1e3, ended.rusage.maxrss >> 20);
+    let ended = Command::new(program)
+        .args(args)
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap()
+        .wait4()
+        .unwrap();
+    println!(
+        "{} {}",
+        start.elapsed().as_secs_f64() * 1e3,
+        ended.rusage.maxrss >> 20
+    );
     process::exit(ended.status.code().unwrap_or(-1))
 }
 
@@ -130,11 +186,16 @@ fn main() {
     {
         run_one(program, args);
     }
-    let bench =
-        Bench { cluster: Cluster::start(), scratch: Scratch::new(), is_smoke: args.iter().any(|arg| arg == "--smoke") };
+    let bench = Bench {
+        cluster: Cluster::start(),
+        scratch: Scratch::new(),
+        is_smoke: args.iter().any(|arg| arg == "--smoke"),
+    };
     println!("| Job | dryrig | Beside | Which takes | Ratio |\n|---|---|---|---|---|");
     bench.start_up();
-    let apps: Vec<Value> = (0..bench.size(180)).flat_map(|number| input::app(&format!("app-{number}"))).collect();
+    let apps: Vec<Value> = (0..bench.size(180))
+        .flat_map(|number| input::app(&format!("app-{number}")))
+        .collect();
     bench.labelling(&apps);
     let live = bench.diffing(&apps);
 
@@ -144,10 +205,18 @@ fn main() {
         serde_yaml::to_string(&first_app(live["items"].as_array().unwrap())).unwrap(),
     );
     let copies = |text: &str, size: usize| {
-        (0..size / input::APP_SIZE).map(|copy| text.replace("app-0", &format!("app-{copy}"))).collect::<String>()
+        (0..size / input::APP_SIZE)
+            .map(|copy| text.replace("app-0", &format!("app-{copy}")))
+            .collect::<String>()
     };
     bench.growth("50,000 objects", 50_000, 0, |size| {
-        (copies(&desired, size), format!("apiVersion: v1\nkind: List\nitems:\n{}", copies(&items, size)))
+        (
+            copies(&desired, size),
+            format!(
+                "apiVersion: v1\nkind: List\nitems:\n{}",
+                copies(&items, size)
+            ),
+        )
     });
     bench.growth("a reversed 10,000-item list", 10_000, 1, |size| {
         let reversed: Value = input::env(size)

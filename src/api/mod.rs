@@ -20,11 +20,22 @@ use results::{Findings, manifests, report_of};
 ///
 /// # Errors
 /// Every problem of the configs, including whatever an API server would refuse in the result.
-pub fn render(configs: Vec<Source>, options: &Options, loader: &dyn Loader) -> Result<Manifests, Error> {
+pub fn render(
+    configs: Vec<Source>,
+    options: &Options,
+    loader: &dyn Loader,
+) -> Result<Manifests, Error> {
     manifests(|diagnostics| {
         let (resolved, apps) = read(configs, options, diagnostics)?;
-        let (namespace, kube_version, crds) = (resolved.namespace, resolved.kube_version, &resolved.crds);
-        let context = crate::render::Context { namespace, kube_version, crds, live: &[], loader };
+        let (namespace, kube_version, crds) =
+            (resolved.namespace, resolved.kube_version, &resolved.crds);
+        let context = crate::render::Context {
+            namespace,
+            kube_version,
+            crds,
+            live: &[],
+            loader,
+        };
         Ok(crate::render::render(&apps, context, diagnostics)?.objects)
     })
 }
@@ -41,14 +52,29 @@ pub fn post_render(
 ) -> Result<Manifests, Error> {
     manifests(|diagnostics| {
         let (resolved, mut objects) = read(inputs, options, diagnostics)?;
-        let (namespace, kube_version, crds) = (resolved.namespace, resolved.kube_version, &resolved.crds);
-        let (context, mut steps) =
-            (crate::transform::Context { namespace, kube_version, crds, loader }, crate::transform::Steps::default());
+        let (namespace, kube_version, crds) =
+            (resolved.namespace, resolved.kube_version, &resolved.crds);
+        let (context, mut steps) = (
+            crate::transform::Context {
+                namespace,
+                kube_version,
+                crds,
+                loader,
+            },
+            crate::transform::Steps::default(),
+        );
         for Parsed { document, value } in yaml::read(transforms, diagnostics)? {
             let written = Origin::new(document);
-            steps.include(&config::decode::<Transforms>(&value, &written, diagnostics)?, &written, loader, diagnostics);
+            steps.include(
+                &config::decode::<Transforms>(&value, &written, diagnostics)?,
+                &written,
+                loader,
+                diagnostics,
+            );
         }
-        steps.run(&mut objects, context, diagnostics).map(|()| objects)
+        steps
+            .run(&mut objects, context, diagnostics)
+            .map(|()| objects)
     })
 }
 
@@ -59,8 +85,15 @@ pub fn post_render(
 pub fn upgrade(inputs: Vec<Source>, options: &Options) -> Result<Manifests, Error> {
     manifests(|diagnostics| {
         let (resolved, mut objects) = read(inputs, options, diagnostics)?;
-        let removed = Removed::Refuse { way_out: "take the object out of the input" };
-        crate::upgrade::upgrade(&mut objects, resolved.kube_version.unwrap_or_default(), removed, diagnostics);
+        let removed = Removed::Refuse {
+            way_out: "take the object out of the input",
+        };
+        crate::upgrade::upgrade(
+            &mut objects,
+            resolved.kube_version.unwrap_or_default(),
+            removed,
+            diagnostics,
+        );
         Ok(objects)
     })
 }
@@ -72,13 +105,29 @@ pub fn upgrade(inputs: Vec<Source>, options: &Options) -> Result<Manifests, Erro
 pub fn validate(inputs: Vec<Source>, options: &Options) -> Result<Report, Error> {
     report_of(|diagnostics| {
         let (resolved, objects) = read(inputs, options, diagnostics)?;
-        let (kube_version, namespace) = (resolved.kube_version.unwrap_or_default(), resolved.namespace);
+        let (kube_version, namespace) = (
+            resolved.kube_version.unwrap_or_default(),
+            resolved.namespace,
+        );
         let problems = crate::validate::validate(
             &objects,
-            crate::validate::Context { kube_version, namespace, crds: &resolved.crds, live: &[] },
+            crate::validate::Context {
+                kube_version,
+                namespace,
+                crds: &resolved.crds,
+                live: &[],
+            },
         );
-        let text = problems.as_slice().iter().map(|problem| format!("{problem}\n")).collect();
-        Ok(Findings { found: problems.has_errors(), text, json: report::problems::json(problems.as_slice()) })
+        let text = problems
+            .as_slice()
+            .iter()
+            .map(|problem| format!("{problem}\n"))
+            .collect();
+        Ok(Findings {
+            found: problems.has_errors(),
+            text,
+            json: report::problems::json(problems.as_slice()),
+        })
     })
 }
 
@@ -96,7 +145,11 @@ pub fn diff(desired: Vec<Source>, live: Vec<Source>, options: &Options) -> Resul
             drift.mask_secrets();
         }
         let json = report::drift::json(&drift, report::drift::PatchType::Merge);
-        Ok(Findings { found: drift.found(), text: report::drift::text(&drift, false), json })
+        Ok(Findings {
+            found: drift.found(),
+            text: report::drift::text(&drift, false),
+            json,
+        })
     })
 }
 
@@ -108,7 +161,10 @@ pub fn diff(desired: Vec<Source>, live: Vec<Source>, options: &Options) -> Resul
 pub fn plan(desired: Vec<Source>, live: Vec<Source>, options: &Options) -> Result<Report, Error> {
     report_of(|diagnostics| {
         let (resolved, desired) = read(desired, options, diagnostics)?;
-        let (live, release) = (object::read_all(live, diagnostics)?, resolved.kube_version.unwrap_or_default());
+        let (live, release) = (
+            object::read_all(live, diagnostics)?,
+            resolved.kube_version.unwrap_or_default(),
+        );
         let mut plan = crate::plan::plan(
             resolved.comparison(&desired, &live),
             release,
@@ -133,7 +189,13 @@ pub fn plan(desired: Vec<Source>, live: Vec<Source>, options: &Options) -> Resul
 /// Unreadable input.
 pub fn snapshot(inputs: Vec<Source>) -> Result<String, Error> {
     let take = |diagnostics: &mut Diagnostics| {
-        Snapshot::take(object::read_all(inputs, diagnostics)?, None, None, &Masking::default(), diagnostics)
+        Snapshot::take(
+            object::read_all(inputs, diagnostics)?,
+            None,
+            None,
+            &Masking::default(),
+            diagnostics,
+        )
     };
     results::run(take).map(|(snapshot, _)| snapshot.to_text())
 }
@@ -144,7 +206,10 @@ fn read<'o>(
     options: &'o Options,
     diagnostics: &mut Diagnostics,
 ) -> Result<(Resolved<'o>, Vec<Object>), Failed> {
-    let (resolved, objects) = (options.resolve(diagnostics)?, object::read_all(inputs, diagnostics)?);
+    let (resolved, objects) = (
+        options.resolve(diagnostics)?,
+        object::read_all(inputs, diagnostics)?,
+    );
     if objects.is_empty() {
         return Err(diagnostics.fail(Diagnostic::error("the input holds no objects")));
     }

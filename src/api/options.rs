@@ -28,12 +28,18 @@ pub(super) struct Resolved<'o> {
 impl Options {
     /// The namespace of objects that name none.
     pub fn namespace(self, namespace: impl Into<String>) -> Self {
-        Self { namespace: Some(namespace.into()), ..self }
+        Self {
+            namespace: Some(namespace.into()),
+            ..self
+        }
     }
 
     /// The target release, such as `1.34` or `v1.29.4-eks-1a2b`.
     pub fn kube_version(self, release: impl Into<String>) -> Self {
-        Self { kube_version: Some(release.into()), ..self }
+        Self {
+            kube_version: Some(release.into()),
+            ..self
+        }
     }
 
     /// Adds CRDs that are not among the inputs.
@@ -44,19 +50,32 @@ impl Options {
 
     /// The field manager that deploys the objects. With none, the usual deployers are recognised.
     pub fn field_manager(self, manager: impl Into<String>) -> Self {
-        Self { field_manager: Some(manager.into()), ..self }
+        Self {
+            field_manager: Some(manager.into()),
+            ..self
+        }
     }
 
     /// Leaves the values of Secrets in reports, which a patch for a Secret needs.
     pub fn show_secrets(self) -> Self {
-        Self { shows_secrets: true, ..self }
+        Self {
+            shows_secrets: true,
+            ..self
+        }
     }
 
     pub(super) fn resolve(&self, diagnostics: &mut Diagnostics) -> Result<Resolved<'_>, Failed> {
         let mut refuse = |cause: String| diagnostics.fail(Diagnostic::error(cause));
         let namespace = self.namespace.as_deref();
-        namespace.map_or(Ok(()), syntax::dns_label).map_err(|rule| refuse(format!("a namespace {rule}")))?;
-        let kube_version = self.kube_version.as_deref().map(str::parse).transpose().map_err(refuse)?;
+        namespace
+            .map_or(Ok(()), syntax::dns_label)
+            .map_err(|rule| refuse(format!("a namespace {rule}")))?;
+        let kube_version = self
+            .kube_version
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(refuse)?;
         let crds = object::read_all(self.crds.clone(), diagnostics)?;
         Ok(Resolved {
             namespace,

@@ -20,8 +20,16 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let errors = self.messages().iter().filter(|message| message.severity() == Severity::Error);
-        out.write_str(&errors.map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+        let errors = self
+            .messages()
+            .iter()
+            .filter(|message| message.severity() == Severity::Error);
+        out.write_str(
+            &errors
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 
@@ -55,7 +63,13 @@ impl Manifests {
 /// Names the objects only: they may be Secrets.
 impl fmt::Debug for Manifests {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_list().entries(self.objects.iter().map(|object| object.subject().to_string())).finish()
+        out.debug_list()
+            .entries(
+                self.objects
+                    .iter()
+                    .map(|object| object.subject().to_string()),
+            )
+            .finish()
     }
 }
 
@@ -97,7 +111,9 @@ impl fmt::Display for Report {
     }
 }
 
-pub(super) fn run<T>(pipeline: impl FnOnce(&mut Diagnostics) -> Result<T, Failed>) -> Result<(T, Diagnostics), Error> {
+pub(super) fn run<T>(
+    pipeline: impl FnOnce(&mut Diagnostics) -> Result<T, Failed>,
+) -> Result<(T, Diagnostics), Error> {
     let mut messages = Diagnostics::default();
     let result = pipeline(&mut messages);
     match messages.check().and(result) {
@@ -112,6 +128,8 @@ pub(super) fn manifests(
     run(pipeline).map(|(objects, messages)| Manifests { objects, messages })
 }
 
-pub(super) fn report_of(pipeline: impl FnOnce(&mut Diagnostics) -> Result<Findings, Failed>) -> Result<Report, Error> {
+pub(super) fn report_of(
+    pipeline: impl FnOnce(&mut Diagnostics) -> Result<Findings, Failed>,
+) -> Result<Report, Error> {
     run(pipeline).map(|(findings, messages)| Report { findings, messages })
 }

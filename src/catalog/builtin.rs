@@ -23,18 +23,38 @@ pub struct Type {
 
 /// Sorted by name.
 static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| {
-    let rows = include_str!("data/types.tsv").lines().filter_map(|line| line.split_once('\t'));
-    rows.map(|(name, schema)| Type { name, schema, shape: OnceLock::new() }).collect()
+    let rows = include_str!("data/types.tsv")
+        .lines()
+        .filter_map(|line| line.split_once('\t'));
+    rows.map(|(name, schema)| Type {
+        name,
+        schema,
+        shape: OnceLock::new(),
+    })
+    .collect()
 });
 
 /// Sorted by name.
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     let row = |line: &'static str| {
-        let [api_version, name, plural, scope, status, type_name] = line.split('\t').collect::<Vec<_>>()[..] else {
+        let [api_version, name, plural, scope, status, type_name] =
+            line.split('\t').collect::<Vec<_>>()[..]
+        else {
             unreachable!("kinds.tsv has six columns")
         };
-        let scope = if scope == "Cluster" { Scope::Cluster } else { Scope::Namespaced };
-        Kind { api_version, name, plural, scope, has_status: status == "status", shape: shape_named(type_name) }
+        let scope = if scope == "Cluster" {
+            Scope::Cluster
+        } else {
+            Scope::Namespaced
+        };
+        Kind {
+            api_version,
+            name,
+            plural,
+            scope,
+            has_status: status == "status",
+            shape: shape_named(type_name),
+        }
     };
     let mut kinds: Vec<Kind> = include_str!("data/kinds.tsv").lines().map(row).collect();
     kinds.sort_by_key(|kind| kind.name);
@@ -62,7 +82,9 @@ pub fn kinds() -> &'static [Kind] {
 }
 
 pub fn kinds_named(name: &str) -> impl Iterator<Item = &'static Kind> {
-    kinds()[kinds().partition_point(|kind| kind.name < name)..].iter().take_while(move |kind| kind.name == name)
+    kinds()[kinds().partition_point(|kind| kind.name < name)..]
+        .iter()
+        .take_while(move |kind| kind.name == name)
 }
 
 pub fn kind_in(group: &str, name: &str) -> Option<&'static Kind> {
@@ -72,7 +94,9 @@ pub fn kind_in(group: &str, name: &str) -> Option<&'static Kind> {
 /// A built-in type such as `core.v1.Container`; an unknown name gives [`Shape::Any`].
 pub fn shape_named(name: &str) -> Shape {
     let found = TYPES.binary_search_by_key(&name, |candidate| candidate.name);
-    found.map_or(Shape::Any, |index| Shape::Object(ObjectRef::Builtin(&TYPES[index])))
+    found.map_or(Shape::Any, |index| {
+        Shape::Object(ObjectRef::Builtin(&TYPES[index]))
+    })
 }
 
 #[cfg(test)]

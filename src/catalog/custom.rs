@@ -33,9 +33,11 @@ impl<'o> CustomKind<'o> {
         };
         let versions = match spec["versions"].items() {
             [] => vec![version(&spec["version"], true, None)],
-            listed => {
-                listed.iter().enumerate().map(|(at, it)| version(&it["name"], it["served"] == true, Some(at))).collect()
-            }
+            listed => listed
+                .iter()
+                .enumerate()
+                .map(|(at, it)| version(&it["name"], it["served"] == true, Some(at)))
+                .collect(),
         };
         Self { crd, versions }
     }
@@ -61,7 +63,11 @@ impl<'o> CustomKind<'o> {
     }
 
     pub fn scope(&self) -> Scope {
-        if self.spec()["scope"] == "Cluster" { Scope::Cluster } else { Scope::Namespaced }
+        if self.spec()["scope"] == "Cluster" {
+            Scope::Cluster
+        } else {
+            Scope::Namespaced
+        }
     }
 
     pub fn versions(&self) -> &[CustomVersion] {
@@ -80,12 +86,17 @@ impl<'o> CustomKind<'o> {
 
     /// v1beta1 may give a setting once for all versions.
     fn setting(&self, version: &CustomVersion, own: &str, shared: &str) -> &'o Value {
-        let own = version.index.map(|index| &self.spec()["versions"][index][own]);
-        own.filter(|setting| !setting.is_null()).unwrap_or(&self.spec()[shared])
+        let own = version
+            .index
+            .map(|index| &self.spec()["versions"][index][own]);
+        own.filter(|setting| !setting.is_null())
+            .unwrap_or(&self.spec()[shared])
     }
 
     fn prunes(&self) -> bool {
-        !self.spec()["preserveUnknownFields"].as_bool().unwrap_or(self.crd.version() == "v1beta1")
+        !self.spec()["preserveUnknownFields"]
+            .as_bool()
+            .unwrap_or(self.crd.version() == "v1beta1")
     }
 
     pub(super) fn resource(&self, name: &str) -> Option<Resource<'_>> {
@@ -94,7 +105,12 @@ impl<'o> CustomKind<'o> {
             schema if schema.is_object() && self.prunes() => Shape::of_custom_resource(schema),
             _ => Shape::of_open_resource(),
         });
-        let has_status = self.setting(version, "subresources", "subresources")["status"].is_object();
-        Some(Resource { shape, has_status, custom: Some(version) })
+        let has_status =
+            self.setting(version, "subresources", "subresources")["status"].is_object();
+        Some(Resource {
+            shape,
+            has_status,
+            custom: Some(version),
+        })
     }
 }

@@ -18,7 +18,9 @@ struct Struct<'m> {
 impl Struct<'_> {
     fn at(&self, path: &str) -> &Value {
         let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-        self.map.get(key).map_or(&Value::Null, |value| value.at(rest))
+        self.map
+            .get(key)
+            .map_or(&Value::Null, |value| value.at(rest))
     }
 
     fn has(&self, key: &str) -> bool {
@@ -39,7 +41,9 @@ impl Struct<'_> {
     /// Fills a field of a struct below this one, if that struct is there.
     fn fill_below(&mut self, path: &str, key: &str, value: impl Into<Value>) {
         let (first, rest) = path.split_once('.').unwrap_or((path, ""));
-        if let Some(Value::Object(inner)) = self.map.get_mut(first).and_then(|value| value.at_mut(rest)) {
+        if let Some(Value::Object(inner)) =
+            self.map.get_mut(first).and_then(|value| value.at_mut(rest))
+        {
             fill(inner, key, value);
         }
     }
@@ -54,7 +58,10 @@ fn fill(map: &mut Map, key: &str, value: impl Into<Value>) {
 
 /// Runs a type's rule, and returns the fields that it set, which need their own defaults in turn.
 pub fn derive(type_name: &str, map: &mut Map) -> Vec<&'static str> {
-    let mut value = Struct { map, added: Vec::new() };
+    let mut value = Struct {
+        map,
+        added: Vec::new(),
+    };
     if let Some(rule) = rule_for(type_name) {
         rule(&mut value);
     }
@@ -70,7 +77,9 @@ fn rule_for(type_name: &str) -> Option<Rule> {
             it.fill("objectSelector", json!({}));
         },
         "apiextensions.v1.CustomResourceDefinitionNames" => crd_names,
-        "apiextensions.v1.CustomResourceDefinitionSpec" => |it| it.fill("conversion", json!({"strategy": "None"})),
+        "apiextensions.v1.CustomResourceDefinitionSpec" => {
+            |it| it.fill("conversion", json!({"strategy": "None"}))
+        }
         "apps.v1.DaemonSetUpdateStrategy" | "apps.v1.DeploymentStrategy" => |it| {
             if it.at("type") == "RollingUpdate" {
                 it.fill("rollingUpdate", json!({}));
@@ -80,7 +89,10 @@ fn rule_for(type_name: &str) -> Option<Rule> {
         "autoscaling.v2.HorizontalPodAutoscalerBehavior" => scaling_behaviour,
         "autoscaling.v2.HorizontalPodAutoscalerSpec" => |it| {
             let target = json!({"type": "Utilization", "averageUtilization": 80});
-            it.fill("metrics", json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}]));
+            it.fill(
+                "metrics",
+                json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}]),
+            );
         },
         "batch.v1.Job" => job,
         "core.v1.Container" | "core.v1.EphemeralContainer" => {
@@ -91,7 +103,11 @@ fn rule_for(type_name: &str) -> Option<Rule> {
         "core.v1.LimitRangeItem" => limit_range,
         "core.v1.Namespace" => |it| {
             let name = it.at("metadata.name").clone();
-            if let Some(labels) = it.map.get_mut("metadata").and_then(|metadata| metadata.map_at("labels")) {
+            if let Some(labels) = it
+                .map
+                .get_mut("metadata")
+                .and_then(|metadata| metadata.map_at("labels"))
+            {
                 labels.insert("kubernetes.io/metadata.name".into(), name);
             }
         },
@@ -126,7 +142,14 @@ fn rule_for(type_name: &str) -> Option<Rule> {
             }
         },
         "networking.v1.NetworkPolicySpec" => |it| {
-            it.fill("policyTypes", if it.has("egress") { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) });
+            it.fill(
+                "policyTypes",
+                if it.has("egress") {
+                    json!(["Ingress", "Egress"])
+                } else {
+                    json!(["Ingress"])
+                },
+            );
         },
         "rbac.v1.Subject" => |it| {
             if matches!(it.at("kind").text(), "User" | "Group") {
@@ -145,8 +168,16 @@ fn rule_for(type_name: &str) -> Option<Rule> {
 
 /// `Always` for the tag `latest`, which an image with neither tag nor digest has too.
 fn pull_policy(image: &Value) -> &'static str {
-    let is_latest = |image: Image<'_>| image.tag.map_or(image.digest.is_none(), |tag| tag == "latest");
-    if Image::parse(image.text()).is_some_and(is_latest) { "Always" } else { "IfNotPresent" }
+    let is_latest = |image: Image<'_>| {
+        image
+            .tag
+            .map_or(image.digest.is_none(), |tag| tag == "latest")
+    };
+    if Image::parse(image.text()).is_some_and(is_latest) {
+        "Always"
+    } else {
+        "IfNotPresent"
+    }
 }
 
 fn crd_names(it: &mut Struct<'_>) {
@@ -163,8 +194,12 @@ fn stateful_set(it: &mut Struct<'_>) {
         it.fill_below("updateStrategy", "type", "RollingUpdate");
         it.fill_below("updateStrategy", "rollingUpdate", json!({"partition": 0}));
     }
-    for claim in
-        it.map.get_mut("volumeClaimTemplates").into_iter().flat_map(Value::items_mut).filter_map(Value::as_object_mut)
+    for claim in it
+        .map
+        .get_mut("volumeClaimTemplates")
+        .into_iter()
+        .flat_map(Value::items_mut)
+        .filter_map(Value::as_object_mut)
     {
         claim.insert("apiVersion".into(), "v1".into());
         claim.insert("kind".into(), "PersistentVolumeClaim".into());
@@ -176,34 +211,60 @@ fn scaling_behaviour(it: &mut Struct<'_>) {
     it.fill("scaleUp", json!({}));
     it.fill("scaleDown", json!({}));
     it.fill_below("scaleUp", "stabilizationWindowSeconds", 0);
-    it.fill_below("scaleUp", "policies", json!([policy("Pods", 4), policy("Percent", 100)]));
+    it.fill_below(
+        "scaleUp",
+        "policies",
+        json!([policy("Pods", 4), policy("Percent", 100)]),
+    );
     it.fill_below("scaleDown", "policies", json!([policy("Percent", 100)]));
 }
 
 /// These apply to a Job itself, not to a CronJob's template of one.
 fn job(it: &mut Struct<'_>) {
-    it.fill_below("metadata", "labels", it.at("spec.template.metadata.labels").clone());
-    let Some(Value::Object(spec)) = it.map.get_mut("spec") else { return };
+    it.fill_below(
+        "metadata",
+        "labels",
+        it.at("spec.template.metadata.labels").clone(),
+    );
+    let Some(Value::Object(spec)) = it.map.get_mut("spec") else {
+        return;
+    };
     if !spec.contains_key("parallelism") {
         fill(spec, "completions", 1);
     }
     fill(spec, "parallelism", 1);
-    fill(spec, "backoffLimit", if spec.contains_key("backoffLimitPerIndex") { i32::MAX } else { 6 });
+    fill(
+        spec,
+        "backoffLimit",
+        if spec.contains_key("backoffLimitPerIndex") {
+            i32::MAX
+        } else {
+            6
+        },
+    );
     fill(spec, "completionMode", "NonIndexed");
     fill(spec, "suspend", false);
     fill(spec, "manualSelector", false);
     fill(
         spec,
         "podReplacementPolicy",
-        if spec.contains_key("podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" },
+        if spec.contains_key("podFailurePolicy") {
+            "Failed"
+        } else {
+            "TerminatingOrFailed"
+        },
     );
 }
 
 /// Gives `to` each entry of `from` that it lacks.
 fn inherit(map: &mut Map, from: &str, to: &str) {
-    let Some(Value::Object(source)) = map.get(from).cloned() else { return };
+    let Some(Value::Object(source)) = map.get(from).cloned() else {
+        return;
+    };
     if let Some(target) = map.entry(to).or_insert(Value::Null).map_at("") {
-        source.into_iter().for_each(|(key, value)| fill(target, &key, value));
+        source
+            .into_iter()
+            .for_each(|(key, value)| fill(target, &key, value));
     }
 }
 
@@ -219,13 +280,21 @@ fn limit_range(it: &mut Struct<'_>) {
 fn pod(it: &mut Struct<'_>) {
     it.fill_below("spec", "enableServiceLinks", true);
     let on_host = it.at("spec.hostNetwork") == true;
-    let Some(Value::Object(spec)) = it.map.get_mut("spec") else { return };
-    let lists = spec.iter_mut().filter(|(key, _)| matches!(key.as_str(), "containers" | "initContainers"));
+    let Some(Value::Object(spec)) = it.map.get_mut("spec") else {
+        return;
+    };
+    let lists = spec
+        .iter_mut()
+        .filter(|(key, _)| matches!(key.as_str(), "containers" | "initContainers"));
     for container in lists.flat_map(|(_, list)| list.items_mut()) {
         if let Some(Value::Object(resources)) = container.get_mut("resources") {
             inherit(resources, "limits", "requests");
         }
-        let ports = container.get_mut("ports").filter(|_| on_host).into_iter().flat_map(Value::items_mut);
+        let ports = container
+            .get_mut("ports")
+            .filter(|_| on_host)
+            .into_iter()
+            .flat_map(Value::items_mut);
         for port in ports.filter_map(Value::as_object_mut) {
             fill(port, "hostPort", port.get("containerPort").cloned());
         }
@@ -235,32 +304,54 @@ fn pod(it: &mut Struct<'_>) {
 fn pod_spec(it: &mut Struct<'_>) {
     it.fill("securityContext", json!({}));
     // The old field mirrors the new one, and brings it back when only the new one is removed.
-    if let Some(account) = it.map.get("serviceAccountName").or(it.map.get("serviceAccount")).cloned() {
+    if let Some(account) = it
+        .map
+        .get("serviceAccountName")
+        .or(it.map.get("serviceAccount"))
+        .cloned()
+    {
         it.set("serviceAccountName", account.clone());
         it.set("serviceAccount", account);
     }
 }
 
 fn secret(it: &mut Struct<'_>) {
-    if !it.at("stringData").as_object().is_some_and(|texts| texts.values().all(Value::is_string)) {
+    if !it
+        .at("stringData")
+        .as_object()
+        .is_some_and(|texts| texts.values().all(Value::is_string))
+    {
         return;
     }
     let texts = it.map.shift_remove("stringData").unwrap_or_default();
     if let Some(data) = it.map.entry("data").or_insert(Value::Null).map_at("") {
-        data.extend(texts.entries().map(|(key, text)| (key.clone(), BASE64_STANDARD.encode(text.text()).into())));
+        data.extend(
+            texts
+                .entries()
+                .map(|(key, text)| (key.clone(), BASE64_STANDARD.encode(text.text()).into())),
+        );
     }
 }
 
 fn service(it: &mut Struct<'_>) {
     match it.at("sessionAffinity").text() {
         "None" => drop(it.map.shift_remove("sessionAffinityConfig")),
-        "ClientIP" if it.at("sessionAffinityConfig.clientIP.timeoutSeconds").is_null() => {
-            it.set("sessionAffinityConfig", json!({"clientIP": {"timeoutSeconds": 10800}}));
+        "ClientIP"
+            if it
+                .at("sessionAffinityConfig.clientIP.timeoutSeconds")
+                .is_null() =>
+        {
+            it.set(
+                "sessionAffinityConfig",
+                json!({"clientIP": {"timeoutSeconds": 10800}}),
+            );
         }
         _ => {}
     }
     let kind = it.at("type").text().to_owned();
-    if matches!(kind.as_str(), "NodePort" | "LoadBalancer") || (kind == "ClusterIP" && it.has("externalIPs")) {
+    if matches!(kind.as_str(), "NodePort" | "LoadBalancer")
+        || (kind == "ClusterIP" && it.has("externalIPs"))
+    {
         it.fill("externalTrafficPolicy", "Cluster");
     }
     if kind != "ExternalName" {

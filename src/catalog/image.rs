@@ -1,7 +1,11 @@
 //! Container image references, read as a container runtime reads them.
 
 const DOCKER_HUB: &str = "docker.io";
-const DOCKER_HUB_ALIASES: [&str; 3] = ["index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"];
+const DOCKER_HUB_ALIASES: [&str; 3] = [
+    "index.docker.io",
+    "registry-1.docker.io",
+    "registry.hub.docker.com",
+];
 
 /// `NAME[:TAG][@DIGEST]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,17 +18,28 @@ pub struct Image<'t> {
 impl<'t> Image<'t> {
     /// Takes the text apart without judging the parts.
     pub fn split(text: &'t str) -> Self {
-        let (rest, digest) = text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (rest, digest) = text
+            .split_once('@')
+            .map_or((text, None), |(rest, digest)| (rest, Some(digest)));
         match rest.rsplit_once(':') {
-            Some((name, tag)) if !tag.contains('/') => Self { name, tag: Some(tag), digest },
-            _ => Self { name: rest, tag: None, digest },
+            Some((name, tag)) if !tag.contains('/') => Self {
+                name,
+                tag: Some(tag),
+                digest,
+            },
+            _ => Self {
+                name: rest,
+                tag: None,
+                digest,
+            },
         }
     }
 
     /// `None` for what no runtime could pull, such as a policy's pattern or a template's placeholder.
     pub fn parse(text: &'t str) -> Option<Self> {
         let image = Self::split(text);
-        (is_name(image.name) && image.tag.is_none_or(is_tag) && image.digest.is_none_or(is_digest)).then_some(image)
+        (is_name(image.name) && image.tag.is_none_or(is_tag) && image.digest.is_none_or(is_digest))
+            .then_some(image)
     }
 
     /// The name with what Docker Hub's short names leave out: `nginx` is `docker.io/library/nginx`.
@@ -38,7 +53,9 @@ impl<'t> Image<'t> {
     }
 
     pub fn names_its_registry(&self) -> bool {
-        self.name.split_once('/').is_some_and(|(first, _)| is_host(first))
+        self.name
+            .split_once('/')
+            .is_some_and(|(first, _)| is_host(first))
     }
 }
 
@@ -46,7 +63,8 @@ impl std::fmt::Display for Image<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(self.name)?;
         self.tag.map_or(Ok(()), |tag| write!(out, ":{tag}"))?;
-        self.digest.map_or(Ok(()), |digest| write!(out, "@{digest}"))
+        self.digest
+            .map_or(Ok(()), |digest| write!(out, "@{digest}"))
     }
 }
 
@@ -65,7 +83,11 @@ fn split_registry(name: &str) -> (&str, &str) {
 }
 
 fn usual_host(host: &str) -> &str {
-    if DOCKER_HUB_ALIASES.iter().chain([&DOCKER_HUB]).any(|known| known.eq_ignore_ascii_case(host)) {
+    if DOCKER_HUB_ALIASES
+        .iter()
+        .chain([&DOCKER_HUB])
+        .any(|known| known.eq_ignore_ascii_case(host))
+    {
         DOCKER_HUB
     } else {
         host
@@ -82,8 +104,12 @@ fn is_host(text: &str) -> bool {
         .strip_prefix('[')
         .and_then(|it| it.strip_suffix(']'))
         .is_some_and(|it| it.parse::<core::net::Ipv6Addr>().is_ok());
-    let is_name =
-        name.split('.').all(|label| !label.is_empty() && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-'));
+    let is_name = name.split('.').all(|label| {
+        !label.is_empty()
+            && label
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b == b'-')
+    });
     (is_ipv6 || is_name)
         && port.is_none_or(|port| port.parse::<u16>().is_ok())
         && (text.contains(['.', ':']) || text == "localhost" || text.contains(char::is_uppercase))
@@ -105,13 +131,17 @@ fn is_path(text: &str) -> bool {
 pub fn is_tag(text: &str) -> bool {
     (1..=128).contains(&text.len())
         && !text.starts_with(['.', '-'])
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
 }
 
 pub fn is_digest(text: &str) -> bool {
     text.split_once(':').is_some_and(|(algorithm, hex)| {
-        matches!((algorithm, hex.len()), ("sha256", 64) | ("sha384", 96) | ("sha512", 128))
-            && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+        matches!(
+            (algorithm, hex.len()),
+            ("sha256", 64) | ("sha384", 96) | ("sha512", 128)
+        ) && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
     })
 }
 
@@ -125,23 +155,46 @@ mod tests {
             ("nginx", "docker.io/library/nginx", None),
             ("nginx:1.27", "docker.io/library/nginx", Some("1.27")),
             ("docker.io/nginx", "docker.io/library/nginx", None),
-            ("index.docker.io/bitnami/redis:7", "docker.io/bitnami/redis", Some("7")),
+            (
+                "index.docker.io/bitnami/redis:7",
+                "docker.io/bitnami/redis",
+                Some("7"),
+            ),
             ("bitnami/redis", "docker.io/bitnami/redis", None),
             ("localhost/app", "localhost/app", None),
-            ("localhost:5000", "docker.io/library/localhost", Some("5000")),
+            (
+                "localhost:5000",
+                "docker.io/library/localhost",
+                Some("5000"),
+            ),
             ("registry:5000/app:v1", "registry:5000/app", Some("v1")),
             ("[::1]:5000/app", "[::1]:5000/app", None),
         ] {
             let image = Image::parse(text).unwrap();
-            assert_eq!((image.full_name().as_str(), image.tag, image.to_string().as_str()), (full_name, tag, text));
+            assert_eq!(
+                (
+                    image.full_name().as_str(),
+                    image.tag,
+                    image.to_string().as_str()
+                ),
+                (full_name, tag, text)
+            );
         }
     }
 
     #[test]
     fn patterns_and_placeholders_are_not_images() {
-        for text in
-            ["", "*:latest", "{{ image }}", "$(IMAGE)", "Nginx", "nginx:", "a//b", "a@sha256:0", "https://a.b/c"]
-        {
+        for text in [
+            "",
+            "*:latest",
+            "{{ image }}",
+            "$(IMAGE)",
+            "Nginx",
+            "nginx:",
+            "a//b",
+            "a@sha256:0",
+            "https://a.b/c",
+        ] {
             assert_eq!(Image::parse(text), None, "{text}");
         }
     }

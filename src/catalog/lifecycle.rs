@@ -13,28 +13,80 @@ pub struct Api {
     pub removed: Option<KubeVersion>,
 }
 
-const fn gone(api_version: &'static str, kinds: &'static [&'static str], since: u16, removed: u16) -> Api {
-    Api { api_version, kinds, since: KubeVersion::v1(since), removed: Some(KubeVersion::v1(removed)) }
+const fn gone(
+    api_version: &'static str,
+    kinds: &'static [&'static str],
+    since: u16,
+    removed: u16,
+) -> Api {
+    Api {
+        api_version,
+        kinds,
+        since: KubeVersion::v1(since),
+        removed: Some(KubeVersion::v1(removed)),
+    }
 }
 
 const fn stable(api_version: &'static str, kinds: &'static [&'static str], since: u16) -> Api {
-    Api { api_version, kinds, since: KubeVersion::v1(since), removed: None }
+    Api {
+        api_version,
+        kinds,
+        since: KubeVersion::v1(since),
+        removed: None,
+    }
 }
 
 const RBAC: &[&str] = &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"];
-const WEBHOOKS: &[&str] = &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
-const POLICIES: &[&str] = &["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
+const WEBHOOKS: &[&str] = &[
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+];
+const POLICIES: &[&str] = &[
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+];
 const FLOW: &[&str] = &["FlowSchema", "PriorityLevelConfiguration"];
-const APPS: &[&str] = &["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ControllerRevision"];
-const REVIEWS: &[&str] =
-    &["SubjectAccessReview", "SelfSubjectAccessReview", "LocalSubjectAccessReview", "SelfSubjectRulesReview"];
+const APPS: &[&str] = &[
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "ReplicaSet",
+    "ControllerRevision",
+];
+const REVIEWS: &[&str] = &[
+    "SubjectAccessReview",
+    "SelfSubjectAccessReview",
+    "LocalSubjectAccessReview",
+    "SelfSubjectRulesReview",
+];
 const FIRST_DEVICES: &[&str] = &["ResourceClass", "ResourceClaim", "ResourceClaimTemplate"];
-const DEVICES: &[&str] = &["DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"];
+const DEVICES: &[&str] = &[
+    "DeviceClass",
+    "ResourceClaim",
+    "ResourceClaimTemplate",
+    "ResourceSlice",
+];
 
 /// Each kind's versions stand oldest first. A catalogue kind with no row has always been served.
 pub const APIS: &[Api] = &[
-    gone("extensions/v1beta1", &["Deployment", "DaemonSet", "ReplicaSet", "NetworkPolicy", "PodSecurityPolicy"], 2, 16),
-    gone("apps/v1beta1", &["Deployment", "StatefulSet", "ControllerRevision"], 5, 16),
+    gone(
+        "extensions/v1beta1",
+        &[
+            "Deployment",
+            "DaemonSet",
+            "ReplicaSet",
+            "NetworkPolicy",
+            "PodSecurityPolicy",
+        ],
+        2,
+        16,
+    ),
+    gone(
+        "apps/v1beta1",
+        &["Deployment", "StatefulSet", "ControllerRevision"],
+        5,
+        16,
+    ),
     gone("apps/v1beta2", APPS, 8, 16),
     stable("apps/v1", APPS, 9),
     gone("extensions/v1beta1", &["Ingress"], 2, 22),
@@ -46,7 +98,12 @@ pub const APIS: &[Api] = &[
     gone("rbac.authorization.k8s.io/v1alpha1", RBAC, 3, 22),
     gone("rbac.authorization.k8s.io/v1beta1", RBAC, 6, 22),
     stable("rbac.authorization.k8s.io/v1", RBAC, 8),
-    gone("apiextensions.k8s.io/v1beta1", &["CustomResourceDefinition"], 7, 22),
+    gone(
+        "apiextensions.k8s.io/v1beta1",
+        &["CustomResourceDefinition"],
+        7,
+        22,
+    ),
     stable("apiextensions.k8s.io/v1", &["CustomResourceDefinition"], 16),
     gone("admissionregistration.k8s.io/v1beta1", WEBHOOKS, 9, 22),
     stable("admissionregistration.k8s.io/v1", WEBHOOKS, 16),
@@ -57,11 +114,21 @@ pub const APIS: &[Api] = &[
     stable("apiregistration.k8s.io/v1", &["APIService"], 10),
     gone("authentication.k8s.io/v1beta1", &["TokenReview"], 4, 22),
     stable("authentication.k8s.io/v1", &["TokenReview"], 6),
-    gone("authentication.k8s.io/v1beta1", &["SelfSubjectReview"], 27, 33),
+    gone(
+        "authentication.k8s.io/v1beta1",
+        &["SelfSubjectReview"],
+        27,
+        33,
+    ),
     stable("authentication.k8s.io/v1", &["SelfSubjectReview"], 28),
     gone("authorization.k8s.io/v1beta1", REVIEWS, 4, 22),
     stable("authorization.k8s.io/v1", REVIEWS, 6),
-    gone("certificates.k8s.io/v1beta1", &["CertificateSigningRequest"], 6, 22),
+    gone(
+        "certificates.k8s.io/v1beta1",
+        &["CertificateSigningRequest"],
+        6,
+        22,
+    ),
     stable("certificates.k8s.io/v1", &["CertificateSigningRequest"], 19),
     gone("coordination.k8s.io/v1beta1", &["Lease"], 12, 22),
     stable("coordination.k8s.io/v1", &["Lease"], 14),
@@ -91,7 +158,12 @@ pub const APIS: &[Api] = &[
     gone("autoscaling/v2beta1", &["HorizontalPodAutoscaler"], 8, 25),
     gone("autoscaling/v2beta2", &["HorizontalPodAutoscaler"], 12, 26),
     stable("autoscaling/v2", &["HorizontalPodAutoscaler"], 23),
-    gone("policy/v1beta1", &["PodDisruptionBudget", "PodSecurityPolicy"], 5, 25),
+    gone(
+        "policy/v1beta1",
+        &["PodDisruptionBudget", "PodSecurityPolicy"],
+        5,
+        25,
+    ),
     stable("policy/v1", &["PodDisruptionBudget"], 21),
     gone("node.k8s.io/v1alpha1", &["RuntimeClass"], 12, 24),
     gone("node.k8s.io/v1beta1", &["RuntimeClass"], 14, 25),
@@ -121,16 +193,19 @@ impl Api {
 }
 
 pub fn find(api_version: &str, kind: &str) -> Option<&'static Api> {
-    APIS.iter().find(|api| api.api_version == api_version && api.kinds.contains(&kind))
+    APIS.iter()
+        .find(|api| api.api_version == api_version && api.kinds.contains(&kind))
 }
 
 /// The newest version of a kind that a release serves; `None` if the kind has no row or is gone for good.
 pub fn newest_served(group: &str, kind: &str, release: KubeVersion) -> Option<&'static Api> {
     let is_same_kind = |api: &Api| {
         api.kinds.contains(&kind)
-            && current_group(split_api_version(api.api_version).0, kind) == current_group(group, kind)
+            && current_group(split_api_version(api.api_version).0, kind)
+                == current_group(group, kind)
     };
-    APIS.iter().rfind(|api| is_same_kind(api) && api.is_served_by(release))
+    APIS.iter()
+        .rfind(|api| is_same_kind(api) && api.is_served_by(release))
 }
 
 /// The group that a kind lives in today: the old `extensions` group was split up.
@@ -145,8 +220,13 @@ pub fn current_group<'g>(group: &'g str, kind: &str) -> &'g str {
 
 /// Whether Kubernetes itself serves, or once served, this API group.
 pub fn is_builtin_group(group: &str) -> bool {
-    let versions = APIS.iter().map(|api| api.api_version).chain(builtin::kinds().iter().map(|kind| kind.api_version));
-    versions.map(split_api_version).any(|(builtin, _)| builtin == group)
+    let versions = APIS
+        .iter()
+        .map(|api| api.api_version)
+        .chain(builtin::kinds().iter().map(|kind| kind.api_version));
+    versions
+        .map(split_api_version)
+        .any(|(builtin, _)| builtin == group)
 }
 
 pub(super) fn scope_without_schema(group: &str, kind: &str) -> Option<Scope> {

@@ -49,11 +49,17 @@ impl Resource<'_> {
     /// Stands in for a kind whose schema is not at hand: all but its `metadata` is free-form.
     pub fn schemaless() -> Self {
         static SHAPE: LazyLock<Shape> = LazyLock::new(Shape::of_open_resource);
-        Resource { shape: &SHAPE, has_status: true, custom: None }
+        Resource {
+            shape: &SHAPE,
+            has_status: true,
+            custom: None,
+        }
     }
 
     pub fn is_builtin(&self) -> bool {
-        self.shape.object().is_some_and(|shape| !shape.name.is_empty())
+        self.shape
+            .object()
+            .is_some_and(|shape| !shape.name.is_empty())
     }
 }
 
@@ -67,20 +73,33 @@ impl<'o> Catalog<'o> {
     /// The built-in kinds and every CRD among `objects`. Of two CRDs for one kind, the first counts.
     pub fn new(objects: impl IntoIterator<Item = &'o Object>) -> Self {
         let mut custom: HashMap<&str, Vec<CustomKind<'o>>> = HashMap::default();
-        for kind in objects.into_iter().filter(|object| object.is_crd()).map(CustomKind::new) {
+        for kind in objects
+            .into_iter()
+            .filter(|object| object.is_crd())
+            .map(CustomKind::new)
+        {
             custom.entry(kind.group()).or_default().push(kind);
         }
         Self { custom }
     }
 
     pub fn custom_kind(&self, group: &str, kind: &str) -> Option<&CustomKind<'o>> {
-        self.custom.get(group)?.iter().find(|custom| custom.kind() == kind)
+        self.custom
+            .get(group)?
+            .iter()
+            .find(|custom| custom.kind() == kind)
     }
 
     /// `None` for a removed API, an unknown kind, or a version that its CRD does not list.
     pub fn resource(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
-        if let Some(builtin) = builtin::kinds_named(kind).find(|builtin| builtin.api_version == api_version) {
-            return Some(Resource { shape: &builtin.shape, has_status: builtin.has_status, custom: None });
+        if let Some(builtin) =
+            builtin::kinds_named(kind).find(|builtin| builtin.api_version == api_version)
+        {
+            return Some(Resource {
+                shape: &builtin.shape,
+                has_status: builtin.has_status,
+                custom: None,
+            });
         }
         let (group, version) = split_api_version(api_version);
         self.custom_kind(group, kind)?.resource(version)
@@ -107,7 +126,11 @@ impl<'o> Catalog<'o> {
         Identity {
             group: lifecycle::current_group(group, kind).to_owned(),
             kind: kind.to_owned(),
-            namespace: object.namespace().or(default_namespace).filter(|_| is_namespaced).map(str::to_owned),
+            namespace: object
+                .namespace()
+                .or(default_namespace)
+                .filter(|_| is_namespaced)
+                .map(str::to_owned),
             name: object.name().to_owned(),
         }
     }
@@ -115,5 +138,7 @@ impl<'o> Catalog<'o> {
 
 /// The `(apiVersion, kind)` of everything that the embedded catalogue's release serves by default.
 pub fn builtin_kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
-    builtin::kinds().iter().map(|builtin| (builtin.api_version, builtin.name))
+    builtin::kinds()
+        .iter()
+        .map(|builtin| (builtin.api_version, builtin.name))
 }

@@ -60,8 +60,12 @@ fn is_pgroles_policy(object: &Object) -> bool {
 
 /// The names of the Secrets whose change makes an operator act on this object again, sorted.
 pub fn secrets_used(object: &Object) -> Vec<String> {
-    let read = secrets_read(object).into_iter().map(|input| input.name.to_owned());
-    let mut names: Vec<String> = read.chain(generated_passwords(object).into_iter().map(|it| it.name)).collect();
+    let read = secrets_read(object)
+        .into_iter()
+        .map(|input| input.name.to_owned());
+    let mut names: Vec<String> = read
+        .chain(generated_passwords(object).into_iter().map(|it| it.name))
+        .collect();
     names.sort();
     names.dedup();
     names
@@ -72,12 +76,22 @@ pub fn secrets_read(object: &Object) -> Vec<Input<'_>> {
     if !is_pgroles_policy(object) {
         return Vec::new();
     }
-    let connection = PGROLES_CONNECTION.iter().map(|field| FieldPath::of("spec.connection").keys(field));
+    let connection = PGROLES_CONNECTION
+        .iter()
+        .map(|field| FieldPath::of("spec.connection").keys(field));
     let roles = 0..object.body().at("spec.roles").items().len();
-    let passwords = roles.map(|index| FieldPath::of("spec.roles").index(index).keys("password.secretRef"));
+    let passwords = roles.map(|index| {
+        FieldPath::of("spec.roles")
+            .index(index)
+            .keys("password.secretRef")
+    });
     let input = |path: FieldPath| {
         let reference = path.get(object.body())?;
-        Some(Input { name: filled(&reference["name"])?, key: filled(&reference["key"]), path: path.key("name") })
+        Some(Input {
+            name: filled(&reference["name"])?,
+            key: filled(&reference["key"]),
+            path: path.key("name"),
+        })
     };
     connection.chain(passwords).filter_map(input).collect()
 }
@@ -87,31 +101,61 @@ pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
     if object.group().ends_with(".azure.com") {
         return azure_destinations(object);
     }
-    let Some((.., field)) = SECRET_MAKERS.into_iter().find(|(group, kind, _)| object.is(group, kind)) else {
+    let Some((.., field)) = SECRET_MAKERS
+        .into_iter()
+        .find(|(group, kind, _)| object.is(group, kind))
+    else {
         return generated_passwords(object);
     };
-    let name = filled(object.body().at(field)).unwrap_or(object.name()).to_owned();
-    vec![Destination { target: Target::Secret, name, key: None, is_exclusive: false, path: FieldPath::of(field) }]
+    let name = filled(object.body().at(field))
+        .unwrap_or(object.name())
+        .to_owned();
+    vec![Destination {
+        target: Target::Secret,
+        name,
+        key: None,
+        is_exclusive: false,
+        path: FieldPath::of(field),
+    }]
 }
 
 fn azure_destinations(object: &Object) -> Vec<Destination<'_>> {
     let mut found = Vec::new();
     for (field, target) in AZURE_DESTINATIONS {
-        let (holder, base) =
-            (&object.body().at("spec.operatorSpec")[field], FieldPath::of("spec.operatorSpec").key(field));
+        let (holder, base) = (
+            &object.body().at("spec.operatorSpec")[field],
+            FieldPath::of("spec.operatorSpec").key(field),
+        );
         let named = holder.entries().map(|(key, entry)| (base.key(key), entry));
-        let listed = holder.items().iter().enumerate().map(|(index, entry)| (base.index(index), entry));
+        let listed = holder
+            .items()
+            .iter()
+            .enumerate()
+            .map(|(index, entry)| (base.index(index), entry));
         found.extend(named.chain(listed).filter_map(|(path, entry)| {
             let name = filled(&entry["name"])?.to_owned();
-            Some(Destination { target, name, key: filled(&entry["key"]), is_exclusive: true, path })
+            Some(Destination {
+                target,
+                name,
+                key: filled(&entry["key"]),
+                is_exclusive: true,
+                path,
+            })
         }));
     }
     found
 }
 
 fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
-    let roles = if is_pgroles_policy(object) { object.body().at("spec.roles").items() } else { &[] };
-    let generating = roles.iter().enumerate().filter(|(_, role)| role.at("password.generate").is_object());
+    let roles = if is_pgroles_policy(object) {
+        object.body().at("spec.roles").items()
+    } else {
+        &[]
+    };
+    let generating = roles
+        .iter()
+        .enumerate()
+        .filter(|(_, role)| role.at("password.generate").is_object());
     let destinations = generating.map(|(index, role)| {
         let generate = role.at("password.generate");
         let implicit = || implicit_secret_name(object.name(), role["name"].text());
@@ -120,7 +164,9 @@ fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
             name: filled(&generate["secretName"]).map_or_else(implicit, str::to_owned),
             key: filled(&generate["secretKey"]).or(Some("password")),
             is_exclusive: false,
-            path: FieldPath::of("spec.roles").index(index).keys("password.generate"),
+            path: FieldPath::of("spec.roles")
+                .index(index)
+                .keys("password.generate"),
         }
     });
     destinations.collect()
@@ -128,7 +174,9 @@ fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
 
 fn implicit_secret_name(policy: &str, role: &str) -> String {
     let cleaned = |part: &str| {
-        let words = part.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let words = part
+            .split(|it: char| !it.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
         words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
     };
     let mut name = format!("{}-pgr-{}", cleaned(policy), cleaned(role));
@@ -158,12 +206,18 @@ spec:
   - {name: writer, password: {generate: {secretName: chosen}}}
   - {name: admin, password: {secretRef: {name: admin}}}
   - {name: group}";
-        assert_eq!(secrets_used(&parse(policy)[0]), ["admin", "chosen", "db", "shop-eu-pgr-app-reader", "url"]);
+        assert_eq!(
+            secrets_used(&parse(policy)[0]),
+            ["admin", "chosen", "db", "shop-eu-pgr-app-reader", "url"]
+        );
         assert!(secrets_used(&parse(&policy.replace("pgroles.io", "example.com"))[0]).is_empty());
     }
 
     #[test]
     fn a_long_name_is_cut_and_ends_in_a_letter() {
-        assert_eq!(implicit_secret_name(&"p".repeat(248), "role"), format!("{}-pgr", "p".repeat(248)));
+        assert_eq!(
+            implicit_secret_name(&"p".repeat(248), "role"),
+            format!("{}-pgr", "p".repeat(248))
+        );
     }
 }

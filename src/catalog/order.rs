@@ -46,9 +46,18 @@ const ORDER: &[(&str, &str)] = &[
     ("apiregistration.k8s.io", "APIService"),
     OTHERS,
     ("admissionregistration.k8s.io", "ValidatingAdmissionPolicy"),
-    ("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding"),
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"),
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"),
+    (
+        "admissionregistration.k8s.io",
+        "ValidatingAdmissionPolicyBinding",
+    ),
+    (
+        "admissionregistration.k8s.io",
+        "MutatingWebhookConfiguration",
+    ),
+    (
+        "admissionregistration.k8s.io",
+        "ValidatingWebhookConfiguration",
+    ),
 ];
 
 /// Lower ranks are installed first, and deleted last.
@@ -58,7 +67,9 @@ pub fn rank(object: &Object) -> usize {
 
 pub fn rank_of(group: &str, kind: &str) -> usize {
     let position = |wanted: (&str, &str)| ORDER.iter().position(|row| *row == wanted);
-    position((super::lifecycle::current_group(group, kind), kind)).or_else(|| position(OTHERS)).unwrap_or_default()
+    position((super::lifecycle::current_group(group, kind), kind))
+        .or_else(|| position(OTHERS))
+        .unwrap_or_default()
 }
 
 /// Sorts into install order. Objects of one rank keep their order.
@@ -75,8 +86,17 @@ mod tests {
         let custom = rank_of("example.com", "Service");
         assert!(rank_of("apiextensions.k8s.io", "CustomResourceDefinition") < custom);
         assert!(rank_of("", "Service") < custom);
-        assert!(custom < rank_of("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"));
-        assert_eq!(rank_of("extensions", "Deployment"), rank_of("apps", "Deployment"));
+        assert!(
+            custom
+                < rank_of(
+                    "admissionregistration.k8s.io",
+                    "ValidatingWebhookConfiguration"
+                )
+        );
+        assert_eq!(
+            rank_of("extensions", "Deployment"),
+            rank_of("apps", "Deployment")
+        );
     }
 
     #[test]

@@ -57,7 +57,10 @@ impl Quantity {
     #[must_use]
     pub fn rounded_up_to_milli(self) -> Self {
         let millis = self.nanos.unsigned_abs().div_ceil(1_000_000) as i128;
-        Self { nanos: millis.saturating_mul(1_000_000) * self.nanos.signum(), ..self }
+        Self {
+            nanos: millis.saturating_mul(1_000_000) * self.nanos.signum(),
+            ..self
+        }
     }
 }
 
@@ -74,38 +77,61 @@ impl FromStr for Quantity {
 
     fn from_str(text: &str) -> Result<Self, &'static str> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let split_digits =
-            |text| -> (&str, &str) { str::split_at(text, text.bytes().take_while(u8::is_ascii_digit).count()) };
+        let split_digits = |text| -> (&str, &str) {
+            str::split_at(text, text.bytes().take_while(u8::is_ascii_digit).count())
+        };
         let (whole, rest) = split_digits(unsigned);
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let position = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix).map(|at| at as i64);
-        let (notation, power_of_ten, power_of_1024) = match (position(&DECIMAL), position(&BINARY)) {
+        let position = |suffixes: &[&str]| {
+            suffixes
+                .iter()
+                .position(|known| *known == suffix)
+                .map(|at| at as i64)
+        };
+        let (notation, power_of_ten, power_of_1024) = match (position(&DECIMAL), position(&BINARY))
+        {
             _ if text.is_empty() => return Err(INVALID),
             (Some(step), _) => (Notation::Decimal, step * 3 - 9, 0),
             (None, Some(step)) => (Notation::Binary, 0, step as u32),
             (None, None) => {
-                let power = suffix.strip_prefix(['e', 'E']).and_then(|power| power.parse::<i32>().ok());
+                let power = suffix
+                    .strip_prefix(['e', 'E'])
+                    .and_then(|power| power.parse::<i32>().ok());
                 (Notation::Exponent, i64::from(power.ok_or(INVALID)?), 0)
             }
         };
         let whole = whole.trim_start_matches('0');
         let scale = power_of_ten - fraction.len() as i64;
-        let mut nanos = scaled(&[whole, fraction].concat(), 1 << (10 * power_of_1024), scale + 9);
+        let mut nanos = scaled(
+            &[whole, fraction].concat(),
+            1 << (10 * power_of_1024),
+            scale + 9,
+        );
         let mut notation = notation;
         if notation == Notation::Binary {
             nanos = nanos.min(i128::from(i64::MAX) * NANO);
-            notation = if (1..NANO).contains(&nanos) { Notation::Decimal } else { notation };
+            notation = if (1..NANO).contains(&nanos) {
+                Notation::Decimal
+            } else {
+                notation
+            };
         }
         // The server's shortcut, which lets `1.500` go but keeps `+1` and `1.125`.
         let digits = [whole, fraction].concat();
         let kept_as_written = !whole.is_empty()
             && if power_of_1024 > 0 {
                 let is_short = digits.len() + 3 * power_of_1024 as usize <= 14;
-                fraction.is_empty() && is_short && digits.parse::<u64>().is_ok_and(|number| number % 8 != 0)
+                fraction.is_empty()
+                    && is_short
+                    && digits.parse::<u64>().is_ok_and(|number| number % 8 != 0)
             } else {
                 digits.len() <= 18 && scale >= -9 && scale % 3 == 0 && !digits.ends_with("000")
             };
-        Ok(Self { nanos: if text.starts_with('-') { -nanos } else { nanos }, notation, kept_as_written })
+        Ok(Self {
+            nanos: if text.starts_with('-') { -nanos } else { nanos },
+            notation,
+            kept_as_written,
+        })
     }
 }
 
@@ -113,8 +139,9 @@ impl FromStr for Quantity {
 fn scaled(digits: &str, factor: i128, power: i64) -> i128 {
     let digits = digits.trim_start_matches('0');
     let (head, tail) = digits.split_at(digits.len().min(if factor > 1 { 19 } else { 36 }));
-    let mantissa =
-        (head.parse::<i128>().unwrap_or(0) + i128::from(tail.bytes().any(|b| b != b'0'))).saturating_mul(factor);
+    let mantissa = (head.parse::<i128>().unwrap_or(0)
+        + i128::from(tail.bytes().any(|b| b != b'0')))
+    .saturating_mul(factor);
     let power = power + tail.len() as i64;
     let ten_to = 10_i128.saturating_pow(power.unsigned_abs().min(64) as u32);
     if power >= 0 {
@@ -136,11 +163,22 @@ impl fmt::Display for Quantity {
         if self.nanos == 0 {
             return out.write_str("0");
         }
-        if self.notation == Notation::Binary && self.nanos % NANO == 0 && self.nanos.abs() >= 1024 * NANO {
+        if self.notation == Notation::Binary
+            && self.nanos % NANO == 0
+            && self.nanos.abs() >= 1024 * NANO
+        {
             let (amount, steps) = reduce(self.nanos / NANO, 1024, BINARY.len() - 1);
             return write!(out, "{amount}{}", BINARY[steps]);
         }
-        match reduce(self.nanos, 1000, if self.notation == Notation::Exponent { 12 } else { DECIMAL.len() - 1 }) {
+        match reduce(
+            self.nanos,
+            1000,
+            if self.notation == Notation::Exponent {
+                12
+            } else {
+                DECIMAL.len() - 1
+            },
+        ) {
             (amount, steps) if self.notation == Notation::Exponent && steps != 3 => {
                 write!(out, "{amount}e{}", steps as i32 * 3 - 9)
             }
@@ -170,7 +208,11 @@ mod tests {
             (json!("0Gi"), "0"),
             (json!("0.0000000001"), "1n"),
         ] {
-            assert_eq!(Quantity::stored(&written).as_deref(), Some(stored), "{written}");
+            assert_eq!(
+                Quantity::stored(&written).as_deref(),
+                Some(stored),
+                "{written}"
+            );
         }
         for text in ["", "1GB", "1 Gi", "1K", "1e", "1.2.3"] {
             assert!(text.parse::<Quantity>().is_err(), "{text}");

@@ -23,7 +23,12 @@ impl Selector {
     /// From `{matchLabels, matchExpressions}`, or from a plain map as Services and ReplicationControllers have.
     pub fn from_field(field: &Value) -> Self {
         let is_plain = field.entries().all(|(_, value)| value.is_string());
-        let labels = if is_plain { field } else { &field["matchLabels"] }.entries();
+        let labels = if is_plain {
+            field
+        } else {
+            &field["matchLabels"]
+        }
+        .entries();
         let labels = labels.map(|(key, value)| Requirement {
             key: key.clone(),
             values: Some(vec![value.text().into()]),
@@ -31,7 +36,10 @@ impl Selector {
         });
         let expressions = field["matchExpressions"].items().iter().map(|expression| {
             let operator = expression["operator"].text();
-            let values = expression["values"].items().iter().map(|value| value.text().into());
+            let values = expression["values"]
+                .items()
+                .iter()
+                .map(|value| value.text().into());
             Requirement {
                 key: expression["key"].text().into(),
                 values: (!matches!(operator, "Exists" | "DoesNotExist")).then(|| values.collect()),
@@ -47,11 +55,20 @@ impl Selector {
 
     /// Whether a map of labels or annotations satisfies it.
     pub fn matches(&self, labels: &Value) -> bool {
-        self.0.iter().all(|Requirement { key, values, negated }| {
-            let counts =
-                |value: &Value| values.as_ref().is_none_or(|values| values.iter().any(|it| it == value.text()));
-            labels.get(key).is_some_and(counts) != *negated
-        })
+        self.0.iter().all(
+            |Requirement {
+                 key,
+                 values,
+                 negated,
+             }| {
+                let counts = |value: &Value| {
+                    values
+                        .as_ref()
+                        .is_none_or(|values| values.iter().any(|it| it == value.text()))
+                };
+                labels.get(key).is_some_and(counts) != *negated
+            },
+        )
     }
 }
 
@@ -67,14 +84,20 @@ impl FromStr for Selector {
             in_set = (in_set || character == '(') && character != ')';
             character == ',' && !in_set
         });
-        let term = |term: &str| requirement(term.trim()).map_err(|cause| format!("invalid selector `{text}`: {cause}"));
+        let term = |term: &str| {
+            requirement(term.trim()).map_err(|cause| format!("invalid selector `{text}`: {cause}"))
+        };
         terms.map(term).collect::<Result<_, _>>().map(Self)
     }
 }
 
 fn requirement(term: &str) -> Result<Requirement, String> {
     let (key, values, negated) = if let Some((head, set)) = term.split_once('(') {
-        let values = set.strip_suffix(')').ok_or("a set of values must end with `)`")?.split(',').collect();
+        let values = set
+            .strip_suffix(')')
+            .ok_or("a set of values must end with `)`")?
+            .split(',')
+            .collect();
         match head.split_whitespace().collect::<Vec<_>>()[..] {
             [key, operator @ ("in" | "notin")] => (key, Some(values), operator == "notin"),
             _ => return Err("a set is written `KEY in (A, B)` or `KEY notin (A, B)`".into()),
@@ -84,7 +107,11 @@ fn requirement(term: &str) -> Result<Requirement, String> {
     } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
         (key, Some(vec![value]), false)
     } else {
-        (term.strip_prefix('!').unwrap_or(term), None, term.starts_with('!'))
+        (
+            term.strip_prefix('!').unwrap_or(term),
+            None,
+            term.starts_with('!'),
+        )
     };
     let key = key.trim();
     syntax::qualified_name(key).map_err(|rule| format!("the key `{key}` {rule}"))?;
@@ -93,8 +120,14 @@ fn requirement(term: &str) -> Result<Requirement, String> {
             .map(|()| value.trim().to_owned())
             .map_err(|rule| format!("the value `{value}` {rule}"))
     };
-    let values = values.map(|values: Vec<&str>| values.into_iter().map(checked).collect()).transpose()?;
-    Ok(Requirement { key: key.into(), values, negated })
+    let values = values
+        .map(|values: Vec<&str>| values.into_iter().map(checked).collect())
+        .transpose()?;
+    Ok(Requirement {
+        key: key.into(),
+        values,
+        negated,
+    })
 }
 
 #[cfg(test)]
@@ -114,7 +147,11 @@ mod tests {
             ("tier notin (front)", false),
             ("zone", false),
         ] {
-            assert_eq!(text.parse::<Selector>().unwrap().matches(&labels), expected, "{text}");
+            assert_eq!(
+                text.parse::<Selector>().unwrap().matches(&labels),
+                expected,
+                "{text}"
+            );
         }
         for text in ["a=b,", "a in b", "a in (b", "a=b c", "=b"] {
             assert!(text.parse::<Selector>().is_err(), "{text}");
@@ -123,7 +160,8 @@ mod tests {
 
     #[test]
     fn both_field_forms_are_read() {
-        let expression = json!({"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["db"]}]});
+        let expression =
+            json!({"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["db"]}]});
         assert!(Selector::from_field(&expression).matches(&json!({"app": "web"})));
         assert!(!Selector::from_field(&json!({"app": "db"})).matches(&json!({"app": "web"})));
     }

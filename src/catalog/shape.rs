@@ -109,16 +109,26 @@ impl Deref for ObjectRef {
 
 impl Shape {
     pub fn object(&self) -> Option<&ObjectShape> {
-        if let Self::Object(shape) = self { Some(shape) } else { None }
+        if let Self::Object(shape) = self {
+            Some(shape)
+        } else {
+            None
+        }
     }
 
     pub fn list(&self) -> Option<&ListShape> {
-        if let Self::List(shape) = self { Some(shape) } else { None }
+        if let Self::List(shape) = self {
+            Some(shape)
+        } else {
+            None
+        }
     }
 
     /// The shape of a field or map entry; free-form where it is not known.
     pub fn child(&self, key: &str) -> &Self {
-        self.object().and_then(|shape| shape.child(key)).unwrap_or(&Self::Any)
+        self.object()
+            .and_then(|shape| shape.child(key))
+            .unwrap_or(&Self::Any)
     }
 
     /// Whether the schema has a place for the field at this path.
@@ -138,7 +148,9 @@ impl Shape {
 
     /// The shape of a whole custom resource, from its CRD's `openAPIV3Schema`.
     pub(super) fn of_custom_resource(schema: &Value) -> Self {
-        Self::Object(ObjectRef::Inline(Box::new(ObjectShape::of(schema, Dialect::Custom).with_envelope())))
+        Self::Object(ObjectRef::Inline(Box::new(
+            ObjectShape::of(schema, Dialect::Custom).with_envelope(),
+        )))
     }
 
     /// The shape of a resource that keeps whatever it is given.
@@ -151,7 +163,11 @@ impl Shape {
             return builtin::shape_named(name);
         }
         // The server respells these formats only in its own Go types.
-        let format = if dialect == Dialect::Builtin { schema["format"].text() } else { "" };
+        let format = if dialect == Dialect::Builtin {
+            schema["format"].text()
+        } else {
+            ""
+        };
         Self::Scalar(match (schema["type"].text(), format) {
             _ if schema["x-kubernetes-int-or-string"] == true => Scalar::IntOrString,
             (_, "quantity") => Scalar::Quantity,
@@ -178,38 +194,63 @@ impl Shape {
 
 impl ListShape {
     fn of(schema: &Value, dialect: Dialect) -> Self {
-        let patch_merges = schema["x-kubernetes-patch-strategy"].text().contains("merge");
-        let patch_key = schema["x-kubernetes-patch-merge-key"].as_str().map(str::to_owned);
+        let patch_merges = schema["x-kubernetes-patch-strategy"]
+            .text()
+            .contains("merge");
+        let patch_key = schema["x-kubernetes-patch-merge-key"]
+            .as_str()
+            .map(str::to_owned);
         let kind = match schema["x-kubernetes-list-type"].text() {
             "set" => ListKind::Set,
             "map" => ListKind::Map(
-                schema["x-kubernetes-list-map-keys"].items().iter().map(|key| key.text().into()).collect(),
+                schema["x-kubernetes-list-map-keys"]
+                    .items()
+                    .iter()
+                    .map(|key| key.text().into())
+                    .collect(),
             ),
-            "" if patch_merges => patch_key.clone().map_or(ListKind::Set, |key| ListKind::Map(vec![key])),
+            "" if patch_merges => patch_key
+                .clone()
+                .map_or(ListKind::Set, |key| ListKind::Map(vec![key])),
             _ => ListKind::Atomic,
         };
         let mut items = Shape::of(&schema["items"], dialect);
         // Keeping unknown fields passes from a list to its items.
-        if let (true, Shape::Object(ObjectRef::Inline(item))) = (keeps_unknown(schema), &mut items) {
+        if let (true, Shape::Object(ObjectRef::Inline(item))) = (keeps_unknown(schema), &mut items)
+        {
             item.others.get_or_insert(Shape::Any);
         }
-        Self { items, kind, patch_merges, patch_key }
+        Self {
+            items,
+            kind,
+            patch_merges,
+            patch_key,
+        }
     }
 }
 
 impl ObjectShape {
     pub fn child(&self, key: &str) -> Option<&Shape> {
-        self.fields.get(key).map(|field| &field.shape).or(self.others.as_ref())
+        self.fields
+            .get(key)
+            .map(|field| &field.shape)
+            .or(self.others.as_ref())
     }
 
     /// The fields that the server fills in when they are left out, with the value and its shape.
     pub fn fills(&self) -> impl Iterator<Item = (&String, &Value, &Shape)> {
-        let fields = self.filled.iter().filter_map(|index| self.fields.get_index(*index));
+        let fields = self
+            .filled
+            .iter()
+            .filter_map(|index| self.fields.get_index(*index));
         fields.filter_map(|(name, field)| Some((name, field.fill.as_ref()?, &field.shape)))
     }
 
     pub(super) fn of_builtin(name: &'static str, schema: &Value) -> Self {
-        Self { name, ..Self::of(schema, Dialect::Builtin) }
+        Self {
+            name,
+            ..Self::of(schema, Dialect::Builtin)
+        }
     }
 
     fn of(schema: &Value, dialect: Dialect) -> Self {
@@ -218,18 +259,35 @@ impl ObjectShape {
             values @ Value::Object(_) => Some(Shape::of(values, dialect)),
             allowed => (*allowed == true || keeps_unknown(schema)).then_some(Shape::Any),
         };
-        let fields: IndexMap<String, Field, _> = schema["properties"].entries().map(field).collect();
-        let filled = (0..fields.len()).filter(|index| fields[*index].fill.is_some()).collect();
-        Self { name: "", fields, others, atomic: is_atomic(schema), filled }
+        let fields: IndexMap<String, Field, _> =
+            schema["properties"].entries().map(field).collect();
+        let filled = (0..fields.len())
+            .filter(|index| fields[*index].fill.is_some())
+            .collect();
+        Self {
+            name: "",
+            fields,
+            others,
+            atomic: is_atomic(schema),
+            filled,
+        }
     }
 
     /// A resource has these three fields whatever its schema says.
     fn with_envelope(mut self) -> Self {
         let text = || Shape::Scalar(Scalar::String);
-        for (name, shape) in
-            [("apiVersion", text()), ("kind", text()), ("metadata", builtin::shape_named("meta.v1.ObjectMeta"))]
-        {
-            self.fields.insert(name.into(), Field { shape, ..Field::of(&Value::Null, Dialect::Custom) });
+        for (name, shape) in [
+            ("apiVersion", text()),
+            ("kind", text()),
+            ("metadata", builtin::shape_named("meta.v1.ObjectMeta")),
+        ] {
+            self.fields.insert(
+                name.into(),
+                Field {
+                    shape,
+                    ..Field::of(&Value::Null, Dialect::Custom)
+                },
+            );
         }
         self
     }
@@ -243,7 +301,12 @@ impl Field {
             nullable: schema["nullable"] == true,
             allowed: schema["enum"].items().to_vec(),
             default: default.cloned(),
-            fill: if dialect == Dialect::Builtin { schema.get("x-fill") } else { default }.cloned(),
+            fill: if dialect == Dialect::Builtin {
+                schema.get("x-fill")
+            } else {
+                default
+            }
+            .cloned(),
             drops_zero: dialect == Dialect::Builtin && schema["x-drops-zero"] == true,
             atomic: is_atomic(schema),
             patch_replaces: schema["x-kubernetes-patch-strategy"] == "replace",

@@ -28,14 +28,21 @@ pub fn stored_form(body: &mut Value, resource: Resource<'_>) {
 /// A value inside a custom resource, where only the schema's own pruning and defaults apply.
 fn custom(value: &mut Value, shape: &Shape) {
     match (value, shape) {
-        (Value::Array(items), Shape::List(list)) => items.iter_mut().for_each(|item| custom(item, &list.items)),
-        (Value::Object(map), Shape::Object(object)) if !object.name.is_empty() => go_struct(map, object),
+        (Value::Array(items), Shape::List(list)) => {
+            items.iter_mut().for_each(|item| custom(item, &list.items))
+        }
+        (Value::Object(map), Shape::Object(object)) if !object.name.is_empty() => {
+            go_struct(map, object)
+        }
         (Value::Object(map), Shape::Object(object)) => {
             map.retain(|key, child| {
                 let field = object.fields.get(key);
-                let Some(shape) = field.map(|field| &field.shape).or(object.others.as_ref()) else { return false };
+                let Some(shape) = field.map(|field| &field.shape).or(object.others.as_ref()) else {
+                    return false;
+                };
                 custom(child, shape);
-                !child.is_null() || field.map_or(matches!(shape, Shape::Any), |field| field.nullable)
+                !child.is_null()
+                    || field.map_or(matches!(shape, Shape::Any), |field| field.nullable)
             });
             fill(map, object, custom);
         }
@@ -48,7 +55,9 @@ fn typed(value: &mut Value, shape: &Shape) {
     match (value, shape) {
         (value @ Value::Null, _) => *value = zero_of(shape),
         (value, Shape::Scalar(scalar)) => respell(value, *scalar),
-        (Value::Array(items), Shape::List(list)) => items.iter_mut().for_each(|item| typed(item, &list.items)),
+        (Value::Array(items), Shape::List(list)) => {
+            items.iter_mut().for_each(|item| typed(item, &list.items))
+        }
         (Value::Object(map), Shape::Object(object)) => match &object.others {
             Some(Shape::Scalar(Scalar::Quantity)) => map.values_mut().for_each(round_to_milli),
             Some(values) => map.values_mut().for_each(|child| typed(child, values)),
@@ -61,15 +70,21 @@ fn typed(value: &mut Value, shape: &Shape) {
 fn go_struct(map: &mut Map, object: &ObjectShape) {
     let is_schema = object.name == SCHEMA_TYPE;
     map.retain(|key, child| {
-        let Some(field) = object.fields.get(key) else { return !is_schema && !child.is_null() };
+        let Some(field) = object.fields.get(key) else {
+            return !is_schema && !child.is_null();
+        };
         match child {
             Value::Null => return false,
-            Value::Object(nested) if is_schema && NESTED_SCHEMAS.contains(&key.as_str()) => go_struct(nested, object),
+            Value::Object(nested) if is_schema && NESTED_SCHEMAS.contains(&key.as_str()) => {
+                go_struct(nested, object)
+            }
             _ => typed(child, &field.shape),
         }
         match (&*child, &field.shape) {
             (Value::Array(items), Shape::List(_)) => !items.is_empty(),
-            (Value::Object(entries), Shape::Object(inner)) => !entries.is_empty() || inner.others.is_none(),
+            (Value::Object(entries), Shape::Object(inner)) => {
+                !entries.is_empty() || inner.others.is_none()
+            }
             (Value::Array(_) | Value::Object(_), _) => true,
             (scalar, _) => !(field.drops_zero && scalar.is_zero()),
         }
@@ -96,7 +111,9 @@ fn fill(map: &mut Map, object: &ObjectShape, finish: fn(&mut Value, &Shape)) {
 fn zero_of(shape: &Shape) -> Value {
     match shape {
         Shape::Scalar(Scalar::String | Scalar::Bytes) => "".into(),
-        Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::Number | Scalar::IntOrString) => 0.into(),
+        Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::Number | Scalar::IntOrString) => {
+            0.into()
+        }
         Shape::Scalar(Scalar::Boolean) => false.into(),
         Shape::Object(_) => {
             let mut empty = Value::Object(Map::new());
@@ -123,15 +140,23 @@ fn respell(value: &mut Value, scalar: Scalar) {
 
 /// Go skips line breaks, and drops stray bits before the padding.
 fn respelt_base64(text: &str) -> Option<String> {
-    const LENIENT: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
-    let may_differ = text.ends_with('=') || memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_some();
-    may_differ.then(|| LENIENT.decode(text.replace(['\r', '\n'], "")).ok())?.map(|bytes| LENIENT.encode(bytes))
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(
+        &alphabet::STANDARD,
+        PAD.with_decode_allow_trailing_bits(true),
+    );
+    let may_differ =
+        text.ends_with('=') || memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_some();
+    may_differ
+        .then(|| LENIENT.decode(text.replace(['\r', '\n'], "")).ok())?
+        .map(|bytes| LENIENT.encode(bytes))
 }
 
 fn round_to_milli(value: &mut Value) {
     match Quantity::from_value(value) {
         _ if value.is_null() => *value = "0".into(),
-        Ok(amount) if amount.nanos() % 1_000_000 != 0 => *value = amount.rounded_up_to_milli().to_string().into(),
+        Ok(amount) if amount.nanos() % 1_000_000 != 0 => {
+            *value = amount.rounded_up_to_milli().to_string().into()
+        }
         _ => respell(value, Scalar::Quantity),
     }
 }

@@ -29,13 +29,18 @@ pub fn dns_label(text: &str) -> Verdict {
 /// RFC 1035: Services.
 pub fn dns_1035_label(text: &str) -> Verdict {
     dns_label(text)?;
-    require(text.starts_with(|first: char| first.is_ascii_lowercase()), "must start with a lower-case letter")
+    require(
+        text.starts_with(|first: char| first.is_ascii_lowercase()),
+        "must start with a lower-case letter",
+    )
 }
 
 /// RFC 1123: the names of most objects.
 pub fn dns_subdomain(text: &str) -> Verdict {
     require(text.len() <= 253, "must be at most 253 characters")?;
-    let holds = text.split('.').all(|part| is_word(part, is_lower_alphanumeric, b"-"));
+    let holds = text
+        .split('.')
+        .all(|part| is_word(part, is_lower_alphanumeric, b"-"));
     require(
         holds,
         "must be lower-case letters, digits, `-` and `.`, and each part must start and end with a letter or digit",
@@ -44,7 +49,9 @@ pub fn dns_subdomain(text: &str) -> Verdict {
 
 /// Label keys. Annotation keys are the same once lower-cased.
 pub fn qualified_name(text: &str) -> Verdict {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = text
+        .split_once('/')
+        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
     require(
         prefix.is_none_or(|prefix| dns_subdomain(prefix).is_ok()),
         "must have a lower-case DNS name before its `/`",
@@ -56,15 +63,24 @@ pub fn qualified_name(text: &str) -> Verdict {
 pub fn label_value(text: &str) -> Verdict {
     require(text.len() <= 63, "must be at most 63 characters")?;
     let holds = text.is_empty() || is_word(text, u8::is_ascii_alphanumeric, b"-_.");
-    require(holds, "must be letters, digits, `-`, `_` and `.`, and start and end with a letter or digit")
+    require(
+        holds,
+        "must be letters, digits, `-`, `_` and `.`, and start and end with a letter or digit",
+    )
 }
 
 /// The keys of ConfigMaps and Secrets.
 pub fn config_key(text: &str) -> Verdict {
     require(text.len() <= 253, "must be at most 253 characters")?;
     require(
-        !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)),
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)),
         "must be letters, digits, `-`, `_` and `.`",
     )?;
-    require(text != "." && !text.starts_with(".."), "must not be `.` or start with `..`")
+    require(
+        text != "." && !text.starts_with(".."),
+        "must not be `.` or start with `..`",
+    )
 }

@@ -53,17 +53,36 @@ enum Pattern {
 
 impl Target {
     /// Reports every field that cannot be understood. `written` is where the target stands.
-    pub fn compile(&self, written: &Origin, diagnostics: &mut Diagnostics) -> Result<Matcher, Failed> {
+    pub fn compile(
+        &self,
+        written: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Matcher, Failed> {
         let mut outcome = Ok(());
         let mut refuse = |field: &str, cause: String| {
             outcome = Err(diagnostics.fail(written.error(&FieldPath::of(field), cause)));
         };
         let [group, version, kind, name, namespace, labels, annotations] = self.fields();
-        let [group, version, kind, name, namespace] = [group, version, kind, name, namespace]
-            .map(|(field, text)| Pattern::new(text).map_err(|cause| refuse(field, cause)).unwrap_or_default());
-        let [labels, annotations] = [labels, annotations]
-            .map(|(field, text)| text.parse().map_err(|cause| refuse(field, cause)).unwrap_or_default());
-        outcome.map(|()| Matcher { group, version, kind, name, namespace, labels, annotations })
+        let [group, version, kind, name, namespace] =
+            [group, version, kind, name, namespace].map(|(field, text)| {
+                Pattern::new(text)
+                    .map_err(|cause| refuse(field, cause))
+                    .unwrap_or_default()
+            });
+        let [labels, annotations] = [labels, annotations].map(|(field, text)| {
+            text.parse()
+                .map_err(|cause| refuse(field, cause))
+                .unwrap_or_default()
+        });
+        outcome.map(|()| Matcher {
+            group,
+            version,
+            kind,
+            name,
+            namespace,
+            labels,
+            annotations,
+        })
     }
 
     fn fields(&self) -> [(&'static str, &str); 7] {
@@ -82,8 +101,18 @@ impl Target {
 /// `{kind: Deployment, name: web}`.
 impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let given = self.fields().into_iter().filter(|(_, text)| !text.is_empty());
-        write!(out, "{{{}}}", given.map(|(field, text)| format!("{field}: {text}")).collect::<Vec<_>>().join(", "))
+        let given = self
+            .fields()
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty());
+        write!(
+            out,
+            "{{{}}}",
+            given
+                .map(|(field, text)| format!("{field}: {text}"))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }
 
@@ -106,18 +135,31 @@ impl Pattern {
         if text.is_empty() {
             return Ok(Self::Any);
         }
-        if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:".contains(&byte)) {
+        if text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_:".contains(&byte))
+        {
             return Ok(Self::Exactly(text.into()));
         }
         let invalid = |cause: &dyn fmt::Display| {
             let cause = cause.to_string();
-            let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            let hint = if text.starts_with('*') { "; write `.*` for any text" } else { "" };
+            let cause = cause
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            let hint = if text.starts_with('*') {
+                "; write `.*` for any text"
+            } else {
+                ""
+            };
             format!("`{text}` is not a regular expression: {cause}{hint}")
         };
         // Checked alone first, since `a)|(b` would pass inside the brackets.
         regex_syntax::parse(text).map_err(|cause| invalid(&cause))?;
-        Regex::new(&format!("^(?:{text})$")).map(Self::Regex).map_err(|cause| invalid(&cause))
+        Regex::new(&format!("^(?:{text})$"))
+            .map(Self::Regex)
+            .map_err(|cause| invalid(&cause))
     }
 
     fn matches(&self, text: &str) -> bool {
@@ -136,30 +178,45 @@ mod tests {
     use super::*;
 
     fn compile(target: Value) -> Result<Matcher, Failed> {
-        Target::deserialize(target).unwrap().compile(&Origin::default(), &mut Diagnostics::default())
+        Target::deserialize(target)
+            .unwrap()
+            .compile(&Origin::default(), &mut Diagnostics::default())
     }
 
     #[test]
     fn every_given_field_must_match_whole() {
-        let text =
-            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web-1, labels: {a: b}, annotations: {c: d}}";
+        let text = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web-1, labels: {a: b}, annotations: {c: d}}";
         let web = &crate::object::parse(text)[0];
         for (target, expected) in [
             (json!({}), true),
-            (json!({"kind": "StatefulSet|Deployment", "name": "web-.*", "group": "apps", "version": "v1"}), true),
+            (
+                json!({"kind": "StatefulSet|Deployment", "name": "web-.*", "group": "apps", "version": "v1"}),
+                true,
+            ),
             (json!({"name": "web"}), false),
             (json!({"name": "web|x"}), false),
-            (json!({"namespace": "shop", "labelSelector": "a=b", "annotationSelector": "c"}), true),
+            (
+                json!({"namespace": "shop", "labelSelector": "a=b", "annotationSelector": "c"}),
+                true,
+            ),
             (json!({"namespace": "other"}), false),
             (json!({"labelSelector": "c=d"}), false),
         ] {
-            assert_eq!(compile(target.clone()).unwrap().matches(web, Some("shop")), expected, "{target}");
+            assert_eq!(
+                compile(target.clone()).unwrap().matches(web, Some("shop")),
+                expected,
+                "{target}"
+            );
         }
     }
 
     #[test]
     fn bad_patterns_and_selectors_are_refused() {
-        for target in [json!({"name": "*"}), json!({"kind": "a)|(b"}), json!({"labelSelector": "a in b"})] {
+        for target in [
+            json!({"name": "*"}),
+            json!({"kind": "a)|(b"}),
+            json!({"labelSelector": "a in b"}),
+        ] {
             assert!(compile(target.clone()).is_err(), "{target}");
         }
     }

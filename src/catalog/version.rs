@@ -38,7 +38,9 @@ impl FromStr for KubeVersion {
             .strip_prefix("1.")
             .and_then(|rest| rest.split(['.', '-', '+']).next());
         let minor = minor.and_then(|minor| minor.parse().ok());
-        minor.map(Self).ok_or_else(|| format!("`{text}` is not a Kubernetes version such as 1.34 or v1.29.4-eks-1a2b"))
+        minor.map(Self).ok_or_else(|| {
+            format!("`{text}` is not a Kubernetes version such as 1.34 or v1.29.4-eks-1a2b")
+        })
     }
 }
 
@@ -48,7 +50,13 @@ mod tests {
 
     #[test]
     fn vendors_spellings_are_understood() {
-        for text in ["1.29", "v1.29.4", "v1.29.4-eks-1a2b", "1.29+", "v1.29.1+k3s1"] {
+        for text in [
+            "1.29",
+            "v1.29.4",
+            "v1.29.4-eks-1a2b",
+            "1.29+",
+            "v1.29.1+k3s1",
+        ] {
             assert_eq!(text.parse(), Ok(KubeVersion::v1(29)), "{text}");
         }
         for text in ["", "29", "2.1", "1.x", "latest"] {

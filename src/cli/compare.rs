@@ -82,41 +82,78 @@ pub struct Inputs {
 
 /// An empty variable in a script must not make every live object extra.
 fn parse_selector(text: &str) -> Result<Selector, String> {
-    text.parse().and_then(
-        |selector: Selector| if selector.is_empty() { Err("the selector is empty".into()) } else { Ok(selector) },
-    )
+    text.parse().and_then(|selector: Selector| {
+        if selector.is_empty() {
+            Err("the selector is empty".into())
+        } else {
+            Ok(selector)
+        }
+    })
 }
 
 impl Args {
     pub fn read(self, diagnostics: &mut Diagnostics) -> Result<Inputs, Failed> {
         let mut cluster = self.target.resolve(diagnostics)?;
         let dumps = input::sources(&self.live, diagnostics)?;
-        for dump in dumps.iter().filter(|dump| dump.bytes().trim_ascii().is_empty()) {
-            let problem =
-                Diagnostic::warning("this dump is empty; if kubectl failed, objects will wrongly count as missing");
+        for dump in dumps
+            .iter()
+            .filter(|dump| dump.bytes().trim_ascii().is_empty())
+        {
+            let problem = Diagnostic::warning(
+                "this dump is empty; if kubectl failed, objects will wrongly count as missing",
+            );
             diagnostics.push(problem.in_file(dump.name()));
         }
         let live = object::read_all(dumps, diagnostics);
-        let desired = render::desired_given(&self.desired, &cluster, live.as_deref().unwrap_or_default(), diagnostics);
-        let (live, Desired { objects: desired, namespace, drift: mut settings, kube_version }) = (live?, desired?);
+        let desired = render::desired_given(
+            &self.desired,
+            &cluster,
+            live.as_deref().unwrap_or_default(),
+            diagnostics,
+        );
+        let (
+            live,
+            Desired {
+                objects: desired,
+                namespace,
+                drift: mut settings,
+                kube_version,
+            },
+        ) = (live?, desired?);
         cluster.namespace = cluster.namespace.or(namespace);
         cluster.kube_version = cluster.kube_version.or(kube_version);
         for source in input::sources(&self.config, diagnostics)? {
             settings.extend(config::read_drift_settings(source, diagnostics)?);
         }
         let mut ignored = [self.ignore, self.ignore_manager].concat();
-        ignored.extend(settings.iter().flat_map(|(settings, written)| settings.rules(written, diagnostics)));
+        ignored.extend(
+            settings
+                .iter()
+                .flat_map(|(settings, written)| settings.rules(written, diagnostics)),
+        );
         diagnostics.check()?;
-        let configured = || settings.into_iter().find_map(|(settings, _)| settings.field_manager);
-        let previous = (!self.previous.is_empty())
-            .then(|| drift::read_previous(input::objects(&self.previous, diagnostics)?, diagnostics));
+        let configured = || {
+            settings
+                .into_iter()
+                .find_map(|(settings, _)| settings.field_manager)
+        };
+        let previous = (!self.previous.is_empty()).then(|| {
+            drift::read_previous(input::objects(&self.previous, diagnostics)?, diagnostics)
+        });
         Ok(Inputs {
             desired,
             cluster,
             live,
             previous: previous.transpose()?,
-            mode: if matches!(self.mode, ModeFlag::Apply) { Mode::Apply } else { Mode::Drift },
-            field_manager: self.field_manager.or_else(|| Some(flags::setting("FIELD_MANAGER")?.1)).or_else(configured),
+            mode: if matches!(self.mode, ModeFlag::Apply) {
+                Mode::Apply
+            } else {
+                Mode::Drift
+            },
+            field_manager: self
+                .field_manager
+                .or_else(|| Some(flags::setting("FIELD_MANAGER")?.1))
+                .or_else(configured),
             selector: self.selector,
             ignored,
         })

@@ -58,5 +58,7 @@ impl Destination {
 }
 
 pub fn no_objects() -> Diagnostic {
-    Diagnostic::error("the result has no objects, which Helm, Argo CD and Flux would take as \"delete everything\"")
+    Diagnostic::error(
+        "the result has no objects, which Helm, Argo CD and Flux would take as \"delete everything\"",
+    )
 }

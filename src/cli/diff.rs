@@ -40,8 +40,9 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let inputs = output::never_freed(args.inputs.read(diagnostics)?);
     if inputs.desired.is_empty() {
         let problem = Diagnostic::error("there are no desired objects to compare");
-        return Err(diagnostics
-            .fail(problem.with_help("check the command that made them; `dryrig plan --prune` plans a teardown")));
+        return Err(diagnostics.fail(problem.with_help(
+            "check the command that made them; `dryrig plan --prune` plans a teardown",
+        )));
     }
     let mut drift = drift::diff(inputs.comparison(), diagnostics)?;
     if !show_secrets {

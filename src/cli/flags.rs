@@ -32,12 +32,27 @@ pub struct Cluster {
 
 impl Target {
     pub fn resolve(self, diagnostics: &mut Diagnostics) -> Result<Cluster, Failed> {
-        let namespace =
-            or_environment(self.namespace, "NAMESPACE", "ARGOCD_APP_NAMESPACE", parse_namespace, diagnostics)?;
-        let kube_version = or_environment(self.kube_version, "KUBE_VERSION", "KUBE_VERSION", str::parse, diagnostics)?;
+        let namespace = or_environment(
+            self.namespace,
+            "NAMESPACE",
+            "ARGOCD_APP_NAMESPACE",
+            parse_namespace,
+            diagnostics,
+        )?;
+        let kube_version = or_environment(
+            self.kube_version,
+            "KUBE_VERSION",
+            "KUBE_VERSION",
+            str::parse,
+            diagnostics,
+        )?;
         let mut crds = object::read_all(input::sources(&self.crds, diagnostics)?, diagnostics)?;
         crds.retain(Object::is_crd);
-        Ok(Cluster { namespace, kube_version, crds })
+        Ok(Cluster {
+            namespace,
+            kube_version,
+            crds,
+        })
     }
 }
 
@@ -60,12 +75,19 @@ fn or_environment<T>(
 ) -> Result<Option<T>, Failed> {
     // `KUBE_VERSION` is a common name in other scripts, so Argo CD's variables count only under Argo CD.
     let from_argo = || std::env::var_os("ARGOCD_APP_NAME").and_then(|_| variable(argo_name.into()));
-    let Some((variable, value)) = setting(name).or_else(from_argo).filter(|_| flag.is_none()) else { return Ok(flag) };
-    parse(&value).map(Some).map_err(|cause| diagnostics.fail(Diagnostic::error(format!("${variable}: {cause}"))))
+    let Some((variable, value)) = setting(name).or_else(from_argo).filter(|_| flag.is_none())
+    else {
+        return Ok(flag);
+    };
+    parse(&value)
+        .map(Some)
+        .map_err(|cause| diagnostics.fail(Diagnostic::error(format!("${variable}: {cause}"))))
 }
 
 fn parse_namespace(text: &str) -> Result<String, String> {
-    syntax::dns_label(text).map(|()| text.to_owned()).map_err(|rule| format!("a namespace {rule}"))
+    syntax::dns_label(text)
+        .map(|()| text.to_owned())
+        .map_err(|rule| format!("a namespace {rule}"))
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

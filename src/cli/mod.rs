@@ -32,7 +32,8 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_STATUS: &str = "Exit status: 0 for success, 1 when a check finds something, 2 for any error.";
+const EXIT_STATUS: &str =
+    "Exit status: 0 for success, 1 when a check finds something, 2 for any error.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -59,8 +60,13 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     // The YAML scanner's panic is caught and reported with its place; any other is reported below.
     panic::set_hook(Box::new(|info| {
-        if !info.location().is_some_and(|location| location.file().contains("libyaml")) {
-            output::print_messages(&[Diagnostic::error(format!("internal error, please report it: {info}"))]);
+        if !info
+            .location()
+            .is_some_and(|location| location.file().contains("libyaml"))
+        {
+            output::print_messages(&[Diagnostic::error(format!(
+                "internal error, please report it: {info}"
+            ))]);
         }
     }));
     let mut diagnostics = Diagnostics::default();
@@ -82,11 +88,16 @@ fn run(command: Command, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
         Command::Validate(args) => validate::run(*args, diagnostics),
         Command::Plan(args) => plan::run(*args, diagnostics),
         Command::Snapshot(args) => snapshot::run(*args, diagnostics),
-        Command::Schema => Ok(Outcome::success(format!("{:#}\n", crate::config::json_schema()))),
+        Command::Schema => Ok(Outcome::success(format!(
+            "{:#}\n",
+            crate::config::json_schema()
+        ))),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "dryrig", &mut script);
-            Ok(Outcome::success(String::from_utf8_lossy(&script).into_owned()))
+            Ok(Outcome::success(
+                String::from_utf8_lossy(&script).into_owned(),
+            ))
         }
     }
 }

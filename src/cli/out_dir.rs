@@ -29,18 +29,36 @@ struct Changes<'f> {
 }
 
 /// One line for each file that a run would change.
-pub fn check(folder: &Path, files: &[FolderFile], diagnostics: &mut Diagnostics) -> Result<String, Failed> {
+pub fn check(
+    folder: &Path,
+    files: &[FolderFile],
+    diagnostics: &mut Diagnostics,
+) -> Result<String, Failed> {
     let Changes { writes, stale, .. } = compare(folder, files, diagnostics)?;
-    let writes =
-        writes.iter().map(|(file, exists)| (if *exists { "changed" } else { "missing" }, folder.join(&file.name)));
+    let writes = writes.iter().map(|(file, exists)| {
+        (
+            if *exists { "changed" } else { "missing" },
+            folder.join(&file.name),
+        )
+    });
     let lines = writes.chain(stale.into_iter().map(|path| ("stale", path)));
-    Ok(lines.map(|(state, path)| format!("{state:7} {}\n", path.display())).collect())
+    Ok(lines
+        .map(|(state, path)| format!("{state:7} {}\n", path.display()))
+        .collect())
 }
 
-pub fn update(folder: &Path, files: &[FolderFile], diagnostics: &mut Diagnostics) -> Result<(), Failed> {
-    let is_absent = |path: &&Path| path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+pub fn update(
+    folder: &Path,
+    files: &[FolderFile],
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Failed> {
+    let is_absent = |path: &&Path| {
+        path.symlink_metadata()
+            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    };
     let created: Vec<&Path> = folder.ancestors().take_while(is_absent).collect();
-    let outcome = fs::create_dir_all(folder).map_err(|error| diagnostics.fail(cannot("create", folder, &error)));
+    let outcome = fs::create_dir_all(folder)
+        .map_err(|error| diagnostics.fail(cannot("create", folder, &error)));
     let outcome = outcome.and_then(|()| {
         // Two runs take turns. Where folders cannot be locked, one run alone is still safe.
         let _turn = File::open(folder).and_then(|handle| handle.lock().map(|()| handle));
@@ -49,27 +67,40 @@ pub fn update(folder: &Path, files: &[FolderFile], diagnostics: &mut Diagnostics
     });
     if outcome.is_err() {
         // Flux reads an empty folder as "delete everything". This removes a folder only while it is empty.
-        created.into_iter().for_each(|path| drop(fs::remove_dir(path)));
+        created
+            .into_iter()
+            .for_each(|path| drop(fs::remove_dir(path)));
     }
     outcome
 }
 
 fn carry_out(folder: &Path, changes: &Changes<'_>) -> Result<(), Diagnostic> {
-    let remove = |path: &PathBuf| fs::remove_file(path).map_err(|error| cannot("remove", path, &error));
+    let remove =
+        |path: &PathBuf| fs::remove_file(path).map_err(|error| cannot("remove", path, &error));
     changes.leftovers.iter().try_for_each(remove)?;
     let writes = changes.writes.iter().map(|(file, _)| NewFile {
         path: folder.join(&file.name),
         content: file.content.as_bytes(),
-        access: if file.is_secret { Access::Private } else { Access::Usual },
+        access: if file.is_secret {
+            Access::Private
+        } else {
+            Access::Usual
+        },
     });
     write_all(&writes.collect::<Vec<_>>())?;
     changes.stale.iter().try_for_each(remove)
 }
 
-fn compare<'f>(folder: &Path, files: &'f [FolderFile], diagnostics: &mut Diagnostics) -> Result<Changes<'f>, Failed> {
+fn compare<'f>(
+    folder: &Path,
+    files: &'f [FolderFile],
+    diagnostics: &mut Diagnostics,
+) -> Result<Changes<'f>, Failed> {
     let mut changes = Changes::default();
     let wanted: HashSet<&str> = files.iter().map(|file| file.name.as_str()).collect();
-    for name in names_in(folder).map_err(|error| diagnostics.fail(cannot("read", folder, &error)))? {
+    for name in
+        names_in(folder).map_err(|error| diagnostics.fail(cannot("read", folder, &error)))?
+    {
         let path = folder.join(&name);
         if name.starts_with(TEMPORARY_PREFIX) {
             changes.leftovers.push(path);
@@ -91,7 +122,9 @@ fn compare<'f>(folder: &Path, files: &'f [FolderFile], diagnostics: &mut Diagnos
             Ok(Author::Dryrig) => changes.writes.push((file, true)),
             Ok(Author::LaterRelease) => return Err(diagnostics.fail(too_new(&path))),
             Ok(Author::Other) => diagnostics.push(in_the_way(&path)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => changes.writes.push((file, false)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                changes.writes.push((file, false))
+            }
             Err(error) => return Err(diagnostics.fail(cannot("read", &path, &error))),
         }
     }
@@ -104,7 +137,10 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries?.collect::<io::Result<Vec<_>>>()?,
     };
-    let mut names: Vec<String> = entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<String> = entries
+        .iter()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.sort();
     Ok(names)
 }
@@ -121,15 +157,22 @@ fn author(path: &Path, name: &str) -> io::Result<Author> {
 
 /// Git may have checked the file out with Windows line endings.
 fn holds(path: &Path, content: &str) -> bool {
-    fs::read_to_string(path).is_ok_and(|found| found == content || found.replace("\r\n", "\n") == content)
+    fs::read_to_string(path)
+        .is_ok_and(|found| found == content || found.replace("\r\n", "\n") == content)
 }
 
 fn in_the_way(path: &Path) -> Diagnostic {
-    Diagnostic::error(format!("{} is in the way, and dryrig did not write it", path.display()))
-        .with_help("move it, or give --out-dir a folder of its own and list that in your kustomization")
+    Diagnostic::error(format!(
+        "{} is in the way, and dryrig did not write it",
+        path.display()
+    ))
+    .with_help("move it, or give --out-dir a folder of its own and list that in your kustomization")
 }
 
 fn too_new(path: &Path) -> Diagnostic {
-    Diagnostic::error(format!("{} was written by a later release of dryrig", path.display()))
-        .with_help("upgrade dryrig")
+    Diagnostic::error(format!(
+        "{} was written by a later release of dryrig",
+        path.display()
+    ))
+    .with_help("upgrade dryrig")
 }

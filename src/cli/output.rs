@@ -21,12 +21,18 @@ impl Outcome {
     }
 
     pub fn success_in_parts(stdout: Vec<Cow<'static, str>>) -> Self {
-        Self { stdout, found: false }
+        Self {
+            stdout,
+            found: false,
+        }
     }
 
     /// Exits 1 if `found`.
     pub fn of_check(stdout: String, found: bool) -> Self {
-        Self { stdout: vec![stdout.into()], found }
+        Self {
+            stdout: vec![stdout.into()],
+            found,
+        }
     }
 }
 
@@ -38,21 +44,32 @@ pub fn stdout_takes_colour() -> bool {
 /// Prints the messages and, unless one is an error, the result.
 pub fn finish(outcome: Result<Outcome, Failed>, diagnostics: &Diagnostics) -> ExitCode {
     print_messages(diagnostics.as_slice());
-    let Ok(Outcome { stdout, found }) = diagnostics.check().and(outcome) else { return ExitCode::from(2) };
+    let Ok(Outcome { stdout, found }) = diagnostics.check().and(outcome) else {
+        return ExitCode::from(2);
+    };
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match never_freed(stdout).iter().try_for_each(|part| out.write_all(part.as_bytes())).and_then(|()| out.flush()) {
+    match never_freed(stdout)
+        .iter()
+        .try_for_each(|part| out.write_all(part.as_bytes()))
+        .and_then(|()| out.flush())
+    {
         Ok(()) => ExitCode::from(u8::from(found)),
         // The reader has what it wanted, so there is nothing to say; but the output was cut short.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::from(2),
         Err(error) => {
-            print_messages(&[Diagnostic::error(format!("cannot write to standard output: {error}"))]);
+            print_messages(&[Diagnostic::error(format!(
+                "cannot write to standard output: {error}"
+            ))]);
             ExitCode::from(2)
         }
     }
 }
 
 pub fn print_messages(messages: &[Diagnostic]) {
-    let text: String = messages.iter().map(|message| message.styled() + "\n").collect();
+    let text: String = messages
+        .iter()
+        .map(|message| message.styled() + "\n")
+        .collect();
     let text = match AutoStream::choice(&io::stderr()) {
         ColorChoice::Never => anstream::adapter::strip_str(&text).to_string(),
         _ => text,

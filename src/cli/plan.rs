@@ -14,7 +14,9 @@ use crate::report::plan as report;
 
 /// Turn drift into ordered steps, with their impact, an undo and a digest to approve; exits 1 if blocked or stale
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  dryrig plan manifests.yaml --live live.yaml --out-dir change && change/apply.sh")]
+#[command(
+    after_help = "Example:\n  dryrig plan manifests.yaml --live live.yaml --out-dir change && change/apply.sh"
+)]
 pub struct Args {
     #[command(flatten)]
     inputs: compare::Args,
@@ -40,22 +42,33 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let inputs = output::never_freed(args.inputs.read(diagnostics)?);
     let comparison = inputs.comparison();
     if args.prune && comparison.previous.is_none() && comparison.selector.is_none() {
-        let problem = Diagnostic::error("--prune needs to know which live objects belong to the app");
+        let problem =
+            Diagnostic::error("--prune needs to know which live objects belong to the app");
         return Err(diagnostics.fail(problem.with_help("add --previous or --selector")));
     }
     if !args.prune && comparison.desired.is_empty() {
-        return Err(
-            diagnostics.fail(Diagnostic::error("there are no desired objects").with_help("--prune plans a teardown"))
-        );
+        return Err(diagnostics.fail(
+            Diagnostic::error("there are no desired objects").with_help("--prune plans a teardown"),
+        ));
     }
-    let permissions = Permissions { prune: args.prune, data_loss: args.allow_data_loss };
-    let mut plan = plan::plan(comparison, inputs.cluster.kube_version.unwrap_or_default(), permissions, diagnostics)?;
+    let permissions = Permissions {
+        prune: args.prune,
+        data_loss: args.allow_data_loss,
+    };
+    let mut plan = plan::plan(
+        comparison,
+        inputs.cluster.kube_version.unwrap_or_default(),
+        permissions,
+        diagnostics,
+    )?;
     let approved = args.approved.as_deref();
-    let must_stop = plan.blocked_steps() > 0 || approved.is_some_and(|digest| digest != plan.digest);
+    let must_stop =
+        plan.blocked_steps() > 0 || approved.is_some_and(|digest| digest != plan.digest);
     match args.out_dir {
-        Some(folder) if must_stop => {
-            diagnostics.push(Diagnostic::warning(format!("{} was not written", folder.display())))
-        }
+        Some(folder) if must_stop => diagnostics.push(Diagnostic::warning(format!(
+            "{} was not written",
+            folder.display()
+        ))),
         Some(folder) => {
             let files = plan::bundle(&plan, comparison.field_manager, diagnostics)?;
             write_folder(&folder, &files).map_err(|problem| diagnostics.fail(problem))?;
@@ -76,19 +89,38 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
 /// The folder appears whole or not at all. An earlier plan is never overwritten: its undo may still be needed.
 fn write_folder(folder: &Path, files: &[File]) -> Result<(), Diagnostic> {
     let unwritable = |error: io::Error| cannot("write", folder, &error);
-    let target = folder.canonicalize().or_else(|_| std::path::absolute(folder)).map_err(unwritable)?;
+    let target = folder
+        .canonicalize()
+        .or_else(|_| std::path::absolute(folder))
+        .map_err(unwritable)?;
     if fs::read_dir(&target).is_ok_and(|mut entries| entries.next().is_some()) {
         let problem = Diagnostic::error(format!("{} is not empty", folder.display()));
-        return Err(problem.with_help("name a new folder, or remove this one once its undo.sh is no longer needed"));
+        return Err(problem.with_help(
+            "name a new folder, or remove this one once its undo.sh is no longer needed",
+        ));
     }
     let parent = target.parent().unwrap_or(&target);
-    let staging = fs::create_dir_all(parent).and_then(|()| files::private_folder_in(parent)).map_err(unwritable)?;
+    let staging = fs::create_dir_all(parent)
+        .and_then(|()| files::private_folder_in(parent))
+        .map_err(unwritable)?;
     let placed = files.iter().map(|file| {
-        let access = if file.is_script { Access::PrivateProgram } else { Access::Private };
-        NewFile { path: staging.path().join(&file.path), content: file.content.as_bytes(), access }
+        let access = if file.is_script {
+            Access::PrivateProgram
+        } else {
+            Access::Private
+        };
+        NewFile {
+            path: staging.path().join(&file.path),
+            content: file.content.as_bytes(),
+            access,
+        }
     });
     let placed: Vec<NewFile<'_>> = placed.collect();
-    placed.iter().filter_map(|file| file.path.parent()).try_for_each(fs::create_dir_all).map_err(unwritable)?;
+    placed
+        .iter()
+        .filter_map(|file| file.path.parent())
+        .try_for_each(fs::create_dir_all)
+        .map_err(unwritable)?;
     files::write_all(&placed)?;
     fs::rename(staging.path(), &target).map_err(unwritable)
 }

@@ -53,7 +53,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let Some(report) = or_setting(args.report.clone(), "REPORT") else { return transform(args, diagnostics) };
+    let Some(report) = or_setting(args.report.clone(), "REPORT") else {
+        return transform(args, diagnostics);
+    };
     // Written first too, so that a report that cannot be written stops the run before `--out-dir` changes.
     write_report(&report, diagnostics)?;
     let outcome = transform(args, diagnostics);
@@ -68,22 +70,35 @@ fn write_report(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Failed
     let text: String = if path.extension().is_some_and(|ending| ending == "json") {
         format!("{:#}\n", report::problems::json(diagnostics.as_slice()))
     } else {
-        diagnostics.as_slice().iter().map(|message| format!("{message}\n")).collect()
+        diagnostics
+            .as_slice()
+            .iter()
+            .map(|message| format!("{message}\n"))
+            .collect()
     };
     files::write(path, text.as_bytes(), Access::Usual).map_err(|problem| diagnostics.fail(problem))
 }
 
 fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let mut cluster = args.target.resolve(diagnostics)?;
-    let (format, mut sources) = (args.destination.format(), input::sources(&args.inputs, diagnostics)?);
+    let (format, mut sources) = (
+        args.destination.format(),
+        input::sources(&args.inputs, diagnostics)?,
+    );
     let may_cut = sources.len() == 1 && matches!(format, Some(ManifestFormat::Yaml));
     let long_stream = sources.pop_if(|source| may_cut && piecewise::suits(source));
-    let Input { mut objects, is_krm, function_config } = read(sources, diagnostics)?;
+    let Input {
+        mut objects,
+        is_krm,
+        function_config,
+    } = read(sources, diagnostics)?;
     let (app, function_config) = match function_config {
         Some(app) if app.is("dryrig", "App") => (Some(app), None),
         other => (None, other),
     };
-    let mut configs = Vec::from_iter(function_config.map(|config| (config.body().clone(), config.origin().clone())));
+    let mut configs = Vec::from_iter(
+        function_config.map(|config| (config.body().clone(), config.origin().clone())),
+    );
     if let Some(path) = or_setting(args.config, "CONFIG") {
         configs.push(read_config(&path, diagnostics)?);
     }
@@ -94,25 +109,37 @@ fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
     args.steps.include_in(&mut steps, &cluster, diagnostics);
     if let Some(source) = long_stream {
         if let Some(parts) = piecewise::run(&source, &steps, steps::context(&cluster)) {
-            return Ok(Outcome::success_in_parts(parts.into_iter().map(Into::into).collect()));
+            return Ok(Outcome::success_in_parts(
+                parts.into_iter().map(Into::into).collect(),
+            ));
         }
         objects = read(vec![source], diagnostics)?.objects;
     }
     // Helm alone sends nothing on purpose. Under Argo CD it means that the command before this one failed.
-    let may_stay_empty = objects.is_empty() && !steps.adds_objects() && std::env::var_os("ARGOCD_APP_NAME").is_none();
+    let may_stay_empty = objects.is_empty()
+        && !steps.adds_objects()
+        && std::env::var_os("ARGOCD_APP_NAME").is_none();
     if !may_stay_empty {
         steps.run(&mut objects, steps::context(&cluster), diagnostics)?;
     }
     match format {
-        None if is_krm => {
-            Err(diagnostics.fail(Diagnostic::error("a KRM function answers on stdout, not in --out-dir")))
+        None if is_krm => Err(diagnostics.fail(Diagnostic::error(
+            "a KRM function answers on stdout, not in --out-dir",
+        ))),
+        Some(_) if objects.is_empty() && !may_stay_empty => {
+            Err(diagnostics.fail(destination::no_objects()))
         }
-        Some(_) if objects.is_empty() && !may_stay_empty => Err(diagnostics.fail(destination::no_objects())),
-        Some(ManifestFormat::Yaml) if is_krm => Ok(Outcome::success(yaml::to_yaml(&krm::reply(objects)))),
-        Some(ManifestFormat::Json) if is_krm => Ok(Outcome::success(format!("{:#}\n", krm::reply(objects)))),
+        Some(ManifestFormat::Yaml) if is_krm => {
+            Ok(Outcome::success(yaml::to_yaml(&krm::reply(objects))))
+        }
+        Some(ManifestFormat::Json) if is_krm => {
+            Ok(Outcome::success(format!("{:#}\n", krm::reply(objects))))
+        }
         Some(ManifestFormat::Yaml) if may_stay_empty => Ok(Outcome::success(NOTHING.into())),
         Some(format) if may_stay_empty => Ok(Outcome::success(format.print(&[]))),
-        _ => args.destination.deliver(objects, cluster.namespace.as_deref(), diagnostics),
+        _ => args
+            .destination
+            .deliver(objects, cluster.namespace.as_deref(), diagnostics),
     }
 }
 
@@ -123,8 +150,19 @@ fn render_function_config(
 ) -> Result<Vec<Object>, Failed> {
     // kustomize needs these to run the function, and an App has no use for them.
     app.body_mut().take_at("metadata.annotations");
-    let transform::Context { namespace, kube_version, crds, loader } = steps::context(cluster);
-    let context = render::Context { namespace, kube_version, crds, live: &[], loader };
+    let transform::Context {
+        namespace,
+        kube_version,
+        crds,
+        loader,
+    } = steps::context(cluster);
+    let context = render::Context {
+        namespace,
+        kube_version,
+        crds,
+        live: &[],
+        loader,
+    };
     Ok(render::render(&[app], context, diagnostics)?.objects)
 }
 
@@ -136,21 +174,29 @@ struct Input {
 }
 
 fn read(sources: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Input, Failed> {
-    let documents: Vec<Parsed> =
-        sources.into_iter().flat_map(|source| yaml::read(source, diagnostics).unwrap_or_default()).collect();
+    let documents: Vec<Parsed> = sources
+        .into_iter()
+        .flat_map(|source| yaml::read(source, diagnostics).unwrap_or_default())
+        .collect();
     let (mut input, count) = (Input::default(), documents.len());
     for parsed in documents {
         let read = if !krm::is_resource_list(&parsed.value) {
             object::from_parsed(parsed)
         } else if count > 1 {
-            Err(Origin::new(parsed.document).error(&FieldPath::of("kind"), "a ResourceList must be the only input"))
+            Err(Origin::new(parsed.document).error(
+                &FieldPath::of("kind"),
+                "a ResourceList must be the only input",
+            ))
         } else {
             krm::read(parsed).map(|krm::Call { items, config }| {
                 (input.is_krm, input.function_config) = (true, config);
                 items
             })
         };
-        input.objects.extend(read.map_err(|problem| diagnostics.push(problem)).unwrap_or_default());
+        input.objects.extend(
+            read.map_err(|problem| diagnostics.push(problem))
+                .unwrap_or_default(),
+        );
     }
     diagnostics.check().map(|()| input)
 }
@@ -160,7 +206,10 @@ fn read_config(path: &Path, diagnostics: &mut Diagnostics) -> Result<(Value, Ori
     match <[Parsed; 1]>::try_from(yaml::read(source, diagnostics)?) {
         Ok([Parsed { document, value }]) => Ok((value, Origin::new(document))),
         Err(documents) => {
-            let message = format!("a config is one YAML document, and this file has {}", documents.len());
+            let message = format!(
+                "a config is one YAML document, and this file has {}",
+                documents.len()
+            );
             Err(diagnostics.fail(Diagnostic::error(message).in_file(path.display().to_string())))
         }
     }
@@ -172,24 +221,49 @@ fn configure(
     cluster: &mut Cluster,
     diagnostics: &mut Diagnostics,
 ) -> Result<Steps, Failed> {
-    let configs = configs.iter().map(|(value, written)| StepSettings::read(value, written, diagnostics));
+    let configs = configs
+        .iter()
+        .map(|(value, written)| StepSettings::read(value, written, diagnostics));
     let configs: Vec<(StepSettings, Origin)> = configs.collect::<Result<_, _>>()?;
-    for (StepSettings { namespace, kube_version, .. }, written) in configs.iter().rev() {
-        let mut refuse = |key: &str, cause: String| diagnostics.fail(written.error(&FieldPath::of(key), cause));
+    for (
+        StepSettings {
+            namespace,
+            kube_version,
+            ..
+        },
+        written,
+    ) in configs.iter().rev()
+    {
+        let mut refuse =
+            |key: &str, cause: String| diagnostics.fail(written.error(&FieldPath::of(key), cause));
         let verdict = namespace.as_deref().map_or(Ok(()), syntax::dns_label);
         verdict.map_err(|rule| refuse("namespace", format!("a namespace {rule}")))?;
-        let release =
-            kube_version.as_deref().map(str::parse).transpose().map_err(|cause| refuse("kubeVersion", cause))?;
+        let release = kube_version
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(|cause| refuse("kubeVersion", cause))?;
         cluster.kube_version = cluster.kube_version.or(release);
         cluster.namespace = cluster.namespace.take().or_else(|| namespace.clone());
     }
     let mut steps = Steps::default();
     for (StepSettings { mut transforms, .. }, written) in configs {
-        let file = written.document().map_or("", |document| document.input().name());
+        let file = written
+            .document()
+            .map_or("", |document| document.input().name());
         let folder = Path::new(file).parent().unwrap_or(Path::new(""));
-        let added: Vec<PathBuf> = transforms.add.drain(..).map(|path| folder.join(path)).collect();
+        let added: Vec<PathBuf> = transforms
+            .add
+            .drain(..)
+            .map(|path| folder.join(path))
+            .collect();
         steps::add(&added, &mut steps, cluster, diagnostics);
-        steps.include(&transforms, &written.inside(&FieldPath::of("transforms")), &Disk, diagnostics);
+        steps.include(
+            &transforms,
+            &written.inside(&FieldPath::of("transforms")),
+            &Disk,
+            diagnostics,
+        );
     }
     Ok(steps)
 }

@@ -16,7 +16,9 @@ const DEFAULT_CONFIG: &str = "dryrig.yaml";
 
 /// Render App configs to manifests, in install order
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  dryrig render dryrig.yaml --namespace staging | kubectl apply -f -")]
+#[command(
+    after_help = "Example:\n  dryrig render dryrig.yaml --namespace staging | kubectl apply -f -"
+)]
 pub struct Args {
     /// Config file, folder with a dryrig.yaml or of configs, or - for standard input
     #[arg(default_value = DEFAULT_CONFIG, value_name = "CONFIG")]
@@ -37,18 +39,27 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let apps = input::objects(&with_configs_for_folders(&args.configs), diagnostics);
     let (live, apps) = (input::objects(&args.live, diagnostics)?, apps?);
     if apps.is_empty() {
-        return Err(diagnostics.fail(Diagnostic::error(format!("the input holds no {} App", config::API_VERSION))));
+        return Err(diagnostics.fail(Diagnostic::error(format!(
+            "the input holds no {} App",
+            config::API_VERSION
+        ))));
     }
     let mut draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
     args.steps.run_on(&mut draft, diagnostics);
-    let Rendered { objects, namespace, .. } = draft.validated(diagnostics)?;
-    args.destination.deliver(objects, namespace.as_deref(), diagnostics)
+    let Rendered {
+        objects, namespace, ..
+    } = draft.validated(diagnostics)?;
+    args.destination
+        .deliver(objects, namespace.as_deref(), diagnostics)
 }
 
 /// A folder with a `dryrig.yaml` stands for that file, since the others in it are what the config includes.
 fn with_configs_for_folders(paths: &[PathBuf]) -> Vec<PathBuf> {
     let config_in = |path: &Path| Some(path.join(DEFAULT_CONFIG)).filter(|config| config.is_file());
-    paths.iter().map(|path| config_in(path).unwrap_or_else(|| path.clone())).collect()
+    paths
+        .iter()
+        .map(|path| config_in(path).unwrap_or_else(|| path.clone()))
+        .collect()
 }
 
 /// Objects to compare or check, and the namespace and drift settings that go with them.
@@ -61,11 +72,20 @@ pub fn desired_given(
     live: &[Object],
     diagnostics: &mut Diagnostics,
 ) -> Result<Desired, Failed> {
-    read(paths, context(cluster, live), Some(&StepFlags::default()), diagnostics)
+    read(
+        paths,
+        context(cluster, live),
+        Some(&StepFlags::default()),
+        diagnostics,
+    )
 }
 
 /// The objects that `--add` names. The environment's steps run later, on the stream that they join.
-pub fn added(path: &Path, cluster: &Cluster, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
+pub fn added(
+    path: &Path,
+    cluster: &Cluster,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
     Ok(read(&[path.to_owned()], context(cluster, &[]), None, diagnostics)?.objects)
 }
 
@@ -78,24 +98,56 @@ fn read(
     let files = with_configs_for_folders(paths);
     for (file, _) in files.iter().zip(paths).filter(|(file, path)| file != path) {
         let message = "this config stands for its folder; files that it does not name are not read";
-        diagnostics.push(Diagnostic::new(Severity::Note, message).in_file(file.display().to_string()));
+        diagnostics
+            .push(Diagnostic::new(Severity::Note, message).in_file(file.display().to_string()));
     }
     let mut objects = input::objects(&files, diagnostics)?;
-    let apps: Vec<Object> = objects.extract_if(.., |object| config::is_app(object)).collect();
+    let apps: Vec<Object> = objects
+        .extract_if(.., |object| config::is_app(object))
+        .collect();
     if apps.is_empty() {
-        return Ok(Desired { objects, namespace: context.namespace.map(str::to_owned), ..Desired::default() });
+        return Ok(Desired {
+            objects,
+            namespace: context.namespace.map(str::to_owned),
+            ..Desired::default()
+        });
     }
-    let crds: Vec<Object> = objects.iter().filter(|object| object.is_crd()).chain(context.crds).cloned().collect();
-    let mut draft = Draft::of(&apps, render::Context { crds: &crds, ..context }, diagnostics);
+    let crds: Vec<Object> = objects
+        .iter()
+        .filter(|object| object.is_crd())
+        .chain(context.crds)
+        .cloned()
+        .collect();
+    let mut draft = Draft::of(
+        &apps,
+        render::Context {
+            crds: &crds,
+            ..context
+        },
+        diagnostics,
+    );
     if let Some(steps) = steps {
         steps.run_on(&mut draft, diagnostics);
     }
     let rendered = draft.unvalidated(diagnostics)?;
     objects.extend(rendered.objects);
-    Ok(Desired { objects, ..rendered })
+    Ok(Desired {
+        objects,
+        ..rendered
+    })
 }
 
 fn context<'c>(cluster: &'c Cluster, live: &'c [Object]) -> render::Context<'c> {
-    let Cluster { namespace, kube_version, crds } = cluster;
-    render::Context { namespace: namespace.as_deref(), kube_version: *kube_version, crds, live, loader: &input::Disk }
+    let Cluster {
+        namespace,
+        kube_version,
+        crds,
+    } = cluster;
+    render::Context {
+        namespace: namespace.as_deref(),
+        kube_version: *kube_version,
+        crds,
+        live,
+        loader: &input::Disk,
+    }
 }

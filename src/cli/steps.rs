@@ -63,8 +63,17 @@ impl StepFlags {
     /// Runs the steps of the flags and the environment on rendered Apps.
     pub fn run_on(&self, draft: &mut Draft<'_>, diagnostics: &mut Diagnostics) {
         draft.change(|objects, context| {
-            let Context { namespace, kube_version, crds, .. } = context;
-            let cluster = Cluster { namespace: namespace.map(str::to_owned), kube_version, crds: crds.to_vec() };
+            let Context {
+                namespace,
+                kube_version,
+                crds,
+                ..
+            } = context;
+            let cluster = Cluster {
+                namespace: namespace.map(str::to_owned),
+                kube_version,
+                crds: crds.to_vec(),
+            };
             let mut steps = Steps::default();
             self.include_in(&mut steps, &cluster, diagnostics);
             // After an error there is still validation to do, which then fails.
@@ -75,13 +84,34 @@ impl StepFlags {
     /// Adds the steps of the flags and the environment, which win over those already there.
     pub fn include_in(&self, steps: &mut Steps, cluster: &Cluster, diagnostics: &mut Diagnostics) {
         let optional = self.optional;
-        let image = |text: &String| ImageRule { optional, ..ImageRule::from_flag(text) };
-        let targets: Vec<Target> = self.drop.iter().filter_map(|text| target(text, diagnostics).ok()).collect();
+        let image = |text: &String| ImageRule {
+            optional,
+            ..ImageRule::from_flag(text)
+        };
+        let targets: Vec<Target> = self
+            .drop
+            .iter()
+            .filter_map(|text| target(text, diagnostics).ok())
+            .collect();
         let transforms = Transforms {
-            drop: targets.into_iter().map(|target| DropRule { target, optional }).collect(),
-            images: with_environment("IMAGE", &self.image).iter().map(image).collect(),
-            registries: pairs("--registry", &with_environment("REGISTRY", &self.registry), diagnostics),
-            labels: pairs("--label", &with_environment("LABEL", &self.label), diagnostics),
+            drop: targets
+                .into_iter()
+                .map(|target| DropRule { target, optional })
+                .collect(),
+            images: with_environment("IMAGE", &self.image)
+                .iter()
+                .map(image)
+                .collect(),
+            registries: pairs(
+                "--registry",
+                &with_environment("REGISTRY", &self.registry),
+                diagnostics,
+            ),
+            labels: pairs(
+                "--label",
+                &with_environment("LABEL", &self.label),
+                diagnostics,
+            ),
             annotations: pairs("--annotation", &self.annotation, diagnostics),
             pod_annotations: pairs("--pod-annotation", &self.pod_annotation, diagnostics),
             owner: self.owner.clone(),
@@ -92,23 +122,39 @@ impl StepFlags {
         add(&self.add, steps, cluster, diagnostics);
         for Parsed { document, value } in documents(&self.patch, diagnostics) {
             let written = Origin::new(document);
-            let is_rule = value.is_object() && value.get("kind").is_none() && value.get("apiVersion").is_none();
+            let is_rule = value.is_object()
+                && value.get("kind").is_none()
+                && value.get("apiVersion").is_none();
             if !is_rule {
                 steps.include_partial_object(value, optional, &written, diagnostics);
             } else if let Ok(rule) = config::decode::<PatchRule>(&value, &written, diagnostics) {
-                let rule = PatchRule { optional: optional || rule.optional, ..rule };
+                let rule = PatchRule {
+                    optional: optional || rule.optional,
+                    ..rule
+                };
                 steps.include_patch(&rule, &written, &Disk, diagnostics);
             }
         }
-        for Parsed { document, mut value } in documents(&self.sidecar, diagnostics) {
+        for Parsed {
+            document,
+            mut value,
+        } in documents(&self.sidecar, diagnostics)
+        {
             let mut written = Origin::new(document);
             if value.get("name").or(value.get("image")).is_some() {
-                let list = if value["restartPolicy"] == "Always" { "initContainers" } else { "containers" };
+                let list = if value["restartPolicy"] == "Always" {
+                    "initContainers"
+                } else {
+                    "containers"
+                };
                 written = written.linking(FieldPath::of(list).index(0), FieldPath::root());
                 value = json!({list: [value]});
             }
             if let Ok(rule) = config::decode::<SidecarRule>(&value, &written, diagnostics) {
-                let rule = SidecarRule { optional: optional || rule.optional, ..rule };
+                let rule = SidecarRule {
+                    optional: optional || rule.optional,
+                    ..rule
+                };
                 steps.include_sidecar(&rule, &written, diagnostics);
             }
         }
@@ -116,8 +162,17 @@ impl StepFlags {
 }
 
 pub fn context(cluster: &Cluster) -> Context<'_> {
-    let Cluster { namespace, kube_version, crds } = cluster;
-    Context { namespace: namespace.as_deref(), kube_version: *kube_version, crds, loader: &Disk }
+    let Cluster {
+        namespace,
+        kube_version,
+        crds,
+    } = cluster;
+    Context {
+        namespace: namespace.as_deref(),
+        kube_version: *kube_version,
+        crds,
+        loader: &Disk,
+    }
 }
 
 /// Adds what these files and folders hold, with any App among them rendered.
@@ -125,7 +180,10 @@ pub fn add(paths: &[PathBuf], steps: &mut Steps, cluster: &Cluster, diagnostics:
     for path in paths {
         match super::render::added(path, cluster, diagnostics) {
             Ok(objects) if objects.is_empty() => {
-                diagnostics.push(Diagnostic::error(format!("{} holds no objects to add", path.display())));
+                diagnostics.push(Diagnostic::error(format!(
+                    "{} holds no objects to add",
+                    path.display()
+                )));
             }
             Ok(objects) => steps.add(objects),
             Err(Failed) => {}
@@ -135,8 +193,14 @@ pub fn add(paths: &[PathBuf], steps: &mut Steps, cluster: &Cluster, diagnostics:
 
 /// The comma-separated values of `DRYRIG_<name>`, then the flag's, which win by coming later.
 fn with_environment(name: &str, values: &[String]) -> Vec<String> {
-    let listed = flags::setting(name).map(|(_, listed)| listed).unwrap_or_default();
-    let listed = listed.split(',').map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned);
+    let listed = flags::setting(name)
+        .map(|(_, listed)| listed)
+        .unwrap_or_default();
+    let listed = listed
+        .split(',')
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
+        .map(str::to_owned);
     listed.chain(values.iter().cloned()).collect()
 }
 
@@ -145,7 +209,9 @@ fn pairs(flag: &str, texts: &[String], diagnostics: &mut Diagnostics) -> BTreeMa
     for text in texts {
         match text.split_once('=') {
             Some((key, value)) => drop(pairs.insert(key.to_owned(), value.to_owned())),
-            None => diagnostics.push(Diagnostic::error(format!("{flag} takes two parts joined by `=`, not `{text}`"))),
+            None => diagnostics.push(Diagnostic::error(format!(
+                "{flag} takes two parts joined by `=`, not `{text}`"
+            ))),
         }
     }
     pairs
@@ -160,11 +226,18 @@ fn target(text: &str, diagnostics: &mut Diagnostics) -> Result<Target, Failed> {
         }
     }
     match text.split_once('/').unwrap_or((text, ".*")) {
-        ("", _) | (_, "") => {
-            Err(diagnostics.fail(Diagnostic::error(format!("--drop takes KIND or KIND/NAME, not `{text}`"))))
-        }
-        (kind, ".*") => Ok(Target { kind: kind.into(), ..Target::default() }),
-        (kind, name) => Ok(Target { kind: kind.into(), name: name.into(), ..Target::default() }),
+        ("", _) | (_, "") => Err(diagnostics.fail(Diagnostic::error(format!(
+            "--drop takes KIND or KIND/NAME, not `{text}`"
+        )))),
+        (kind, ".*") => Ok(Target {
+            kind: kind.into(),
+            ..Target::default()
+        }),
+        (kind, name) => Ok(Target {
+            kind: kind.into(),
+            name: name.into(),
+            ..Target::default()
+        }),
     }
 }
 
@@ -173,7 +246,9 @@ fn documents(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Vec<Parsed> {
     for source in input::sources(paths, diagnostics).unwrap_or_default() {
         let name = source.name().to_owned();
         match yaml::read(source, diagnostics) {
-            Ok(found) if found.is_empty() => diagnostics.push(Diagnostic::error("this file is empty").in_file(name)),
+            Ok(found) if found.is_empty() => {
+                diagnostics.push(Diagnostic::error("this file is empty").in_file(name))
+            }
             found => documents.extend(found.unwrap_or_default()),
         }
     }

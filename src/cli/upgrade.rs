@@ -54,18 +54,34 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let removed = if args.drop_removed {
         Removed::Drop
     } else {
-        Removed::Refuse { way_out: "`--drop-removed` leaves the object out" }
+        Removed::Refuse {
+            way_out: "`--drop-removed` leaves the object out",
+        }
     };
     if target > KubeVersion::CATALOG {
-        let message = format!("this dryrig knows the APIs removed up to Kubernetes {}", KubeVersion::CATALOG);
+        let message = format!(
+            "this dryrig knows the APIs removed up to Kubernetes {}",
+            KubeVersion::CATALOG
+        );
         diagnostics.push(Diagnostic::warning(message));
     }
     if !args.check && !args.in_place {
-        let format = if matches!(args.output, Format::Json) { ManifestFormat::Json } else { ManifestFormat::Yaml };
+        let format = if matches!(args.output, Format::Json) {
+            ManifestFormat::Json
+        } else {
+            ManifestFormat::Yaml
+        };
         return print(&args.inputs, target, removed, format, diagnostics);
     }
-    if args.in_place && args.inputs.iter().any(|path| path == Path::new(input::STDIN)) {
-        return Err(diagnostics.fail(Diagnostic::error("--in-place needs files or folders, not standard input")));
+    if args.in_place
+        && args
+            .inputs
+            .iter()
+            .any(|path| path == Path::new(input::STDIN))
+    {
+        return Err(diagnostics.fail(Diagnostic::error(
+            "--in-place needs files or folders, not standard input",
+        )));
     }
     let files = manifests(&args.inputs, target, diagnostics);
     let findings = findings(&files, &cluster, target);
@@ -74,7 +90,11 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     }
     let list = match args.output {
         Format::Json => report::json(&findings, target),
-        Format::Yaml => report::text(&findings, target, if args.check { Tense::ToDo } else { Tense::Done }),
+        Format::Yaml => report::text(
+            &findings,
+            target,
+            if args.check { Tense::ToDo } else { Tense::Done },
+        ),
     };
     Ok(Outcome::of_check(list, args.check && !findings.is_empty()))
 }
@@ -93,25 +113,39 @@ fn print(
             .and_then(|file| file.upgrade(target, removed, diagnostics));
         objects.extend(upgraded.into_iter().flat_map(|upgraded| upgraded.objects));
     }
-    diagnostics.check().map(|()| Outcome::success(format.print(&objects)))
+    diagnostics
+        .check()
+        .map(|()| Outcome::success(format.print(&objects)))
 }
 
 /// The manifests among the inputs, each once. Those that cannot be read leave an error in `diagnostics`.
-fn manifests(inputs: &[PathBuf], target: KubeVersion, diagnostics: &mut Diagnostics) -> Vec<(PathBuf, File)> {
+fn manifests(
+    inputs: &[PathBuf],
+    target: KubeVersion,
+    diagnostics: &mut Diagnostics,
+) -> Vec<(PathBuf, File)> {
     let (mut paths, mut seen) = (Vec::new(), HashSet::new());
     for path in inputs {
-        match if path == Path::new(input::STDIN) { Ok(vec![path.clone()]) } else { input::files(path) } {
+        match if path == Path::new(input::STDIN) {
+            Ok(vec![path.clone()])
+        } else {
+            input::files(path)
+        } {
             Ok(found) => paths.extend(found),
             Err(problem) => diagnostics.push(problem),
         }
     }
     paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
     let read = |path: PathBuf| {
-        let source = input::load(&path).map_err(|problem| diagnostics.fail(problem)).ok()?.pop()?;
+        let source = input::load(&path)
+            .map_err(|problem| diagnostics.fail(problem))
+            .ok()?
+            .pop()?;
         // What is piped in is meant to be manifests, so anything else there must not pass a check.
         let file = match path == Path::new(input::STDIN) {
             true => File::read(source, Foreign::Refuse, diagnostics).ok()?,
-            false => upgrade::read_or_skip(source, is_chart_template(&path), target, diagnostics).ok()??,
+            false => upgrade::read_or_skip(source, is_chart_template(&path), target, diagnostics)
+                .ok()??,
         };
         Some((path, file))
     };
@@ -119,17 +153,29 @@ fn manifests(inputs: &[PathBuf], target: KubeVersion, diagnostics: &mut Diagnost
 }
 
 fn is_chart_template(path: &Path) -> bool {
-    let is_templates = |folder: &Path| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file();
-    path.canonicalize().is_ok_and(|path| path.ancestors().any(is_templates))
+    let is_templates = |folder: &Path| {
+        folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file()
+    };
+    path.canonicalize()
+        .is_ok_and(|path| path.ancestors().any(is_templates))
 }
 
 fn findings(files: &[(PathBuf, File)], cluster: &Cluster, target: KubeVersion) -> Vec<Finding> {
     let objects = || files.iter().flat_map(|(_, file)| file.objects());
     let catalog = Catalog::new(objects().chain(&cluster.crds));
-    let outdated =
-        objects().flat_map(|object| upgrade::outdated(object, target).into_iter().map(move |it| (object, it)));
-    let namespace = |object| catalog.identity(object, cluster.namespace.as_deref()).namespace;
-    outdated.map(|(object, outdated)| Finding::new(object, namespace(object), outdated)).collect()
+    let outdated = objects().flat_map(|object| {
+        upgrade::outdated(object, target)
+            .into_iter()
+            .map(move |it| (object, it))
+    });
+    let namespace = |object| {
+        catalog
+            .identity(object, cluster.namespace.as_deref())
+            .namespace
+    };
+    outdated
+        .map(|(object, outdated)| Finding::new(object, namespace(object), outdated))
+        .collect()
 }
 
 fn rewrite(
@@ -141,17 +187,31 @@ fn rewrite(
     let mut changed = Vec::new();
     for (path, file) in files {
         match file.upgrade(target, removed, diagnostics) {
-            Ok(Upgraded { change: Change::Bytes(content), .. }) => changed.push((path, content)),
-            Ok(Upgraded { change: Change::Lossy, .. }) => {
-                let problem =
-                    Diagnostic::error("rewriting this file would lose the bytes that were not read as manifests");
-                diagnostics
-                    .push(problem.with_help("save the manifests alone, as UTF-8").in_file(path.display().to_string()));
+            Ok(Upgraded {
+                change: Change::Bytes(content),
+                ..
+            }) => changed.push((path, content)),
+            Ok(Upgraded {
+                change: Change::Lossy,
+                ..
+            }) => {
+                let problem = Diagnostic::error(
+                    "rewriting this file would lose the bytes that were not read as manifests",
+                );
+                diagnostics.push(
+                    problem
+                        .with_help("save the manifests alone, as UTF-8")
+                        .in_file(path.display().to_string()),
+                );
             }
             Ok(_) | Err(Failed) => {}
         }
     }
     diagnostics.check()?;
-    let writes = changed.iter().map(|(path, content)| NewFile { path: path.clone(), content, access: Access::Usual });
+    let writes = changed.iter().map(|(path, content)| NewFile {
+        path: path.clone(),
+        content,
+        access: Access::Usual,
+    });
     write_all(&writes.collect::<Vec<_>>()).map_err(|problem| diagnostics.fail(problem))
 }

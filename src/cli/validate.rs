@@ -51,12 +51,23 @@ enum Format {
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let cluster = args.target.resolve(diagnostics)?;
     let live = input::objects(&args.live, diagnostics)?;
-    let Desired { objects, namespace, kube_version, .. } =
-        render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
+    let Desired {
+        objects,
+        namespace,
+        kube_version,
+        ..
+    } = render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
     // A pipe hides the exit status of the command before it.
-    if objects.is_empty() && args.inputs.iter().any(|path| path.as_os_str() == input::STDIN) {
+    if objects.is_empty()
+        && args
+            .inputs
+            .iter()
+            .any(|path| path.as_os_str() == input::STDIN)
+    {
         let problem = Diagnostic::error("there are no objects to check");
-        return Err(diagnostics.fail(problem.with_help("check the command that should have printed them")));
+        return Err(
+            diagnostics.fail(problem.with_help("check the command that should have printed them"))
+        );
     }
     let context = Context {
         kube_version: cluster.kube_version.or(kube_version).unwrap_or_default(),
@@ -66,15 +77,28 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     };
     if context.kube_version < KubeVersion::CATALOG {
         let (target, known) = (context.kube_version, KubeVersion::CATALOG);
-        let message =
-            format!("fields are checked against {known}, so one that {target} does not have yet is not reported");
+        let message = format!(
+            "fields are checked against {known}, so one that {target} does not have yet is not reported"
+        );
         diagnostics.push(Diagnostic::new(Severity::Note, message));
     }
-    let found =
-        validate::validate_with(&objects, context, if args.strict { Severity::Error } else { Severity::Warning });
+    let found = validate::validate_with(
+        &objects,
+        context,
+        if args.strict {
+            Severity::Error
+        } else {
+            Severity::Warning
+        },
+    );
     let report = match args.output {
-        Format::Text if output::stdout_takes_colour() => problems::text(found.as_slice(), objects.len()),
-        Format::Text => anstream::adapter::strip_str(&problems::text(found.as_slice(), objects.len())).to_string(),
+        Format::Text if output::stdout_takes_colour() => {
+            problems::text(found.as_slice(), objects.len())
+        }
+        Format::Text => {
+            anstream::adapter::strip_str(&problems::text(found.as_slice(), objects.len()))
+                .to_string()
+        }
         Format::Json => format!("{:#}\n", problems::json(found.as_slice())),
         Format::Github => problems::github(found.as_slice(), objects.len()),
     };

@@ -83,8 +83,12 @@ pub struct Spec {
     pub drift: drift::Settings,
 }
 
-fn kube_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<KubeVersion>, D::Error> {
-    Option::<String>::deserialize(deserializer)?.map(|text| text.parse().map_err(serde::de::Error::custom)).transpose()
+fn kube_version<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<KubeVersion>, D::Error> {
+    Option::<String>::deserialize(deserializer)?
+        .map(|text| text.parse().map_err(serde::de::Error::custom))
+        .transpose()
 }
 
 /// The path of a file or folder of manifests, relative to the config, or one object written in place.

@@ -18,12 +18,16 @@ const HOSTS: &[(&str, &str, &str)] = &[
 ];
 
 /// From dryrig Apps, Argo CD and Flux objects, a map like `spec.drift`, or a bare list of either tool's entries.
-pub fn read_drift_settings(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<(Settings, Origin)>, Failed> {
+pub fn read_drift_settings(
+    source: Source,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<(Settings, Origin)>, Failed> {
     let name = source.name().to_owned();
     let mut found = Vec::new();
     for Parsed { document, value } in yaml::read(source, diagnostics)? {
         if let Some((settings, written)) = settings_in(&value, Origin::new(document)) {
-            found.push(decode(&settings, &written, diagnostics).map(|settings| (settings, written)));
+            found
+                .push(decode(&settings, &written, diagnostics).map(|settings| (settings, written)));
         }
     }
     if found.is_empty() {
@@ -41,11 +45,19 @@ fn settings_in(value: &Value, origin: Origin) -> Option<(Value, Origin)> {
             Some((json!({*key: value.at(parent).get(key)?}), inside(parent)))
         }
         None if value.is_array() => {
-            let key = if value[0].get("paths").is_some() { "ignore" } else { "ignoreDifferences" };
-            Some((json!({key: value}), origin.linking(FieldPath::of(key), FieldPath::root())))
+            let key = if value[0].get("paths").is_some() {
+                "ignore"
+            } else {
+                "ignoreDifferences"
+            };
+            Some((
+                json!({key: value}),
+                origin.linking(FieldPath::of(key), FieldPath::root()),
+            ))
         }
-        None => Some(
-            value.get("drift").map_or_else(|| (value.clone(), inside("")), |drift| (drift.clone(), inside("drift"))),
-        ),
+        None => Some(value.get("drift").map_or_else(
+            || (value.clone(), inside("")),
+            |drift| (drift.clone(), inside("drift")),
+        )),
     }
 }

@@ -31,26 +31,37 @@ pub fn unwrapped<T: Clone>(items: &[Exact<T>]) -> Vec<T> {
 
 impl<'de, T: DeserializeOwned + Serialize> Deserialize<'de> for Exact<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        read_exactly(&Value::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+        read_exactly(&Value::deserialize(deserializer)?)
+            .map(Self)
+            .map_err(D::Error::custom)
     }
 }
 
 fn read_exactly<T: DeserializeOwned + Serialize>(written: &Value) -> serde_json::Result<T> {
     let typed = T::deserialize(written)?;
     match changed_key(written, &serde_json::to_value(&typed)?) {
-        Some(key) => Err(Error::custom(format!("the key `{key}` is unknown or missing"))),
+        Some(key) => Err(Error::custom(format!(
+            "the key `{key}` is unknown or missing"
+        ))),
         None => Ok(typed),
     }
 }
 
 /// A key, at any depth, that only one of the two has.
 fn changed_key<'v>(written: &'v Value, kept: &'v Value) -> Option<&'v str> {
-    let mut only_in_one = [(written, kept), (kept, written)]
-        .into_iter()
-        .flat_map(|(one, other)| one.entries().filter(move |(key, value)| !value.is_null() && other[key].is_null()));
+    let mut only_in_one =
+        [(written, kept), (kept, written)]
+            .into_iter()
+            .flat_map(|(one, other)| {
+                one.entries()
+                    .filter(move |(key, value)| !value.is_null() && other[key].is_null())
+            });
     let fields = written.entries().map(|(key, value)| (value, &kept[key]));
     let mut children = fields.chain(written.items().iter().zip(kept.items()));
-    only_in_one.next().map(|(key, _)| key.as_str()).or_else(|| children.find_map(|(a, b)| changed_key(a, b)))
+    only_in_one
+        .next()
+        .map(|(key, _)| key.as_str())
+        .or_else(|| children.find_map(|(a, b)| changed_key(a, b)))
 }
 
 /// The container fields that stand directly under `operator`, where `name` may be left out.
@@ -69,7 +80,10 @@ impl<'de> Deserialize<'de> for OperatorContainer {
         }
         let keys = fields.keys().cloned().collect();
         fields.entry("name").or_insert("operator".into());
-        Ok(Self { container: read_exactly(&fields.into()).map_err(D::Error::custom)?, keys })
+        Ok(Self {
+            container: read_exactly(&fields.into()).map_err(D::Error::custom)?,
+            keys,
+        })
     }
 }
 

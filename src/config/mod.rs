@@ -22,6 +22,6 @@ pub use schema::json_schema;
 pub use steps_file::StepSettings;
 pub use values::{Content, OneOrMany, StringMap};
 pub use workload::{
-    AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential, ServiceSettings, Storage,
-    UpdateStrategy, Workload, WorkloadType,
+    AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential,
+    ServiceSettings, Storage, UpdateStrategy, Workload, WorkloadType,
 };

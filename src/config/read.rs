@@ -38,9 +38,15 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
     }
     let mut value = value.clone();
     let problems = check::mend(&mut value, &schema::of::<T>());
-    let mut faulted: Vec<FieldPath> = problems.iter().map(|problem| problem.path.clone()).collect();
+    let mut faulted: Vec<FieldPath> = problems
+        .iter()
+        .map(|problem| problem.path.clone())
+        .collect();
     diagnostics.extend(problems.into_iter().map(|problem| {
-        problem.help.into_iter().fold(origin.error(&problem.path, problem.message), Diagnostic::with_help)
+        problem.help.into_iter().fold(
+            origin.error(&problem.path, problem.message),
+            Diagnostic::with_help,
+        )
     }));
     for _ in 0..MOST_PASSES {
         let error = match serde_path_to_error::deserialize(Strict(&value)) {
@@ -70,7 +76,11 @@ fn field_path(path: &serde_path_to_error::Path) -> FieldPath {
 /// List items stay, since removing one would move the places of the others.
 fn remove_key(value: &mut Value, path: &FieldPath) -> Option<Value> {
     let (last, parent) = path.segments().split_last()?;
-    FieldPath::root().join(parent).get_mut(value)?.as_object_mut()?.shift_remove(last.as_key()?)
+    FieldPath::root()
+        .join(parent)
+        .get_mut(value)?
+        .as_object_mut()?
+        .shift_remove(last.as_key()?)
 }
 
 /// A key of a config, for messages about it and about what is made from it.
@@ -82,29 +92,47 @@ pub struct Place<'o> {
 
 impl<'o> Place<'o> {
     pub fn root(config: &'o Origin) -> Self {
-        Self { config, path: FieldPath::root() }
+        Self {
+            config,
+            path: FieldPath::root(),
+        }
     }
 
     /// Below this place, by a literal such as `spec.operator`.
     #[must_use]
     pub fn at(&self, dotted: &str) -> Self {
-        Self { config: self.config, path: self.path.keys(dotted) }
+        Self {
+            config: self.config,
+            path: self.path.keys(dotted),
+        }
     }
 
     #[must_use]
     pub fn key(&self, key: &str) -> Self {
-        Self { config: self.config, path: self.path.key(key) }
+        Self {
+            config: self.config,
+            path: self.path.key(key),
+        }
     }
 
     #[must_use]
     pub fn index(&self, index: usize) -> Self {
-        Self { config: self.config, path: self.path.index(index) }
+        Self {
+            config: self.config,
+            path: self.path.index(index),
+        }
     }
 
     /// The items of the list at this place, each with its own.
-    pub fn each<'i, T>(&self, items: &'i [T]) -> impl Iterator<Item = (&'i T, Self)> + use<'i, 'o, T> {
+    pub fn each<'i, T>(
+        &self,
+        items: &'i [T],
+    ) -> impl Iterator<Item = (&'i T, Self)> + use<'i, 'o, T> {
         let list = self.clone();
-        items.iter().enumerate().map(move |(index, item)| (item, list.index(index)))
+        items
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| (item, list.index(index)))
     }
 
     pub fn path(&self) -> &FieldPath {
@@ -117,7 +145,9 @@ impl<'o> Place<'o> {
 
     /// The name of the config's input, from which its relative paths start.
     pub fn file(&self) -> &'o str {
-        self.config.document().map_or("", |document| document.input().name())
+        self.config
+            .document()
+            .map_or("", |document| document.input().name())
     }
 
     pub fn diagnostic(&self, severity: Severity, message: impl Into<String>) -> Diagnostic {

@@ -14,8 +14,16 @@ pub fn json_schema() -> Value {
 
 /// Draft 7, which every editor reads.
 pub(super) fn of<T: JsonSchema>() -> Value {
-    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
-    for (name, definition) in schema.at_mut("definitions").and_then(Value::as_object_mut).into_iter().flatten() {
+    let mut schema = SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value();
+    for (name, definition) in schema
+        .at_mut("definitions")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
+    {
         if name.starts_with("io.k8s.") {
             tighten(name, definition);
         }

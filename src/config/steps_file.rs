@@ -20,19 +20,39 @@ pub struct StepSettings {
 
 impl StepSettings {
     /// From bare settings, an App, or the `spec` of an object of any other kind. Also returns where they stand.
-    pub fn read(value: &Value, written: &Origin, diagnostics: &mut Diagnostics) -> Result<(Self, Origin), Failed> {
+    pub fn read(
+        value: &Value,
+        written: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(Self, Origin), Failed> {
         if value.get("kind").is_none() {
             return Ok((decode(value, written, diagnostics)?, written.clone()));
         }
         let spec = written.inside(&FieldPath::of("spec"));
         if value["kind"] == "App" {
-            let App { metadata, spec: app, .. } = decode(value, written, diagnostics)?;
+            let App {
+                metadata,
+                spec: app,
+                ..
+            } = decode(value, written, diagnostics)?;
             let kube_version = app.kube_version.map(|release| release.to_string());
-            return Ok((Self { namespace: metadata.namespace, kube_version, transforms: app.transforms }, spec));
+            return Ok((
+                Self {
+                    namespace: metadata.namespace,
+                    kube_version,
+                    transforms: app.transforms,
+                },
+                spec,
+            ));
         }
-        if let Some(key) = ["data", "transforms"].into_iter().find(|key| value.get(key).is_some()) {
-            let problem =
-                written.error(&FieldPath::of(key), "in an object with a `kind`, the steps go under `spec.transforms`");
+        if let Some(key) = ["data", "transforms"]
+            .into_iter()
+            .find(|key| value.get(key).is_some())
+        {
+            let problem = written.error(
+                &FieldPath::of(key),
+                "in an object with a `kind`, the steps go under `spec.transforms`",
+            );
             return Err(diagnostics.fail(problem));
         }
         match &value["spec"] {

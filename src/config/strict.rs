@@ -15,7 +15,8 @@ fn visit_entries<'v, V: Visitor<'v>>(
     visitor: V,
 ) -> Result<V::Value, Error> {
     let entries = map.iter().filter(|(key, value)| is_kept(key, value));
-    MapDeserializer::new(entries.map(|(key, value)| (key.as_str(), Strict(value)))).deserialize_any(visitor)
+    MapDeserializer::new(entries.map(|(key, value)| (key.as_str(), Strict(value))))
+        .deserialize_any(visitor)
 }
 
 impl<'v> Deserializer<'v> for Strict<'v> {
@@ -23,17 +24,27 @@ impl<'v> Deserializer<'v> for Strict<'v> {
 
     fn deserialize_any<V: Visitor<'v>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.0 {
-            Value::Array(items) => SeqDeserializer::new(items.iter().map(Strict)).deserialize_any(visitor),
+            Value::Array(items) => {
+                SeqDeserializer::new(items.iter().map(Strict)).deserialize_any(visitor)
+            }
             Value::Object(map) => visit_entries(map, |_, _| true, visitor),
             scalar => scalar.deserialize_any(visitor),
         }
     }
 
     fn deserialize_option<V: Visitor<'v>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.0.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'v>>(self, _: &'static str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'v>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -43,8 +54,15 @@ impl<'v> Deserializer<'v> for Strict<'v> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let map = self.0.as_object().ok_or_else(|| Error::custom("expected a map"))?;
-        visit_entries(map, |key, value| !(value.is_null() && fields.contains(&key)), visitor)
+        let map = self
+            .0
+            .as_object()
+            .ok_or_else(|| Error::custom("expected a map"))?;
+        visit_entries(
+            map,
+            |key, value| !(value.is_null() && fields.contains(&key)),
+            visitor,
+        )
     }
 
     fn deserialize_enum<V: Visitor<'v>>(

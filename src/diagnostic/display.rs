@@ -39,7 +39,12 @@ impl Diagnostic {
     pub(crate) fn headline(&self) -> String {
         let subject = self.subject().map(Subject::to_string);
         let path = (!self.path().is_root()).then(|| self.path().to_string());
-        subject.into_iter().chain(path).chain([self.message().to_owned()]).collect::<Vec<_>>().join(": ")
+        subject
+            .into_iter()
+            .chain(path)
+            .chain([self.message().to_owned()])
+            .collect::<Vec<_>>()
+            .join(": ")
     }
 
     /// The whole message with its excerpt, in ANSI colours. Notes come in numbers, so each takes one line.
@@ -51,11 +56,25 @@ impl Diagnostic {
         };
         let mut group = Group::with_title(level.primary_title(self.headline()));
         match self.location() {
-            Some(Location { file, line: Some(line), excerpt: Some(excerpt), .. }) => {
-                let snippet = Snippet::source(excerpt.text.as_str()).path(file.as_str()).line_start(*line);
-                group = group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.marked.clone())));
+            Some(Location {
+                file,
+                line: Some(line),
+                excerpt: Some(excerpt),
+                ..
+            }) => {
+                let snippet = Snippet::source(excerpt.text.as_str())
+                    .path(file.as_str())
+                    .line_start(*line);
+                group = group.element(
+                    snippet.annotation(AnnotationKind::Primary.span(excerpt.marked.clone())),
+                );
             }
-            Some(Location { file, line: Some(line), column, .. }) => {
+            Some(Location {
+                file,
+                line: Some(line),
+                column,
+                ..
+            }) => {
                 group = group.element(Origin::path(file.as_str()).line(*line).char_column(*column));
             }
             Some(Location { file, .. }) => group = group.element(Origin::path(file.as_str())),

@@ -67,7 +67,14 @@ struct Parts {
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Parts { severity, message, help: None, location: None, subject: None, path: FieldPath::root() }))
+        Self(Box::new(Parts {
+            severity,
+            message,
+            help: None,
+            location: None,
+            subject: None,
+            path: FieldPath::root(),
+        }))
     }
 
     pub(crate) fn error(message: impl Into<String>) -> Self {
@@ -85,7 +92,11 @@ impl Diagnostic {
     }
 
     /// Suggests the closest of `known` to a misspelt word, if one is close.
-    pub(crate) fn suggesting<'k>(self, word: &str, known: impl IntoIterator<Item = &'k str>) -> Self {
+    pub(crate) fn suggesting<'k>(
+        self,
+        word: &str,
+        known: impl IntoIterator<Item = &'k str>,
+    ) -> Self {
         match closest(word, known) {
             Some(meant) => self.with_help(format!("did you mean `{meant}`?")),
             None => self,
@@ -103,7 +114,12 @@ impl Diagnostic {
     }
 
     pub(crate) fn in_file(self, file: impl Into<String>) -> Self {
-        self.at(Location { file: file.into(), line: None, column: 1, excerpt: None })
+        self.at(Location {
+            file: file.into(),
+            line: None,
+            column: 1,
+            excerpt: None,
+        })
     }
 
     pub(crate) fn about(mut self, subject: Subject) -> Self {
@@ -157,9 +173,19 @@ impl Diagnostic {
 pub fn closest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
     let word = word.to_lowercase();
     let allowed = (word.len() / 3).clamp(1, 4);
-    let near = known.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
-    let scored = near.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
-    scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, candidate)| candidate)
+    let near = known
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
+    let scored = near.map(|candidate| {
+        (
+            strsim::osa_distance(&word, &candidate.to_lowercase()),
+            candidate,
+        )
+    });
+    scored
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, candidate)| candidate)
 }
 
 /// Says that a step gave up, and that the reasons are in its [`Diagnostics`].
@@ -182,12 +208,18 @@ impl Diagnostics {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.0.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
+        self.0
+            .iter()
+            .any(|diagnostic| diagnostic.severity() == Severity::Error)
     }
 
     /// Fails if any error has been recorded.
     pub fn check(&self) -> Result<(), Failed> {
-        if self.has_errors() { Err(Failed) } else { Ok(()) }
+        if self.has_errors() {
+            Err(Failed)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn as_slice(&self) -> &[Diagnostic] {

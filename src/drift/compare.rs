@@ -34,7 +34,10 @@ pub struct Change {
 
 /// Empty exactly when the two are equal.
 pub fn compare_values(before: &Value, after: &Value, shape: &Shape) -> Vec<Change> {
-    let mut walk = Walk { path: Vec::new(), changes: Vec::new() };
+    let mut walk = Walk {
+        path: Vec::new(),
+        changes: Vec::new(),
+    };
     walk.value(Some(before), Some(after), shape);
     walk.changes
 }
@@ -47,7 +50,14 @@ struct Walk {
 impl Walk {
     fn record(&mut self, kind: ChangeKind, live: Option<Value>, desired: Option<Value>) {
         let path = self.path.iter().cloned().collect();
-        self.changes.push(Change { path, kind, live, desired, manager: None, immutable: false });
+        self.changes.push(Change {
+            path,
+            kind,
+            live,
+            desired,
+            manager: None,
+            immutable: false,
+        });
     }
 
     fn step(
@@ -88,12 +98,25 @@ impl Walk {
 
     fn map(&mut self, old: &Map, new: &Map, shape: &Shape) {
         // `serviceAccount` only mirrors `serviceAccountName`.
-        let is_pod = shape.object().is_some_and(|object| object.name == "core.v1.PodSpec");
+        let is_pod = shape
+            .object()
+            .is_some_and(|object| object.name == "core.v1.PodSpec");
         let is_mirror = |key: &str| {
-            is_pod && key == "serviceAccount" && old.get("serviceAccountName") != new.get("serviceAccountName")
+            is_pod
+                && key == "serviceAccount"
+                && old.get("serviceAccountName") != new.get("serviceAccountName")
         };
-        for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).filter(|key| !is_mirror(key)) {
-            self.step(|| Segment::Key(key.clone()), old.get(key), new.get(key), shape.child(key));
+        for key in old
+            .keys()
+            .chain(new.keys().filter(|key| !old.contains_key(*key)))
+            .filter(|key| !is_mirror(key))
+        {
+            self.step(
+                || Segment::Key(key.clone()),
+                old.get(key),
+                new.get(key),
+                shape.child(key),
+            );
         }
     }
 
@@ -102,33 +125,54 @@ impl Walk {
         if !old.iter().chain(new).all(Value::is_object) {
             return;
         }
-        let Some((old_names, new_names)) = item_names(old, shape).zip(item_names(new, shape)) else {
+        let Some((old_names, new_names)) = item_names(old, shape).zip(item_names(new, shape))
+        else {
             // Position identifies an item only while its neighbours have not moved into its place.
             let has_moved = |index: usize| {
                 old[index] != new[index]
-                    && (old[index.saturating_sub(1)..].iter().take(3)).any(|near| *near == new[index])
+                    && (old[index.saturating_sub(1)..].iter().take(3))
+                        .any(|near| *near == new[index])
             };
             if old.len() == new.len() && !(0..old.len()).any(has_moved) {
                 for (index, (before, after)) in old.iter().zip(new).enumerate() {
-                    self.step(|| Segment::Index(index), Some(before), Some(after), shape.item());
+                    self.step(
+                        || Segment::Index(index),
+                        Some(before),
+                        Some(after),
+                        shape.item(),
+                    );
                 }
             }
             return;
         };
         let new_places: HashMap<&String, usize> = new_names.iter().zip(0..).collect();
-        let counterparts: Vec<Option<usize>> = old_names.iter().map(|name| new_places.get(name).copied()).collect();
+        let counterparts: Vec<Option<usize>> = old_names
+            .iter()
+            .map(|name| new_places.get(name).copied())
+            .collect();
         let mut is_added = vec![true; new.len()];
         for (index, (before, counterpart)) in old.iter().zip(&counterparts).enumerate() {
             counterpart.iter().for_each(|at| is_added[*at] = false);
             self.step(
-                || Segment::Item { index, label: label(before, shape) },
+                || Segment::Item {
+                    index,
+                    label: label(before, shape),
+                },
                 Some(before),
                 counterpart.map(|at| &new[at]),
                 shape.item(),
             );
         }
         for (index, after) in new.iter().enumerate().filter(|(index, _)| is_added[*index]) {
-            self.step(|| Segment::Item { index, label: label(after, shape) }, None, Some(after), shape.item());
+            self.step(
+                || Segment::Item {
+                    index,
+                    label: label(after, shape),
+                },
+                None,
+                Some(after),
+                shape.item(),
+            );
         }
         if !counterparts.iter().flatten().is_sorted() {
             let labels = |items: &[Value]| items.iter().map(|item| label(item, shape)).collect();
@@ -141,11 +185,22 @@ impl Walk {
 fn label(item: &Value, shape: &Shape) -> String {
     let pair = |key: &str| {
         item.get(key).map(|value| {
-            format!("{key}={}", if value.is_string() { value.text().to_owned() } else { value.to_string() })
+            format!(
+                "{key}={}",
+                if value.is_string() {
+                    value.text().to_owned()
+                } else {
+                    value.to_string()
+                }
+            )
         })
     };
     match Layout::of(shape, &[]) {
-        Layout::Keyed(keys) => keys.iter().filter_map(|key| pair(key)).collect::<Vec<_>>().join(","),
+        Layout::Keyed(keys) => keys
+            .iter()
+            .filter_map(|key| pair(key))
+            .collect::<Vec<_>>()
+            .join(","),
         _ => pair("name").unwrap_or_default(),
     }
 }

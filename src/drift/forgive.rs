@@ -32,16 +32,27 @@ const ADDED_ANNOTATIONS: &[&str] = &[
 const RESTART_STAMP: &str = "kubectl.kubernetes.io/restartedAt";
 /// (kind, pointer) of the CA bundles that injectors fill in.
 const CA_BUNDLES: &[(&str, &str)] = &[
-    ("MutatingWebhookConfiguration", "/webhooks/*/clientConfig/caBundle"),
-    ("ValidatingWebhookConfiguration", "/webhooks/*/clientConfig/caBundle"),
-    ("CustomResourceDefinition", "/spec/conversion/webhook/clientConfig/caBundle"),
+    (
+        "MutatingWebhookConfiguration",
+        "/webhooks/*/clientConfig/caBundle",
+    ),
+    (
+        "ValidatingWebhookConfiguration",
+        "/webhooks/*/clientConfig/caBundle",
+    ),
+    (
+        "CustomResourceDefinition",
+        "/spec/conversion/webhook/clientConfig/caBundle",
+    ),
     ("APIService", "/spec/caBundle"),
 ];
 /// A blank, and the base64 of a line feed or a space.
 const PLACEHOLDERS: [&str; 3] = ["", "Cg==", "IA=="];
 /// (group, kind, kind of its target if it names none).
-const AUTOSCALERS: &[(&str, &str, &str)] =
-    &[("autoscaling", "HorizontalPodAutoscaler", ""), ("keda.sh", "ScaledObject", "Deployment")];
+const AUTOSCALERS: &[(&str, &str, &str)] = &[
+    ("autoscaling", "HorizontalPodAutoscaler", ""),
+    ("keda.sh", "ScaledObject", "Deployment"),
+];
 
 /// Whether deployers add the label or annotation with this key as they install.
 pub fn is_deployer_stamp(key: &str) -> bool {
@@ -55,9 +66,15 @@ pub struct Leniency {
 
 impl Leniency {
     pub fn of(comparison: Comparison<'_>, inventory: &Inventory<'_, '_>) -> Self {
-        let objects = comparison.desired.iter().chain(comparison.live).filter(|_| comparison.mode == Mode::Drift);
+        let objects = comparison
+            .desired
+            .iter()
+            .chain(comparison.live)
+            .filter(|_| comparison.mode == Mode::Drift);
         let scaled = objects.filter_map(|object| {
-            let (.., usual_kind) = AUTOSCALERS.iter().find(|(group, kind, _)| object.is(group, kind))?;
+            let (.., usual_kind) = AUTOSCALERS
+                .iter()
+                .find(|(group, kind, _)| object.is(group, kind))?;
             let target = object.body().at("spec.scaleTargetRef");
             Some((
                 inventory.identify(object).namespace,
@@ -65,7 +82,9 @@ impl Leniency {
                 target["name"].text().into(),
             ))
         });
-        Self { scaled: scaled.collect() }
+        Self {
+            scaled: scaled.collect(),
+        }
     }
 
     /// Flux's switch for one object.
@@ -88,28 +107,51 @@ impl Leniency {
         let is_stamp = |key: &&&str| match **key {
             "app.kubernetes.io/managed-by" => dumped.label(key) == Some("Helm"),
             "app.kubernetes.io/instance" => {
-                dumped.annotation("argocd.argoproj.io/tracking-id").is_some()
+                dumped
+                    .annotation("argocd.argoproj.io/tracking-id")
+                    .is_some()
                     || manager_names(dumped).any(|manager| manager.starts_with("argocd"))
                     || (manager_names(dumped).next().is_none() && desired.label(key).is_none())
             }
             _ => true,
         };
         let labels = ADDED_LABELS.iter().filter(is_stamp);
-        let annotations = ADDED_ANNOTATIONS.iter().filter(|key| desired.annotation(key).is_none());
-        let mut patterns: Vec<Pattern> = labels.map(|key| Pattern::of("metadata.labels").key(key)).collect();
+        let annotations = ADDED_ANNOTATIONS
+            .iter()
+            .filter(|key| desired.annotation(key).is_none());
+        let mut patterns: Vec<Pattern> = labels
+            .map(|key| Pattern::of("metadata.labels").key(key))
+            .collect();
         patterns.extend(annotations.map(|key| Pattern::of("metadata.annotations").key(key)));
         if let Some(workload) = pods::workload(desired)
-            && desired.body().at(workload.template).at("metadata.annotations")[RESTART_STAMP].is_null()
+            && desired
+                .body()
+                .at(workload.template)
+                .at("metadata.annotations")[RESTART_STAMP]
+                .is_null()
         {
-            patterns.push(Pattern::of(workload.template).key("metadata").key("annotations").key(RESTART_STAMP));
+            patterns.push(
+                Pattern::of(workload.template)
+                    .key("metadata")
+                    .key("annotations")
+                    .key(RESTART_STAMP),
+            );
         }
-        if self.scaled.contains(&(identity.namespace.clone(), identity.kind.clone(), identity.name.clone())) {
+        if self.scaled.contains(&(
+            identity.namespace.clone(),
+            identity.kind.clone(),
+            identity.name.clone(),
+        )) {
             patterns.push(Pattern::of("spec.replicas"));
         }
-        if desired.is("rbac.authorization.k8s.io", "ClusterRole") && !predicted["aggregationRule"].is_null() {
+        if desired.is("rbac.authorization.k8s.io", "ClusterRole")
+            && !predicted["aggregationRule"].is_null()
+        {
             patterns.push(Pattern::of("rules"));
         }
-        let bundles = CA_BUNDLES.iter().filter(|(kind, _)| *kind == identity.kind && resource.is_builtin());
+        let bundles = CA_BUNDLES
+            .iter()
+            .filter(|(kind, _)| *kind == identity.kind && resource.is_builtin());
         for bundle in bundles.filter_map(|(_, pointer)| Pattern::from_pointer(pointer).ok()) {
             let is_placeholder = |value: &&Value| PLACEHOLDERS.contains(&value.text());
             let written = bundle.find(desired.body());
@@ -133,19 +175,27 @@ pub fn keep_spelling(predicted: &mut Value, live: &Value, shape: &Shape, has_dur
     match (&mut *predicted, live) {
         (Value::Object(map), Value::Object(_)) => {
             for (key, child) in map {
-                keep_spelling(child, &live[key], shape.child(key), has_durations && key != "metadata");
+                keep_spelling(
+                    child,
+                    &live[key],
+                    shape.child(key),
+                    has_durations && key != "metadata",
+                );
             }
         }
         (Value::Array(items), Value::Array(old)) => {
-            for (at, old_at) in
-                paired(items, old, shape).into_iter().enumerate().filter_map(|(at, old_at)| Some((at, old_at?)))
+            for (at, old_at) in paired(items, old, shape)
+                .into_iter()
+                .enumerate()
+                .filter_map(|(at, old_at)| Some((at, old_at?)))
             {
                 keep_spelling(&mut items[at], &old[old_at], shape.item(), has_durations);
             }
         }
         (new, old) => {
-            let same_amount =
-                matches!(shape, Shape::Scalar(Scalar::Quantity)) && amount(old).is_some() && amount(old) == amount(new);
+            let same_amount = matches!(shape, Shape::Scalar(Scalar::Quantity))
+                && amount(old).is_some()
+                && amount(old) == amount(new);
             // Go's own spelling always ends in seconds or a fraction of one.
             let respelt = has_durations
                 && old.text().ends_with('s')
@@ -159,12 +209,21 @@ pub fn keep_spelling(predicted: &mut Value, live: &Value, shape: &Shape, has_dur
 
 /// A Go duration such as `1h30m`.
 fn nanoseconds(mut text: &str) -> Option<i64> {
-    const UNITS: [(&str, f64); 7] =
-        [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9), ("m", 6e10), ("h", 3.6e12)];
+    const UNITS: [(&str, f64); 7] = [
+        ("ns", 1.0),
+        ("us", 1e3),
+        ("µs", 1e3),
+        ("ms", 1e6),
+        ("s", 1e9),
+        ("m", 6e10),
+        ("h", 3.6e12),
+    ];
     let mut total = 0.0;
     loop {
         let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let (rest, scale) = UNITS.iter().find_map(|(unit, scale)| Some((rest.strip_prefix(unit)?, scale)))?;
+        let (rest, scale) = UNITS
+            .iter()
+            .find_map(|(unit, scale)| Some((rest.strip_prefix(unit)?, scale)))?;
         total += number.parse::<f64>().ok()? * scale;
         if rest.is_empty() {
             return Some(total.round() as i64);

@@ -86,35 +86,72 @@ impl Settings {
         let mut rules = Vec::new();
         for (index, entry) in self.ignore_differences.iter().enumerate() {
             let written = place("ignoreDifferences", index);
-            let mut patterns = pointers(&entry.json_pointers, "jsonPointers", &written, diagnostics);
+            let mut patterns =
+                pointers(&entry.json_pointers, "jsonPointers", &written, diagnostics);
             for (index, expression) in entry.jq_path_expressions.iter().enumerate() {
                 let fault = |cause| {
-                    written.error(&FieldPath::of("jqPathExpressions").index(index), cause).with_help(jq::SUPPORTED)
+                    written
+                        .error(&FieldPath::of("jqPathExpressions").index(index), cause)
+                        .with_help(jq::SUPPORTED)
                 };
-                patterns
-                    .extend(jq::parse(expression).map_err(|cause| diagnostics.push(fault(cause))).unwrap_or_default());
+                patterns.extend(
+                    jq::parse(expression)
+                        .map_err(|cause| diagnostics.push(fault(cause)))
+                        .unwrap_or_default(),
+                );
             }
-            let any = |text: &Option<String>| text.clone().filter(|text| !text.is_empty()).unwrap_or("*".into());
+            let any = |text: &Option<String>| {
+                text.clone()
+                    .filter(|text| !text.is_empty())
+                    .unwrap_or("*".into())
+            };
             let (group, kind) = (entry.group.clone(), entry.kind.clone());
-            let scope = Scope::Named { group, kind, namespace: any(&entry.namespace), name: any(&entry.name) };
-            rules.push(Rule { scope, patterns, managers: entry.managed_fields_managers.clone() });
+            let scope = Scope::Named {
+                group,
+                kind,
+                namespace: any(&entry.namespace),
+                name: any(&entry.name),
+            };
+            rules.push(Rule {
+                scope,
+                patterns,
+                managers: entry.managed_fields_managers.clone(),
+            });
         }
         for (index, entry) in self.ignore.iter().enumerate() {
             let written = place("ignore", index);
             let patterns = pointers(&entry.paths, "paths", &written, diagnostics);
-            if let Ok(matcher) = entry.target.compile(&written.inside(&FieldPath::of("target")), diagnostics) {
-                rules.push(Rule { scope: Scope::Target(Box::new(matcher)), patterns, managers: Vec::new() });
+            if let Ok(matcher) = entry
+                .target
+                .compile(&written.inside(&FieldPath::of("target")), diagnostics)
+            {
+                rules.push(Rule {
+                    scope: Scope::Target(Box::new(matcher)),
+                    patterns,
+                    managers: Vec::new(),
+                });
             }
         }
         rules
     }
 }
 
-fn pointers(texts: &[String], key: &str, written: &Origin, diagnostics: &mut Diagnostics) -> Vec<Pattern> {
-    let fault = |index: usize, cause: String| -> Diagnostic { written.error(&FieldPath::of(key).index(index), cause) };
-    let parsed =
-        texts.iter().enumerate().map(|(index, text)| Pattern::from_pointer(text).map_err(|cause| fault(index, cause)));
-    parsed.filter_map(|pattern| pattern.map_err(|problem| diagnostics.push(problem)).ok()).collect()
+fn pointers(
+    texts: &[String],
+    key: &str,
+    written: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Pattern> {
+    let fault = |index: usize, cause: String| -> Diagnostic {
+        written.error(&FieldPath::of(key).index(index), cause)
+    };
+    let parsed = texts
+        .iter()
+        .enumerate()
+        .map(|(index, text)| Pattern::from_pointer(text).map_err(|cause| fault(index, cause)));
+    parsed
+        .filter_map(|pattern| pattern.map_err(|problem| diagnostics.push(problem)).ok())
+        .collect()
 }
 
 impl Rule {
@@ -123,18 +160,28 @@ impl Rule {
         let (scope, pointer) = match flag.find(":/").or(flag.strip_suffix(':').map(str::len)) {
             _ if flag.starts_with('/') => ("*", flag),
             Some(colon) => (&flag[..colon], &flag[colon + 1..]),
-            None => return Err("expected [KIND[/NAME]:]POINTER, as in Deployment/web:/spec/replicas".into()),
+            None => {
+                return Err(
+                    "expected [KIND[/NAME]:]POINTER, as in Deployment/web:/spec/replicas".into(),
+                );
+            }
         };
-        Ok(Self { scope: Scope::of_flag(scope), patterns: vec![Pattern::from_pointer(pointer)?], managers: Vec::new() })
+        Ok(Self {
+            scope: Scope::of_flag(scope),
+            patterns: vec![Pattern::from_pointer(pointer)?],
+            managers: Vec::new(),
+        })
     }
 
     /// From `[KIND[/NAME]:]MANAGER`.
     pub fn for_manager(flag: &str) -> Result<Self, String> {
         match flag.rsplit_once(':').unwrap_or(("*", flag)) {
             (_, "") => Err("expected [KIND[/NAME]:]MANAGER, as in Deployment:kubectl-scale".into()),
-            (scope, manager) => {
-                Ok(Self { scope: Scope::of_flag(scope), patterns: Vec::new(), managers: vec![manager.into()] })
-            }
+            (scope, manager) => Ok(Self {
+                scope: Scope::of_flag(scope),
+                patterns: Vec::new(),
+                managers: vec![manager.into()],
+            }),
         }
     }
 
@@ -149,7 +196,12 @@ impl Rule {
     pub fn applies_to(&self, identity: &Identity, object: &Object) -> bool {
         match &self.scope {
             Scope::Target(matcher) => matcher.matches(object, identity.namespace.as_deref()),
-            Scope::Named { group, kind, namespace, name } => {
+            Scope::Named {
+                group,
+                kind,
+                namespace,
+                name,
+            } => {
                 glob(&kind.to_lowercase(), &identity.kind.to_lowercase())
                     && glob(name, &identity.name)
                     && (glob(group, &identity.group) || glob(group, object.group()))
@@ -159,13 +211,26 @@ impl Rule {
     }
 
     pub(super) fn ignores_whole(&self, identity: &Identity, object: &Object) -> bool {
-        self.patterns.iter().any(|pattern| pattern.0.is_empty()) && self.applies_to(identity, object)
+        self.patterns.iter().any(|pattern| pattern.0.is_empty())
+            && self.applies_to(identity, object)
     }
 
-    pub(super) fn keep_live(&self, predicted: &mut Value, live: &Value, shape: &Shape, owners: &Owners<'_>) {
-        self.patterns.iter().for_each(|pattern| pattern.keep_live(predicted, live, shape));
-        let held =
-            self.managers.iter().flat_map(|manager| owners.trees_of(manager)).filter(|tree| !tree.is_zero()).collect();
+    pub(super) fn keep_live(
+        &self,
+        predicted: &mut Value,
+        live: &Value,
+        shape: &Shape,
+        owners: &Owners<'_>,
+    ) {
+        self.patterns
+            .iter()
+            .for_each(|pattern| pattern.keep_live(predicted, live, shape));
+        let held = self
+            .managers
+            .iter()
+            .flat_map(|manager| owners.trees_of(manager))
+            .filter(|tree| !tree.is_zero())
+            .collect();
         keep_held(predicted, live, &held, shape);
     }
 }
@@ -173,13 +238,27 @@ impl Rule {
 impl Scope {
     fn of_flag(text: &str) -> Self {
         let (kind, name) = text.split_once('/').unwrap_or((text, "*"));
-        Self::Named { group: "*".into(), kind: kind.into(), namespace: "*".into(), name: name.into() }
+        Self::Named {
+            group: "*".into(),
+            kind: kind.into(),
+            namespace: "*".into(),
+            name: name.into(),
+        }
     }
 }
 
 fn glob(pattern: &str, text: &str) -> bool {
-    let Some((first, others)) = pattern.split_once('*') else { return pattern == text };
+    let Some((first, others)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
-    let rest = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    rest.and_then(|rest| middle.split('*').try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    let rest = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    rest.and_then(|rest| {
+        middle
+            .split('*')
+            .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
+    })
+    .is_some()
 }

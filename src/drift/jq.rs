@@ -6,20 +6,26 @@ use super::pattern::{Pattern, Relation, Step, Test};
 
 /// More alternatives than this are a mistake, and would multiply.
 const MOST_ALTERNATIVES: usize = 256;
-const FUNCTIONS: [(&str, Relation); 3] =
-    [("startswith", Relation::StartsWith), ("endswith", Relation::EndsWith), ("contains", Relation::Contains)];
+const FUNCTIONS: [(&str, Relation); 3] = [
+    ("startswith", Relation::StartsWith),
+    ("endswith", Relation::EndsWith),
+    ("contains", Relation::Contains),
+];
 
 /// The patterns that an expression stands for; `or` makes several.
 pub fn parse(expression: &str) -> Result<Vec<Pattern>, String> {
     let mut parser = Parser { rest: expression };
     parser.pipeline().ok_or_else(|| {
-        let place = if parser.rest.is_empty() { "at its end".to_owned() } else { format!("from `{}`", parser.rest) };
+        let place = if parser.rest.is_empty() {
+            "at its end".to_owned()
+        } else {
+            format!("from `{}`", parser.rest)
+        };
         format!("dryrig cannot evaluate the jq expression `{expression}` {place}")
     })
 }
 
-pub const SUPPORTED: &str =
-    "paths, `[]`, `|` and `select` with ==, !=, and, or, startswith, endswith or contains are understood";
+pub const SUPPORTED: &str = "paths, `[]`, `|` and `select` with ==, !=, and, or, startswith, endswith or contains are understood";
 
 struct Parser<'e> {
     rest: &'e str,
@@ -32,7 +38,10 @@ impl Parser<'_> {
     }
 
     fn eat_here(&mut self, token: &str) -> bool {
-        self.rest.strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token)
+            .inspect(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn expect(&mut self, token: &str) -> Option<()> {
@@ -46,16 +55,24 @@ impl Parser<'_> {
             if is_select {
                 let branches = self.select()?;
                 let branched = patterns.iter().flat_map(|steps| {
-                    branches.iter().map(|tests| [steps.clone(), vec![Step::Where(tests.clone())]].concat())
+                    branches
+                        .iter()
+                        .map(|tests| [steps.clone(), vec![Step::Where(tests.clone())]].concat())
                 });
-                patterns = Some(branched.collect::<Vec<_>>()).filter(|all| all.len() <= MOST_ALTERNATIVES)?;
+                patterns = Some(branched.collect::<Vec<_>>())
+                    .filter(|all| all.len() <= MOST_ALTERNATIVES)?;
             }
             if !is_select || self.rest.starts_with('.') {
                 let path = self.path()?;
-                patterns.iter_mut().for_each(|steps| steps.extend(path.iter().cloned()));
+                patterns
+                    .iter_mut()
+                    .for_each(|steps| steps.extend(path.iter().cloned()));
             }
             if !self.eat("|") {
-                return self.rest.is_empty().then(|| patterns.into_iter().map(Pattern).collect());
+                return self
+                    .rest
+                    .is_empty()
+                    .then(|| patterns.into_iter().map(Pattern).collect());
             }
         }
     }
@@ -64,7 +81,10 @@ impl Parser<'_> {
         self.expect(".")?;
         let (mut steps, mut after_dot) = (Vec::new(), true);
         loop {
-            let word = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(self.rest.len());
+            let word = self
+                .rest
+                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .unwrap_or(self.rest.len());
             if after_dot && word > 0 {
                 steps.push(Step::Key(self.rest[..word].to_owned()));
                 self.rest = &self.rest[word..];
@@ -107,8 +127,13 @@ impl Parser<'_> {
     }
 
     fn test(&mut self) -> Option<Test> {
-        let key =
-            |step: Step| if let Step::Key(key) = step { key.parse::<usize>().is_err().then_some(key) } else { None };
+        let key = |step: Step| {
+            if let Step::Key(key) = step {
+                key.parse::<usize>().is_err().then_some(key)
+            } else {
+                None
+            }
+        };
         let path = self.path()?.into_iter().map(key).collect::<Option<_>>()?;
         if self.eat("|") {
             let (_, relation) = FUNCTIONS.into_iter().find(|(name, _)| self.eat(name))?;
@@ -116,11 +141,20 @@ impl Parser<'_> {
             let value = self.literal().filter(Value::is_string)?;
             self.expect(")")?;
             // In jq, a pipe binds more loosely than `and` and `or`.
-            return self.rest.trim_start().starts_with(')').then_some(Test { path, relation, value });
+            return self.rest.trim_start().starts_with(')').then_some(Test {
+                path,
+                relation,
+                value,
+            });
         }
-        let (_, relation) =
-            [("==", Relation::Equal), ("!=", Relation::NotEqual)].into_iter().find(|(sign, _)| self.eat(sign))?;
-        Some(Test { path, relation, value: self.literal()? })
+        let (_, relation) = [("==", Relation::Equal), ("!=", Relation::NotEqual)]
+            .into_iter()
+            .find(|(sign, _)| self.eat(sign))?;
+        Some(Test {
+            path,
+            relation,
+            value: self.literal()?,
+        })
     }
 
     fn literal(&mut self) -> Option<Value> {
@@ -151,20 +185,41 @@ mod tests {
             (r#"."a.b""#, json!([1])),
             (".containers[]?.port", json!([80, 81, 82])),
             (".containers[1].port", json!([81])),
-            (r#".containers[] | select(.name == "app" or .port == 82) | .port"#, json!([80, 82])),
-            (r#".containers[] | select(.name != "app" and .port != 82).port"#, json!([81])),
-            (r#".containers[] | select(.name | startswith("side")) | .port"#, json!([81, 82])),
+            (
+                r#".containers[] | select(.name == "app" or .port == 82) | .port"#,
+                json!([80, 82]),
+            ),
+            (
+                r#".containers[] | select(.name != "app" and .port != 82).port"#,
+                json!([81]),
+            ),
+            (
+                r#".containers[] | select(.name | startswith("side")) | .port"#,
+                json!([81, 82]),
+            ),
         ] {
-            let found: Vec<_> =
-                parse(expression).unwrap().iter().flat_map(|pattern| pattern.find(&pod)).cloned().collect();
+            let found: Vec<_> = parse(expression)
+                .unwrap()
+                .iter()
+                .flat_map(|pattern| pattern.find(&pod))
+                .cloned()
+                .collect();
             assert_eq!(json!(found), expected, "{expression}");
         }
     }
 
     #[test]
     fn anything_else_is_refused() {
-        for expression in ["", "spec", ".a.", "..", ".a | keys", ".a[-1]", ".a, .b", r#".a[] | select(.b | test("x"))"#]
-        {
+        for expression in [
+            "",
+            "spec",
+            ".a.",
+            "..",
+            ".a | keys",
+            ".a[-1]",
+            ".a, .b",
+            r#".a[] | select(.b | test("x"))"#,
+        ] {
             assert!(parse(expression).is_err(), "{expression}");
         }
     }

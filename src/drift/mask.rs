@@ -21,7 +21,10 @@ fn is_copy(annotation: &str) -> bool {
 pub fn is_public(path: &[Segment]) -> bool {
     match path.iter().map(Segment::as_key).collect::<Vec<_>>()[..] {
         [Some("metadata"), Some("annotations"), Some(key), ..] => !is_copy(key),
-        [Some("metadata" | "apiVersion" | "kind" | "type" | "immutable"), ..] => true,
+        [
+            Some("metadata" | "apiVersion" | "kind" | "type" | "immutable"),
+            ..,
+        ] => true,
         _ => false,
     }
 }
@@ -31,10 +34,21 @@ pub fn mask_secret(entry: &mut Entry<'_>) {
         return;
     }
     // A change to all of the annotations at once would show a copy that is among them.
-    let holds_copies = |path: &FieldPath| FieldPath::of("metadata.annotations").below(path).is_some();
-    for change in entry.changes.iter_mut().filter(|it| holds_copies(&it.path) || !is_public(it.path.segments())) {
-        change.live.iter_mut().for_each(|value| *value = LIVE.into());
-        change.desired.iter_mut().for_each(|value| *value = DESIRED.into());
+    let holds_copies =
+        |path: &FieldPath| FieldPath::of("metadata.annotations").below(path).is_some();
+    for change in entry
+        .changes
+        .iter_mut()
+        .filter(|it| holds_copies(&it.path) || !is_public(it.path.segments()))
+    {
+        change
+            .live
+            .iter_mut()
+            .for_each(|value| *value = LIVE.into());
+        change
+            .desired
+            .iter_mut()
+            .for_each(|value| *value = DESIRED.into());
     }
     if let Some(prediction) = &mut entry.prediction {
         let (live, predicted) = (prediction.live.clone(), prediction.predicted.clone());

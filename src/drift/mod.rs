@@ -118,7 +118,8 @@ impl State {
 
 impl<'o> Entry<'o> {
     fn new(identity: Identity, state: State, object: &Object) -> Self {
-        let (api_version, changes, notes) = (object.api_version().to_owned(), Vec::new(), Vec::new());
+        let (api_version, changes, notes) =
+            (object.api_version().to_owned(), Vec::new(), Vec::new());
         Self {
             identity,
             api_version,
@@ -144,18 +145,24 @@ impl<'o> Entry<'o> {
 
     /// The live object's `resourceVersion`, if the dump has it.
     pub fn resource_version(&self) -> Option<&Value> {
-        self.live?.body()["metadata"].get("resourceVersion").filter(|version| version.is_string())
+        self.live?.body()["metadata"]
+            .get("resourceVersion")
+            .filter(|version| version.is_string())
     }
 }
 
 impl Drift<'_> {
     /// An unknown state counts: it is never reported as in sync.
     pub fn found(&self) -> bool {
-        self.entries.iter().any(|entry| entry.state != State::InSync)
+        self.entries
+            .iter()
+            .any(|entry| entry.state != State::InSync)
     }
 
     pub fn resource_of(&self, entry: &Entry<'_>) -> Resource<'_> {
-        self.catalog.resource(&entry.api_version, &entry.identity.kind).unwrap_or_else(Resource::schemaless)
+        self.catalog
+            .resource(&entry.api_version, &entry.identity.kind)
+            .unwrap_or_else(Resource::schemaless)
     }
 
     /// Hides the values of Secrets from every view of this result.
@@ -165,20 +172,45 @@ impl Drift<'_> {
 }
 
 /// Compares desired objects with a dump of live ones.
-pub fn diff<'o>(comparison: Comparison<'o>, diagnostics: &mut Diagnostics) -> Result<Drift<'o>, Failed> {
-    let Comparison { desired, live, previous, crds, .. } = comparison;
+pub fn diff<'o>(
+    comparison: Comparison<'o>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Drift<'o>, Failed> {
+    let Comparison {
+        desired,
+        live,
+        previous,
+        crds,
+        ..
+    } = comparison;
     let catalog = Catalog::new(desired.iter().chain(live).chain(crds));
     let inventory = Inventory::of(comparison, &catalog, diagnostics)?;
-    let identities: Vec<Identity> = desired.iter().map(|object| inventory.identify(object)).collect();
+    let identities: Vec<Identity> = desired
+        .iter()
+        .map(|object| inventory.identify(object))
+        .collect();
     let repeats = object::find_duplicates(
-        identities.iter().cloned().zip(desired).filter(|(_, object)| !matching::is_hook(object)),
+        identities
+            .iter()
+            .cloned()
+            .zip(desired)
+            .filter(|(_, object)| !matching::is_hook(object)),
     );
     diagnostics.extend(repeats);
     diagnostics.check()?;
     diagnostics.extend(manager_warning(comparison));
-    let selects = |selector: &Selector| live.iter().any(|object| selector.matches(object.body().at("metadata.labels")));
-    if !live.is_empty() && comparison.selector.is_some_and(|selector| !selects(selector)) {
-        diagnostics.push(Diagnostic::warning("the selector matches nothing in the dump"));
+    let selects = |selector: &Selector| {
+        live.iter()
+            .any(|object| selector.matches(object.body().at("metadata.labels")))
+    };
+    if !live.is_empty()
+        && comparison
+            .selector
+            .is_some_and(|selector| !selects(selector))
+    {
+        diagnostics.push(Diagnostic::warning(
+            "the selector matches nothing in the dump",
+        ));
     }
 
     let predictor = Predictor::new(comparison, &catalog, &inventory);
@@ -186,21 +218,39 @@ pub fn diff<'o>(comparison: Comparison<'o>, diagnostics: &mut Diagnostics) -> Re
     let mut entries: Vec<Entry<'o>> = if desired.len() < PARALLEL_OBJECTS {
         identities.into_iter().zip(desired).map(verdict).collect()
     } else {
-        identities.into_par_iter().zip(desired).map(verdict).collect()
+        identities
+            .into_par_iter()
+            .zip(desired)
+            .map(verdict)
+            .collect()
     };
     entries.extend(extras::find(comparison, &inventory, &entries));
-    Ok(Drift { entries, catalog, extras_checked: previous.is_some() || comparison.selector.is_some() })
+    Ok(Drift {
+        entries,
+        catalog,
+        extras_checked: previous.is_some() || comparison.selector.is_some(),
+    })
 }
 
 /// A misspelt manager owns nothing, which would hide every removal; a dump without managers defeats rules that name one.
 fn manager_warning(comparison: Comparison<'_>) -> Option<Diagnostic> {
     let managers = || comparison.live.iter().flat_map(owners::manager_names);
     if managers().next().is_none() {
-        let warning = Diagnostic::warning("an ignore rule names a field manager, but the dump has no managedFields");
+        let warning = Diagnostic::warning(
+            "an ignore rule names a field manager, but the dump has no managedFields",
+        );
         let help = "dump with kubectl get --show-managed-fields";
-        return comparison.ignored.iter().any(Rule::names_managers).then(|| warning.with_help(help));
+        return comparison
+            .ignored
+            .iter()
+            .any(Rule::names_managers)
+            .then(|| warning.with_help(help));
     }
-    let wanted = comparison.field_manager.filter(|wanted| !managers().any(|manager| manager == *wanted))?;
-    let message = format!("no live object has the field manager `{wanted}`, so no field counts as removed by it");
+    let wanted = comparison
+        .field_manager
+        .filter(|wanted| !managers().any(|manager| manager == *wanted))?;
+    let message = format!(
+        "no live object has the field manager `{wanted}`, so no field counts as removed by it"
+    );
     Some(Diagnostic::warning(message).suggesting(wanted, managers()))
 }

@@ -100,17 +100,27 @@ pub fn manager_names(live: &Object) -> impl Iterator<Item = &str> {
 }
 
 fn is_among(name: &str, known: &[&str]) -> bool {
-    known.iter().any(|known| known.strip_suffix('*').map_or(*known == name, |prefix| name.starts_with(prefix)))
+    known.iter().any(|known| {
+        known
+            .strip_suffix('*')
+            .map_or(*known == name, |prefix| name.starts_with(prefix))
+    })
 }
 
 fn role_of(entry: &Value, applies: bool, comparison: Comparison<'_>) -> Role {
     let (name, subresource) = (entry["manager"].text(), entry["subresource"].text());
-    let is_named = comparison
-        .field_manager
-        .map_or_else(|| is_among(name, DEPLOYERS) || (name == "kubectl" && applies), |wanted| wanted == name);
+    let is_named = comparison.field_manager.map_or_else(
+        || is_among(name, DEPLOYERS) || (name == "kubectl" && applies),
+        |wanted| wanted == name,
+    );
     // `kubectl apply --server-side` first takes over what `kubectl apply` owned.
-    let is_taken_over = name == CLIENT_SIDE && comparison.field_manager.is_none_or(|wanted| wanted == "kubectl");
-    if subresource.is_empty() && (is_taken_over || (is_named && (applies || comparison.mode == Mode::Drift))) {
+    let is_taken_over = name == CLIENT_SIDE
+        && comparison
+            .field_manager
+            .is_none_or(|wanted| wanted == "kubectl");
+    if subresource.is_empty()
+        && (is_taken_over || (is_named && (applies || comparison.mode == Mode::Drift)))
+    {
         Role::Deployer
     } else if subresource != "status" && is_among(name, PEOPLE) {
         Role::Person
@@ -121,7 +131,12 @@ fn role_of(entry: &Value, applies: bool, comparison: Comparison<'_>) -> Role {
 
 impl<'o> Owners<'o> {
     /// `previous` is the manifest that was deployed last, in the version being compared.
-    pub fn of(live: &'o Object, previous: Option<&Value>, shape: &Shape, comparison: Comparison<'_>) -> Self {
+    pub fn of(
+        live: &'o Object,
+        previous: Option<&Value>,
+        shape: &Shape,
+        comparison: Comparison<'_>,
+    ) -> Self {
         let manager = |entry: &'o Value| {
             let applies = entry["operation"] == "Apply";
             Manager {
@@ -132,10 +147,15 @@ impl<'o> Owners<'o> {
             }
         };
         let managers: Vec<Manager<'o>> = entries(live).iter().map(manager).collect();
-        let deployers = || managers.iter().filter(|manager| manager.role == Role::Deployer);
+        let deployers = || {
+            managers
+                .iter()
+                .filter(|manager| manager.role == Role::Deployer)
+        };
         // The server goes by its own record alone.
         let is_exact = comparison.mode == Mode::Apply && !managers.is_empty();
-        let only_applies = deployers().next().is_some() && deployers().all(|deployer| deployer.applies);
+        let only_applies =
+            deployers().next().is_some() && deployers().all(|deployer| deployer.applies);
         let needs_annotation = !(is_exact || only_applies);
         let annotation = live.annotation(LAST_APPLIED).filter(|_| needs_annotation);
         let last_applied = annotation.and_then(|text| serde_json::from_str::<Value>(text).ok());
@@ -146,13 +166,23 @@ impl<'o> Owners<'o> {
             (None, Some(_)) => Evidence::LastApplied,
             (None, None) => Evidence::None,
         };
-        let remembered = previous.into_iter().chain(&last_applied).map(|sent| FieldSet::tree_of(sent, shape)).collect();
+        let remembered = previous
+            .into_iter()
+            .chain(&last_applied)
+            .map(|sent| FieldSet::tree_of(sent, shape))
+            .collect();
         let superseded: fn(&Manager<'_>) -> bool = match (previous, last_applied) {
             (Some(_), _) => |manager| manager.role == Role::Deployer && !manager.applies,
             (None, Some(_)) => |manager| manager.name == CLIENT_SIDE,
             (None, None) => |_| false,
         };
-        Self { managers, remembered, superseded, mode: comparison.mode, evidence }
+        Self {
+            managers,
+            remembered,
+            superseded,
+            mode: comparison.mode,
+            evidence,
+        }
     }
 
     pub fn evidence(&self) -> Evidence {
@@ -165,21 +195,38 @@ impl<'o> Owners<'o> {
 
     /// The fields that go unless they are sent again or someone else owns them too.
     pub fn released(&self) -> FieldSet<'_> {
-        let recorded = self.managers.iter().filter(|manager| self.lets_go(manager) && !(self.superseded)(manager));
-        recorded.map(|manager| manager.fields).chain(&self.remembered).collect()
+        let recorded = self
+            .managers
+            .iter()
+            .filter(|manager| self.lets_go(manager) && !(self.superseded)(manager));
+        recorded
+            .map(|manager| manager.fields)
+            .chain(&self.remembered)
+            .collect()
     }
 
     pub fn kept(&self) -> FieldSet<'o> {
-        self.managers.iter().filter(|manager| !self.lets_go(manager)).map(|manager| manager.fields).collect()
+        self.managers
+            .iter()
+            .filter(|manager| !self.lets_go(manager))
+            .map(|manager| manager.fields)
+            .collect()
     }
 
     pub fn ownership(&self) -> Ownership<'_> {
-        Ownership { released: self.released(), kept: self.kept(), keeps_empty_maps: self.mode == Mode::Drift }
+        Ownership {
+            released: self.released(),
+            kept: self.kept(),
+            keeps_empty_maps: self.mode == Mode::Drift,
+        }
     }
 
     /// The field trees of one manager.
     pub fn trees_of(&self, name: &str) -> impl Iterator<Item = &'o Value> {
-        self.managers.iter().filter(move |manager| manager.name == name).map(|manager| manager.fields)
+        self.managers
+            .iter()
+            .filter(move |manager| manager.name == name)
+            .map(|manager| manager.fields)
     }
 
     /// The deployer that applies this object server-side, if one does.
@@ -192,10 +239,21 @@ impl<'o> Owners<'o> {
 
     /// Who, other than the deployer, set the live value at a path. A person comes before a controller.
     pub fn author(&self, path: &FieldPath, live: &Value, shape: &Shape) -> Option<&'o str> {
-        let authors = self.managers.iter().filter(|manager| manager.role != Role::Deployer);
-        let authors =
-            authors.filter(|manager| holds(FieldSet::from_iter([manager.fields]), path.segments(), live, shape));
-        authors.min_by_key(|manager| manager.role).map(|manager| manager.name)
+        let authors = self
+            .managers
+            .iter()
+            .filter(|manager| manager.role != Role::Deployer);
+        let authors = authors.filter(|manager| {
+            holds(
+                FieldSet::from_iter([manager.fields]),
+                path.segments(),
+                live,
+                shape,
+            )
+        });
+        authors
+            .min_by_key(|manager| manager.role)
+            .map(|manager| manager.name)
     }
 }
 
@@ -203,7 +261,9 @@ fn holds(set: FieldSet<'_>, path: &[Segment], live: &Value, shape: &Shape) -> bo
     match path.split_first() {
         _ if set.is_empty() || set.holds_whole() => set.holds_whole(),
         None => true,
-        Some((Segment::Key(key), rest)) => holds(set.field(key), rest, &live[key], shape.child(key)),
+        Some((Segment::Key(key), rest)) => {
+            holds(set.field(key), rest, &live[key], shape.child(key))
+        }
         Some((Segment::Index(index) | Segment::Item { index, .. }, rest)) => {
             let key = item_key(&live[index], &Layout::of(shape, &[&set]), shape.item());
             key.is_some_and(|key| holds(set.item(&key), rest, &live[index], shape.item()))

@@ -52,7 +52,9 @@ impl Test {
 impl Pattern {
     /// A literal of plain keys, such as `spec.replicas`.
     pub fn of(dotted: &str) -> Self {
-        dotted.split_terminator('.').fold(Self::default(), Self::key)
+        dotted
+            .split_terminator('.')
+            .fold(Self::default(), Self::key)
     }
 
     pub fn key(mut self, key: &str) -> Self {
@@ -63,16 +65,29 @@ impl Pattern {
     /// RFC 6901, in which `*` also stands for every entry or item.
     pub fn from_pointer(pointer: &str) -> Result<Self, String> {
         if !pointer.is_empty() && !pointer.starts_with('/') {
-            return Err(format!("`{pointer}` is not a JSON pointer, which starts with `/`, as in /spec/replicas"));
+            return Err(format!(
+                "`{pointer}` is not a JSON pointer, which starts with `/`, as in /spec/replicas"
+            ));
         }
         let step = |token: &str| match token {
             "*" => Ok(Step::Each),
-            _ if token.split('~').skip(1).all(|rest| rest.starts_with(['0', '1'])) => {
+            _ if token
+                .split('~')
+                .skip(1)
+                .all(|rest| rest.starts_with(['0', '1'])) =>
+            {
                 Ok(Step::Key(token.replace("~1", "/").replace("~0", "~")))
             }
-            _ => Err(format!("in the JSON pointer `{pointer}`, write `~0` for `~` and `~1` for `/`")),
+            _ => Err(format!(
+                "in the JSON pointer `{pointer}`, write `~0` for `~` and `~1` for `/`"
+            )),
         };
-        pointer.split('/').skip(1).map(step).collect::<Result<_, _>>().map(Self)
+        pointer
+            .split('/')
+            .skip(1)
+            .map(step)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// Every value that it matches.
@@ -80,32 +95,61 @@ impl Pattern {
         self.0.iter().fold(vec![root], |values, step| match step {
             Step::Key(key) => values
                 .into_iter()
-                .filter_map(|value| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
+                .filter_map(|value| {
+                    value
+                        .get(key)
+                        .or_else(|| value.get(key.parse::<usize>().ok()?))
+                })
                 .collect(),
             Step::Each => values
                 .into_iter()
-                .flat_map(|value| value.items().iter().chain(value.entries().map(|(_, child)| child)))
+                .flat_map(|value| {
+                    value
+                        .items()
+                        .iter()
+                        .chain(value.entries().map(|(_, child)| child))
+                })
                 .collect(),
-            Step::Where(tests) => {
-                values.into_iter().filter(|value| tests.iter().all(|test| test.holds(value))).collect()
-            }
+            Step::Where(tests) => values
+                .into_iter()
+                .filter(|value| tests.iter().all(|test| test.holds(value)))
+                .collect(),
         })
     }
 
     /// Makes `predicted` equal to `live` at every field that it matches on either side.
     pub fn keep_live(&self, predicted: &mut Value, live: &Value, shape: &Shape) {
-        *predicted = restored(&self.0, Some(predicted.take()), Some(live), shape).unwrap_or_default();
+        *predicted =
+            restored(&self.0, Some(predicted.take()), Some(live), shape).unwrap_or_default();
     }
 }
 
-fn restored(steps: &[Step], predicted: Option<Value>, live: Option<&Value>, shape: &Shape) -> Option<Value> {
-    let Some((step, rest)) = steps.split_first() else { return live.cloned() };
+fn restored(
+    steps: &[Step],
+    predicted: Option<Value>,
+    live: Option<&Value>,
+    shape: &Shape,
+) -> Option<Value> {
+    let Some((step, rest)) = steps.split_first() else {
+        return live.cloned();
+    };
     if let Step::Where(tests) = step {
-        let holds = predicted.iter().chain(live).any(|value| tests.iter().all(|test| test.holds(value)));
-        return if holds { restored(rest, predicted, live, shape) } else { predicted };
+        let holds = predicted
+            .iter()
+            .chain(live)
+            .any(|value| tests.iter().all(|test| test.holds(value)));
+        return if holds {
+            restored(rest, predicted, live, shape)
+        } else {
+            predicted
+        };
     }
-    let (was_there, old) =
-        (predicted.as_ref().is_some_and(|value| live.is_some() || value.is_zero()), live.unwrap_or(&Value::Null));
+    let (was_there, old) = (
+        predicted
+            .as_ref()
+            .is_some_and(|value| live.is_some() || value.is_zero()),
+        live.unwrap_or(&Value::Null),
+    );
     let result: Value = match (predicted, old) {
         (Some(Value::Object(map)), _) => in_map(step, rest, map, old, shape).into(),
         (None, Value::Object(_)) => in_map(step, rest, Map::new(), old, shape).into(),
@@ -122,12 +166,21 @@ fn in_map(step: &Step, rest: &[Step], mut map: Map, live: &Value, shape: &Shape)
         Step::Key(key) => vec![key.clone()],
         _ => map
             .keys()
-            .chain(live.entries().map(|(key, _)| key).filter(|key| !map.contains_key(*key)))
+            .chain(
+                live.entries()
+                    .map(|(key, _)| key)
+                    .filter(|key| !map.contains_key(*key)),
+            )
             .cloned()
             .collect(),
     };
     for key in keys {
-        match restored(rest, map.get_mut(&key).map(Value::take), live.get(&key), shape.child(&key)) {
+        match restored(
+            rest,
+            map.get_mut(&key).map(Value::take),
+            live.get(&key),
+            shape.child(&key),
+        ) {
             Some(value) => map.insert(key, value),
             None => map.shift_remove(&key),
         };
@@ -135,17 +188,28 @@ fn in_map(step: &Step, rest: &[Step], mut map: Map, live: &Value, shape: &Shape)
     map
 }
 
-fn in_list(step: &Step, rest: &[Step], items: Vec<Value>, live: &[Value], shape: &Shape) -> Vec<Value> {
+fn in_list(
+    step: &Step,
+    rest: &[Step],
+    items: Vec<Value>,
+    live: &[Value],
+    shape: &Shape,
+) -> Vec<Value> {
     let is_meant = |index: usize| !matches!(step, Step::Key(key) if key.parse() != Ok(index));
     let counterparts = paired(&items, live, shape);
     let mut is_unpaired = vec![true; live.len()];
-    counterparts.iter().flatten().for_each(|at| is_unpaired[*at] = false);
+    counterparts
+        .iter()
+        .flatten()
+        .for_each(|at| is_unpaired[*at] = false);
     // An item that is on one side only is forgiven if it is matched itself, never for a field inside it.
     let matches_item = rest.iter().all(|step| matches!(step, Step::Where(_)));
     let mut kept: Vec<Value> = (items.into_iter().zip(counterparts).enumerate())
         .filter_map(|(index, (item, counterpart))| match counterpart {
             Some(at) if is_meant(at) => restored(rest, Some(item), Some(&live[at]), shape.item()),
-            None if is_meant(index) && matches_item => restored(rest, Some(item), None, shape.item()),
+            None if is_meant(index) && matches_item => {
+                restored(rest, Some(item), None, shape.item())
+            }
             _ => Some(item),
         })
         .collect();
@@ -160,16 +224,27 @@ fn in_list(step: &Step, rest: &[Step], items: Vec<Value>, live: &[Value], shape:
 /// Makes `predicted` equal to `live` at every field that a manager holds.
 pub fn keep_held(predicted: &mut Value, live: &Value, held: &FieldSet<'_>, shape: &Shape) {
     if predicted.is_null() && !held.is_empty() {
-        *predicted = if live.is_array() { Value::Array(Vec::new()) } else { Value::Object(Map::new()) };
+        *predicted = if live.is_array() {
+            Value::Array(Vec::new())
+        } else {
+            Value::Object(Map::new())
+        };
     }
     match (&mut *predicted, live) {
         _ if held.is_empty() => {}
         _ if held.holds_whole() => predicted.clone_from(live),
         (Value::Object(map), Value::Object(old)) => {
-            for (key, value, inner) in
-                old.iter().map(|(key, value)| (key, value, held.field(key))).filter(|it| !it.2.is_empty())
+            for (key, value, inner) in old
+                .iter()
+                .map(|(key, value)| (key, value, held.field(key)))
+                .filter(|it| !it.2.is_empty())
             {
-                keep_held(map.entry(key).or_insert(Value::Null), value, &inner, shape.child(key));
+                keep_held(
+                    map.entry(key).or_insert(Value::Null),
+                    value,
+                    &inner,
+                    shape.child(key),
+                );
                 if map[key].is_zero() && map[key] != *value {
                     map.shift_remove(key);
                 }
@@ -178,7 +253,9 @@ pub fn keep_held(predicted: &mut Value, live: &Value, held: &FieldSet<'_>, shape
         (Value::Array(items), Value::Array(old)) => {
             let (layout, mut added) = (Layout::of(shape, &[held]), Vec::new());
             for (place, counterpart) in paired(old, items, shape).into_iter().enumerate() {
-                let inner = item_key(&old[place], &layout, shape.item()).map(|key| held.item(&key)).unwrap_or_default();
+                let inner = item_key(&old[place], &layout, shape.item())
+                    .map(|key| held.item(&key))
+                    .unwrap_or_default();
                 // An item that the manager added is kept whole; of any other, only its fields.
                 match counterpart {
                     Some(at) if inner.holds_here() => items[at].clone_from(&old[place]),
@@ -207,8 +284,15 @@ pub fn item_names(items: &[Value], shape: &Shape) -> Option<Vec<String>> {
     let mut seen: HashMap<String, usize> = HashMap::default();
     let name = |item: &Value| {
         let key = item_key(item, &layout, shape.item())?;
-        let earlier = *seen.entry(key.clone()).and_modify(|count| *count += 1).or_default();
-        Some(if earlier == 0 { key } else { format!("{key}#{earlier}") })
+        let earlier = *seen
+            .entry(key.clone())
+            .and_modify(|count| *count += 1)
+            .or_default();
+        Some(if earlier == 0 {
+            key
+        } else {
+            format!("{key}#{earlier}")
+        })
     };
     items.iter().map(name).collect()
 }
@@ -216,7 +300,9 @@ pub fn item_names(items: &[Value], shape: &Shape) -> Option<Vec<String>> {
 /// For each of `items`, the place of the same item in `others`: by name if they have one, else by position.
 pub fn paired(items: &[Value], others: &[Value], shape: &Shape) -> Vec<Option<usize>> {
     let Some((names, other_names)) = item_names(items, shape).zip(item_names(others, shape)) else {
-        return (0..items.len()).map(|at| (at < others.len()).then_some(at)).collect();
+        return (0..items.len())
+            .map(|at| (at < others.len()).then_some(at))
+            .collect();
     };
     let places: HashMap<&String, usize> = other_names.iter().zip(0..).collect();
     names.iter().map(|name| places.get(name).copied()).collect()

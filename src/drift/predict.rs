@@ -50,27 +50,55 @@ pub struct Predictor<'o, 'c> {
 }
 
 impl<'o, 'c> Predictor<'o, 'c> {
-    pub fn new(comparison: Comparison<'o>, catalog: &'c Catalog<'o>, inventory: &'c Inventory<'o, 'c>) -> Self {
-        Self { comparison, catalog, inventory, leniency: Leniency::of(comparison, inventory) }
+    pub fn new(
+        comparison: Comparison<'o>,
+        catalog: &'c Catalog<'o>,
+        inventory: &'c Inventory<'o, 'c>,
+    ) -> Self {
+        Self {
+            comparison,
+            catalog,
+            inventory,
+            leniency: Leniency::of(comparison, inventory),
+        }
     }
 
     pub fn entry(&self, identity: Identity, desired: &'o Object) -> Entry<'o> {
         let live = self.inventory.live(&identity);
         let is_lenient = self.comparison.mode == Mode::Drift;
-        let is_ignored = self.comparison.ignored.iter().any(|rule| rule.ignores_whole(&identity, desired));
-        let entry = Entry { desired: Some(desired), live, ..Entry::new(identity, State::InSync, desired) };
+        let is_ignored = self
+            .comparison
+            .ignored
+            .iter()
+            .any(|rule| rule.ignores_whole(&identity, desired));
+        let entry = Entry {
+            desired: Some(desired),
+            live,
+            ..Entry::new(identity, State::InSync, desired)
+        };
         match live {
             _ if is_ignored || (is_lenient && live.is_some() && Leniency::is_exempt(desired)) => {
                 entry.noting("it is exempt from drift detection")
             }
-            None if is_lenient && is_hook(desired) => entry.noting("it is a hook, which need not stay in the cluster"),
-            None if desired.name().is_empty() => {
-                Entry { state: State::Unknown, ..entry }.noting("it has no name, so it cannot be found in a dump")
+            None if is_lenient && is_hook(desired) => {
+                entry.noting("it is a hook, which need not stay in the cluster")
             }
-            None => Entry { state: State::Missing, ..entry },
+            None if desired.name().is_empty() => Entry {
+                state: State::Unknown,
+                ..entry
+            }
+            .noting("it has no name, so it cannot be found in a dump"),
+            None => Entry {
+                state: State::Missing,
+                ..entry
+            },
             Some(live) => match self.in_one_version(desired, live) {
                 Some((desired, converted)) => self.compare(entry, &desired, &converted),
-                None => Entry { state: State::Unknown, ..entry }.noting(format!(
+                None => Entry {
+                    state: State::Unknown,
+                    ..entry
+                }
+                .noting(format!(
                     "the dump holds it as {}, which dryrig cannot convert; dump it as {}",
                     live.api_version(),
                     desired.api_version()
@@ -79,9 +107,20 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
     }
 
-    fn in_one_version<'a>(&self, desired: &'a Object, live: &'a Object) -> Option<(Cow<'a, Object>, Cow<'a, Object>)> {
-        let as_live = self.converted(desired, live.api_version()).map(|desired| (desired, Cow::Borrowed(live)));
-        as_live.or_else(|| Some((Cow::Borrowed(desired), self.converted(live, desired.api_version())?)))
+    fn in_one_version<'a>(
+        &self,
+        desired: &'a Object,
+        live: &'a Object,
+    ) -> Option<(Cow<'a, Object>, Cow<'a, Object>)> {
+        let as_live = self
+            .converted(desired, live.api_version())
+            .map(|desired| (desired, Cow::Borrowed(live)));
+        as_live.or_else(|| {
+            Some((
+                Cow::Borrowed(desired),
+                self.converted(live, desired.api_version())?,
+            ))
+        })
     }
 
     fn converted<'a>(&self, object: &'a Object, api_version: &str) -> Option<Cow<'a, Object>> {
@@ -101,20 +140,35 @@ impl<'o, 'c> Predictor<'o, 'c> {
     fn compare(&self, mut entry: Entry<'o>, desired: &Object, live: &Object) -> Entry<'o> {
         let known = self.catalog.resource(live.api_version(), live.kind());
         let resource = known.unwrap_or_else(Resource::schemaless);
-        let previous =
-            self.inventory.previous(&entry.identity).and_then(|previous| self.converted(previous, live.api_version()));
-        let owners = Owners::of(live, previous.as_deref().map(Object::body), resource.shape, self.comparison);
+        let previous = self
+            .inventory
+            .previous(&entry.identity)
+            .and_then(|previous| self.converted(previous, live.api_version()));
+        let owners = Owners::of(
+            live,
+            previous.as_deref().map(Object::body),
+            resource.shape,
+            self.comparison,
+        );
         live.api_version().clone_into(&mut entry.api_version);
         entry.evidence = Some(owners.evidence());
 
         let mut predicted = content_of(live, resource);
-        merge::apply(&mut predicted, desired.body(), resource.shape, &owners.ownership());
+        merge::apply(
+            &mut predicted,
+            desired.body(),
+            resource.shape,
+            &owners.ownership(),
+        );
         keep_only_content(&mut predicted, resource);
         stored_form(&mut predicted, resource);
         update::keep_server_values(&mut predicted, live);
         let is_lenient = self.comparison.mode == Mode::Drift;
-        let doubtful_keys =
-            if is_lenient { leftovers::release(&mut predicted, desired, live, &owners) } else { Vec::new() };
+        let doubtful_keys = if is_lenient {
+            leftovers::release(&mut predicted, desired, live, &owners)
+        } else {
+            Vec::new()
+        };
         if is_content_of(&predicted, live, resource) {
             return entry;
         }
@@ -127,30 +181,54 @@ impl<'o, 'c> Predictor<'o, 'c> {
         stored_form(&mut current, resource);
         if is_lenient {
             unions::clear_displaced(&mut predicted, desired.body(), resource.shape);
-            self.leniency.forgive(&mut predicted, &current, desired, live, &entry.identity, resource);
+            self.leniency.forgive(
+                &mut predicted,
+                &current,
+                desired,
+                live,
+                &entry.identity,
+                resource,
+            );
         }
-        for rule in self.comparison.ignored.iter().filter(|rule| rule.applies_to(&entry.identity, desired)) {
+        for rule in self
+            .comparison
+            .ignored
+            .iter()
+            .filter(|rule| rule.applies_to(&entry.identity, desired))
+        {
             rule.keep_live(&mut predicted, &current, resource.shape, &owners);
         }
         entry.changes = compare_values(&current, &predicted, resource.shape);
         if entry.changes.is_empty() {
             return entry;
         }
-        for change in
-            entry.changes.iter_mut().filter(|change| change.live.is_some() && change.kind == ChangeKind::Value)
+        for change in entry
+            .changes
+            .iter_mut()
+            .filter(|change| change.live.is_some() && change.kind == ChangeKind::Value)
         {
-            change.manager = owners.author(&change.path, &current, resource.shape).map(str::to_owned);
+            change.manager = owners
+                .author(&change.path, &current, resource.shape)
+                .map(str::to_owned);
         }
         immutable::mark(&mut entry.changes, live, &current, &predicted, self.catalog);
         let applier = owners.applier().map(str::to_owned);
-        let drops_doubtful_keys = doubtful_keys.iter().any(|key| predicted["data"].get(key).is_none());
+        let drops_doubtful_keys = doubtful_keys
+            .iter()
+            .any(|key| predicted["data"].get(key).is_none());
         if drops_doubtful_keys {
             entry
                 .notes
                 .push("without managedFields, a key that a controller added looks the same as one left behind".into());
         }
         let wanted = wanted_content(desired, resource);
-        entry.prediction = Some(Box::new(Prediction { live: dumped, predicted, wanted, applier, drops_doubtful_keys }));
+        entry.prediction = Some(Box::new(Prediction {
+            live: dumped,
+            predicted,
+            wanted,
+            applier,
+            drops_doubtful_keys,
+        }));
         entry.state = State::Changed;
         qualify(entry, known)
     }
@@ -160,9 +238,9 @@ impl<'o, 'c> Predictor<'o, 'c> {
 fn qualify<'o>(mut entry: Entry<'o>, known: Option<Resource<'_>>) -> Entry<'o> {
     let Some(resource) = known else {
         let prediction = entry.prediction.as_ref();
-        if prediction
-            .is_some_and(|it| it.predicted["metadata"] == it.live["metadata"] && is_within(&it.predicted, &it.live))
-        {
+        if prediction.is_some_and(|it| {
+            it.predicted["metadata"] == it.live["metadata"] && is_within(&it.predicted, &it.live)
+        }) {
             entry.state = State::Unknown;
             return entry
                 .noting("the live object only has more fields, which may be defaults; give its CRD with --crds");
@@ -170,7 +248,10 @@ fn qualify<'o>(mut entry: Entry<'o>, known: Option<Resource<'_>>) -> Entry<'o> {
         return entry
             .noting("its schema is not at hand, so defaults and pruning are not predicted; give its CRD with --crds");
     };
-    let added = entry.changes.iter().filter(|change| change.live.is_none() && resource.is_builtin());
+    let added = entry
+        .changes
+        .iter()
+        .filter(|change| change.live.is_none() && resource.is_builtin());
     let unknown = added.filter(|change| !resource.shape.declares(change.path.segments()));
     let notes: Vec<String> = unknown
         .map(|change| {
@@ -195,7 +276,9 @@ fn drop_nulls(value: &mut Value) {
 /// Whether `part` is `whole` with some keys left out.
 fn is_within(part: &Value, whole: &Value) -> bool {
     match (part, whole) {
-        (Value::Object(part), Value::Object(_)) => part.iter().all(|(key, child)| is_within(child, &whole[key])),
+        (Value::Object(part), Value::Object(_)) => part
+            .iter()
+            .all(|(key, child)| is_within(child, &whole[key])),
         (Value::Array(part), Value::Array(whole)) => {
             part.len() == whole.len() && part.iter().zip(whole).all(|(a, b)| is_within(a, b))
         }
@@ -208,17 +291,29 @@ fn is_content(key: &str, resource: Resource<'_>) -> bool {
 }
 
 fn own_metadata(metadata: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    metadata.entries().filter(|(key, _)| !SERVER_METADATA.contains(&key.as_str()))
+    metadata
+        .entries()
+        .filter(|(key, _)| !SERVER_METADATA.contains(&key.as_str()))
 }
 
 /// What a write to the object can change: all but its status and the server's own metadata.
 pub fn content_of(object: &Object, resource: Resource<'_>) -> Value {
     let copy = |(key, value): (&String, &Value)| (key.clone(), value.clone());
     let field = |(key, value): (&String, &Value)| match key.as_str() {
-        "metadata" => (key.clone(), Value::Object(own_metadata(value).map(copy).collect())),
+        "metadata" => (
+            key.clone(),
+            Value::Object(own_metadata(value).map(copy).collect()),
+        ),
         _ => copy((key, value)),
     };
-    Value::Object(object.body().entries().filter(|(key, _)| is_content(key, resource)).map(field).collect::<Map>())
+    Value::Object(
+        object
+            .body()
+            .entries()
+            .filter(|(key, _)| is_content(key, resource))
+            .map(field)
+            .collect::<Map>(),
+    )
 }
 
 /// `*content == content_of(object)`, without the copy.
@@ -228,21 +323,34 @@ fn is_content_of(content: &Value, object: &Object, resource: Resource<'_>) -> bo
         mut fields: impl Iterator<Item = (&'v String, &'v Value)>,
         is_same: impl Fn(&str, &Value, &Value) -> bool,
     ) -> bool {
-        let Some(map) = content.as_object() else { return false };
+        let Some(map) = content.as_object() else {
+            return false;
+        };
         let count = fields.try_fold(0, |count, (key, value)| {
-            lookup(map, key).filter(|own| is_same(key, own, value)).map(|_| count + 1)
+            lookup(map, key)
+                .filter(|own| is_same(key, own, value))
+                .map(|_| count + 1)
         });
         count == Some(map.len())
     }
-    agree(content, object.body().entries().filter(|(key, _)| is_content(key, resource)), |key, own, value| match key {
-        "metadata" => agree(own, own_metadata(value), |_, own, value| same(own, value)),
-        _ => same(own, value),
-    })
+    agree(
+        content,
+        object
+            .body()
+            .entries()
+            .filter(|(key, _)| is_content(key, resource)),
+        |key, own, value| match key {
+            "metadata" => agree(own, own_metadata(value), |_, own, value| same(own, value)),
+            _ => same(own, value),
+        },
+    )
 }
 
 /// Removes what a manifest carries from having been dumped, which includes kubectl's record of an earlier one.
 fn keep_only_content(body: &mut Value, resource: Resource<'_>) {
-    body.as_object_mut().into_iter().for_each(|map| map.retain(|key, _| is_content(key, resource)));
+    body.as_object_mut()
+        .into_iter()
+        .for_each(|map| map.retain(|key, _| is_content(key, resource)));
     if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
         metadata.retain(|key, _| !SERVER_METADATA.contains(&key.as_str()));
         if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {

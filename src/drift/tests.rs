@@ -16,8 +16,11 @@ fn some_of<T: Clone + std::fmt::Debug + 'static>(items: Vec<T>) -> impl Strategy
 }
 
 fn container(name: &'static str) -> impl Strategy<Value = Value> {
-    let env =
-        some_of(vec![json!({"name": "A", "value": "1"}), json!({"name": "B"}), json!({"name": "C", "value": "3"})]);
+    let env = some_of(vec![
+        json!({"name": "A", "value": "1"}),
+        json!({"name": "B"}),
+        json!({"name": "C", "value": "3"}),
+    ]);
     let ports = some_of(vec![
         json!({"containerPort": 53}),
         json!({"containerPort": 53, "protocol": "UDP"}),
@@ -30,7 +33,8 @@ fn container(name: &'static str) -> impl Strategy<Value = Value> {
 }
 
 fn deployment() -> impl Strategy<Value = Value> {
-    let containers = (container("a"), container("b"), container("c")).prop_flat_map(|(a, b, c)| some_of(vec![a, b, c]));
+    let containers = (container("a"), container("b"), container("c"))
+        .prop_flat_map(|(a, b, c)| some_of(vec![a, b, c]));
     let labels = some_of(vec![("x", "1"), ("y/z", "2")]).prop_map(Value::from_iter);
     (containers, labels, some_of(vec!["f/a", "f/b"]), any::<Option<u8>>()).prop_map(|(containers, labels, finalizers, replicas)| {
         json!({
@@ -49,8 +53,17 @@ fn live(mut content: Value, managers: &[(&str, &Value)], resource: Resource<'_>)
 }
 
 fn prediction(desired: &[Object], live: &[Object], mode: Mode) -> Option<Box<Prediction>> {
-    let comparison = Comparison { desired, live, mode, ..Comparison::default() };
-    diff(comparison, &mut Diagnostics::default()).unwrap().entries.remove(0).prediction
+    let comparison = Comparison {
+        desired,
+        live,
+        mode,
+        ..Comparison::default()
+    };
+    diff(comparison, &mut Diagnostics::default())
+        .unwrap()
+        .entries
+        .remove(0)
+        .prediction
 }
 
 proptest! {

@@ -15,12 +15,18 @@ const UNIONS: &[(&str, &[&str])] = &[
     ("core.v1.LifecycleHandler", &[]),
     ("core.v1.Probe", &["exec", "httpGet", "tcpSocket", "grpc"]),
     ("core.v1.Volume", &[]),
-    ("policy.v1.PodDisruptionBudgetSpec", &["minAvailable", "maxUnavailable"]),
+    (
+        "policy.v1.PodDisruptionBudgetSpec",
+        &["minAvailable", "maxUnavailable"],
+    ),
 ];
 
 /// Types whose `rollingUpdate` is allowed only under that `type`.
-const STRATEGIES: [&str; 3] =
-    ["apps.v1.DaemonSetUpdateStrategy", "apps.v1.DeploymentStrategy", "apps.v1.StatefulSetUpdateStrategy"];
+const STRATEGIES: [&str; 3] = [
+    "apps.v1.DaemonSetUpdateStrategy",
+    "apps.v1.DeploymentStrategy",
+    "apps.v1.StatefulSetUpdateStrategy",
+];
 
 pub fn clear_displaced(predicted: &mut Value, wanted: &Value, shape: &Shape) {
     match (predicted, wanted) {
@@ -32,7 +38,9 @@ pub fn clear_displaced(predicted: &mut Value, wanted: &Value, shape: &Shape) {
         }
         (Value::Array(items), Value::Array(sent)) => {
             for (place, counterpart) in paired(items, sent, shape).into_iter().enumerate() {
-                counterpart.into_iter().for_each(|at| clear_displaced(&mut items[place], &sent[at], shape.item()));
+                counterpart
+                    .into_iter()
+                    .for_each(|at| clear_displaced(&mut items[place], &sent[at], shape.item()));
             }
         }
         _ => {}
@@ -48,8 +56,16 @@ fn clear_in(map: &mut Map, wanted: &Value, type_name: &str) {
     {
         map.shift_remove("rollingUpdate");
     }
-    let Some((_, listed)) = UNIONS.iter().find(|(name, _)| *name == type_name) else { return };
-    let is_alternative = |key: &str| if listed.is_empty() { key != "name" } else { listed.contains(&key) };
+    let Some((_, listed)) = UNIONS.iter().find(|(name, _)| *name == type_name) else {
+        return;
+    };
+    let is_alternative = |key: &str| {
+        if listed.is_empty() {
+            key != "name"
+        } else {
+            listed.contains(&key)
+        }
+    };
     if map.keys().any(|key| is_alternative(key) && is_sent(key)) {
         map.retain(|key, _| !is_alternative(key) || is_sent(key));
     }

@@ -21,7 +21,11 @@ pub struct Ownership<'f> {
 
 impl<'f> Ownership<'f> {
     fn inside(&self, step: impl Fn(&FieldSet<'f>) -> FieldSet<'f>) -> Self {
-        Self { released: step(&self.released), kept: step(&self.kept), keeps_empty_maps: self.keeps_empty_maps }
+        Self {
+            released: step(&self.released),
+            kept: step(&self.kept),
+            keeps_empty_maps: self.keeps_empty_maps,
+        }
     }
 }
 
@@ -33,9 +37,14 @@ pub fn apply(live: &mut Value, wanted: &Value, shape: &Shape, owners: &Ownership
 /// Whether the server would take this in an apply: it refuses a keyed list whose items cannot be told apart.
 pub fn can_apply(value: &Value, shape: &Shape) -> bool {
     match (value, Layout::of(shape, &[])) {
-        (Value::Object(map), _) => map.iter().all(|(key, child)| can_apply(child, shape.child(key))),
+        (Value::Object(map), _) => map
+            .iter()
+            .all(|(key, child)| can_apply(child, shape.child(key))),
         (Value::Array(items), layout) if !matches!(layout, Layout::Atomic) => {
-            let keys: HashSet<String> = items.iter().filter_map(|item| item_key(item, &layout, shape.item())).collect();
+            let keys: HashSet<String> = items
+                .iter()
+                .filter_map(|item| item_key(item, &layout, shape.item()))
+                .collect();
             keys.len() == items.len() && items.iter().all(|item| can_apply(item, shape.item()))
         }
         _ => true,
@@ -76,7 +85,8 @@ fn merge_map(live: &mut Map, wanted: Option<&Map>, shape: &Shape, owners: &Owner
         let new = wanted.and_then(|wanted| lookup(wanted, key));
         shared += usize::from(new.is_some());
         let field = shape.object().and_then(|object| object.fields.get(key));
-        let is_whole = field.is_some_and(|field| field.atomic) || !(old.is_object() || old.is_array());
+        let is_whole =
+            field.is_some_and(|field| field.atomic) || !(old.is_object() || old.is_array());
         if let Some(new) = new.filter(|_| is_whole) {
             replace(old, new);
             return true;
@@ -84,7 +94,13 @@ fn merge_map(live: &mut Map, wanted: Option<&Map>, shape: &Shape, owners: &Owner
         let child_shape = field.map_or_else(|| shape.child(key), |field| &field.shape);
         let inner = owners.inside(|set| set.field(key));
         // A struct's field counts as owned when anything inside it is; a map's entry only when it is itself.
-        let owns = |set: &FieldSet<'_>| if field.is_some() { !set.is_empty() } else { set.holds_here() };
+        let owns = |set: &FieldSet<'_>| {
+            if field.is_some() {
+                !set.is_empty()
+            } else {
+                set.holds_here()
+            }
+        };
         let is_sent = new.is_some_and(|new| field.is_none() || claims_something(new, child_shape));
         let stays = is_sent || !owns(&inner.released) || owns(&inner.kept);
         if stays && !is_whole {
@@ -92,7 +108,11 @@ fn merge_map(live: &mut Map, wanted: Option<&Map>, shape: &Shape, owners: &Owner
         }
         stays
     });
-    for (key, new) in wanted.filter(|wanted| wanted.len() > shared).into_iter().flatten() {
+    for (key, new) in wanted
+        .filter(|wanted| wanted.len() > shared)
+        .into_iter()
+        .flatten()
+    {
         if lookup(live, key).is_none() {
             live.insert(key.clone(), new.clone());
         }
@@ -102,28 +122,56 @@ fn merge_map(live: &mut Map, wanted: Option<&Map>, shape: &Shape, owners: &Owner
 /// An empty keyed list owns nothing, and nor does a struct that holds only such lists.
 fn claims_something(value: &Value, shape: &Shape) -> bool {
     match (value, shape.object()) {
-        (Value::Array(items), _) => !items.is_empty() || matches!(Layout::of(shape, &[]), Layout::Atomic),
-        (Value::Object(map), Some(object)) if !map.is_empty() && !object.atomic => map
-            .iter()
-            .any(|(key, child)| object.fields.get(key).is_none_or(|field| claims_something(child, &field.shape))),
+        (Value::Array(items), _) => {
+            !items.is_empty() || matches!(Layout::of(shape, &[]), Layout::Atomic)
+        }
+        (Value::Object(map), Some(object)) if !map.is_empty() && !object.atomic => {
+            map.iter().any(|(key, child)| {
+                object
+                    .fields
+                    .get(key)
+                    .is_none_or(|field| claims_something(child, &field.shape))
+            })
+        }
         _ => true,
     }
 }
 
 /// `None` if the list is replaced whole: it is atomic, or the items sent cannot be told apart.
-fn merge_list(live: &mut Vec<Value>, wanted: &[Value], shape: &Shape, owners: &Ownership<'_>) -> Option<()> {
-    let (layout, item_shape) = (Layout::of(shape, &[&owners.released, &owners.kept]), shape.item());
-    let keys_of =
-        |items: &[Value]| items.iter().map(|item| item_key(item, &layout, item_shape)).collect::<Option<Vec<String>>>();
+fn merge_list(
+    live: &mut Vec<Value>,
+    wanted: &[Value],
+    shape: &Shape,
+    owners: &Ownership<'_>,
+) -> Option<()> {
+    let (layout, item_shape) = (
+        Layout::of(shape, &[&owners.released, &owners.kept]),
+        shape.item(),
+    );
+    let keys_of = |items: &[Value]| {
+        items
+            .iter()
+            .map(|item| item_key(item, &layout, item_shape))
+            .collect::<Option<Vec<String>>>()
+    };
     let (live_keys, wanted_keys) = (keys_of(live)?, keys_of(wanted)?);
-    let wanted_at: HashMap<&str, usize> = wanted_keys.iter().enumerate().map(|(at, key)| (key.as_str(), at)).collect();
+    let wanted_at: HashMap<&str, usize> = wanted_keys
+        .iter()
+        .enumerate()
+        .map(|(at, key)| (key.as_str(), at))
+        .collect();
     if wanted_at.len() < wanted.len() {
         return None;
     }
-    let counterparts: Vec<Option<usize>> = live_keys.iter().map(|key| wanted_at.get(key.as_str()).copied()).collect();
+    let counterparts: Vec<Option<usize>> = live_keys
+        .iter()
+        .map(|key| wanted_at.get(key.as_str()).copied())
+        .collect();
     let mut live_places = vec![Places::new(); wanted.len()];
     for (place, counterpart) in counterparts.iter().enumerate() {
-        counterpart.iter().for_each(|at| live_places[*at].push(place));
+        counterpart
+            .iter()
+            .for_each(|at| live_places[*at].push(place));
     }
     let mut old = std::mem::take(live);
     let item = |pick: Pick| {
@@ -141,7 +189,11 @@ fn merge_list(live: &mut Vec<Value>, wanted: &[Value], shape: &Shape, owners: &O
             old[place].take()
         })
     };
-    live.extend(interleave(&counterparts, &live_places).into_iter().filter_map(item));
+    live.extend(
+        interleave(&counterparts, &live_places)
+            .into_iter()
+            .filter_map(item),
+    );
     Some(())
 }
 
@@ -157,7 +209,9 @@ enum Pick {
 
 /// The server's order: the items sent keep theirs, and each live-only item stays after the live items before it.
 fn interleave(counterparts: &[Option<usize>], live_places: &[Places]) -> Vec<Pick> {
-    let mut shared = (0..live_places.len()).filter(|at| !live_places[*at].is_empty()).peekable();
+    let mut shared = (0..live_places.len())
+        .filter(|at| !live_places[*at].is_empty())
+        .peekable();
     let (mut picks, mut live, mut wanted) = (Vec::new(), 0, 0);
     while live < counterparts.len() || wanted < live_places.len() {
         match counterparts.get(live) {

@@ -15,18 +15,37 @@ pub fn create_merge_patch(from: &Value, to: &Value) -> Value {
 
 /// Only built-in kinds accept one.
 pub fn create_strategic_patch(from: &Value, to: &Value, shape: &Shape) -> Value {
-    let (Value::Object(old), Value::Object(new)) = (from, to) else { return to.clone() };
-    let mut patch: Map =
-        old.keys().filter(|key| !new.contains_key(*key)).map(|key| (key.clone(), Value::Null)).collect();
-    for (key, after) in new.iter().filter(|(key, after)| old.get(*key) != Some(after)) {
-        let is_whole =
-            shape.object().and_then(|object| object.fields.get(key)).is_some_and(|field| field.patch_replaces);
+    let (Value::Object(old), Value::Object(new)) = (from, to) else {
+        return to.clone();
+    };
+    let mut patch: Map = old
+        .keys()
+        .filter(|key| !new.contains_key(*key))
+        .map(|key| (key.clone(), Value::Null))
+        .collect();
+    for (key, after) in new
+        .iter()
+        .filter(|(key, after)| old.get(*key) != Some(after))
+    {
+        let is_whole = shape
+            .object()
+            .and_then(|object| object.fields.get(key))
+            .is_some_and(|field| field.patch_replaces);
         let change = match (old.get(key), after, patch_keys(shape.child(key))) {
             (Some(Value::Array(before)), Value::Array(after), Some(keys)) => {
-                patch_list(&mut patch, key, before, after, keys, shape.child(key).item());
+                patch_list(
+                    &mut patch,
+                    key,
+                    before,
+                    after,
+                    keys,
+                    shape.child(key).item(),
+                );
                 continue;
             }
-            (Some(before), _, _) if !is_whole => create_strategic_patch(before, after, shape.child(key)),
+            (Some(before), _, _) if !is_whole => {
+                create_strategic_patch(before, after, shape.child(key))
+            }
             _ => after.clone(),
         };
         patch.insert(key.clone(), change);
@@ -34,11 +53,20 @@ pub fn create_strategic_patch(from: &Value, to: &Value, shape: &Shape) -> Value 
     Value::Object(patch)
 }
 
-fn patch_list(patch: &mut Map, name: &str, before: &[Value], after: &[Value], keys: &[String], item_shape: &Shape) {
+fn patch_list(
+    patch: &mut Map,
+    name: &str,
+    before: &[Value],
+    after: &[Value],
+    keys: &[String],
+    item_shape: &Shape,
+) {
     let identity = |item: &Value| patch_identity(item, keys);
     let old: HashMap<String, &Value> = before.iter().map(|item| (identity(item), item)).collect();
     let wanted: HashSet<String> = after.iter().map(identity).collect();
-    let gone = before.iter().filter(|item| !wanted.contains(&identity(item)));
+    let gone = before
+        .iter()
+        .filter(|item| !wanted.contains(&identity(item)));
     if keys.is_empty() {
         let gone: Vec<Value> = gone.cloned().collect();
         if !gone.is_empty() {
@@ -50,21 +78,44 @@ fn patch_list(patch: &mut Map, name: &str, before: &[Value], after: &[Value], ke
     }
     // One port over TCP and UDP, say: the merge key cannot tell them apart.
     let lacks_key = |item: &Value| keys.iter().any(|key| item[key].is_null());
-    if old.len() < before.len() || wanted.len() < after.len() || before.iter().chain(after).any(lacks_key) {
-        patch.insert(name.into(), after.iter().cloned().chain([json!({DIRECTIVE: "replace"})]).collect());
+    if old.len() < before.len()
+        || wanted.len() < after.len()
+        || before.iter().chain(after).any(lacks_key)
+    {
+        patch.insert(
+            name.into(),
+            after
+                .iter()
+                .cloned()
+                .chain([json!({DIRECTIVE: "replace"})])
+                .collect(),
+        );
         return;
     }
     let with_keys = |item: &Value, mut change: Value| {
         keys.iter().for_each(|key| change[key] = item[key].clone());
         change
     };
-    let changed = after.iter().filter_map(|item| match old.get(&identity(item)) {
-        Some(same) if *same == item => None,
-        Some(earlier) => Some(with_keys(item, create_strategic_patch(earlier, item, item_shape))),
-        None => Some(item.clone()),
-    });
-    let changes: Vec<Value> = changed.chain(gone.map(|item| with_keys(item, json!({DIRECTIVE: "delete"})))).collect();
-    patch.insert(format!("{ORDER}{name}"), after.iter().map(|item| with_keys(item, json!({}))).collect());
+    let changed = after
+        .iter()
+        .filter_map(|item| match old.get(&identity(item)) {
+            Some(same) if *same == item => None,
+            Some(earlier) => Some(with_keys(
+                item,
+                create_strategic_patch(earlier, item, item_shape),
+            )),
+            None => Some(item.clone()),
+        });
+    let changes: Vec<Value> = changed
+        .chain(gone.map(|item| with_keys(item, json!({DIRECTIVE: "delete"}))))
+        .collect();
+    patch.insert(
+        format!("{ORDER}{name}"),
+        after
+            .iter()
+            .map(|item| with_keys(item, json!({})))
+            .collect(),
+    );
     if !changes.is_empty() {
         patch.insert(name.into(), changes.into());
     }
@@ -95,7 +146,10 @@ fn json_operations(from: &Value, to: &Value, trail: &Trail<'_>, operations: &mut
         // Items are patched in place only while each plainly stays the same item.
         (Value::Array(old), Value::Array(new))
             if old.len() == new.len()
-                && old.iter().zip(new).all(|(a, b)| a["name"].is_string() && a["name"] == b["name"]) =>
+                && old
+                    .iter()
+                    .zip(new)
+                    .all(|(a, b)| a["name"].is_string() && a["name"] == b["name"]) =>
         {
             for (index, (before, after)) in old.iter().zip(new).enumerate() {
                 json_operations(before, after, &trail.index(index), operations);

@@ -35,7 +35,9 @@ impl<'f> FieldSet<'f> {
 
     /// Whether it holds this place itself, and not only something below.
     pub fn holds_here(&self) -> bool {
-        self.0.iter().any(|node| node.is_empty() || lookup(node, ".").is_some())
+        self.0
+            .iter()
+            .any(|node| node.is_empty() || lookup(node, ".").is_some())
     }
 
     /// Whether it holds this place as one value, so that it holds all that is inside.
@@ -45,9 +47,10 @@ impl<'f> FieldSet<'f> {
 
     pub fn field(&self, name: &str) -> Self {
         let child = |node: &&'f Map| match node.len() {
-            ..=FEW_KEYS => {
-                node.iter().find(|(element, _)| element.strip_prefix("f:") == Some(name)).map(|(_, tree)| tree)
-            }
+            ..=FEW_KEYS => node
+                .iter()
+                .find(|(element, _)| element.strip_prefix("f:") == Some(name))
+                .map(|(_, tree)| tree),
             _ => node.get(&["f:", name].concat()),
         };
         self.0.iter().filter_map(child).collect()
@@ -58,13 +61,20 @@ impl<'f> FieldSet<'f> {
         let found = self.child(key);
         // Go escapes these characters in JSON.
         if found.is_empty() && key.contains(['<', '>', '&']) {
-            return self.child(&key.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
+            return self.child(
+                &key.replace('<', "\\u003c")
+                    .replace('>', "\\u003e")
+                    .replace('&', "\\u0026"),
+            );
         }
         found
     }
 
     fn child(&self, element: &str) -> Self {
-        self.0.iter().filter_map(|node| lookup(node, element)).collect()
+        self.0
+            .iter()
+            .filter_map(|node| lookup(node, element))
+            .collect()
     }
 
     /// The fields that applying `value` would own.
@@ -77,14 +87,20 @@ impl<'f> FieldSet<'f> {
             tree
         };
         let children: Map = match value {
-            Value::Object(map) if !shape.object().is_some_and(|object| object.atomic) => {
-                map.iter().map(|(key, child)| (format!("f:{key}"), member(child, shape.child(key)))).collect()
-            }
+            Value::Object(map) if !shape.object().is_some_and(|object| object.atomic) => map
+                .iter()
+                .map(|(key, child)| (format!("f:{key}"), member(child, shape.child(key))))
+                .collect(),
             Value::Array(items) => {
                 let layout = Layout::of(shape, &[]);
                 items
                     .iter()
-                    .filter_map(|item| Some((item_key(item, &layout, shape.item())?, member(item, shape.item()))))
+                    .filter_map(|item| {
+                        Some((
+                            item_key(item, &layout, shape.item())?,
+                            member(item, shape.item()),
+                        ))
+                    })
                     .collect()
             }
             _ => Map::new(),
@@ -101,8 +117,14 @@ impl<'s> Layout<'s> {
             Some(ListKind::Set) => Self::Set,
             Some(ListKind::Map(keys)) => Self::Keyed(keys.into()),
             None => {
-                let mut elements = sets.iter().flat_map(|set| &set.0).flat_map(|node| node.keys());
-                match elements.find(|element| *element != ".").and_then(|element| element.split_once(':')) {
+                let mut elements = sets
+                    .iter()
+                    .flat_map(|set| &set.0)
+                    .flat_map(|node| node.keys());
+                match elements
+                    .find(|element| *element != ".")
+                    .and_then(|element| element.split_once(':'))
+                {
                     Some(("v", _)) => Self::Set,
                     Some(("k", keys)) => match serde_json::from_str::<Map>(keys) {
                         Ok(keys) => Self::Keyed(keys.into_iter().map(|(key, _)| key).collect()),
@@ -123,8 +145,10 @@ pub fn item_key(item: &Value, layout: &Layout<'_>, item_shape: &Shape) -> Option
         Layout::Keyed(keys) => keys,
     };
     let default = |key: &str| item_shape.object()?.fields.get(key)?.default.as_ref();
-    let mut values: Vec<(&String, &Value)> =
-        keys.iter().filter_map(|key| Some((key, item.get(key).or_else(|| default(key))?))).collect();
+    let mut values: Vec<(&String, &Value)> = keys
+        .iter()
+        .filter_map(|key| Some((key, item.get(key).or_else(|| default(key))?)))
+        .collect();
     values.sort_by_key(|(key, _)| *key);
     let mut text = String::from("k:{");
     for (key, value) in &values {
@@ -138,20 +162,38 @@ pub fn item_key(item: &Value, layout: &Layout<'_>, item_shape: &Shape) -> Option
 pub fn extract(value: &Value, set: &FieldSet<'_>, shape: &Shape) -> Value {
     match (value, Layout::of(shape, &[])) {
         (Value::Object(map), _) if !shape.object().is_some_and(|object| object.atomic) => {
-            let is_atomic =
-                |key: &str| shape.object().and_then(|object| object.fields.get(key)).is_some_and(|field| field.atomic);
-            let held =
-                map.iter().map(|(key, child)| (key, child, set.field(key))).filter(|(.., inner)| !inner.is_empty());
+            let is_atomic = |key: &str| {
+                shape
+                    .object()
+                    .and_then(|object| object.fields.get(key))
+                    .is_some_and(|field| field.atomic)
+            };
+            let held = map
+                .iter()
+                .map(|(key, child)| (key, child, set.field(key)))
+                .filter(|(.., inner)| !inner.is_empty());
             held.map(|(key, child, inner)| {
-                (key.clone(), if is_atomic(key) { child.clone() } else { extract(child, &inner, shape.child(key)) })
+                (
+                    key.clone(),
+                    if is_atomic(key) {
+                        child.clone()
+                    } else {
+                        extract(child, &inner, shape.child(key))
+                    },
+                )
             })
             .collect()
         }
         (Value::Array(items), layout) if !matches!(layout, Layout::Atomic) => {
             let inner = |item: &Value| {
-                item_key(item, &layout, shape.item()).map(|key| set.item(&key)).filter(|inner| !inner.is_empty())
+                item_key(item, &layout, shape.item())
+                    .map(|key| set.item(&key))
+                    .filter(|inner| !inner.is_empty())
             };
-            items.iter().filter_map(|item| Some(extract(item, &inner(item)?, shape.item()))).collect()
+            items
+                .iter()
+                .filter_map(|item| Some(extract(item, &inner(item)?, shape.item())))
+                .collect()
         }
         _ => value.clone(),
     }
@@ -171,6 +213,9 @@ mod tests {
             "f:args": {},
             "f:ports": {".": {}, r#"k:{"containerPort":80,"protocol":"TCP"}"#: {".": {}, "f:containerPort": {}}},
         });
-        assert_eq!(FieldSet::tree_of(&container, &shape_named("core.v1.Container")), expected);
+        assert_eq!(
+            FieldSet::tree_of(&container, &shape_named("core.v1.Container")),
+            expected
+        );
     }
 }

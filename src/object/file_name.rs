@@ -14,11 +14,23 @@ const HASH_BYTES: usize = 8;
 /// A part that would be unsafe or ambiguous in a file's name is respelt, and a hash of the identity follows `__`.
 /// Stems differ even where file names ignore case, except for two kinds of one group that differ only in case.
 pub fn file_stem(identity: &Identity) -> String {
-    let Identity { group, kind, namespace, name } = identity;
+    let Identity {
+        group,
+        kind,
+        namespace,
+        name,
+    } = identity;
     let kind = kind.to_ascii_lowercase();
-    let resource = if group.is_empty() { kind.clone() } else { format!("{kind}.{group}") };
-    let parts: Vec<&str> =
-        [Some(&resource), namespace.as_ref(), Some(name)].into_iter().flatten().map(|it| &**it).collect();
+    let resource = if group.is_empty() {
+        kind.clone()
+    } else {
+        format!("{kind}.{group}")
+    };
+    let parts: Vec<&str> = [Some(&resource), namespace.as_ref(), Some(name)]
+        .into_iter()
+        .flatten()
+        .map(|it| &**it)
+        .collect();
     let spelt: Vec<String> = parts.iter().map(|part| respell(part)).collect();
     let mut stem = spelt.join("_");
     if spelt != parts || kind.contains('.') || stem.len() > LONGEST_STEM {
@@ -55,12 +67,20 @@ mod tests {
 
     fn stem(group: &str, kind: &str, namespace: Option<&str>, name: &str) -> String {
         let (group, kind, name) = (group.into(), kind.into(), name.into());
-        file_stem(&Identity { group, kind, namespace: namespace.map(Into::into), name })
+        file_stem(&Identity {
+            group,
+            kind,
+            namespace: namespace.map(Into::into),
+            name,
+        })
     }
 
     #[test]
     fn ordinary_names_stay_readable() {
-        assert_eq!(stem("apps", "Deployment", Some("shop"), "web"), "deployment.apps_shop_web");
+        assert_eq!(
+            stem("apps", "Deployment", Some("shop"), "web"),
+            "deployment.apps_shop_web"
+        );
         assert_eq!(stem("", "Namespace", None, "a--b"), "namespace_a--b");
         assert!(stem("", "Role", None, "system:foo").starts_with("role_system-foo__"));
     }
@@ -69,13 +89,21 @@ mod tests {
     fn odd_names_give_safe_and_distinct_stems() {
         let long = "n".repeat(252);
         let (long_a, long_b) = (format!("{long}a"), format!("{long}b"));
-        let names = ["a-b", "a:b", "a_b", "a/b", "A-b", "a b", "../x", "x", ".", "..", "", "é", "è", &long_a, &long_b];
+        let names = [
+            "a-b", "a:b", "a_b", "a/b", "A-b", "a b", "../x", "x", ".", "..", "", "é", "è",
+            &long_a, &long_b,
+        ];
         let mut stems = Vec::from(names.map(|name| stem("", "Role", None, name)));
-        stems.extend([stem("", "Role", Some("a"), "b"), stem("b", "A", None, "c"), stem("", "A.b", None, "c")]);
+        stems.extend([
+            stem("", "Role", Some("a"), "b"),
+            stem("b", "A", None, "c"),
+            stem("", "A.b", None, "c"),
+        ]);
         for stem in &stems {
             assert!(stem.len() <= LONGEST_STEM && !stem.contains(".."), "{stem}");
             assert!(
-                stem.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-._".contains(&b)),
+                stem.bytes()
+                    .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-._".contains(&b)),
                 "{stem}"
             );
         }

@@ -19,19 +19,32 @@ pub struct Identity {
 
 impl fmt::Display for Identity {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Subject { kind: self.kind.clone(), namespace: self.namespace.clone(), name: self.name.clone() }.fmt(out)
+        Subject {
+            kind: self.kind.clone(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+        }
+        .fmt(out)
     }
 }
 
 /// An error for each object that repeats an earlier identity. Objects with no name yet are all distinct.
-pub fn find_duplicates<'o>(objects: impl IntoIterator<Item = (Identity, &'o Object)>) -> Vec<Diagnostic> {
+pub fn find_duplicates<'o>(
+    objects: impl IntoIterator<Item = (Identity, &'o Object)>,
+) -> Vec<Diagnostic> {
     let name = FieldPath::of("metadata.name");
     let mut seen: HashMap<Identity, &Object> = HashMap::default();
-    let named = objects.into_iter().filter(|(identity, _)| !identity.name.is_empty());
+    let named = objects
+        .into_iter()
+        .filter(|(identity, _)| !identity.name.is_empty());
     let repeats = named.filter_map(|(identity, object)| {
         let first = *seen.entry(identity).or_insert(object);
         (!std::ptr::eq(first, object)).then(|| {
-            let place = first.origin().locate(&name).map(|at| format!("; the first is at {at}")).unwrap_or_default();
+            let place = first
+                .origin()
+                .locate(&name)
+                .map(|at| format!("; the first is at {at}"))
+                .unwrap_or_default();
             object.error(&name, format!("this object is defined twice{place}"))
         })
     });

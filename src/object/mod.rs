@@ -32,7 +32,11 @@ pub struct Object {
 impl Object {
     /// An object that dryrig built, or took out of a larger document.
     pub fn new(body: Value, origin: Origin) -> Self {
-        Self { body, origin, pristine: false }
+        Self {
+            body,
+            origin,
+            pristine: false,
+        }
     }
 
     pub fn body(&self) -> &Value {
@@ -96,7 +100,10 @@ impl Object {
 
     /// The namespace as written; an empty one counts as none.
     pub fn namespace(&self) -> Option<&str> {
-        self.body.at("metadata.namespace").as_str().filter(|namespace| !namespace.is_empty())
+        self.body
+            .at("metadata.namespace")
+            .as_str()
+            .filter(|namespace| !namespace.is_empty())
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -108,12 +115,23 @@ impl Object {
     }
 
     pub fn subject(&self) -> Subject {
-        Subject { kind: self.kind().into(), namespace: self.namespace().map(Into::into), name: self.name().into() }
+        Subject {
+            kind: self.kind().into(),
+            namespace: self.namespace().map(Into::into),
+            name: self.name().into(),
+        }
     }
 
     /// A message about one field, located in the input.
-    pub fn diagnostic(&self, severity: Severity, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
-        self.origin.diagnostic(severity, path, message).about(self.subject())
+    pub fn diagnostic(
+        &self,
+        severity: Severity,
+        path: &FieldPath,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        self.origin
+            .diagnostic(severity, path, message)
+            .about(self.subject())
     }
 
     pub fn error(&self, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
@@ -134,6 +152,9 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 #[cfg(test)]
 pub fn parse(yaml: &str) -> Vec<Object> {
     let mut diagnostics = crate::diagnostic::Diagnostics::default();
-    let objects = read(crate::yaml::Source::new("test.yaml", yaml), &mut diagnostics);
+    let objects = read(
+        crate::yaml::Source::new("test.yaml", yaml),
+        &mut diagnostics,
+    );
     objects.unwrap_or_else(|_| panic!("{diagnostics:?}"))
 }

@@ -20,7 +20,10 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(document: Arc<Document>) -> Self {
-        Self { document: Some(document), ..Self::default() }
+        Self {
+            document: Some(document),
+            ..Self::default()
+        }
     }
 
     pub(super) fn one_of(self, siblings: usize) -> Self {
@@ -30,7 +33,11 @@ impl Origin {
     /// The origin of the value at `path` below this one.
     #[must_use]
     pub fn inside(&self, path: &FieldPath) -> Self {
-        Self { document: self.document.clone(), base: self.in_document(path), ..Self::default() }
+        Self {
+            document: self.document.clone(),
+            base: self.in_document(path),
+            ..Self::default()
+        }
     }
 
     /// Records that the object's `field` was copied from `written`, a path from the document's root.
@@ -53,7 +60,10 @@ impl Origin {
     }
 
     fn in_document(&self, path: &FieldPath) -> FieldPath {
-        let linked = self.links.iter().filter_map(|(field, written)| Some((path.below(field)?, written)));
+        let linked = self
+            .links
+            .iter()
+            .filter_map(|(field, written)| Some((path.below(field)?, written)));
         match linked.min_by_key(|(rest, _)| rest.len()) {
             Some((rest, written)) => written.join(rest),
             None => self.base.join(path.segments()),
@@ -64,9 +74,16 @@ impl Origin {
         Some(self.document.as_ref()?.locate(&self.in_document(path)))
     }
 
-    pub fn diagnostic(&self, severity: Severity, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
+    pub fn diagnostic(
+        &self,
+        severity: Severity,
+        path: &FieldPath,
+        message: impl Into<String>,
+    ) -> Diagnostic {
         let diagnostic = Diagnostic::new(severity, message).on_field(path.clone());
-        self.locate(path).into_iter().fold(diagnostic, Diagnostic::at)
+        self.locate(path)
+            .into_iter()
+            .fold(diagnostic, Diagnostic::at)
     }
 
     pub fn error(&self, path: &FieldPath, message: impl Into<String>) -> Diagnostic {

@@ -12,8 +12,16 @@ pub fn read_all(
     sources: impl IntoIterator<Item = Source>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
-    let results: Vec<_> = sources.into_iter().map(|source| read(source, diagnostics)).collect();
-    Ok(results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    let results: Vec<_> = sources
+        .into_iter()
+        .map(|source| read(source, diagnostics))
+        .collect();
+    Ok(results
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
@@ -28,12 +36,21 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Object>
 }
 
 /// The object that a document holds, or the items of its List.
-pub fn from_parsed(Parsed { document, mut value }: Parsed) -> Result<Vec<Object>, Diagnostic> {
+pub fn from_parsed(
+    Parsed {
+        document,
+        mut value,
+    }: Parsed,
+) -> Result<Vec<Object>, Diagnostic> {
     let origin = Origin::new(document);
     check_envelope(&value, &origin)?;
     let items_path = FieldPath::of("items");
     let Some(items) = value.take_at("items") else {
-        return Ok(vec![Object { body: value, origin: origin.one_of(1), pristine: true }]);
+        return Ok(vec![Object {
+            body: value,
+            origin: origin.one_of(1),
+            pristine: true,
+        }]);
     };
     let Some(item_kind) = value["kind"].text().strip_suffix("List") else {
         let message = "kubectl reads any object with `items` as a List, and would silently drop its other fields";
@@ -42,7 +59,12 @@ pub fn from_parsed(Parsed { document, mut value }: Parsed) -> Result<Vec<Object>
     let items = match items {
         Value::Array(items) => items,
         Value::Null => Vec::new(),
-        other => return Err(origin.error(&items_path, format!("expected a list, found {}", type_name(&other)))),
+        other => {
+            return Err(origin.error(
+                &items_path,
+                format!("expected a list, found {}", type_name(&other)),
+            ));
+        }
     };
     let count = items.len();
     let item_object = |(index, mut body): (usize, Value)| {
@@ -58,7 +80,11 @@ pub fn from_parsed(Parsed { document, mut value }: Parsed) -> Result<Vec<Object>
         if body.get("items").is_some() {
             return Err(origin.error(&items_path, "kubectl cannot read a List inside a List"));
         }
-        Ok(Object { body, origin: origin.one_of(count), pristine: true })
+        Ok(Object {
+            body,
+            origin: origin.one_of(count),
+            pristine: true,
+        })
     };
     items.into_iter().enumerate().map(item_object).collect()
 }
@@ -68,17 +94,32 @@ fn check_envelope(value: &Value, origin: &Origin) -> Result<(), Diagnostic> {
         let message = format!("expected a Kubernetes object, found {}", type_name(value));
         // Stray text is as likely to be a pasted token as anything else, so it is not quoted.
         let mut location = origin.locate(&FieldPath::root());
-        location.iter_mut().for_each(|location| location.excerpt = None);
-        return Err(location.into_iter().fold(Diagnostic::error(message), Diagnostic::at));
+        location
+            .iter_mut()
+            .for_each(|location| location.excerpt = None);
+        return Err(location
+            .into_iter()
+            .fold(Diagnostic::error(message), Diagnostic::at));
     };
-    match ["apiVersion", "kind"].into_iter().find(|key| value[key].text().is_empty()) {
+    match ["apiVersion", "kind"]
+        .into_iter()
+        .find(|key| value[key].text().is_empty())
+    {
         None => Ok(()),
         Some(key) => {
-            let problem = origin.error(&FieldPath::of(key), "a Kubernetes object needs this field, as a string");
-            Err(match crate::diagnostic::closest(key, map.keys().map(String::as_str)).filter(|near| *near != key) {
-                Some(near) => problem.with_help(format!("is `{}` meant to be `{key}`?", near.escape_debug())),
-                None => problem,
-            })
+            let problem = origin.error(
+                &FieldPath::of(key),
+                "a Kubernetes object needs this field, as a string",
+            );
+            Err(
+                match crate::diagnostic::closest(key, map.keys().map(String::as_str))
+                    .filter(|near| *near != key)
+                {
+                    Some(near) => problem
+                        .with_help(format!("is `{}` meant to be `{key}`?", near.escape_debug())),
+                    None => problem,
+                },
+            )
         }
     }
 }

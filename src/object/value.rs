@@ -25,15 +25,20 @@ impl ValueExt for Value {
     fn at(&self, path: &str) -> &Value {
         let (mut value, mut rest) = (self, path);
         while !rest.is_empty() {
-            let (key, below) = rest.split_at(rest.bytes().position(|b| b == b'.').unwrap_or(rest.len()));
-            value = value.as_object().and_then(|map| lookup(map, key)).unwrap_or(&Value::Null);
+            let (key, below) =
+                rest.split_at(rest.bytes().position(|b| b == b'.').unwrap_or(rest.len()));
+            value = value
+                .as_object()
+                .and_then(|map| lookup(map, key))
+                .unwrap_or(&Value::Null);
             rest = below.get(1..).unwrap_or_default();
         }
         value
     }
 
     fn at_mut(&mut self, path: &str) -> Option<&mut Value> {
-        path.split_terminator('.').try_fold(self, |value, key| value.get_mut(key))
+        path.split_terminator('.')
+            .try_fold(self, |value, key| value.get_mut(key))
     }
 
     fn map_at(&mut self, path: &str) -> Option<&mut Map> {
@@ -43,7 +48,10 @@ impl ValueExt for Value {
             }
             value.as_object_mut()
         }
-        path.split_terminator('.').try_fold(as_map(self)?, |map, key| as_map(map.entry(key).or_insert(Value::Null)))
+        path.split_terminator('.')
+            .try_fold(as_map(self)?, |map, key| {
+                as_map(map.entry(key).or_insert(Value::Null))
+            })
     }
 
     fn take_at(&mut self, path: &str) -> Option<Value> {
@@ -84,20 +92,27 @@ pub const FEW_KEYS: usize = 16;
 
 /// `map.get(key)`, for hot paths.
 pub fn lookup<'m>(map: &'m Map, key: &str) -> Option<&'m Value> {
-    if map.len() > FEW_KEYS { map.get(key) } else { map.iter().find(|(name, _)| *name == key).map(|(_, value)| value) }
+    if map.len() > FEW_KEYS {
+        map.get(key)
+    } else {
+        map.iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value)
+    }
 }
 
 /// `one == other`, for hot paths, where the keys mostly come in the same order.
 pub fn same(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Object(one), Value::Object(other)) => {
-            let has = |((key, value), (beside, counterpart)): ((&String, &Value), (&String, &Value))| {
-                if key == beside {
-                    same(value, counterpart)
-                } else {
-                    lookup(other, key).is_some_and(|it| same(value, it))
-                }
-            };
+            let has =
+                |((key, value), (beside, counterpart)): ((&String, &Value), (&String, &Value))| {
+                    if key == beside {
+                        same(value, counterpart)
+                    } else {
+                        lookup(other, key).is_some_and(|it| same(value, it))
+                    }
+                };
             one.len() == other.len() && one.iter().zip(other).all(has)
         }
         (Value::Array(one), Value::Array(other)) => {

@@ -14,7 +14,9 @@ const PREFIX: &str = "sha256:";
 
 /// Leaves out the order of steps and of keys, `resourceVersion`, status, managers, gates and unchanged fields.
 pub fn of<'e>(steps: impl Iterator<Item = (Action, &'e Entry<'e>)>) -> String {
-    let mut effects: Vec<String> = steps.map(|(action, entry)| canonical(effect(action, entry))).collect();
+    let mut effects: Vec<String> = steps
+        .map(|(action, entry)| canonical(effect(action, entry)))
+        .collect();
     effects.sort();
     let hash = Sha256::digest(format!("{TAG}\n{}", effects.join("\n")));
     format!("{PREFIX}{}", hex::encode(&hash))
@@ -26,13 +28,28 @@ fn effect(action: Action, entry: &Entry<'_>) -> Value {
     let uid = entry.live.map(|live| live.body().at("metadata.uid"));
     let change = |change: &crate::drift::Change| {
         let side = |value: &Option<Value>| Value::from_iter(value.clone());
-        canonical(json!([change.path.to_string(), side(&change.live), side(&change.desired)]))
+        canonical(json!([
+            change.path.to_string(),
+            side(&change.live),
+            side(&change.desired)
+        ]))
     };
     let mut changes: Vec<String> = entry.changes.iter().map(change).collect();
     changes.sort();
-    let created = entry.desired.filter(|_| matches!(action, Action::Create | Action::Replace));
+    let created = entry
+        .desired
+        .filter(|_| matches!(action, Action::Create | Action::Replace));
     let content = created.map(|object| wanted_content(object, Resource::schemaless()));
-    json!([action.word(), identity.group, identity.kind, identity.namespace, identity.name, uid, changes, content])
+    json!([
+        action.word(),
+        identity.group,
+        identity.kind,
+        identity.namespace,
+        identity.name,
+        uid,
+        changes,
+        content
+    ])
 }
 
 fn canonical(mut value: Value) -> String {
@@ -42,8 +59,9 @@ fn canonical(mut value: Value) -> String {
 
 /// A digest as `plan` prints it; a mistyped one must not pass for a stale approval.
 pub fn parse_digest(text: &str) -> Result<String, String> {
-    let is_whole =
-        text.strip_prefix(PREFIX).is_some_and(|hex| hex.len() == 64 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
+    let is_whole = text
+        .strip_prefix(PREFIX)
+        .is_some_and(|hex| hex.len() == 64 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
     if is_whole {
         Ok(text.to_lowercase())
     } else {

@@ -82,15 +82,22 @@ impl Action {
 impl<'o> Plan<'o> {
     /// In the order in which they run.
     pub fn steps(&self) -> impl Iterator<Item = (&Step, &Entry<'o>)> {
-        self.steps.iter().map(|step| (step, &self.drift.entries[step.entry]))
+        self.steps
+            .iter()
+            .map(|step| (step, &self.drift.entries[step.entry]))
     }
 
     pub fn remarks(&self) -> impl Iterator<Item = (&Remark, &Entry<'o>)> {
-        self.remarks.iter().map(|remark| (remark, &self.drift.entries[remark.entry]))
+        self.remarks
+            .iter()
+            .map(|remark| (remark, &self.drift.entries[remark.entry]))
     }
 
     pub fn blocked_steps(&self) -> usize {
-        self.steps.iter().filter(|step| !step.blocked.is_empty()).count()
+        self.steps
+            .iter()
+            .filter(|step| !step.blocked.is_empty())
+            .count()
     }
 }
 
@@ -107,11 +114,23 @@ pub fn plan<'o>(
         match action_for(entry, permissions) {
             Ok(action) => {
                 let (blocked, warnings) = cluster.findings(entry, Some(action));
-                steps.push(Step { action, entry: index, blocked, warnings, impact: Vec::new() });
+                steps.push(Step {
+                    action,
+                    entry: index,
+                    blocked,
+                    warnings,
+                    impact: Vec::new(),
+                });
             }
             Err(reason) => {
                 let (blocking, others) = cluster.findings(entry, None);
-                let notes = entry.notes.iter().cloned().chain(reason).chain(blocking).chain(others);
+                let notes = entry
+                    .notes
+                    .iter()
+                    .cloned()
+                    .chain(reason)
+                    .chain(blocking)
+                    .chain(others);
                 remarks.extend(notes.map(|text| Remark { entry: index, text }));
             }
         }
@@ -120,14 +139,27 @@ pub fn plan<'o>(
     steps.sort_by_key(|step| {
         let Identity { group, kind, .. } = &drift.entries[step.entry].identity;
         let place = (order::rank_of(group, kind) as i64, step.entry as i64);
-        if step.action == Action::Delete { (true, (-place.0, -place.1)) } else { (false, place) }
+        if step.action == Action::Delete {
+            (true, (-place.0, -place.1))
+        } else {
+            (false, place)
+        }
     });
     protect::block_losses(&mut steps, &drift, permissions);
     recreate::warn_of_side_effects(&mut steps, &drift);
     refusals::block(&mut steps, &drift, comparison, kube_version);
     impact::add(&mut steps, &drift, comparison.live);
-    let digest = digest::of(steps.iter().map(|step| (step.action, &drift.entries[step.entry])));
-    Ok(Plan { drift, steps, remarks, digest })
+    let digest = digest::of(
+        steps
+            .iter()
+            .map(|step| (step.action, &drift.entries[step.entry])),
+    );
+    Ok(Plan {
+        drift,
+        steps,
+        remarks,
+        digest,
+    })
 }
 
 /// The step that an entry needs; otherwise why it has none, if that is worth saying.
@@ -137,7 +169,9 @@ fn action_for(entry: &Entry<'_>, permissions: Permissions) -> Result<Action, Opt
         State::Changed if entry.needs_replace() => Ok(Action::Replace),
         State::Changed => Ok(Action::Patch),
         State::Unknown => Ok(Action::Hold),
-        State::InSync if entry.evidence.is_some() && entry.live.is_some_and(gates::is_being_deleted) => {
+        State::InSync
+            if entry.evidence.is_some() && entry.live.is_some_and(gates::is_being_deleted) =>
+        {
             Ok(Action::Hold)
         }
         State::InSync => Err(None),

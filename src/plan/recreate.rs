@@ -19,7 +19,9 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>) {
     for step in steps {
         let entry = &drift.entries[step.entry];
         match (step.action, entry.desired, &entry.prediction, release) {
-            (Action::Create, Some(desired), _, Some(release)) if desired.annotation(HELM_RELEASE).is_none() => {
+            (Action::Create, Some(desired), _, Some(release))
+                if desired.annotation(HELM_RELEASE).is_none() =>
+            {
                 step.warnings.push(format!(
                     "the Helm release `{release}` will not own it, so an upgrade that adds it needs --take-ownership"
                 ));
@@ -28,10 +30,15 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>) {
                 let (mut fresh, resource) = (replacement(prediction), drift.resource_of(entry));
                 stored_form(&mut fresh, resource);
                 let kept = recreatable(prediction.predicted.clone(), desired);
-                let lost = compare_values(&kept, &fresh, resource.shape).into_iter().map(|it| it.path.to_string());
+                let lost = compare_values(&kept, &fresh, resource.shape)
+                    .into_iter()
+                    .map(|it| it.path.to_string());
                 let lost: Vec<String> = lost.filter(|path| !path.contains(LAST_APPLIED)).collect();
                 if !lost.is_empty() {
-                    step.warnings.push(format!("the new object will not keep these live values: {}", lost.join(", ")));
+                    step.warnings.push(format!(
+                        "the new object will not keep these live values: {}",
+                        lost.join(", ")
+                    ));
                 }
             }
             _ => {}
@@ -44,17 +51,36 @@ fn is_carried_over(key: &str) -> bool {
 }
 
 /// What replaces an object: its manifest, with the replicas, owners and deployer's stamps that the old one had.
-pub fn replacement(Prediction { wanted, predicted, .. }: &Prediction) -> Value {
+pub fn replacement(
+    Prediction {
+        wanted, predicted, ..
+    }: &Prediction,
+) -> Value {
     let mut object = wanted.clone();
-    for parent in ["metadata.labels", "metadata.annotations", "metadata", "spec"] {
+    for parent in [
+        "metadata.labels",
+        "metadata.annotations",
+        "metadata",
+        "spec",
+    ] {
         let is_carried = |key: &str| match parent {
             "metadata" => key == "ownerReferences",
             "spec" => key == "replicas",
             _ => is_carried_over(key),
         };
-        for (key, value) in predicted.at(parent).entries().filter(|(key, _)| is_carried(key)) {
-            let value = if key == LAST_APPLIED { record_of(wanted) } else { value.clone() };
-            object.map_at(parent).map(|map| map.insert(key.clone(), value));
+        for (key, value) in predicted
+            .at(parent)
+            .entries()
+            .filter(|(key, _)| is_carried(key))
+        {
+            let value = if key == LAST_APPLIED {
+                record_of(wanted)
+            } else {
+                value.clone()
+            };
+            object
+                .map_at(parent)
+                .map(|map| map.insert(key.clone(), value));
         }
     }
     object

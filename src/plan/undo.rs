@@ -7,8 +7,12 @@ use crate::object::{Object, ValueExt};
 use crate::path::Trail;
 
 /// Labels that the server gives a Job and its pods, and refuses to be told.
-const JOB_LABELS: [&str; 4] =
-    ["controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"];
+const JOB_LABELS: [&str; 4] = [
+    "controller-uid",
+    "job-name",
+    "batch.kubernetes.io/controller-uid",
+    "batch.kubernetes.io/job-name",
+];
 
 /// JSON patches for one patched object.
 #[derive(Default)]
@@ -22,18 +26,35 @@ pub struct Reversal {
 impl Reversal {
     pub fn of(before: &Value, after: &Value) -> Self {
         let mut reversal = Self::default();
-        reversal.add(Some(before), Some(after), &Trail::Root, before["kind"] == "Service");
+        reversal.add(
+            Some(before),
+            Some(after),
+            &Trail::Root,
+            before["kind"] == "Service",
+        );
         reversal
     }
 
     /// Lists are tested and restored whole, so that no index can point at another item.
-    fn add(&mut self, before: Option<&Value>, after: Option<&Value>, trail: &Trail<'_>, is_service: bool) {
+    fn add(
+        &mut self,
+        before: Option<&Value>,
+        after: Option<&Value>,
+        trail: &Trail<'_>,
+        is_service: bool,
+    ) {
         // To the server, a test for null also passes where the field is absent.
-        let (before, after) = (before.filter(|value| !value.is_null()), after.filter(|value| !value.is_null()));
+        let (before, after) = (
+            before.filter(|value| !value.is_null()),
+            after.filter(|value| !value.is_null()),
+        );
         match (before, after) {
             _ if before == after => {}
             (Some(Value::Object(old)), Some(Value::Object(new))) => {
-                for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
+                for key in old
+                    .keys()
+                    .chain(new.keys().filter(|key| !old.contains_key(*key)))
+                {
                     self.add(old.get(key), new.get(key), &trail.key(key), is_service);
                 }
             }
@@ -42,13 +63,15 @@ impl Reversal {
                 // No prediction can hold what the server allocates to a Service, or how it rewrites kubectl's record.
                 let is_allocated = is_service && (path == "/spec/ports" || after.is_none());
                 if !is_allocated && !matches!(trail, Trail::Key(_, LAST_APPLIED)) {
-                    self.guarded.push(json!({"op": "test", "path": path, "value": after}));
+                    self.guarded
+                        .push(json!({"op": "test", "path": path, "value": after}));
                 }
                 self.guarded.push(match before {
                     Some(value) => json!({"op": "add", "path": path, "value": value}),
                     None => json!({"op": "remove", "path": path}),
                 });
-                self.unchanged.push(json!({"op": "test", "path": path, "value": before}));
+                self.unchanged
+                    .push(json!({"op": "test", "path": path, "value": before}));
             }
         }
     }

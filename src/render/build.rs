@@ -29,13 +29,19 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of_labels(labels: StringMap) -> Self {
-        Self { labels, annotations: StringMap::new() }
+        Self {
+            labels,
+            annotations: StringMap::new(),
+        }
     }
 
     /// With more annotations, which win a clash.
     #[must_use]
     pub fn annotated(&self, annotations: &StringMap) -> Self {
-        Self { labels: self.labels.clone(), annotations: merged(&[&self.annotations, annotations]) }
+        Self {
+            labels: self.labels.clone(),
+            annotations: merged(&[&self.annotations, annotations]),
+        }
     }
 
     /// The metadata of a pod template.
@@ -50,14 +56,20 @@ impl Stamp {
 
     /// The metadata of a claim template or a cluster-scoped object.
     pub fn named(&self, name: &str) -> ObjectMeta {
-        ObjectMeta { name: Some(name.to_owned()), ..self.unnamed() }
+        ObjectMeta {
+            name: Some(name.to_owned()),
+            ..self.unnamed()
+        }
     }
 }
 
 impl Build<'_> {
     /// The metadata of an object in the app's namespace, with its name shortened to `limit`.
     pub fn metadata(&self, stamp: &Stamp, name: &str, limit: usize) -> ObjectMeta {
-        ObjectMeta { namespace: self.namespace.map(str::to_owned), ..stamp.named(&shorten(name, limit)) }
+        ObjectMeta {
+            namespace: self.namespace.map(str::to_owned),
+            ..stamp.named(&shorten(name, limit))
+        }
     }
 
     /// Adds a k8s-openapi object, and returns its body for what that crate's types do not cover.
@@ -86,21 +98,33 @@ impl Build<'_> {
     /// Like [`Self::content`], where only text will do.
     pub fn text(&mut self, content: &Content, place: &Place<'_>) -> Option<String> {
         let bytes = self.content(content, place)?;
-        String::from_utf8(bytes).ok().or_else(|| self.refuse(place.error("this must be UTF-8 text")))
+        String::from_utf8(bytes)
+            .ok()
+            .or_else(|| self.refuse(place.error("this must be UTF-8 text")))
     }
 
     pub fn file(&mut self, path: &str, place: &Place<'_>) -> Option<Vec<u8>> {
         let file_name = |path| std::path::Path::new(path).file_name();
         match self.loader.load(place.file(), path).as_deref() {
-            Ok([source]) if file_name(source.name()) == file_name(path) => Some(source.bytes().to_vec()),
+            Ok([source]) if file_name(source.name()) == file_name(path) => {
+                Some(source.bytes().to_vec())
+            }
             Ok(_) => self.refuse(place.error("this is a folder, not a file")),
             Err(cause) => self.refuse(place.error(cause)),
         }
     }
 
     pub fn variable(&mut self, name: &str, place: &Place<'_>) -> Option<Vec<u8>> {
-        let unset = || place.error(format!("the environment variable `{}` is not set", name.escape_debug()));
-        self.loader.variable(name).map(String::into_bytes).or_else(|| self.refuse(unset()))
+        let unset = || {
+            place.error(format!(
+                "the environment variable `{}` is not set",
+                name.escape_debug()
+            ))
+        };
+        self.loader
+            .variable(name)
+            .map(String::into_bytes)
+            .or_else(|| self.refuse(unset()))
     }
 
     /// Reports an error in place of a result.
@@ -116,15 +140,33 @@ pub fn to_value(typed: &impl Serialize) -> Value {
 
 /// k8s-openapi writes keys alphabetically; people look for these first.
 fn put_leading_keys_first(value: &mut Value) {
-    const LEADING: [&str; 8] = ["apiVersion", "kind", "name", "namespace", "labels", "metadata", "image", "command"];
-    value.items_mut().iter_mut().for_each(put_leading_keys_first);
+    const LEADING: [&str; 8] = [
+        "apiVersion",
+        "kind",
+        "name",
+        "namespace",
+        "labels",
+        "metadata",
+        "image",
+        "command",
+    ];
+    value
+        .items_mut()
+        .iter_mut()
+        .for_each(put_leading_keys_first);
     lead_with(value, &LEADING);
-    value.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(put_leading_keys_first);
+    value
+        .as_object_mut()
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(put_leading_keys_first);
 }
 
 /// Moves those of these keys that a map has to its start.
 pub fn lead_with(value: &mut Value, keys: &[&str]) {
-    let Some(map) = value.as_object_mut() else { return };
+    let Some(map) = value.as_object_mut() else {
+        return;
+    };
     for key in keys.iter().rev() {
         if let Some((key, value)) = map.shift_remove_entry(*key) {
             map.shift_insert(0, key, value);
@@ -134,23 +176,39 @@ pub fn lead_with(value: &mut Value, keys: &[&str]) {
 
 /// The origin of an object made from the map at `place`, given which of its keys each field came from.
 pub fn made_from(place: &Place<'_>, fields_and_keys: &[(&str, &str)]) -> Origin {
-    linked(place, fields_and_keys.iter().map(|(field, key)| (FieldPath::of(field), place.at(key))))
+    linked(
+        place,
+        fields_and_keys
+            .iter()
+            .map(|(field, key)| (FieldPath::of(field), place.at(key))),
+    )
 }
 
 /// The origin of an object that is about `place`, and whose fields came from these other places.
-pub fn linked<'o>(place: &Place<'o>, links: impl IntoIterator<Item = (FieldPath, Place<'o>)>) -> Origin {
-    let link =
-        |origin: Origin, (field, from): (FieldPath, Place<'_>)| origin.linking(field, from.origin().base().clone());
+pub fn linked<'o>(
+    place: &Place<'o>,
+    links: impl IntoIterator<Item = (FieldPath, Place<'o>)>,
+) -> Origin {
+    let link = |origin: Origin, (field, from): (FieldPath, Place<'_>)| {
+        origin.linking(field, from.origin().base().clone())
+    };
     links.into_iter().fold(place.origin(), link)
 }
 
 pub fn map_of(pairs: &[(&str, &str)]) -> StringMap {
-    pairs.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect()
+    pairs
+        .iter()
+        .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
+        .collect()
 }
 
 /// Later maps win a clash.
 pub fn merged(maps: &[&StringMap]) -> StringMap {
-    maps.iter().copied().flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
+    maps.iter()
+        .copied()
+        .flatten()
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 pub fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {

@@ -1,6 +1,8 @@
 //! The StatefulSet, Deployment or DaemonSet that runs a pod.
 
-use k8s_openapi::api::apps::v1::{DaemonSet, DaemonSetSpec, Deployment, DeploymentSpec, StatefulSet, StatefulSetSpec};
+use k8s_openapi::api::apps::v1::{
+    DaemonSet, DaemonSetSpec, Deployment, DeploymentSpec, StatefulSet, StatefulSetSpec,
+};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 
@@ -27,13 +29,31 @@ pub struct Controller<'c> {
 
 impl Controller<'_> {
     pub fn render<'o>(self, pod: Pod<'o>, place: &Place<'o>, build: &mut Build<'_>) {
-        let Self { kind, replicas, revision_history_limit, .. } = self;
+        let Self {
+            kind,
+            replicas,
+            revision_history_limit,
+            ..
+        } = self;
         let metadata = build.metadata(&self.stamp, self.name, name_limit(kind));
-        let selector = LabelSelector { match_labels: Some(self.selector), ..LabelSelector::default() };
-        let template = PodTemplateSpec { metadata: Some(self.template), spec: Some(pod.spec) };
-        let strategy_field = if kind == WorkloadType::Stateless { "strategy" } else { "updateStrategy" };
-        let keys =
-            [(strategy_field, "updateStrategy"), ("replicas", "replicas"), ("template.spec.containers", "containers")];
+        let selector = LabelSelector {
+            match_labels: Some(self.selector),
+            ..LabelSelector::default()
+        };
+        let template = PodTemplateSpec {
+            metadata: Some(self.template),
+            spec: Some(pod.spec),
+        };
+        let strategy_field = if kind == WorkloadType::Stateless {
+            "strategy"
+        } else {
+            "updateStrategy"
+        };
+        let keys = [
+            (strategy_field, "updateStrategy"),
+            ("replicas", "replicas"),
+            ("template.spec.containers", "containers"),
+        ];
         let links = keys.map(|(field, key)| (FieldPath::of("spec").keys(field), place.at(key)));
         let origin = linked(place, pod.links.into_iter().chain(links));
         let body = match kind {
@@ -48,16 +68,47 @@ impl Controller<'_> {
                     volume_claim_templates: unless_empty(pod.claims),
                     ..StatefulSetSpec::default()
                 };
-                build.add(&StatefulSet { metadata, spec: spec.into(), status: None }, origin)
+                build.add(
+                    &StatefulSet {
+                        metadata,
+                        spec: spec.into(),
+                        status: None,
+                    },
+                    origin,
+                )
             }
             WorkloadType::Stateless => {
-                let spec =
-                    DeploymentSpec { replicas, revision_history_limit, selector, template, ..Default::default() };
-                build.add(&Deployment { metadata, spec: spec.into(), status: None }, origin)
+                let spec = DeploymentSpec {
+                    replicas,
+                    revision_history_limit,
+                    selector,
+                    template,
+                    ..Default::default()
+                };
+                build.add(
+                    &Deployment {
+                        metadata,
+                        spec: spec.into(),
+                        status: None,
+                    },
+                    origin,
+                )
             }
             WorkloadType::Daemon => {
-                let spec = DaemonSetSpec { revision_history_limit, selector, template, ..DaemonSetSpec::default() };
-                build.add(&DaemonSet { metadata, spec: spec.into(), status: None }, origin)
+                let spec = DaemonSetSpec {
+                    revision_history_limit,
+                    selector,
+                    template,
+                    ..DaemonSetSpec::default()
+                };
+                build.add(
+                    &DaemonSet {
+                        metadata,
+                        spec: spec.into(),
+                        status: None,
+                    },
+                    origin,
+                )
             }
         };
         // Untyped, so that a key which this kind lacks is reported by validation rather than dropped.
@@ -68,18 +119,34 @@ impl Controller<'_> {
 }
 
 pub fn name_limit(kind: WorkloadType) -> usize {
-    if kind == WorkloadType::Stateful { names::STATEFUL_SET } else { names::OBJECT }
+    if kind == WorkloadType::Stateful {
+        names::STATEFUL_SET
+    } else {
+        names::OBJECT
+    }
 }
 
 /// The workload's type as written or implied, after reporting the keys that this type has no use for.
 pub fn type_of(workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) -> WorkloadType {
-    let implied = if workload.storage.is_empty() { WorkloadType::Stateless } else { WorkloadType::Stateful };
+    let implied = if workload.storage.is_empty() {
+        WorkloadType::Stateless
+    } else {
+        WorkloadType::Stateful
+    };
     let kind = workload.workload_type.unwrap_or(implied);
     if kind == WorkloadType::Daemon && workload.replicas.is_some() {
-        build.report(place.at("replicas").error("a `daemon` runs one pod on each node, so it has no replicas"));
+        build.report(
+            place
+                .at("replicas")
+                .error("a `daemon` runs one pod on each node, so it has no replicas"),
+        );
     }
     if kind != WorkloadType::Stateful && workload.pod_management_policy.is_some() {
-        build.report(place.at("podManagementPolicy").error("only a `stateful` workload has this key"));
+        build.report(
+            place
+                .at("podManagementPolicy")
+                .error("only a `stateful` workload has this key"),
+        );
     }
     kind
 }

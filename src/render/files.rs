@@ -23,25 +23,61 @@ pub fn render<'o>(
     }
     if config.mode.is_some_and(|mode| !(0..=0o777).contains(&mode)) {
         let problem = place.at("mode").error("must be from 0 to 0777");
-        return build.report(problem.with_help("write it in octal with a leading zero, such as 0644"));
+        return build
+            .report(problem.with_help("write it in octal with a leading zero, such as 0644"));
     }
-    let mut config_map = ConfigMap { metadata: build.metadata(stamp, name, names::OBJECT), ..ConfigMap::default() };
+    let mut config_map = ConfigMap {
+        metadata: build.metadata(stamp, name, names::OBJECT),
+        ..ConfigMap::default()
+    };
     for (file, content) in &config.files {
-        let bytes = build.content(content, &place.at("files").key(file)).unwrap_or_default();
+        let bytes = build
+            .content(content, &place.at("files").key(file))
+            .unwrap_or_default();
         match String::from_utf8(bytes) {
-            Ok(text) => drop(config_map.data.get_or_insert_default().insert(file.clone(), text)),
+            Ok(text) => drop(
+                config_map
+                    .data
+                    .get_or_insert_default()
+                    .insert(file.clone(), text),
+            ),
             Err(binary) => {
-                config_map.binary_data.get_or_insert_default().insert(file.clone(), ByteString(binary.into_bytes()));
+                config_map
+                    .binary_data
+                    .get_or_insert_default()
+                    .insert(file.clone(), ByteString(binary.into_bytes()));
             }
         }
     }
-    build.add(&config_map, made_from(&place, &[("metadata.name", "name"), ("data", "files"), ("binaryData", "files")]));
+    build.add(
+        &config_map,
+        made_from(
+            &place,
+            &[
+                ("metadata.name", "name"),
+                ("data", "files"),
+                ("binaryData", "files"),
+            ],
+        ),
+    );
     let volume = volume_of(name, name, source);
-    pod.mount(&mount_of(&volume.name, &config.mount_path), config.containers.as_deref(), &place, build);
+    pod.mount(
+        &mount_of(&volume.name, &config.mount_path),
+        config.containers.as_deref(),
+        &place,
+        build,
+    );
     pod.add_volume(volume, place);
 }
 
 pub fn volume_of(volume: &str, config_map: &str, source: ConfigMapVolumeSource) -> Volume {
-    let source = ConfigMapVolumeSource { name: shorten(config_map, names::OBJECT), ..source };
-    Volume { name: shorten(volume, names::LABEL), config_map: Some(source), ..Volume::default() }
+    let source = ConfigMapVolumeSource {
+        name: shorten(config_map, names::OBJECT),
+        ..source
+    };
+    Volume {
+        name: shorten(volume, names::LABEL),
+        config_map: Some(source),
+        ..Volume::default()
+    }
 }

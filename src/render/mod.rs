@@ -58,7 +58,11 @@ pub struct Rendered {
 }
 
 /// The objects of these Apps in install order, if an API server would accept them all.
-pub fn render(apps: &[Object], context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+pub fn render(
+    apps: &[Object],
+    context: Context<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Rendered, Failed> {
     Draft::of(apps, context, diagnostics).validated(diagnostics)
 }
 
@@ -74,17 +78,42 @@ impl<'d> Draft<'d> {
     pub fn of(apps: &'d [Object], context: Context<'d>, diagnostics: &mut Diagnostics) -> Self {
         let has_juju = apps.iter().any(|app| !app.body()["spec"]["juju"].is_null());
         let dump = DumpIndex::of(if has_juju { context.live } else { &[] });
-        let mut units: Vec<Unit<'d>> =
-            apps.iter().filter_map(|app| Unit::read(app, context, &dump, diagnostics)).collect();
-        let given = context.crds.iter().chain(context.live).filter(|object| object.is_crd());
-        let crds: Vec<Object> = units.iter().flat_map(Unit::crds).chain(given).cloned().collect();
+        let mut units: Vec<Unit<'d>> = apps
+            .iter()
+            .filter_map(|app| Unit::read(app, context, &dump, diagnostics))
+            .collect();
+        let given = context
+            .crds
+            .iter()
+            .chain(context.live)
+            .filter(|object| object.is_crd());
+        let crds: Vec<Object> = units
+            .iter()
+            .flat_map(Unit::crds)
+            .chain(given)
+            .cloned()
+            .collect();
         let catalog = Catalog::new(&crds);
         for unit in &mut units {
-            unit.render(&catalog, Context { crds: &crds, ..context }, &dump, diagnostics);
+            unit.render(
+                &catalog,
+                Context {
+                    crds: &crds,
+                    ..context
+                },
+                &dump,
+                diagnostics,
+            );
         }
         let objects = units.iter().flat_map(|unit| &unit.objects);
-        diagnostics.extend(object::find_duplicates(objects.map(|object| (catalog.identity(object, None), object))));
-        Self { units, crds, context }
+        diagnostics.extend(object::find_duplicates(
+            objects.map(|object| (catalog.identity(object, None), object)),
+        ));
+        Self {
+            units,
+            crds,
+            context,
+        }
     }
 
     /// Runs further steps on the objects of all Apps at once. What they add counts as part of the last App.
@@ -92,18 +121,32 @@ impl<'d> Draft<'d> {
         let (namespace, catalog) = (self.namespace(), Catalog::new(&self.crds));
         let (mut objects, mut owners) = (Vec::new(), HashMap::<Identity, usize>::default());
         for (index, unit) in self.units.iter_mut().enumerate() {
-            owners.extend(unit.objects.iter().map(|object| (catalog.identity(object, None), index)));
+            owners.extend(
+                unit.objects
+                    .iter()
+                    .map(|object| (catalog.identity(object, None), index)),
+            );
             objects.append(&mut unit.objects);
         }
         let kube_version = self.units.iter().map(|unit| unit.kube_version).min();
         let loader = self.context.loader;
         steps(
             &mut objects,
-            transform::Context { namespace: namespace.as_deref(), kube_version, crds: &self.crds, loader },
+            transform::Context {
+                namespace: namespace.as_deref(),
+                kube_version,
+                crds: &self.crds,
+                loader,
+            },
         );
-        let Some(last) = self.units.len().checked_sub(1) else { return };
+        let Some(last) = self.units.len().checked_sub(1) else {
+            return;
+        };
         for object in objects {
-            let owner = owners.get(&catalog.identity(&object, None)).copied().unwrap_or(last);
+            let owner = owners
+                .get(&catalog.identity(&object, None))
+                .copied()
+                .unwrap_or(last);
             self.units[owner].objects.push(object);
         }
     }
@@ -112,15 +155,34 @@ impl<'d> Draft<'d> {
     pub fn validated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
         let namespace = self.namespace();
         self.units.iter_mut().for_each(Unit::add_checksums);
-        self.units.iter().for_each(|unit| unit.check_drift_rules(diagnostics));
+        self.units
+            .iter()
+            .for_each(|unit| unit.check_drift_rules(diagnostics));
         let mut objects = Vec::new();
-        for kube_version in self.units.iter().map(|unit| unit.kube_version).collect::<BTreeSet<_>>() {
-            let units = self.units.iter_mut().filter(|unit| unit.kube_version == kube_version);
-            let mut batch: Vec<Object> = units.flat_map(|unit| std::mem::take(&mut unit.objects)).collect();
+        for kube_version in self
+            .units
+            .iter()
+            .map(|unit| unit.kube_version)
+            .collect::<BTreeSet<_>>()
+        {
+            let units = self
+                .units
+                .iter_mut()
+                .filter(|unit| unit.kube_version == kube_version);
+            let mut batch: Vec<Object> = units
+                .flat_map(|unit| std::mem::take(&mut unit.objects))
+                .collect();
             order::sort(&mut batch);
             let (namespace, live) = (namespace.as_deref(), self.context.live);
-            let found =
-                validate::validate(&batch, validate::Context { kube_version, namespace, crds: &self.crds, live });
+            let found = validate::validate(
+                &batch,
+                validate::Context {
+                    kube_version,
+                    namespace,
+                    crds: &self.crds,
+                    live,
+                },
+            );
             report_new(self.without_promised(found), diagnostics);
             objects.append(&mut batch);
         }
@@ -130,7 +192,11 @@ impl<'d> Draft<'d> {
     /// The result, for a caller that checks it in its own way.
     pub fn unvalidated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
         self.units.iter_mut().for_each(Unit::add_checksums);
-        let objects = self.units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.objects)).collect();
+        let objects = self
+            .units
+            .iter_mut()
+            .flat_map(|unit| std::mem::take(&mut unit.objects))
+            .collect();
         self.finish(objects, diagnostics)
     }
 
@@ -143,11 +209,22 @@ impl<'d> Draft<'d> {
                 .map(|at| spot(&at))
                 .collect::<HashSet<_>>()
         });
-        let is_promised = |message: &Diagnostic| message.location().is_some_and(|at| promised.contains(&spot(at)));
-        found.into_iter().filter(|message| message.severity() == Severity::Error || !is_promised(message)).collect()
+        let is_promised = |message: &Diagnostic| {
+            message
+                .location()
+                .is_some_and(|at| promised.contains(&spot(at)))
+        };
+        found
+            .into_iter()
+            .filter(|message| message.severity() == Severity::Error || !is_promised(message))
+            .collect()
     }
 
-    fn finish(self, mut objects: Vec<Object>, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+    fn finish(
+        self,
+        mut objects: Vec<Object>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Rendered, Failed> {
         put_in_reading_order(diagnostics);
         diagnostics.check()?;
         order::sort(&mut objects);
@@ -161,7 +238,11 @@ impl<'d> Draft<'d> {
 
     fn namespace(&self) -> Option<String> {
         let first = self.units.first()?.namespace.clone();
-        first.filter(|first| self.units.iter().all(|unit| unit.namespace.as_ref() == Some(first)))
+        first.filter(|first| {
+            self.units
+                .iter()
+                .all(|unit| unit.namespace.as_ref() == Some(first))
+        })
     }
 }
 
@@ -170,10 +251,17 @@ impl<'d> Draft<'d> {
 fn report_new(found: impl IntoIterator<Item = Diagnostic>, diagnostics: &mut Diagnostics) {
     let place = |message: &Diagnostic| message.location().map(spot);
     let is_error = |message: &Diagnostic| message.severity() == Severity::Error;
-    let faulted: HashSet<_> = diagnostics.as_slice().iter().filter(|it| is_error(it)).filter_map(place).collect();
+    let faulted: HashSet<_> = diagnostics
+        .as_slice()
+        .iter()
+        .filter(|it| is_error(it))
+        .filter_map(place)
+        .collect();
     let mut seen = HashSet::default();
     diagnostics.extend(found.into_iter().filter(|message| {
-        let Some(place) = place(message) else { return true };
+        let Some(place) = place(message) else {
+            return true;
+        };
         // One key may reach several objects, and fail in each of them.
         (faulted.is_empty() || (is_error(message) && !faulted.contains(&place)))
             && seen.insert((place, message.message().to_owned()))

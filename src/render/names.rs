@@ -19,7 +19,11 @@ pub fn shorten(name: &str, limit: usize) -> String {
         return name.to_owned();
     }
     let start = &name[..name.floor_char_boundary(limit - HASH_DIGITS - 1)];
-    format!("{}-{}", start.trim_end_matches(['-', '.']), hash(name, HASH_DIGITS))
+    format!(
+        "{}-{}",
+        start.trim_end_matches(['-', '.']),
+        hash(name, HASH_DIGITS)
+    )
 }
 
 /// The first hexadecimal digits of a text's SHA-256.
@@ -36,9 +40,13 @@ mod tests {
     fn names_that_fit_are_kept_and_the_others_stay_distinct_and_valid() {
         assert_eq!(shorten(&"a".repeat(63), LABEL), "a".repeat(63));
         let stem = format!("{}---{}", "a".repeat(50), "b".repeat(20));
-        let [first, second] = ["-operator", "-endpoints"].map(|suffix| shorten(&format!("{stem}{suffix}"), LABEL));
+        let [first, second] =
+            ["-operator", "-endpoints"].map(|suffix| shorten(&format!("{stem}{suffix}"), LABEL));
         assert_ne!(first, second);
-        assert_eq!((syntax::dns_label(&first), syntax::dns_label(&second)), (Ok(()), Ok(())));
+        assert_eq!(
+            (syntax::dns_label(&first), syntax::dns_label(&second)),
+            (Ok(()), Ok(()))
+        );
     }
 
     #[test]

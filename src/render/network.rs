@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 use k8s_openapi::api::core::v1::{Container, Service, ServicePort, ServiceSpec};
 use k8s_openapi::api::networking::v1::{
-    HTTPIngressPath, HTTPIngressRuleValue, Ingress, IngressBackend, IngressRule, IngressServiceBackend, IngressSpec,
-    IngressTLS, ServiceBackendPort,
+    HTTPIngressPath, HTTPIngressRuleValue, Ingress, IngressBackend, IngressRule,
+    IngressServiceBackend, IngressSpec, IngressTLS, ServiceBackendPort,
 };
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
@@ -18,16 +18,30 @@ pub type Port<'o> = (ServicePort, Place<'o>);
 
 /// A Service port for each port of these containers. A Service takes each number once, and needs distinct names as
 /// soon as it has two ports.
-pub fn ports_of<'c, 'o>(containers: impl IntoIterator<Item = (&'c Container, Place<'o>)>) -> Vec<Port<'o>> {
+pub fn ports_of<'c, 'o>(
+    containers: impl IntoIterator<Item = (&'c Container, Place<'o>)>,
+) -> Vec<Port<'o>> {
     let (mut ports, mut numbers) = (Vec::new(), HashSet::default());
     for (container, place) in containers {
-        for (port, place) in place.at("ports").each(container.ports.as_deref().unwrap_or_default()) {
+        for (port, place) in place
+            .at("ports")
+            .each(container.ports.as_deref().unwrap_or_default())
+        {
             // A number out of range is reported once, for the container.
             let number = port.container_port.clamp(1, u16::MAX.into());
             if numbers.insert((number, port.protocol.as_deref().unwrap_or("TCP"))) {
-                let (name, protocol) = (port.name.clone().filter(|name| !name.is_empty()), port.protocol.clone());
+                let (name, protocol) = (
+                    port.name.clone().filter(|name| !name.is_empty()),
+                    port.protocol.clone(),
+                );
                 let target_port = Some(IntOrString::Int(number));
-                let port = ServicePort { name, protocol, port: number, target_port, ..Default::default() };
+                let port = ServicePort {
+                    name,
+                    protocol,
+                    port: number,
+                    target_port,
+                    ..Default::default()
+                };
                 ports.push((port, place));
             }
         }
@@ -35,7 +49,11 @@ pub fn ports_of<'c, 'o>(containers: impl IntoIterator<Item = (&'c Container, Pla
     let (needs_names, mut taken) = (ports.len() > 1, HashSet::default());
     for (port, _) in ports.iter_mut().filter(|_| needs_names) {
         if !port.name.clone().is_some_and(|name| taken.insert(name)) {
-            port.name = Some(format!("{}-{}", port.protocol.as_deref().unwrap_or("TCP").to_lowercase(), port.port));
+            port.name = Some(format!(
+                "{}-{}",
+                port.protocol.as_deref().unwrap_or("TCP").to_lowercase(),
+                port.port
+            ));
         }
     }
     ports
@@ -56,7 +74,9 @@ impl<'o> Backend<'_, 'o> {
     pub fn with_ports_of(mut self, settings: &ServiceSettings) -> Self {
         if !settings.ports.is_empty() {
             let listed = self.place.at("service.ports").each(&settings.ports);
-            self.ports = listed.map(|(port, place)| (ServicePort::clone(port), place)).collect();
+            self.ports = listed
+                .map(|(port, place)| (ServicePort::clone(port), place))
+                .collect();
         }
         self
     }
@@ -77,10 +97,19 @@ impl<'o> Backend<'_, 'o> {
             external_name: settings.external_name.clone(),
             ..ServiceSpec::default()
         };
-        let metadata = build.metadata(&stamp.annotated(&settings.annotations), self.name, names::LABEL);
-        let others = [("spec", ""), ("metadata", "")].map(|(field, key)| (FieldPath::of(field), place.at(key)));
+        let metadata = build.metadata(
+            &stamp.annotated(&settings.annotations),
+            self.name,
+            names::LABEL,
+        );
+        let others = [("spec", ""), ("metadata", "")]
+            .map(|(field, key)| (FieldPath::of(field), place.at(key)));
         build.add(
-            &Service { metadata, spec: Some(spec), status: None },
+            &Service {
+                metadata,
+                spec: Some(spec),
+                status: None,
+            },
             linked(&place, self.port_links().chain(others)),
         );
     }
@@ -97,7 +126,14 @@ impl<'o> Backend<'_, 'o> {
             ..ServiceSpec::default()
         };
         let metadata = build.metadata(stamp, &name, names::LABEL);
-        build.add(&Service { metadata, spec: Some(spec), status: None }, linked(self.place, self.port_links()));
+        build.add(
+            &Service {
+                metadata,
+                spec: Some(spec),
+                status: None,
+            },
+            linked(self.place, self.port_links()),
+        );
         name
     }
 
@@ -106,11 +142,19 @@ impl<'o> Backend<'_, 'o> {
     }
 
     fn port_links(&self) -> impl Iterator<Item = (FieldPath, Place<'o>)> {
-        self.ports.iter().enumerate().map(|(at, (_, place))| (FieldPath::of("spec.ports").index(at), place.clone()))
+        self.ports
+            .iter()
+            .enumerate()
+            .map(|(at, (_, place))| (FieldPath::of("spec.ports").index(at), place.clone()))
     }
 
     /// The port that an Ingress names, or else the first.
-    fn ingress_port(&self, settings: &IngressSettings, place: &Place<'_>, build: &mut Build<'_>) -> Option<i32> {
+    fn ingress_port(
+        &self,
+        settings: &IngressSettings,
+        place: &Place<'_>,
+        build: &mut Build<'_>,
+    ) -> Option<i32> {
         let is_wanted = |port: &&ServicePort| match &settings.port {
             None => true,
             Some(IntOrString::Int(number)) => port.port == *number,
@@ -118,9 +162,13 @@ impl<'o> Backend<'_, 'o> {
         };
         let ports = || self.ports.iter().map(|(port, _)| port);
         ports().find(is_wanted).map(|port| port.port).or_else(|| {
-            let known: Vec<String> = ports().map(|it| it.name.clone().unwrap_or_else(|| it.port.to_string())).collect();
+            let known: Vec<String> = ports()
+                .map(|it| it.name.clone().unwrap_or_else(|| it.port.to_string()))
+                .collect();
             build.refuse(match known.as_slice() {
-                [] => place.error("an Ingress needs a Service with a port").with_help("give a container `ports`"),
+                [] => place
+                    .error("an Ingress needs a Service with a port")
+                    .with_help("give a container `ports`"),
                 _ => place
                     .at("port")
                     .error("the Service has no such port")
@@ -129,13 +177,34 @@ impl<'o> Backend<'_, 'o> {
         })
     }
 
-    pub fn render_ingress(&self, settings: &IngressSettings, route: Route, stamp: &Stamp, build: &mut Build<'_>) {
+    pub fn render_ingress(
+        &self,
+        settings: &IngressSettings,
+        route: Route,
+        stamp: &Stamp,
+        build: &mut Build<'_>,
+    ) {
         let place = self.place.at("ingress");
-        let Some(number) = self.ingress_port(settings, &place, build) else { return };
-        let port = Some(ServiceBackendPort { number: Some(number), name: None });
-        let service = Some(IngressServiceBackend { name: shorten(self.name, names::LABEL), port });
-        let backend = IngressBackend { service, resource: None };
-        let paths = vec![HTTPIngressPath { path: Some(route.path), path_type: route.path_type.into(), backend }];
+        let Some(number) = self.ingress_port(settings, &place, build) else {
+            return;
+        };
+        let port = Some(ServiceBackendPort {
+            number: Some(number),
+            name: None,
+        });
+        let service = Some(IngressServiceBackend {
+            name: shorten(self.name, names::LABEL),
+            port,
+        });
+        let backend = IngressBackend {
+            service,
+            resource: None,
+        };
+        let paths = vec![HTTPIngressPath {
+            path: Some(route.path),
+            path_type: route.path_type.into(),
+            backend,
+        }];
         let tls = |secret: &String| IngressTLS {
             hosts: Some(vec![settings.host.clone()]),
             secret_name: Some(secret.clone()),
@@ -149,7 +218,10 @@ impl<'o> Backend<'_, 'o> {
             tls: settings.tls_secret.as_ref().map(|secret| vec![tls(secret)]),
             default_backend: None,
         };
-        let (rule, tls) = (FieldPath::of("spec.rules").index(0), FieldPath::of("spec.tls").index(0));
+        let (rule, tls) = (
+            FieldPath::of("spec.rules").index(0),
+            FieldPath::of("spec.tls").index(0),
+        );
         let links = [
             (FieldPath::of("metadata.annotations"), "annotations"),
             (FieldPath::of("spec.ingressClassName"), "class"),
@@ -159,8 +231,19 @@ impl<'o> Backend<'_, 'o> {
             (tls.key("secretName"), "tlsSecret"),
         ];
         let origin = linked(&place, links.map(|(field, key)| (field, place.at(key))));
-        let metadata = build.metadata(&stamp.annotated(&settings.annotations), self.name, names::OBJECT);
-        build.add(&Ingress { metadata, spec: Some(spec), status: None }, origin);
+        let metadata = build.metadata(
+            &stamp.annotated(&settings.annotations),
+            self.name,
+            names::OBJECT,
+        );
+        build.add(
+            &Ingress {
+                metadata,
+                spec: Some(spec),
+                status: None,
+            },
+            origin,
+        );
     }
 }
 

@@ -35,7 +35,10 @@ impl<'o> Pod<'o> {
         let at = self.containers(stage).len();
         let own_mounts = container.volume_mounts.clone().unwrap_or_default();
         let volume_mounts = (!first_mounts.is_empty()).then(|| first_mounts.to_vec());
-        self.containers(stage).push(Container { volume_mounts, ..container });
+        self.containers(stage).push(Container {
+            volume_mounts,
+            ..container
+        });
         for (mount, written) in place.at("volumeMounts").each(&own_mounts) {
             self.add_mount((stage, at), mount.clone(), written);
         }
@@ -44,7 +47,8 @@ impl<'o> Pod<'o> {
 
     pub fn add_volume(&mut self, volume: Volume, place: Place<'o>) {
         let volumes = self.spec.volumes.get_or_insert_default();
-        self.links.push((spec_path("volumes").index(volumes.len()), place));
+        self.links
+            .push((spec_path("volumes").index(volumes.len()), place));
         volumes.push(volume);
     }
 
@@ -57,14 +61,19 @@ impl<'o> Pod<'o> {
 
     pub fn add_claim_template(&mut self, claim: PersistentVolumeClaim, place: &Place<'o>) {
         let path = FieldPath::of("spec.volumeClaimTemplates").index(self.claims.len());
-        self.links.extend(super::storage::CLAIM_KEYS.iter().map(|(field, key)| (path.keys(field), place.at(key))));
+        self.links.extend(
+            super::storage::CLAIM_KEYS
+                .iter()
+                .map(|(field, key)| (path.keys(field), place.at(key))),
+        );
         self.links.push((path, place.clone()));
         self.claims.push(claim);
     }
 
     pub fn add_pull_secret(&mut self, name: &str, place: Place<'o>) {
         let secrets = self.spec.image_pull_secrets.get_or_insert_default();
-        self.links.push((spec_path("imagePullSecrets").index(secrets.len()), place));
+        self.links
+            .push((spec_path("imagePullSecrets").index(secrets.len()), place));
         secrets.push(LocalObjectReference { name: name.into() });
     }
 
@@ -76,15 +85,29 @@ impl<'o> Pod<'o> {
     }
 
     /// Mounts a volume in the named containers, or else in the first main one.
-    pub fn mount(&mut self, mount: &VolumeMount, names: Option<&[String]>, place: &Place<'o>, build: &mut Build<'_>) {
-        let Some(names) = names else { return self.add_mount((Stage::Main, 0), mount.clone(), place.clone()) };
+    pub fn mount(
+        &mut self,
+        mount: &VolumeMount,
+        names: Option<&[String]>,
+        place: &Place<'o>,
+        build: &mut Build<'_>,
+    ) {
+        let Some(names) = names else {
+            return self.add_mount((Stage::Main, 0), mount.clone(), place.clone());
+        };
         for (name, written) in place.at("containers").each(names) {
-            let found = self.named_containers().find(|(known, _)| known == name).map(|(_, slot)| slot);
+            let found = self
+                .named_containers()
+                .find(|(known, _)| known == name)
+                .map(|(_, slot)| slot);
             match found {
                 Some(slot) => self.add_mount(slot, mount.clone(), place.clone()),
                 None => {
-                    let problem = written.error(format!("there is no container `{}`", name.escape_debug()));
-                    build.report(problem.suggesting(name, self.named_containers().map(|(known, _)| known)));
+                    let problem =
+                        written.error(format!("there is no container `{}`", name.escape_debug()));
+                    build.report(
+                        problem.suggesting(name, self.named_containers().map(|(known, _)| known)),
+                    );
                 }
             }
         }
@@ -92,15 +115,26 @@ impl<'o> Pod<'o> {
 
     fn named_containers(&self) -> impl Iterator<Item = (&str, (Stage, usize))> {
         let init = self.spec.init_containers.as_deref().unwrap_or_default();
-        [(Stage::Main, self.spec.containers.as_slice()), (Stage::Init, init)].into_iter().flat_map(|(stage, list)| {
-            list.iter().enumerate().map(move |(at, container)| (container.name.as_str(), (stage, at)))
+        [
+            (Stage::Main, self.spec.containers.as_slice()),
+            (Stage::Init, init),
+        ]
+        .into_iter()
+        .flat_map(|(stage, list)| {
+            list.iter()
+                .enumerate()
+                .map(move |(at, container)| (container.name.as_str(), (stage, at)))
         })
     }
 
     fn add_mount(&mut self, (stage, at): (Stage, usize), mount: VolumeMount, place: Place<'o>) {
-        let Some(container) = self.containers(stage).get_mut(at) else { return };
+        let Some(container) = self.containers(stage).get_mut(at) else {
+            return;
+        };
         let mounts = container.volume_mounts.get_or_insert_default();
-        let path = container_path(stage, at).key("volumeMounts").index(mounts.len());
+        let path = container_path(stage, at)
+            .key("volumeMounts")
+            .index(mounts.len());
         mounts.push(mount);
         self.links.push((path, place));
     }
@@ -114,7 +148,11 @@ impl<'o> Pod<'o> {
 }
 
 pub fn mount_of(volume: &str, path: &str) -> VolumeMount {
-    VolumeMount { name: volume.into(), mount_path: path.into(), ..VolumeMount::default() }
+    VolumeMount {
+        name: volume.into(),
+        mount_path: path.into(),
+        ..VolumeMount::default()
+    }
 }
 
 fn spec_path(key: &str) -> FieldPath {
@@ -122,5 +160,10 @@ fn spec_path(key: &str) -> FieldPath {
 }
 
 fn container_path(stage: Stage, index: usize) -> FieldPath {
-    spec_path(if stage == Stage::Init { "initContainers" } else { "containers" }).index(index)
+    spec_path(if stage == Stage::Init {
+        "initContainers"
+    } else {
+        "containers"
+    })
+    .index(index)
 }

@@ -1,7 +1,9 @@
 //! ServiceAccounts, roles and their bindings.
 
 use k8s_openapi::api::core::v1::ServiceAccount;
-use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding, RoleRef, Subject};
+use k8s_openapi::api::rbac::v1::{
+    ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding, RoleRef, Subject,
+};
 
 use super::build::{Build, Stamp, made_from, unless_empty};
 use super::names::{self, shorten};
@@ -24,24 +26,55 @@ impl<'a> Account<'a> {
         build: &mut Build<'_>,
     ) -> Self {
         let metadata = build.metadata(stamp, name, names::OBJECT);
-        build.add(&ServiceAccount { metadata, automount_service_account_token, ..Default::default() }, place.origin());
-        Self { name: shorten(name, names::OBJECT), stamp, place }
+        build.add(
+            &ServiceAccount {
+                metadata,
+                automount_service_account_token,
+                ..Default::default()
+            },
+            place.origin(),
+        );
+        Self {
+            name: shorten(name, names::OBJECT),
+            stamp,
+            place,
+        }
     }
 
     /// A Role and a RoleBinding with the account's own name.
     pub fn grant(&self, rules: Vec<PolicyRule>, build: &mut Build<'_>) {
         let metadata = build.metadata(self.stamp, &self.name, names::OBJECT);
-        let role = Role { metadata: metadata.clone(), rules: unless_empty(rules) };
+        let role = Role {
+            metadata: metadata.clone(),
+            rules: unless_empty(rules),
+        };
         build.add(&role, made_from(self.place, &[("rules", "rules")]));
-        let binding = RoleBinding { metadata, role_ref: role_ref("Role", &self.name), subjects: self.subjects(build) };
+        let binding = RoleBinding {
+            metadata,
+            role_ref: role_ref("Role", &self.name),
+            subjects: self.subjects(build),
+        };
         build.add(&binding, self.place.at("rules").origin());
     }
 
     /// A ClusterRole and a ClusterRoleBinding with these names.
-    pub fn grant_everywhere(&self, rules: Vec<PolicyRule>, names: [&str; 2], stamp: &Stamp, build: &mut Build<'_>) {
+    pub fn grant_everywhere(
+        &self,
+        rules: Vec<PolicyRule>,
+        names: [&str; 2],
+        stamp: &Stamp,
+        build: &mut Build<'_>,
+    ) {
         let [role, binding] = names.map(|name| shorten(name, names::OBJECT));
-        let cluster_role = ClusterRole { metadata: stamp.named(&role), rules: Some(rules), aggregation_rule: None };
-        build.add(&cluster_role, made_from(self.place, &[("rules", "clusterRules")]));
+        let cluster_role = ClusterRole {
+            metadata: stamp.named(&role),
+            rules: Some(rules),
+            aggregation_rule: None,
+        };
+        build.add(
+            &cluster_role,
+            made_from(self.place, &[("rules", "clusterRules")]),
+        );
         let binding = ClusterRoleBinding {
             metadata: stamp.named(&binding),
             role_ref: role_ref("ClusterRole", &role),
@@ -52,10 +85,19 @@ impl<'a> Account<'a> {
 
     fn subjects(&self, build: &Build<'_>) -> Option<Vec<Subject>> {
         let namespace = build.namespace.map(str::to_owned);
-        Some(vec![Subject { kind: "ServiceAccount".into(), name: self.name.clone(), namespace, api_group: None }])
+        Some(vec![Subject {
+            kind: "ServiceAccount".into(),
+            name: self.name.clone(),
+            namespace,
+            api_group: None,
+        }])
     }
 }
 
 fn role_ref(kind: &str, name: &str) -> RoleRef {
-    RoleRef { api_group: "rbac.authorization.k8s.io".into(), kind: kind.into(), name: name.into() }
+    RoleRef {
+        api_group: "rbac.authorization.k8s.io".into(),
+        kind: kind.into(),
+        name: name.into(),
+    }
 }

@@ -19,20 +19,48 @@ pub struct Included {
 }
 
 impl Included {
-    pub fn read(spec: &Spec, place: &Place<'_>, loader: &dyn Loader, diagnostics: &mut Diagnostics) -> Self {
+    pub fn read(
+        spec: &Spec,
+        place: &Place<'_>,
+        loader: &dyn Loader,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let mut is_partial = false;
-        let lists = [(&spec.crds, "crds"), (&spec.resources, "resources"), (&spec.external_crds, "externalCrds")];
+        let lists = [
+            (&spec.crds, "crds"),
+            (&spec.resources, "resources"),
+            (&spec.external_crds, "externalCrds"),
+        ];
         let [mut objects, resources, mut external_crds] = lists.map(|(entries, key)| {
-            let results = place.at(key).each(entries).map(|(entry, place)| read(entry, &place, loader, diagnostics));
-            results.inspect(|result| is_partial |= result.is_err()).flatten().flatten().collect::<Vec<_>>()
+            let results = place
+                .at(key)
+                .each(entries)
+                .map(|(entry, place)| read(entry, &place, loader, diagnostics));
+            results
+                .inspect(|result| is_partial |= result.is_err())
+                .flatten()
+                .flatten()
+                .collect::<Vec<_>>()
         });
-        diagnostics.extend(objects.iter().filter(|object| !object.is_crd()).map(|object| {
-            let problem = object.error(&FieldPath::of("kind"), "`spec.crds` takes only CustomResourceDefinitions");
-            problem.with_help("list other objects under `spec.resources`")
-        }));
+        diagnostics.extend(
+            objects
+                .iter()
+                .filter(|object| !object.is_crd())
+                .map(|object| {
+                    let problem = object.error(
+                        &FieldPath::of("kind"),
+                        "`spec.crds` takes only CustomResourceDefinitions",
+                    );
+                    problem.with_help("list other objects under `spec.resources`")
+                }),
+        );
         objects.extend(resources);
         external_crds.retain(Object::is_crd);
-        Self { objects, external_crds, is_partial }
+        Self {
+            objects,
+            external_crds,
+            is_partial,
+        }
     }
 }
 
@@ -44,20 +72,30 @@ fn read(
 ) -> Result<Vec<Object>, Failed> {
     match entry {
         Manifests::Path(path) => {
-            let sources = loader.load(place.file(), path).map_err(|cause| diagnostics.fail(place.error(cause)))?;
+            let sources = loader
+                .load(place.file(), path)
+                .map_err(|cause| diagnostics.fail(place.error(cause)))?;
             // Detached from their files' text, whose comments and separators would make no sense in a new order.
             let detach = |object: Object| {
                 let origin = object.origin().inside(&FieldPath::root());
                 Object::new(object.into_body(), origin)
             };
-            Ok(object::read_all(sources, diagnostics)?.into_iter().map(detach).collect())
+            Ok(object::read_all(sources, diagnostics)?
+                .into_iter()
+                .map(detach)
+                .collect())
         }
         Manifests::Inline(fields) => {
             let body = Value::Object(fields.clone());
-            match ["apiVersion", "kind"].into_iter().find(|key| body[key].text().is_empty()) {
-                Some(key) => {
-                    Err(diagnostics.fail(place.at(key).error("a Kubernetes object needs this key, as a string")))
-                }
+            match ["apiVersion", "kind"]
+                .into_iter()
+                .find(|key| body[key].text().is_empty())
+            {
+                Some(key) => Err(diagnostics.fail(
+                    place
+                        .at(key)
+                        .error("a Kubernetes object needs this key, as a string"),
+                )),
                 None => Ok(vec![Object::new(body, place.origin())]),
             }
         }
@@ -67,7 +105,10 @@ fn read(
 /// Puts an object in the app's namespace, or in none, as its kind demands. `None` if the kind is unknown.
 pub fn place(object: &mut Object, catalog: &Catalog<'_>, build: &mut Build<'_>) -> Option<Scope> {
     let scope = catalog.scope(object.group(), object.kind())?;
-    if let Some(problem) = catalog.custom_kind(object.group(), object.kind()).and_then(|kind| unserved(object, kind)) {
+    if let Some(problem) = catalog
+        .custom_kind(object.group(), object.kind())
+        .and_then(|kind| unserved(object, kind))
+    {
         build.report(problem);
     }
     match (scope, object.namespace(), build.namespace) {
@@ -77,7 +118,9 @@ pub fn place(object: &mut Object, catalog: &Catalog<'_>, build: &mut Build<'_>) 
             object.body_mut().take_at("metadata.namespace");
         }
         // A namespace of the wrong type stays, for validation to report.
-        (Scope::Namespaced, None, Some(namespace)) if object.body().at("metadata.namespace").is_zero() => {
+        (Scope::Namespaced, None, Some(namespace))
+            if object.body().at("metadata.namespace").is_zero() =>
+        {
             if let Some(metadata) = object.body_mut().map_at("metadata") {
                 metadata.insert("namespace".into(), namespace.into());
             }
@@ -89,15 +132,35 @@ pub fn place(object: &mut Object, catalog: &Catalog<'_>, build: &mut Build<'_>) 
 
 fn unserved(object: &Object, kind: &CustomKind<'_>) -> Option<Diagnostic> {
     let wanted = object.version();
-    let (state, remedy) = match kind.versions().iter().find(|version| version.name == wanted) {
+    let (state, remedy) = match kind
+        .versions()
+        .iter()
+        .find(|version| version.name == wanted)
+    {
         Some(version) if version.served => return None,
-        Some(_) => ("does not serve", format!("set `served: true` on {wanted} in the CRD")),
+        Some(_) => (
+            "does not serve",
+            format!("set `served: true` on {wanted} in the CRD"),
+        ),
         None => ("has no", format!("add {wanted} to the CRD's `versions`")),
     };
-    let served: Vec<&str> = kind.versions().iter().filter(|it| it.served).map(|it| it.name.as_str()).collect();
-    let help = if served.is_empty() { remedy } else { format!("use {}, or {remedy}", served.join(" or ")) };
+    let served: Vec<&str> = kind
+        .versions()
+        .iter()
+        .filter(|it| it.served)
+        .map(|it| it.name.as_str())
+        .collect();
+    let help = if served.is_empty() {
+        remedy
+    } else {
+        format!("use {}, or {remedy}", served.join(" or "))
+    };
     let message = format!("the CRD {} {state} version {wanted}", kind.crd().name());
-    Some(object.error(&FieldPath::of("apiVersion"), message).with_help(help))
+    Some(
+        object
+            .error(&FieldPath::of("apiVersion"), message)
+            .with_help(help),
+    )
 }
 
 /// Says what to add, or which kind among `crds` and the built-in ones was probably meant.
@@ -109,13 +172,19 @@ pub fn unknown_kind(object: &Object, crds: &[Object]) -> Diagnostic {
             .with_help("name both configs on the command line");
     }
     if lifecycle::is_builtin_group(group) {
-        let problem = problem(format!("Kubernetes has no such kind in {}", object.api_version()));
+        let problem = problem(format!(
+            "Kubernetes has no such kind in {}",
+            object.api_version()
+        ));
         return match catalog::builtin_kinds().find(|(_, known)| *known == kind) {
             Some((api_version, _)) => problem.with_help(format!("its apiVersion is {api_version}")),
             None => problem.suggesting(kind, catalog::builtin_kinds().map(|(_, known)| known)),
         };
     }
-    let in_group = crds.iter().map(Object::body).filter(|crd| crd.at("spec.group") == group);
+    let in_group = crds
+        .iter()
+        .map(Object::body)
+        .filter(|crd| crd.at("spec.group") == group);
     problem(format!("no CRD defines this kind in {group}, so its scope and versions are unknown"))
         .with_help("add its CRD to `spec.crds`; if something else installs it, to `spec.externalCrds` or `--crds`")
         .suggesting(kind, in_group.map(|crd| crd.at("spec.names.kind").text()))
@@ -131,7 +200,12 @@ pub enum Winner {
 /// Metadata of the wrong type is left for validation to report.
 pub fn stamp(object: &mut Object, stamp: &Stamp, labels: Winner, annotations: Winner) {
     let mut add = |path, entries: &StringMap, winner| {
-        let Some(map) = (!entries.is_empty()).then(|| object.body_mut().map_at(path)).flatten() else { return };
+        let Some(map) = (!entries.is_empty())
+            .then(|| object.body_mut().map_at(path))
+            .flatten()
+        else {
+            return;
+        };
         for (key, value) in entries {
             if winner == Winner::Stamp || !map.contains_key(key) {
                 map.insert(key.clone(), value.as_str().into());

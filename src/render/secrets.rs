@@ -31,7 +31,10 @@ fn render_one(name: &str, entries: &[Entry<'_, '_>], stamp: &Stamp, build: &mut 
     for (entry, place) in entries {
         if let Some(earlier) = places.insert(&entry.key, place) {
             let (key, name) = (entry.key.escape_debug(), name.escape_debug());
-            let message = format!("the key `{key}` of the Secret `{name}` is already set by {}", earlier.path());
+            let message = format!(
+                "the key `{key}` of the Secret `{name}` is already set by {}",
+                earlier.path()
+            );
             build.report(place.at("key").error(message));
         }
         links.push((FieldPath::of("data").key(&entry.key), place.at("key")));
@@ -39,15 +42,25 @@ fn render_one(name: &str, entries: &[Entry<'_, '_>], stamp: &Stamp, build: &mut 
         let value = value_of(entry, place, build).unwrap_or_else(|| b"{}".to_vec());
         data.insert(entry.key.clone(), ByteString(value));
     }
-    let mut types = entries.iter().filter_map(|(entry, place)| Some((entry.secret_type.as_deref()?, place.at("type"))));
+    let mut types = entries
+        .iter()
+        .filter_map(|(entry, place)| Some((entry.secret_type.as_deref()?, place.at("type"))));
     let (secret_type, typed_at) = types.next().unwrap_or(("Opaque", first.clone()));
     for (_, place) in types.filter(|(other, _)| *other != secret_type) {
-        build.report(place.error(format!("this Secret already has another type, from {}", typed_at.path())));
+        build.report(place.error(format!(
+            "this Secret already has another type, from {}",
+            typed_at.path()
+        )));
     }
     links.push((FieldPath::of("type"), typed_at));
     // The user chose this name and refers to it, so it is never shortened.
     let metadata = build.metadata(stamp, name, usize::MAX);
-    let secret = Secret { metadata, type_: Some(secret_type.into()), data: Some(data), ..Secret::default() };
+    let secret = Secret {
+        metadata,
+        type_: Some(secret_type.into()),
+        data: Some(data),
+        ..Secret::default()
+    };
     build.add(&secret, linked(first, links));
 }
 
@@ -58,7 +71,11 @@ fn value_of(entry: &SecretEntry, place: &Place<'_>, build: &mut Build<'_>) -> Op
         (None, None, Some(name)) => (build.variable(name, &place.at("env"))?, "env"),
         _ => return build.refuse(place.error("give exactly one of `value`, `file` and `env`")),
     };
-    if value.is_empty() { build.refuse(place.at(key).error("the value is empty")) } else { Some(value) }
+    if value.is_empty() {
+        build.refuse(place.at(key).error("the value is empty"))
+    } else {
+        Some(value)
+    }
 }
 
 /// A registry login with its password read.
@@ -76,18 +93,35 @@ pub fn logins<'l, 'o>(
 ) -> Vec<Login<'l, 'o>> {
     let mut seen = foldhash::HashSet::default();
     let login = |(credential, place): (&'l RegistryCredential, Place<'o>)| {
-        let RegistryCredential { registry, username, password } = credential;
+        let RegistryCredential {
+            registry,
+            username,
+            password,
+        } = credential;
         if !seen.insert(registry) {
             build.report(place.at("registry").error("this registry is listed twice"));
         }
         // A file's last newline is never part of a password, and would only fail at the first pull.
-        let password =
-            build.text(password, &place.at("password")).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
-        let values = [("registry", Some(registry)), ("username", Some(username)), ("password", password.as_ref())];
-        for (key, _) in values.iter().filter(|(_, value)| value.is_some_and(String::is_empty)) {
+        let password = build
+            .text(password, &place.at("password"))
+            .map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
+        let values = [
+            ("registry", Some(registry)),
+            ("username", Some(username)),
+            ("password", password.as_ref()),
+        ];
+        for (key, _) in values
+            .iter()
+            .filter(|(_, value)| value.is_some_and(String::is_empty))
+        {
             build.report(place.at(key).error("the value is empty"));
         }
-        Login { registry, username, password: password.unwrap_or_default(), place }
+        Login {
+            registry,
+            username,
+            password: password.unwrap_or_default(),
+            place,
+        }
     };
     place.each(listed).map(login).collect()
 }
@@ -100,7 +134,10 @@ pub fn render_pull_secret(
     place: &Place<'_>,
     build: &mut Build<'_>,
 ) -> String {
-    let data = [(".dockerconfigjson".to_owned(), ByteString(json!({"auths": auths}).to_string().into_bytes()))];
+    let data = [(
+        ".dockerconfigjson".to_owned(),
+        ByteString(json!({"auths": auths}).to_string().into_bytes()),
+    )];
     let secret = Secret {
         metadata: build.metadata(stamp, name, names::OBJECT),
         type_: Some("kubernetes.io/dockerconfigjson".into()),

@@ -15,8 +15,8 @@ use super::rbac::Account;
 use super::storage::Disk;
 use super::{files, secrets};
 use crate::config::{
-    AccessMode, ConfigFiles, Exact, OneOrMany, Operator, Place, RegistryCredential, ServiceSettings, Storage,
-    StringMap, Workload, WorkloadType, unwrapped,
+    AccessMode, ConfigFiles, Exact, OneOrMany, Operator, Place, RegistryCredential,
+    ServiceSettings, Storage, StringMap, Workload, WorkloadType, unwrapped,
 };
 
 const NAME: &str = "app.kubernetes.io/name";
@@ -25,18 +25,32 @@ const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
 /// The labels of every object.
 pub fn stamp(app: &str) -> Stamp {
-    Stamp::of_labels(map_of(&[(NAME, &shorten(app, names::LABEL)), (MANAGED_BY, "dryrig")]))
+    Stamp::of_labels(map_of(&[
+        (NAME, &shorten(app, names::LABEL)),
+        (MANAGED_BY, "dryrig"),
+    ]))
 }
 
 pub fn render_operator(operator: &Operator, place: &Place<'_>, build: &mut Build<'_>) {
     let mut part = Part::new("operator", format!("{}-operator", build.app), place, build);
     let container = &operator.main.container;
-    part.pod.add_container(Stage::Main, container.clone(), &[], place.clone());
-    part.pod.add_volumes(&operator.volumes, &place.at("volumes"));
-    part.pod.add_pull_secrets(&operator.image_pull_secrets, &place.at("imagePullSecrets"));
+    part.pod
+        .add_container(Stage::Main, container.clone(), &[], place.clone());
+    part.pod
+        .add_volumes(&operator.volumes, &place.at("volumes"));
+    part.pod
+        .add_pull_secrets(&operator.image_pull_secrets, &place.at("imagePullSecrets"));
     part.add_logins(&operator.registry_credentials, build);
     part.add_files(&operator.config, build);
-    part.add_storage(operator.storage.iter().map(|it| (it, place.at("storage"))).collect(), None, build);
+    part.add_storage(
+        operator
+            .storage
+            .iter()
+            .map(|it| (it, place.at("storage")))
+            .collect(),
+        None,
+        build,
+    );
     part.add_account(Some(&operator.rules), &operator.cluster_rules, build);
     let backend = part.backend([(container, place.clone())]);
     if !backend.ports.is_empty() {
@@ -45,7 +59,12 @@ pub fn render_operator(operator: &Operator, place: &Place<'_>, build: &mut Build
     let controller = Controller {
         replicas: Some(1),
         service_name: shorten(&part.name, names::LABEL),
-        ..controller_of(WorkloadType::Stateful, &part.name, &part.stamp, &part.selector)
+        ..controller_of(
+            WorkloadType::Stateful,
+            &part.name,
+            &part.stamp,
+            &part.selector,
+        )
     };
     controller.render(part.pod, place, build);
 }
@@ -53,23 +72,36 @@ pub fn render_operator(operator: &Operator, place: &Place<'_>, build: &mut Build
 pub fn render_workload(workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) {
     let kind = controller::type_of(workload, place, build);
     let mut part = Part::new("workload", build.app.to_owned(), place, build);
-    for (stage, key, containers) in
-        [(Stage::Init, "initContainers", &workload.init_containers), (Stage::Main, "containers", &workload.containers)]
-    {
+    for (stage, key, containers) in [
+        (Stage::Init, "initContainers", &workload.init_containers),
+        (Stage::Main, "containers", &workload.containers),
+    ] {
         for (container, place) in place.at(key).each(containers) {
-            part.pod.add_container(stage, Container::clone(container), &[], place);
+            part.pod
+                .add_container(stage, Container::clone(container), &[], place);
         }
     }
     part.pod.spec.automount_service_account_token = workload.automount_service_account_token;
-    part.pod.add_volumes(&workload.volumes, &place.at("volumes"));
-    part.pod.add_pull_secrets(&workload.image_pull_secrets, &place.at("imagePullSecrets"));
+    part.pod
+        .add_volumes(&workload.volumes, &place.at("volumes"));
+    part.pod
+        .add_pull_secrets(&workload.image_pull_secrets, &place.at("imagePullSecrets"));
     part.add_logins(&workload.registry_credentials, build);
     part.add_files(&workload.config, build);
-    let has_many_pods = kind == WorkloadType::Daemon || workload.replicas.is_some_and(|replicas| replicas > 1);
+    let has_many_pods =
+        kind == WorkloadType::Daemon || workload.replicas.is_some_and(|replicas| replicas > 1);
     let sharing = (kind != WorkloadType::Stateful).then_some(Sharing { has_many_pods });
-    part.add_storage(place.at("storage").each(&workload.storage).collect(), sharing, build);
+    part.add_storage(
+        place.at("storage").each(&workload.storage).collect(),
+        sharing,
+        build,
+    );
     if !(workload.rules.is_empty() && workload.cluster_rules.is_empty()) {
-        part.add_account(Some(workload.rules.as_slice()).filter(|it| !it.is_empty()), &workload.cluster_rules, build);
+        part.add_account(
+            Some(workload.rules.as_slice()).filter(|it| !it.is_empty()),
+            &workload.cluster_rules,
+            build,
+        );
     }
     let headless = part.expose(workload, kind, build);
     let controller = Controller {
@@ -82,7 +114,12 @@ pub fn render_workload(workload: &Workload, place: &Place<'_>, build: &mut Build
     controller.render(part.pod, place, build);
 }
 
-fn controller_of<'c>(kind: WorkloadType, name: &'c str, stamp: &Stamp, selector: &StringMap) -> Controller<'c> {
+fn controller_of<'c>(
+    kind: WorkloadType,
+    name: &'c str,
+    stamp: &Stamp,
+    selector: &StringMap,
+) -> Controller<'c> {
     Controller {
         kind,
         name,
@@ -114,9 +151,18 @@ struct Part<'p, 'o> {
 
 impl<'p, 'o> Part<'p, 'o> {
     fn new(component: &str, name: String, place: &'p Place<'o>, build: &Build<'_>) -> Self {
-        let selector = map_of(&[(NAME, &shorten(build.app, names::LABEL)), (COMPONENT, component)]);
+        let selector = map_of(&[
+            (NAME, &shorten(build.app, names::LABEL)),
+            (COMPONENT, component),
+        ]);
         let stamp = Stamp::of_labels(merged(&[&stamp(build.app).labels, &selector]));
-        Self { name, selector, stamp, place, pod: Pod::default() }
+        Self {
+            name,
+            selector,
+            stamp,
+            place,
+            pod: Pod::default(),
+        }
     }
 
     fn add_logins(&mut self, credentials: &[RegistryCredential], build: &mut Build<'_>) {
@@ -124,12 +170,29 @@ impl<'p, 'o> Part<'p, 'o> {
             return;
         }
         let place = self.place.at("registryCredentials");
-        let entry = |secrets::Login { registry, username, password, .. }| {
+        let entry = |secrets::Login {
+                         registry,
+                         username,
+                         password,
+                         ..
+                     }| {
             let auth = STANDARD.encode(format!("{username}:{password}"));
-            (registry, json!({"username": username, "password": password, "auth": auth}))
+            (
+                registry,
+                json!({"username": username, "password": password, "auth": auth}),
+            )
         };
-        let auths = secrets::logins(credentials, &place, build).into_iter().map(entry).collect();
-        let name = secrets::render_pull_secret(&format!("{}-registry", self.name), &auths, &self.stamp, &place, build);
+        let auths = secrets::logins(credentials, &place, build)
+            .into_iter()
+            .map(entry)
+            .collect();
+        let name = secrets::render_pull_secret(
+            &format!("{}-registry", self.name),
+            &auths,
+            &self.stamp,
+            &place,
+            build,
+        );
         self.pod.add_pull_secret(&name, place);
     }
 
@@ -139,25 +202,49 @@ impl<'p, 'o> Part<'p, 'o> {
                 Some(set) => format!("{}-{set}-config", self.name),
                 None => format!("{}-config", self.name),
             };
-            let source = ConfigMapVolumeSource { default_mode: config.mode, ..ConfigMapVolumeSource::default() };
-            files::render((config, place), &name, source, &self.stamp, &mut self.pod, build);
+            let source = ConfigMapVolumeSource {
+                default_mode: config.mode,
+                ..ConfigMapVolumeSource::default()
+            };
+            files::render(
+                (config, place),
+                &name,
+                source,
+                &self.stamp,
+                &mut self.pod,
+                build,
+            );
         }
     }
 
-    fn add_storage(&mut self, entries: Vec<(&Storage, Place<'o>)>, sharing: Option<Sharing>, build: &mut Build<'_>) {
+    fn add_storage(
+        &mut self,
+        entries: Vec<(&Storage, Place<'o>)>,
+        sharing: Option<Sharing>,
+        build: &mut Build<'_>,
+    ) {
         for disk in Disk::all(entries, build) {
-            let Disk { config, place, name, .. } = &disk;
+            let Disk {
+                config,
+                place,
+                name,
+                ..
+            } = &disk;
             if config.juju.is_some() {
                 build.report(place.at("juju").error("this key needs `spec.juju`"));
             }
             match sharing {
                 // No labels: a claim template can never be changed.
-                None => {
-                    self.pod.add_claim_template(disk.claim(Stamp::default().named(name), config.class.clone()), place)
-                }
+                None => self.pod.add_claim_template(
+                    disk.claim(Stamp::default().named(name), config.class.clone()),
+                    place,
+                ),
                 Some(Sharing { has_many_pods }) => {
                     if has_many_pods
-                        && matches!(config.access_mode, AccessMode::ReadWriteOnce | AccessMode::ReadWriteOncePod)
+                        && matches!(
+                            config.access_mode,
+                            AccessMode::ReadWriteOnce | AccessMode::ReadWriteOncePod
+                        )
                     {
                         let message = format!(
                             "all pods share this claim, but {} lets only one node mount it",
@@ -166,14 +253,27 @@ impl<'p, 'o> Part<'p, 'o> {
                         let help = "use `accessMode: ReadWriteMany`, or `type: stateful` for a claim for each pod";
                         build.report(place.at("accessMode").warning(message).with_help(help));
                     }
-                    let metadata = build.metadata(&self.stamp, &format!("{}-{name}", self.name), names::OBJECT);
-                    disk.share(&disk.claim(metadata, config.class.clone()), name, &mut self.pod, build);
+                    let metadata = build.metadata(
+                        &self.stamp,
+                        &format!("{}-{name}", self.name),
+                        names::OBJECT,
+                    );
+                    disk.share(
+                        &disk.claim(metadata, config.class.clone()),
+                        name,
+                        &mut self.pod,
+                        build,
+                    );
                 }
             }
             match &config.mount_path {
                 Some(path) => {
-                    let mount = VolumeMount { read_only: config.read_only.then_some(true), ..mount_of(name, path) };
-                    self.pod.mount(&mount, config.containers.as_deref(), place, build);
+                    let mount = VolumeMount {
+                        read_only: config.read_only.then_some(true),
+                        ..mount_of(name, path)
+                    };
+                    self.pod
+                        .mount(&mount, config.containers.as_deref(), place, build);
                 }
                 None => build.report(place.at("mountPath").error("this key is required")),
             }
@@ -196,24 +296,50 @@ impl<'p, 'o> Part<'p, 'o> {
             // No namespace or app has a `:` in its name, so two installs never share these objects.
             Some(namespace) => {
                 let name = format!("{namespace}:{}", self.name);
-                account.grant_everywhere(unwrapped(cluster_rules), [&name; 2].map(String::as_str), &self.stamp, build);
+                account.grant_everywhere(
+                    unwrapped(cluster_rules),
+                    [&name; 2].map(String::as_str),
+                    &self.stamp,
+                    build,
+                );
             }
-            None => build.report(super::needs_namespace(&self.place.at("clusterRules"), "a ClusterRoleBinding")),
+            None => build.report(super::needs_namespace(
+                &self.place.at("clusterRules"),
+                "a ClusterRoleBinding",
+            )),
         }
         self.pod.spec.service_account_name = Some(account.name);
     }
 
-    fn backend<'c>(&self, containers: impl IntoIterator<Item = (&'c Container, Place<'o>)>) -> Backend<'_, 'o> {
-        Backend { name: &self.name, selector: &self.selector, ports: network::ports_of(containers), place: self.place }
+    fn backend<'c>(
+        &self,
+        containers: impl IntoIterator<Item = (&'c Container, Place<'o>)>,
+    ) -> Backend<'_, 'o> {
+        Backend {
+            name: &self.name,
+            selector: &self.selector,
+            ports: network::ports_of(containers),
+            place: self.place,
+        }
     }
 
     /// Renders the workload's Services and Ingress, and returns the name of the headless Service.
-    fn expose(&self, workload: &Workload, kind: WorkloadType, build: &mut Build<'_>) -> Option<String> {
+    fn expose(
+        &self,
+        workload: &Workload,
+        kind: WorkloadType,
+        build: &mut Build<'_>,
+    ) -> Option<String> {
         let defaults = ServiceSettings::default();
         let settings = workload.service.as_ref().unwrap_or(&defaults);
-        let containers = self.place.at("containers").each(&workload.containers).map(|(it, place)| (&**it, place));
+        let containers = self
+            .place
+            .at("containers")
+            .each(&workload.containers)
+            .map(|(it, place)| (&**it, place));
         let backend = self.backend(containers);
-        let headless = (kind == WorkloadType::Stateful).then(|| backend.render_headless(&self.stamp, build));
+        let headless =
+            (kind == WorkloadType::Stateful).then(|| backend.render_headless(&self.stamp, build));
         let backend = backend.with_ports_of(settings);
         let is_enabled = settings.enabled != Some(false);
         if is_enabled && (workload.service.is_some() || !backend.ports.is_empty()) {
@@ -222,12 +348,18 @@ impl<'p, 'o> Part<'p, 'o> {
         match &workload.ingress {
             Some(ingress) if is_enabled => {
                 let path = ingress.path.clone().unwrap_or_else(|| "/".into());
-                let route = Route { class: ingress.class.clone(), path, path_type: "Prefix" };
+                let route = Route {
+                    class: ingress.class.clone(),
+                    path,
+                    path_type: "Prefix",
+                };
                 backend.render_ingress(ingress, route, &self.stamp, build);
             }
-            Some(_) => {
-                build.report(self.place.at("ingress").error("an Ingress needs the Service, which is not enabled"))
-            }
+            Some(_) => build.report(
+                self.place
+                    .at("ingress")
+                    .error("an Ingress needs the Service, which is not enabled"),
+            ),
             None => {}
         }
         headless

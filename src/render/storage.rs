@@ -39,39 +39,73 @@ impl<'d, 'o> Disk<'d, 'o> {
             if let Err(rule) = syntax::dns_label(name) {
                 build.report(place.at("name").error(rule));
             } else if !seen.insert(name) {
-                build.report(place.at("name").error(format!("there already is storage named `{name}`")));
+                build.report(
+                    place
+                        .at("name")
+                        .error(format!("there already is storage named `{name}`")),
+                );
             }
             let size = match config.size.0.parse::<quantity::Quantity>() {
                 Ok(size) if size.nanos() > 0 => size.to_string(),
                 parsed => {
-                    build.report(place.at("size").error(parsed.err().unwrap_or("must be more than zero")));
+                    build.report(
+                        place
+                            .at("size")
+                            .error(parsed.err().unwrap_or("must be more than zero")),
+                    );
                     "1".to_owned()
                 }
             };
-            Self { config, place, name, size: Quantity(size) }
+            Self {
+                config,
+                place,
+                name,
+                size: Quantity(size),
+            }
         };
         entries.into_iter().map(check).collect()
     }
 
-    pub fn claim(&self, metadata: ObjectMeta, storage_class_name: Option<String>) -> PersistentVolumeClaim {
+    pub fn claim(
+        &self,
+        metadata: ObjectMeta,
+        storage_class_name: Option<String>,
+    ) -> PersistentVolumeClaim {
         let requests = Some([("storage".to_owned(), self.size.clone())].into());
         let spec = PersistentVolumeClaimSpec {
             access_modes: Some(vec![self.config.access_mode.to_string()]),
-            resources: Some(VolumeResourceRequirements { requests, limits: None }),
+            resources: Some(VolumeResourceRequirements {
+                requests,
+                limits: None,
+            }),
             storage_class_name,
             ..PersistentVolumeClaimSpec::default()
         };
-        PersistentVolumeClaim { metadata, spec: Some(spec), status: None }
+        PersistentVolumeClaim {
+            metadata,
+            spec: Some(spec),
+            status: None,
+        }
     }
 
     /// Renders a claim that all pods share, and gives the pod a volume for it.
-    pub fn share(&self, claim: &PersistentVolumeClaim, volume: &str, pod: &mut Pod<'o>, build: &mut Build<'_>) {
+    pub fn share(
+        &self,
+        claim: &PersistentVolumeClaim,
+        volume: &str,
+        pod: &mut Pod<'o>,
+        build: &mut Build<'_>,
+    ) {
         build.add(claim, made_from(&self.place, CLAIM_KEYS));
         let source = PersistentVolumeClaimVolumeSource {
             claim_name: claim.metadata.name.clone().unwrap_or_default(),
             read_only: self.config.read_only.then_some(true),
         };
-        let volume = Volume { name: volume.into(), persistent_volume_claim: Some(source), ..Volume::default() };
+        let volume = Volume {
+            name: volume.into(),
+            persistent_volume_claim: Some(source),
+            ..Volume::default()
+        };
         pod.add_volume(volume, self.place.clone());
     }
 }

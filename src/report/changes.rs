@@ -64,11 +64,18 @@ pub struct Page {
 
 impl Page {
     pub fn new(colour: bool) -> Self {
-        Self { text: String::new(), colour }
+        Self {
+            text: String::new(),
+            colour,
+        }
     }
 
     pub fn line(&mut self, style: Style, text: &str) {
-        let style = if self.colour && !text.is_empty() { style } else { Style::new() };
+        let style = if self.colour && !text.is_empty() {
+            style
+        } else {
+            Style::new()
+        };
         let _ = writeln!(self.text, "{style}{}{style:#}", printable(text));
     }
 
@@ -83,7 +90,14 @@ impl Page {
 
     pub fn changes(&mut self, changes: &[Change]) {
         for Line { mark, nested, text } in changes.iter().flat_map(lines_of) {
-            self.line(mark.style(), &format!("{}{} {text}", if nested { "        " } else { "    " }, mark.sign()));
+            self.line(
+                mark.style(),
+                &format!(
+                    "{}{} {text}",
+                    if nested { "        " } else { "    " },
+                    mark.sign()
+                ),
+            );
         }
     }
 
@@ -94,51 +108,100 @@ impl Page {
 
 /// Control characters spelt out, so that an object's text cannot drive a terminal or forge a line.
 pub fn printable(text: &str) -> String {
-    let is_unsafe =
-        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    text.chars().fold(String::with_capacity(text.len()), |mut out, c| {
-        if is_unsafe(c) {
-            out.extend(c.escape_default())
-        } else {
-            out.push(c)
-        }
-        out
-    })
+    let is_unsafe = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars()
+        .fold(String::with_capacity(text.len()), |mut out, c| {
+            if is_unsafe(c) {
+                out.extend(c.escape_default())
+            } else {
+                out.push(c)
+            }
+            out
+        })
 }
 
 pub fn lines_of(change: &Change) -> Vec<Line> {
-    let author = change.manager.as_ref().map(|manager| format!("set by {manager}"));
-    let remarks: Vec<String> = author.into_iter().chain(change.immutable.then(|| "immutable".into())).collect();
-    let remarks = if remarks.is_empty() { String::new() } else { format!("  ({})", remarks.join(", ")) };
+    let author = change
+        .manager
+        .as_ref()
+        .map(|manager| format!("set by {manager}"));
+    let remarks: Vec<String> = author
+        .into_iter()
+        .chain(change.immutable.then(|| "immutable".into()))
+        .collect();
+    let remarks = if remarks.is_empty() {
+        String::new()
+    } else {
+        format!("  ({})", remarks.join(", "))
+    };
     let (live, desired, path) = (change.live.as_ref(), change.desired.as_ref(), &change.path);
     let mark = match (live, desired) {
         (None, _) => Mark::Added,
         (_, None) => Mark::Removed,
         _ => Mark::Changed,
     };
-    let what = if change.kind == ChangeKind::Order { " is reordered" } else { "" };
-    let head = |text: String| Line { mark, nested: false, text: text + &remarks };
-    if let Some(short) = live.into_iter().chain(desired).map(short_form).collect::<Option<Vec<_>>>() {
+    let what = if change.kind == ChangeKind::Order {
+        " is reordered"
+    } else {
+        ""
+    };
+    let head = |text: String| Line {
+        mark,
+        nested: false,
+        text: text + &remarks,
+    };
+    if let Some(short) = live
+        .into_iter()
+        .chain(desired)
+        .map(short_form)
+        .collect::<Option<Vec<_>>>()
+    {
         return vec![head(format!("{path}{what}: {}", short.join(" -> ")))];
     }
     // Two texts are compared as they are; anything else as YAML, which shows types.
     let are_texts = live.into_iter().chain(desired).all(Value::is_string);
     let long_form = |value: Option<&Value>| {
-        value.map_or(String::new(), |it| if are_texts { it.text().into() } else { yaml::to_yaml(it) })
+        value.map_or(String::new(), |it| {
+            if are_texts {
+                it.text().into()
+            } else {
+                yaml::to_yaml(it)
+            }
+        })
     };
-    [head(format!("{path}{what}:"))].into_iter().chain(line_diff(&long_form(live), &long_form(desired))).collect()
+    [head(format!("{path}{what}:"))]
+        .into_iter()
+        .chain(line_diff(&long_form(live), &long_form(desired)))
+        .collect()
 }
 
 fn short_form(value: &Value) -> Option<String> {
     let text = match value {
         Value::Array(items) => {
-            let is_flat = items.len() <= SHORT && items.iter().all(|item| !item.is_array() && !item.is_object());
-            let items =
-                items.iter().take_while(|_| is_flat).map(short_form).collect::<Option<Vec<_>>>().filter(|_| is_flat)?;
+            let is_flat = items.len() <= SHORT
+                && items
+                    .iter()
+                    .all(|item| !item.is_array() && !item.is_object());
+            let items = items
+                .iter()
+                .take_while(|_| is_flat)
+                .map(short_form)
+                .collect::<Option<Vec<_>>>()
+                .filter(|_| is_flat)?;
             let quoted = |item: &String| {
-                if item.contains(',') && !item.starts_with('"') { format!("\"{item}\"") } else { item.clone() }
+                if item.contains(',') && !item.starts_with('"') {
+                    format!("\"{item}\"")
+                } else {
+                    item.clone()
+                }
             };
-            format!("[{}]", items.iter().map(quoted).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                items.iter().map(quoted).collect::<Vec<_>>().join(", ")
+            )
         }
         Value::Object(map) if !map.is_empty() => return None,
         Value::String(text) if text.contains('\n') || text.len() > SHORT => return None,
@@ -149,14 +212,33 @@ fn short_form(value: &Value) -> Option<String> {
 }
 
 fn line_diff(old: &str, new: &str) -> Vec<Line> {
-    let line = |mark, text: &str| Line { mark, nested: true, text: text.strip_suffix('\n').unwrap_or(text).to_owned() };
-    let [old_lines, new_lines] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let head = old_lines.iter().zip(&new_lines).take_while(|(a, b)| a == b).count();
-    let tail = old_lines[head..].iter().rev().zip(new_lines[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (removed, added) = (&old_lines[head..old_lines.len() - tail], &new_lines[head..new_lines.len() - tail]);
+    let line = |mark, text: &str| Line {
+        mark,
+        nested: true,
+        text: text.strip_suffix('\n').unwrap_or(text).to_owned(),
+    };
+    let [old_lines, new_lines] =
+        [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let head = old_lines
+        .iter()
+        .zip(&new_lines)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let tail = old_lines[head..]
+        .iter()
+        .rev()
+        .zip(new_lines[head..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let (removed, added) = (
+        &old_lines[head..old_lines.len() - tail],
+        &new_lines[head..new_lines.len() - tail],
+    );
     if removed.len().min(added.len()) > MOST_MATCHED_LINES {
         let removed = removed.iter().map(|text| line(Mark::Removed, text));
-        return removed.chain(added.iter().map(|text| line(Mark::Added, text))).collect();
+        return removed
+            .chain(added.iter().map(|text| line(Mark::Added, text)))
+            .collect();
     }
     let (diff, mut lines) = (TextDiff::from_slices(&old_lines, &new_lines), Vec::new());
     for (number, group) in diff.grouped_ops(CONTEXT).iter().enumerate() {
@@ -175,7 +257,11 @@ fn line_diff(old: &str, new: &str) -> Vec<Line> {
     if !old.is_empty() && !new.is_empty() && old.ends_with('\n') != new.ends_with('\n') {
         lines.push(line(
             Mark::Context,
-            if new.ends_with('\n') { "(a final line feed is added)" } else { "(the final line feed is removed)" },
+            if new.ends_with('\n') {
+                "(a final line feed is added)"
+            } else {
+                "(the final line feed is removed)"
+            },
         ));
     }
     lines

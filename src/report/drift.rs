@@ -23,7 +23,10 @@ pub enum PatchType {
 }
 
 fn shown<'d, 'o>(drift: &'d Drift<'o>) -> impl Iterator<Item = &'d Entry<'o>> {
-    drift.entries.iter().filter(|entry| entry.state != State::InSync)
+    drift
+        .entries
+        .iter()
+        .filter(|entry| entry.state != State::InSync)
 }
 
 fn verdict(entry: &Entry<'_>) -> (Mark, &'static str) {
@@ -38,11 +41,22 @@ fn verdict(entry: &Entry<'_>) -> (Mark, &'static str) {
 }
 
 fn summary(drift: &Drift<'_>) -> String {
-    let counted =
-        [State::Changed, State::Missing, State::Extra, State::Unknown, State::InSync].into_iter().filter_map(|state| {
-            let count = drift.entries.iter().filter(|entry| entry.state == state).count();
-            (count > 0).then(|| format!("{count} {}", state.word().replace('-', " ")))
-        });
+    let counted = [
+        State::Changed,
+        State::Missing,
+        State::Extra,
+        State::Unknown,
+        State::InSync,
+    ]
+    .into_iter()
+    .filter_map(|state| {
+        let count = drift
+            .entries
+            .iter()
+            .filter(|entry| entry.state == state)
+            .count();
+        (count > 0).then(|| format!("{count} {}", state.word().replace('-', " ")))
+    });
     let counts = counted.collect::<Vec<_>>().join(", ");
     let is_certain = shown(drift).any(|entry| entry.state != State::Unknown);
     let verdict = if is_certain {
@@ -52,7 +66,12 @@ fn summary(drift: &Drift<'_>) -> String {
     } else {
         "No drift"
     };
-    match drift.entries.iter().filter(|entry| entry.needs_replace()).count() {
+    match drift
+        .entries
+        .iter()
+        .filter(|entry| entry.needs_replace())
+        .count()
+    {
         0 => format!("{verdict}: {counts}"),
         count => format!("{verdict}: {counts}; {count} to replace"),
     }
@@ -60,18 +79,33 @@ fn summary(drift: &Drift<'_>) -> String {
 
 /// What this comparison could not see.
 pub(super) fn caveat(drift: &Drift<'_>) -> Option<String> {
-    let blind: Vec<&Entry<'_>> = drift.entries.iter().filter(|entry| entry.evidence == Some(Evidence::None)).collect();
-    let managers =
-        blind.iter().flat_map(|entry| entry.live).flat_map(|live| live.body().at("metadata.managedFields").items());
-    let managers: BTreeSet<&str> =
-        managers.filter(|it| it["subresource"].is_null()).map(|it| it["manager"].text()).collect();
+    let blind: Vec<&Entry<'_>> = drift
+        .entries
+        .iter()
+        .filter(|entry| entry.evidence == Some(Evidence::None))
+        .collect();
+    let managers = blind
+        .iter()
+        .flat_map(|entry| entry.live)
+        .flat_map(|live| live.body().at("metadata.managedFields").items());
+    let managers: BTreeSet<&str> = managers
+        .filter(|it| it["subresource"].is_null())
+        .map(|it| it["manager"].text())
+        .collect();
     let remedy = if managers.is_empty() {
         "dump with --show-managed-fields, or give --previous".to_owned()
     } else {
-        format!("say with --field-manager which manager deploys them ({})", Vec::from_iter(managers).join(", "))
+        format!(
+            "say with --field-manager which manager deploys them ({})",
+            Vec::from_iter(managers).join(", ")
+        )
     };
-    (!blind.is_empty())
-        .then(|| format!("Removed fields were not checked on {}: {remedy}.", super::counted(blind.len(), "object")))
+    (!blind.is_empty()).then(|| {
+        format!(
+            "Removed fields were not checked on {}: {remedy}.",
+            super::counted(blind.len(), "object")
+        )
+    })
 }
 
 pub fn text(drift: &Drift<'_>, colour: bool) -> String {
@@ -83,18 +117,28 @@ pub fn text(drift: &Drift<'_>, colour: bool) -> String {
         entry.notes.iter().for_each(|note| page.note(note));
         page.line(Style::new(), "");
     }
-    caveat(drift).iter().for_each(|caveat| page.line(Mark::Context.style(), caveat));
+    caveat(drift)
+        .iter()
+        .for_each(|caveat| page.line(Mark::Context.style(), caveat));
     page.line(Style::new().bold(), &summary(drift));
     page.into_text()
 }
 
 pub fn markdown(drift: &Drift<'_>) -> String {
     let section = |entry: &Entry<'_>| {
-        let heading = format!("#### {}: {}\n\n", markdown::code(&entry.identity.to_string()), verdict(entry).1);
+        let heading = format!(
+            "#### {}: {}\n\n",
+            markdown::code(&entry.identity.to_string()),
+            verdict(entry).1
+        );
         heading + &markdown::block(&entry.changes, &entry.notes)
     };
     let sections: String = shown(drift).map(section).collect();
-    let page = format!("### {}\n\n{sections}{}", summary(drift), markdown::block(&[], caveat(drift).as_slice()));
+    let page = format!(
+        "### {}\n\n{sections}{}",
+        summary(drift),
+        markdown::block(&[], caveat(drift).as_slice())
+    );
     page.trim_end().to_owned() + "\n"
 }
 
@@ -116,7 +160,8 @@ pub fn json(drift: &Drift<'_>, patch_type: PatchType) -> Value {
         }
         object
     };
-    let mut report = json!({"version": 1, "drift": drift.found(), "extrasChecked": drift.extras_checked});
+    let mut report =
+        json!({"version": 1, "drift": drift.found(), "extrasChecked": drift.extras_checked});
     report["objects"] = drift.entries.iter().map(object).collect();
     report
 }
@@ -129,7 +174,10 @@ pub(super) fn identity_json(entry: &Entry<'_>) -> Value {
         ("namespace", identity.namespace.as_ref()),
         ("name", Some(&identity.name)),
     ];
-    fields.into_iter().filter_map(|(key, text)| Some((key, text?.as_str()))).collect()
+    fields
+        .into_iter()
+        .filter_map(|(key, text)| Some((key, text?.as_str())))
+        .collect()
 }
 
 pub(super) fn change_json(change: &Change) -> Value {
@@ -138,30 +186,56 @@ pub(super) fn change_json(change: &Change) -> Value {
         ("live", change.live.clone()),
         ("desired", change.desired.clone()),
         ("manager", change.manager.clone().map(Value::from)),
-        ("reordered", (change.kind == ChangeKind::Order).then_some(true.into())),
+        (
+            "reordered",
+            (change.kind == ChangeKind::Order).then_some(true.into()),
+        ),
         ("immutable", change.immutable.then_some(true.into())),
     ];
-    fields.into_iter().filter_map(|(key, value): (_, Option<Value>)| Some((key, value?))).collect()
+    fields
+        .into_iter()
+        .filter_map(|(key, value): (_, Option<Value>)| Some((key, value?)))
+        .collect()
 }
 
 /// The patch's name for `kubectl patch --type`, and the patch, which holds only while the object is as dumped.
-fn patch_of(drift: &Drift<'_>, entry: &Entry<'_>, wanted: PatchType) -> Option<(&'static str, Value)> {
-    let prediction = entry.prediction.as_ref().filter(|_| entry.state == State::Changed)?;
-    let (from, to, resource) = (&prediction.live, &prediction.predicted, drift.resource_of(entry));
+fn patch_of(
+    drift: &Drift<'_>,
+    entry: &Entry<'_>,
+    wanted: PatchType,
+) -> Option<(&'static str, Value)> {
+    let prediction = entry
+        .prediction
+        .as_ref()
+        .filter(|_| entry.state == State::Changed)?;
+    let (from, to, resource) = (
+        &prediction.live,
+        &prediction.predicted,
+        drift.resource_of(entry),
+    );
     let (name, mut patch) = match wanted {
         PatchType::Json => {
             let guard = entry
                 .resource_version()
                 .map(|version| json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}));
-            return Some(("json", guard.into_iter().chain(merge::create_json_patch(from, to)).collect()));
+            return Some((
+                "json",
+                guard
+                    .into_iter()
+                    .chain(merge::create_json_patch(from, to))
+                    .collect(),
+            ));
         }
-        PatchType::Strategic if resource.is_builtin() => {
-            ("strategic", merge::create_strategic_patch(from, to, resource.shape))
-        }
+        PatchType::Strategic if resource.is_builtin() => (
+            "strategic",
+            merge::create_strategic_patch(from, to, resource.shape),
+        ),
         PatchType::Merge | PatchType::Strategic => ("merge", merge::create_merge_patch(from, to)),
     };
     if let Some(version) = entry.resource_version() {
-        patch.map_at("metadata")?.insert("resourceVersion".into(), version.clone());
+        patch
+            .map_at("metadata")?
+            .insert("resourceVersion".into(), version.clone());
     }
     Some((name, patch))
 }

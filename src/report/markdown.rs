@@ -5,7 +5,13 @@ use crate::drift::Change;
 
 /// A run of backticks that is longer than any in the text.
 fn fence_for(text: &str, at_least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(at_least))
+    "`".repeat(
+        text.split(|c| c != '`')
+            .map(|run| run.len() + 1)
+            .max()
+            .unwrap_or(0)
+            .max(at_least),
+    )
 }
 
 /// Inline code, in which neither Markdown, HTML nor mentions act.
@@ -18,10 +24,24 @@ pub fn code(text: &str) -> String {
 /// Changes and notes as a `diff` block, followed by a blank line; nothing if there are none.
 pub fn block(changes: &[Change], notes: &[String]) -> String {
     let change_lines = changes.iter().flat_map(lines_of).map(|line| {
-        let sign = if line.mark == Mark::Changed { '!' } else { line.mark.sign() };
-        format!("{sign}{}{}\n", if line.nested { "     " } else { " " }, printable(&line.text))
+        let sign = if line.mark == Mark::Changed {
+            '!'
+        } else {
+            line.mark.sign()
+        };
+        format!(
+            "{sign}{}{}\n",
+            if line.nested { "     " } else { " " },
+            printable(&line.text)
+        )
     });
-    let body: String = change_lines.chain(notes.iter().map(|note| format!("# {}\n", printable(note)))).collect();
+    let body: String = change_lines
+        .chain(notes.iter().map(|note| format!("# {}\n", printable(note))))
+        .collect();
     let fence = fence_for(&body, 3);
-    if body.is_empty() { body } else { format!("{fence}diff\n{body}{fence}\n\n") }
+    if body.is_empty() {
+        body
+    } else {
+        format!("{fence}diff\n{body}{fence}\n\n")
+    }
 }

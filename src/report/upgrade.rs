@@ -25,21 +25,50 @@ pub enum Tense {
 impl Finding {
     /// `namespace` is the one that the object ends up in.
     pub fn new(object: &Object, namespace: Option<String>, outdated: Outdated) -> Self {
-        let (api_version, location) = (object.api_version().to_owned(), object.origin().locate(&outdated.path));
-        Self { api_version, subject: Subject { namespace, ..object.subject() }, location, outdated }
+        let (api_version, location) = (
+            object.api_version().to_owned(),
+            object.origin().locate(&outdated.path),
+        );
+        Self {
+            api_version,
+            subject: Subject {
+                namespace,
+                ..object.subject()
+            },
+            location,
+            outdated,
+        }
     }
 
     fn line(&self, tense: Tense) -> String {
-        let Outdated { path, api_version, removed_in, successor } = &self.outdated;
-        let place = self.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
-        let field = if path.segments().len() > 1 { format!("{path}: ") } else { String::new() };
+        let Outdated {
+            path,
+            api_version,
+            removed_in,
+            successor,
+        } = &self.outdated;
+        let place = self
+            .location
+            .as_ref()
+            .map(|location| format!("{location}: "))
+            .unwrap_or_default();
+        let field = if path.segments().len() > 1 {
+            format!("{path}: ")
+        } else {
+            String::new()
+        };
         let verdict = match (tense, successor) {
-            (Tense::ToDo, Some(successor)) => format!("{api_version} was removed in {removed_in}; use {successor}"),
-            (Tense::ToDo, None) => format!("{api_version} was removed in {removed_in}, with no successor"),
+            (Tense::ToDo, Some(successor)) => {
+                format!("{api_version} was removed in {removed_in}; use {successor}")
+            }
+            (Tense::ToDo, None) => {
+                format!("{api_version} was removed in {removed_in}, with no successor")
+            }
             (Tense::Done, Some(successor)) => format!("{api_version} is now {successor}"),
             (Tense::Done, None) => "dropped".to_owned(),
         };
-        format!("{place}{}: {field}{verdict}", self.subject).replace(char::is_control, "\u{FFFD}") + "\n"
+        format!("{place}{}: {field}{verdict}", self.subject).replace(char::is_control, "\u{FFFD}")
+            + "\n"
     }
 }
 
@@ -52,7 +81,11 @@ pub fn text(findings: &[Finding], target: KubeVersion, tense: Tense) -> String {
 
 pub fn json(findings: &[Finding], target: KubeVersion) -> String {
     let objects = findings.iter().map(Entry::of).collect();
-    let report = Report { version: 1, kube_version: target.to_string(), objects };
+    let report = Report {
+        version: 1,
+        kube_version: target.to_string(),
+        objects,
+    };
     serde_json::to_string_pretty(&report).expect("a report always serialises") + "\n"
 }
 
@@ -80,7 +113,14 @@ struct Entry<'f> {
 }
 
 impl<'f> Entry<'f> {
-    fn of(Finding { api_version, subject, location, outdated }: &'f Finding) -> Self {
+    fn of(
+        Finding {
+            api_version,
+            subject,
+            location,
+            outdated,
+        }: &'f Finding,
+    ) -> Self {
         Self {
             api_version,
             kind: &subject.kind,

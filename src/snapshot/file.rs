@@ -32,16 +32,26 @@ impl Snapshot {
     pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
         let name = source.name().to_owned();
         let mut documents = yaml::read(source, diagnostics)?.into_iter();
-        let Some(header) = documents.next().filter(|first| first.value.get(VERSION_KEY).is_some()) else {
-            let problem = Diagnostic::error(format!("this is not a snapshot, which starts with `{VERSION_KEY}`"));
+        let Some(header) = documents
+            .next()
+            .filter(|first| first.value.get(VERSION_KEY).is_some())
+        else {
+            let problem = Diagnostic::error(format!(
+                "this is not a snapshot, which starts with `{VERSION_KEY}`"
+            ));
             return Err(diagnostics.fail(
-                problem.with_help("manifests go to standard input; to replace this file, delete it").in_file(name),
+                problem
+                    .with_help("manifests go to standard input; to replace this file, delete it")
+                    .in_file(name),
             ));
         };
         let masking = read_header(header, diagnostics)?;
         let objects: Result<Vec<Vec<Object>>, _> = documents.map(object::from_parsed).collect();
         let objects = objects.map_err(|problem| diagnostics.fail(problem))?;
-        Ok(Self { masking, objects: objects.into_iter().flatten().collect() })
+        Ok(Self {
+            masking,
+            objects: objects.into_iter().flatten().collect(),
+        })
     }
 
     pub fn to_text(&self) -> String {
@@ -52,17 +62,27 @@ impl Snapshot {
         if self.masking.shows_secrets {
             header["showSecrets"] = true.into();
         }
-        let documents: Vec<String> =
-            [yaml::to_yaml(&header)].into_iter().chain(self.objects.iter().map(text_of)).collect();
-        format!("# Written by `dryrig snapshot --update`.\n{}", documents.join("---\n"))
+        let documents: Vec<String> = [yaml::to_yaml(&header)]
+            .into_iter()
+            .chain(self.objects.iter().map(text_of))
+            .collect();
+        format!(
+            "# Written by `dryrig snapshot --update`.\n{}",
+            documents.join("---\n")
+        )
     }
 }
 
-fn read_header(Parsed { document, value }: Parsed, diagnostics: &mut Diagnostics) -> Result<Masking, Failed> {
+fn read_header(
+    Parsed { document, value }: Parsed,
+    diagnostics: &mut Diagnostics,
+) -> Result<Masking, Failed> {
     let origin = Origin::new(document);
     let root = Place::root(&origin);
     if value[VERSION_KEY] != VERSION {
-        let problem = root.at(VERSION_KEY).error(format!("this release reads only version {VERSION} of the format"));
+        let problem = root.at(VERSION_KEY).error(format!(
+            "this release reads only version {VERSION} of the format"
+        ));
         return Err(diagnostics.fail(problem.with_help("use a newer dryrig")));
     }
     let header: Header = config::decode(&value, &origin, diagnostics)?;
@@ -70,15 +90,26 @@ fn read_header(Parsed { document, value }: Parsed, diagnostics: &mut Diagnostics
         .at("masks")
         .each(&header.masks)
         .map(|(text, place)| text.parse().map_err(|cause: String| place.error(cause)));
-    let masks = masks.collect::<Result<_, _>>().map_err(|problem| diagnostics.fail(problem))?;
-    Ok(Masking { masks, shows_secrets: header.show_secrets })
+    let masks = masks
+        .collect::<Result<_, _>>()
+        .map_err(|problem| diagnostics.fail(problem))?;
+    Ok(Masking {
+        masks,
+        shows_secrets: header.show_secrets,
+    })
 }
 
 /// The same data gives the same file, so that version control shows only real changes.
 pub fn put_in_order(objects: &mut [Object]) {
     objects.sort_by_cached_key(|object| {
         let identity = identity(object);
-        (identity.kind, identity.group, identity.namespace, identity.name, text_of(object))
+        (
+            identity.kind,
+            identity.group,
+            identity.namespace,
+            identity.name,
+            text_of(object),
+        )
     });
 }
 

@@ -22,8 +22,14 @@ impl Masking {
     /// With the masks of `stored` first, each once.
     #[must_use]
     fn including(&self, stored: &Self) -> Self {
-        let added = self.masks.iter().filter(|mask| !stored.masks.contains(mask));
-        Self { masks: stored.masks.iter().chain(added).cloned().collect(), shows_secrets: self.shows_secrets }
+        let added = self
+            .masks
+            .iter()
+            .filter(|mask| !stored.masks.contains(mask));
+        Self {
+            masks: stored.masks.iter().chain(added).cloned().collect(),
+            shows_secrets: self.shows_secrets,
+        }
     }
 }
 
@@ -53,7 +59,10 @@ impl Snapshot {
         masking: &Masking,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
-        let kept = previous.map_or_else(|| masking.clone(), |previous| masking.including(&previous.masking));
+        let kept = previous.map_or_else(
+            || masking.clone(),
+            |previous| masking.including(&previous.masking),
+        );
         for mask in mask::apply(&kept, &mut objects) {
             let message = format!("the mask `{mask}` matches nothing");
             diagnostics.push(if masking.masks.contains(mask) {
@@ -72,21 +81,32 @@ impl Snapshot {
         }
         diagnostics.check()?;
         file::put_in_order(&mut objects);
-        Ok(Self { masking: kept, objects })
+        Ok(Self {
+            masking: kept,
+            objects,
+        })
     }
 
     /// How `objects` differ from the stored ones. `masking` adds masks, and says whether Secrets' changes may be shown.
     pub fn compare(&self, mut objects: Vec<Object>, masking: &Masking) -> Comparison {
-        let both = Masking { shows_secrets: self.masking.shows_secrets, ..masking.including(&self.masking) };
+        let both = Masking {
+            shows_secrets: self.masking.shows_secrets,
+            ..masking.including(&self.masking)
+        };
         let mut stored = self.objects.clone();
         mask::apply(&both, &mut stored);
         mask::apply(&both, &mut objects);
         let places = pairing::with_stored(&stored, &mut objects);
         let mut is_new = vec![true; objects.len()];
-        let mut comparison = Comparison { differences: Vec::new(), unchanged: 0 };
+        let mut comparison = Comparison {
+            differences: Vec::new(),
+            unchanged: 0,
+        };
         for (old, place) in stored.iter().zip(places) {
             let Some(place) = place else {
-                comparison.differences.push(Difference::Removed(identity(old)));
+                comparison
+                    .differences
+                    .push(Difference::Removed(identity(old)));
                 continue;
             };
             is_new[place] = false;
@@ -97,12 +117,21 @@ impl Snapshot {
             if changes.is_empty() {
                 comparison.unchanged += 1;
             } else {
-                comparison.differences.push(Difference::Changed(identity(old), changes));
+                comparison
+                    .differences
+                    .push(Difference::Changed(identity(old), changes));
             }
         }
-        let mut added: Vec<Identity> = objects.iter().zip(is_new).filter(|it| it.1).map(|it| identity(it.0)).collect();
+        let mut added: Vec<Identity> = objects
+            .iter()
+            .zip(is_new)
+            .filter(|it| it.1)
+            .map(|it| identity(it.0))
+            .collect();
         added.sort();
-        comparison.differences.extend(added.into_iter().map(Difference::Added));
+        comparison
+            .differences
+            .extend(added.into_iter().map(Difference::Added));
         comparison
     }
 
@@ -112,13 +141,19 @@ impl Snapshot {
 
     /// How many values are masked, wholly or in part, because they vary.
     pub fn varying_count(&self) -> usize {
-        self.objects.iter().map(|object| mask::count_varying(object.body())).sum()
+        self.objects
+            .iter()
+            .map(|object| mask::count_varying(object.body()))
+            .sum()
     }
 }
 
 fn mask_variation(objects: &mut [Object], again: &[Object], diagnostics: &mut Diagnostics) {
     let unstable = |object: &Object, what: &str| {
-        object.error(&FieldPath::root(), format!("{what} between two runs of the command, which no mask can cover"))
+        object.error(
+            &FieldPath::root(),
+            format!("{what} between two runs of the command, which no mask can cover"),
+        )
     };
     let places = pairing::of_two_runs(objects, again);
     let mut is_unpaired = vec![true; again.len()];
@@ -132,17 +167,26 @@ fn mask_variation(objects: &mut [Object], again: &[Object], diagnostics: &mut Di
             diagnostics.push(unstable(object, "its top-level or metadata keys differ"));
         }
     }
-    let extra = again.iter().zip(is_unpaired).filter(|(_, is_unpaired)| *is_unpaired);
+    let extra = again
+        .iter()
+        .zip(is_unpaired)
+        .filter(|(_, is_unpaired)| *is_unpaired);
     diagnostics.extend(extra.map(|(object, _)| unstable(object, "this object comes and goes")));
 }
 
 /// The namespace counts as written: a snapshot is of text, whatever a cluster would make of it.
 fn identity(object: &Object) -> Identity {
-    Identity { namespace: object.namespace().map(str::to_owned), ..Catalog::default().identity(object, None) }
+    Identity {
+        namespace: object.namespace().map(str::to_owned),
+        ..Catalog::default().identity(object, None)
+    }
 }
 
 /// Tells how list items are named. Those of custom resources go by `name` or by position.
 fn shape(object: &Object) -> &'static Shape {
-    static BUILT_IN: std::sync::LazyLock<Catalog<'static>> = std::sync::LazyLock::new(Catalog::default);
-    BUILT_IN.resource(object.api_version(), object.kind()).map_or(&Shape::Any, |resource| resource.shape)
+    static BUILT_IN: std::sync::LazyLock<Catalog<'static>> =
+        std::sync::LazyLock::new(Catalog::default);
+    BUILT_IN
+        .resource(object.api_version(), object.kind())
+        .map_or(&Shape::Any, |resource| resource.shape)
 }

@@ -24,7 +24,10 @@ pub fn of_two_runs(first: &[Object], second: &[Object]) -> Vec<Option<usize>> {
 pub fn with_stored(stored: &[Object], objects: &mut [Object]) -> Vec<Option<usize>> {
     let is_named_alike = |stored: &Object, object: &Object| {
         mask::name_fits(stored.name(), object.name())
-            && mask::name_fits(stored.namespace().unwrap_or_default(), object.namespace().unwrap_or_default())
+            && mask::name_fits(
+                stored.namespace().unwrap_or_default(),
+                object.namespace().unwrap_or_default(),
+            )
     };
     let is_same = |stored: &Object, object: &Object| {
         let mut object = object.clone();
@@ -32,14 +35,21 @@ pub fn with_stored(stored: &[Object], objects: &mut [Object]) -> Vec<Option<usiz
         object.body() == stored.body()
     };
     let mut pairs = Pairs::new(stored, objects);
-    pairs.join(|object| (identity(object), super::file::text_of(object)), |_, _| true);
+    pairs.join(
+        |object| (identity(object), super::file::text_of(object)),
+        |_, _| true,
+    );
     pairs.join(identity, is_same);
     pairs.join(identity, |_, _| true);
-    pairs.join(kind, |stored, object| is_named_alike(stored, object) && is_same(stored, object));
+    pairs.join(kind, |stored, object| {
+        is_named_alike(stored, object) && is_same(stored, object)
+    });
     pairs.join(kind, is_named_alike);
     let places = pairs.places;
     for (stored, place) in stored.iter().zip(&places) {
-        place.iter().for_each(|place| mask::imitate(&mut objects[*place], stored));
+        place
+            .iter()
+            .for_each(|place| mask::imitate(&mut objects[*place], stored));
     }
     places
 }
@@ -57,18 +67,42 @@ struct Pairs<'p> {
 
 impl<'p> Pairs<'p> {
     fn new(left: &'p [Object], right: &'p [Object]) -> Self {
-        Self { left, right, places: vec![None; left.len()], is_taken: vec![false; right.len()] }
+        Self {
+            left,
+            right,
+            places: vec![None; left.len()],
+            is_taken: vec![false; right.len()],
+        }
     }
 
     /// Pairs the objects that are still single, have equal keys and fit.
-    fn join<K: Hash + Eq>(&mut self, key: impl Fn(&Object) -> K, fits: impl Fn(&Object, &Object) -> bool) {
+    fn join<K: Hash + Eq>(
+        &mut self,
+        key: impl Fn(&Object) -> K,
+        fits: impl Fn(&Object, &Object) -> bool,
+    ) {
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::default();
-        for (at, object) in self.right.iter().enumerate().filter(|(at, _)| !self.is_taken[*at]) {
+        for (at, object) in self
+            .right
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !self.is_taken[*at])
+        {
             waiting.entry(key(object)).or_default().push_back(at);
         }
-        for (object, place) in self.left.iter().zip(&mut self.places).filter(|(_, place)| place.is_none()) {
-            let Some(queue) = waiting.get_mut(&key(object)) else { continue };
-            let found = queue.iter().take(MOST_TRIED).position(|at| fits(object, &self.right[*at]));
+        for (object, place) in self
+            .left
+            .iter()
+            .zip(&mut self.places)
+            .filter(|(_, place)| place.is_none())
+        {
+            let Some(queue) = waiting.get_mut(&key(object)) else {
+                continue;
+            };
+            let found = queue
+                .iter()
+                .take(MOST_TRIED)
+                .position(|at| fits(object, &self.right[*at]));
             *place = found.and_then(|found| queue.remove(found));
             place.iter().for_each(|at| self.is_taken[*at] = true);
         }

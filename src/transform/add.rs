@@ -14,9 +14,15 @@ pub fn read(
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
-    let objects = object::read_all(super::load(path, written, loader, diagnostics)?, diagnostics)?;
+    let objects = object::read_all(
+        super::load(path, written, loader, diagnostics)?,
+        diagnostics,
+    )?;
     if objects.is_empty() {
-        return Err(diagnostics.fail(written.error(&FieldPath::root(), format!("{path} holds no objects to add"))));
+        return Err(diagnostics.fail(written.error(
+            &FieldPath::root(),
+            format!("{path} holds no objects to add"),
+        )));
     }
     Ok(objects)
 }
@@ -39,7 +45,10 @@ pub fn insert(
     let identify = |object| (catalog.identity(object, context.namespace), object);
     diagnostics.extend(find_duplicates(added.iter().map(identify)));
     let present = positions(objects, &catalog, context);
-    let places: Vec<_> = added.iter().map(|object| present.get(&key(object, &catalog, context)).copied()).collect();
+    let places: Vec<_> = added
+        .iter()
+        .map(|object| present.get(&key(object, &catalog, context)).copied())
+        .collect();
 
     let (mut displaced, mut new) = (Vec::new(), Vec::new());
     for (object, place) in added.iter().cloned().zip(places) {
@@ -52,7 +61,9 @@ pub fn insert(
     new.sort_by_key(order::rank);
     let mut new = new.into_iter().peekable();
     for object in std::mem::take(objects) {
-        objects.extend(std::iter::from_fn(|| new.next_if(|next| order::rank(next) < order::rank(&object))));
+        objects.extend(std::iter::from_fn(|| {
+            new.next_if(|next| order::rank(next) < order::rank(&object))
+        }));
         objects.push(object);
     }
     objects.extend(new);
@@ -60,19 +71,38 @@ pub fn insert(
 }
 
 /// An added object may take the place only of what an earlier run of the same steps made of it, which then stays.
-pub fn restore(objects: &mut [Object], displaced: Vec<Object>, context: Context<'_>, diagnostics: &mut Diagnostics) {
+pub fn restore(
+    objects: &mut [Object],
+    displaced: Vec<Object>,
+    context: Context<'_>,
+    diagnostics: &mut Diagnostics,
+) {
     if displaced.is_empty() {
         return;
     }
     let (catalog, name) = (context.catalog(objects), FieldPath::of("metadata.name"));
     let present = positions(objects, &catalog, context);
-    let places: Vec<_> = displaced.iter().map(|old| present.get(&key(old, &catalog, context)).copied()).collect();
-    for (old, at) in displaced.into_iter().zip(places).filter_map(|(old, at)| Some((old, at?))) {
+    let places: Vec<_> = displaced
+        .iter()
+        .map(|old| present.get(&key(old, &catalog, context)).copied())
+        .collect();
+    for (old, at) in displaced
+        .into_iter()
+        .zip(places)
+        .filter_map(|(old, at)| Some((old, at?)))
+    {
         if markers::without_bookkeeping(&objects[at]) == markers::without_bookkeeping(&old) {
             objects[at] = old;
         } else {
-            let place = old.origin().locate(&name).map(|at| format!(", at {at}")).unwrap_or_default();
-            let problem = objects[at].error(&name, format!("the input already has an object of this name{place}"));
+            let place = old
+                .origin()
+                .locate(&name)
+                .map(|at| format!(", at {at}"))
+                .unwrap_or_default();
+            let problem = objects[at].error(
+                &name,
+                format!("the input already has an object of this name{place}"),
+            );
             diagnostics.push(problem.with_help("rename one, or patch the input's object instead"));
         }
     }
@@ -81,10 +111,22 @@ pub fn restore(objects: &mut [Object], displaced: Vec<Object>, context: Context<
 type Key = (Identity, bool);
 
 fn key(object: &Object, catalog: &Catalog<'_>, context: Context<'_>) -> Key {
-    (catalog.identity(object, context.namespace), markers::is_hook(object))
+    (
+        catalog.identity(object, context.namespace),
+        markers::is_hook(object),
+    )
 }
 
-fn positions(objects: &[Object], catalog: &Catalog<'_>, context: Context<'_>) -> HashMap<Key, usize> {
-    let named = objects.iter().enumerate().filter(|(_, object)| !object.name().is_empty());
-    named.map(|(at, object)| (key(object, catalog, context), at)).collect()
+fn positions(
+    objects: &[Object],
+    catalog: &Catalog<'_>,
+    context: Context<'_>,
+) -> HashMap<Key, usize> {
+    let named = objects
+        .iter()
+        .enumerate()
+        .filter(|(_, object)| !object.name().is_empty());
+    named
+        .map(|(at, object)| (key(object, catalog, context), at))
+        .collect()
 }

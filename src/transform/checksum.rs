@@ -31,8 +31,15 @@ struct Hashes<'o> {
 /// Only the values that the pod can see count, however they are spelt, and never metadata.
 pub fn add_checksums(objects: &mut [Object], namespace: Option<&str>) {
     let mut sources = Sources::default();
-    for object in objects.iter().filter(|object| object.is("", "ConfigMap") || object.is("", "Secret")) {
-        let key = (object.kind(), object.namespace().or(namespace), object.name());
+    for object in objects
+        .iter()
+        .filter(|object| object.is("", "ConfigMap") || object.is("", "Secret"))
+    {
+        let key = (
+            object.kind(),
+            object.namespace().or(namespace),
+            object.name(),
+        );
         // Hooks come and go, so an ordinary object of the same name is what pods see.
         if !(markers::is_hook(object) && sources.contains_key(&key)) {
             sources.insert(key, (object, OnceCell::new()));
@@ -40,45 +47,83 @@ pub fn add_checksums(objects: &mut [Object], namespace: Option<&str>) {
     }
     let stamp = |object| {
         let workload = metadata::pod_template(object).filter(|workload| workload.rolls)?;
-        Some((workload.template, checksum(object, object.namespace().or(namespace), &sources)?))
+        Some((
+            workload.template,
+            checksum(object, object.namespace().or(namespace), &sources)?,
+        ))
     };
     let stamps: Vec<_> = objects.iter().map(stamp).collect();
     for (object, stamp) in objects.iter_mut().zip(stamps) {
         if let Some((template, checksum)) = stamp {
             // A template whose annotations are not a map is refused by the server, so it starts no pods to restart.
-            let _ = metadata::set(object, template, metadata::ANNOTATIONS, ANNOTATION, &checksum);
+            let _ = metadata::set(
+                object,
+                template,
+                metadata::ANNOTATIONS,
+                ANNOTATION,
+                &checksum,
+            );
         }
     }
 }
 
-fn checksum<'o>(workload: &'o Object, namespace: Option<&'o str>, sources: &Sources<'o>) -> Option<String> {
+fn checksum<'o>(
+    workload: &'o Object,
+    namespace: Option<&'o str>,
+    sources: &Sources<'o>,
+) -> Option<String> {
     let mut seen: BTreeSet<(&str, &str, &str, Hash)> = BTreeSet::new();
-    for reference in pods::references(workload).into_iter().filter(|it| it.usage != Usage::Credentials) {
+    for reference in pods::references(workload)
+        .into_iter()
+        .filter(|it| it.usage != Usage::Credentials)
+    {
         let (kind, name) = (reference.target.kind(), reference.name);
-        let Some((source, hashes)) = sources.get(&(kind, namespace, name)) else { continue };
+        let Some((source, hashes)) = sources.get(&(kind, namespace, name)) else {
+            continue;
+        };
         let hashes = hashes.get_or_init(|| Hashes::of(source));
         if reference.keys.is_empty() {
             seen.insert((kind, name, "", hashes.whole));
         }
-        seen.extend(reference.keys.iter().filter_map(|key| Some((kind, name, *key, *hashes.keys.get(key)?))));
+        seen.extend(
+            reference
+                .keys
+                .iter()
+                .filter_map(|key| Some((kind, name, *key, *hashes.keys.get(key)?))),
+        );
     }
-    let parts =
-        seen.iter().flat_map(|(kind, name, key, hash)| [kind.as_bytes(), name.as_bytes(), key.as_bytes(), hash]);
+    let parts = seen.iter().flat_map(|(kind, name, key, hash)| {
+        [kind.as_bytes(), name.as_bytes(), key.as_bytes(), hash]
+    });
     (!seen.is_empty()).then(|| hex::encode(&hash_of(parts)))
 }
 
 impl<'o> Hashes<'o> {
     fn of(source: &'o Object) -> Self {
         // In the second field, a key replaces the same key of the first.
-        let [encoded, plain] = if source.kind() == "Secret" { ["data", "stringData"] } else { ["binaryData", "data"] };
+        let [encoded, plain] = if source.kind() == "Secret" {
+            ["data", "stringData"]
+        } else {
+            ["binaryData", "data"]
+        };
         let decoded = source.body()[encoded].entries().map(|(key, value)| {
-            let bytes = STANDARD.decode(value.text().replace(['\n', '\r'], "")).ok().filter(|_| value.is_string());
+            let bytes = STANDARD
+                .decode(value.text().replace(['\n', '\r'], ""))
+                .ok()
+                .filter(|_| value.is_string());
             (key, bytes.map_or_else(|| spelling(value), Cow::Owned))
         });
-        let values = decoded.chain(source.body()[plain].entries().map(|(key, value)| (key, spelling(value))));
+        let values = decoded.chain(
+            source.body()[plain]
+                .entries()
+                .map(|(key, value)| (key, spelling(value))),
+        );
         let mut keys = BTreeMap::new();
         keys.extend(values.map(|(key, bytes)| (key.as_str(), hash_of([&*bytes]))));
-        Self { whole: hash_of(keys.iter().flat_map(|(key, hash)| [key.as_bytes(), hash])), keys }
+        Self {
+            whole: hash_of(keys.iter().flat_map(|(key, hash)| [key.as_bytes(), hash])),
+            keys,
+        }
     }
 }
 

@@ -37,7 +37,10 @@ pub enum Author {
 /// Who wrote the file with this name, which starts with `head`.
 pub fn author(name: &str, head: &str) -> Author {
     let line = head.lines().next().unwrap_or_default();
-    match line.strip_prefix(STAMP).and_then(|rest| rest.split_once(')')?.0.parse::<u32>().ok()) {
+    match line
+        .strip_prefix(STAMP)
+        .and_then(|rest| rest.split_once(')')?.0.parse::<u32>().ok())
+    {
         Some(format) if format > FORMAT => Author::LaterRelease,
         _ if line == first_line(name) => Author::Dryrig,
         _ => Author::Other,
@@ -59,12 +62,20 @@ pub fn lay_out(
     for (mut object, name) in objects.into_iter().zip(&names) {
         let is_secret = is_plain_secret(&object);
         if is_secret {
-            let warning = Diagnostic::warning(format!("{name} holds its values unencrypted")).about(object.subject());
-            diagnostics.push(warning.with_help("do not commit it: leave it out with `--drop Secret`, or encrypt it"));
+            let warning = Diagnostic::warning(format!("{name} holds its values unencrypted"))
+                .about(object.subject());
+            diagnostics.push(
+                warning.with_help(
+                    "do not commit it: leave it out with `--drop Secret`, or encrypt it",
+                ),
+            );
         }
         if markers::is_hook(&object) {
             let message = "Flux and kubectl apply a Helm hook as an ordinary object";
-            let warning = object.warning(&FieldPath::of("metadata.annotations").key(markers::HELM_HOOK), message);
+            let warning = object.warning(
+                &FieldPath::of("metadata.annotations").key(markers::HELM_HOOK),
+                message,
+            );
             diagnostics.push(warning.with_help("`helm template --no-hooks` leaves hooks out"));
         }
         protect_from_substitution(&mut object, diagnostics);
@@ -72,8 +83,7 @@ pub fn lay_out(
     }
     // Sorted, so that the list does not change when a chart reorders its templates.
     names.sort_unstable();
-    let kustomization =
-        json!({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": names});
+    let kustomization = json!({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": names});
     files.push(file(KUSTOMIZATION, &kustomization, false));
     diagnostics.check().map(|()| files)
 }
@@ -82,7 +92,11 @@ pub fn lay_out(
 fn file(name: &str, body: &Value, is_secret: bool) -> FolderFile {
     let mut content = first_line(name) + "\n";
     yaml::emit(body, &mut content);
-    FolderFile { name: name.into(), content, is_secret }
+    FolderFile {
+        name: name.into(),
+        content,
+        is_secret,
+    }
 }
 
 fn file_names(
@@ -92,14 +106,27 @@ fn file_names(
 ) -> Result<Vec<String>, Failed> {
     let (catalog, name_path) = (Catalog::new(objects), FieldPath::of("metadata.name"));
     let nameless = objects.iter().filter(|object| object.name().is_empty());
-    diagnostics.extend(nameless.map(|object| object.error(&name_path, "kustomize needs every object to have a name")));
-    diagnostics.extend(find_duplicates(objects.iter().map(|object| (catalog.identity(object, namespace), object))));
+    diagnostics.extend(
+        nameless
+            .map(|object| object.error(&name_path, "kustomize needs every object to have a name")),
+    );
+    diagnostics.extend(find_duplicates(
+        objects
+            .iter()
+            .map(|object| (catalog.identity(object, namespace), object)),
+    ));
     diagnostics.check()?;
-    let names: Vec<String> = objects.iter().map(|object| file_stem(&catalog.identity(object, None)) + ENDING).collect();
+    let names: Vec<String> = objects
+        .iter()
+        .map(|object| file_stem(&catalog.identity(object, None)) + ENDING)
+        .collect();
     let mut taken: HashMap<&str, &Object> = HashMap::default();
     for (name, object) in names.iter().zip(objects) {
         if let Some(first) = taken.insert(name, object) {
-            let message = format!("this kind differs only in case from `{}`, so both would be in {name}", first.kind());
+            let message = format!(
+                "this kind differs only in case from `{}`, so both would be in {name}",
+                first.kind()
+            );
             diagnostics.push(object.error(&FieldPath::of("kind"), message));
         }
     }
@@ -108,16 +135,30 @@ fn file_names(
 
 fn is_plain_secret(object: &Object) -> bool {
     let body = object.body();
-    object.is("", "Secret") && body["sops"].is_zero() && !(body["data"].is_zero() && body["stringData"].is_zero())
+    object.is("", "Secret")
+        && body["sops"].is_zero()
+        && !(body["data"].is_zero() && body["stringData"].is_zero())
 }
 
 /// Flux would replace `${x}` and halve `$$`. Escaping them would corrupt the text wherever substitution is off.
 fn protect_from_substitution(object: &mut Object, diagnostics: &mut Diagnostics) {
-    let is_decided = object.annotation(FLUX_SUBSTITUTE).or(object.label(FLUX_SUBSTITUTE)).is_some();
+    let is_decided = object
+        .annotation(FLUX_SUBSTITUTE)
+        .or(object.label(FLUX_SUBSTITUTE))
+        .is_some();
     if is_decided || !has_substitution(object.body()) {
         return;
     }
-    diagnostics.extend(metadata::set(object, "", metadata::ANNOTATIONS, FLUX_SUBSTITUTE, "disabled").err());
+    diagnostics.extend(
+        metadata::set(
+            object,
+            "",
+            metadata::ANNOTATIONS,
+            FLUX_SUBSTITUTE,
+            "disabled",
+        )
+        .err(),
+    );
 }
 
 fn has_substitution(value: &Value) -> bool {
@@ -125,6 +166,8 @@ fn has_substitution(value: &Value) -> bool {
     match value {
         Value::String(text) => in_text(text),
         Value::Array(items) => items.iter().any(has_substitution),
-        _ => value.entries().any(|(key, value)| in_text(key) || has_substitution(value)),
+        _ => value
+            .entries()
+            .any(|(key, value)| in_text(key) || has_substitution(value)),
     }
 }

@@ -47,8 +47,11 @@ impl Rewriter {
     ) {
         for (index, rule) in rules.iter().enumerate() {
             let written = written.inside(&FieldPath::of("images").index(index));
-            diagnostics.extend(fault_in(rule).map(|(field, cause)| written.error(&FieldPath::of(field), cause)));
-            self.replacements.retain(|(earlier, _)| earlier.name != rule.name);
+            diagnostics.extend(
+                fault_in(rule).map(|(field, cause)| written.error(&FieldPath::of(field), cause)),
+            );
+            self.replacements
+                .retain(|(earlier, _)| earlier.name != rule.name);
             self.replacements.push((rule.clone(), written));
         }
         for (from, to) in registries {
@@ -69,8 +72,14 @@ impl Rewriter {
 
     /// What an image becomes.
     pub fn rewritten(&self, text: &str) -> String {
-        let Some(image) = Image::parse(text).filter(|_| text != INJECTED_LATER) else { return text.into() };
-        let rule = self.replacements.iter().map(|(rule, _)| rule).rfind(|rule| applies(rule, image));
+        let Some(image) = Image::parse(text).filter(|_| text != INJECTED_LATER) else {
+            return text.into();
+        };
+        let rule = self
+            .replacements
+            .iter()
+            .map(|(rule, _)| rule)
+            .rfind(|rule| applies(rule, image));
         self.mirrored(rule.map_or(image, |rule| replaced(rule, image)))
     }
 
@@ -84,7 +93,15 @@ impl Rewriter {
             }
             name = format!("{to}{}", &name[from.len()..]);
         }
-        if used.is_empty() { image.to_string() } else { Image { name: &name, ..image }.to_string() }
+        if used.is_empty() {
+            image.to_string()
+        } else {
+            Image {
+                name: &name,
+                ..image
+            }
+            .to_string()
+        }
     }
 
     pub fn rewrite(&self, objects: &mut [Object], diagnostics: &mut Diagnostics) {
@@ -105,66 +122,150 @@ impl Rewriter {
             });
             for (path, place, new) in changes {
                 if place == Place::Likely {
-                    let warning = object.warning(&path, "this looks like an image, and only containers' images change");
+                    let warning = object.warning(
+                        &path,
+                        "this looks like an image, and only containers' images change",
+                    );
                     diagnostics.push(warning.with_help(format!("to use {new} here, add a patch")));
                 } else if self.rewritten(&new) != new {
-                    let message = format!("the image rules make this {new}, which they would then change again");
-                    diagnostics.push(object.error(&path, message).with_help("make each rule lead to its final image"));
+                    let message = format!(
+                        "the image rules make this {new}, which they would then change again"
+                    );
+                    diagnostics.push(
+                        object
+                            .error(&path, message)
+                            .with_help("make each rule lead to its final image"),
+                    );
                 } else if let Some(field) = path.get_mut(object.body_mut()) {
                     *field = new.into();
                 }
             }
         }
-        diagnostics.extend(self.replacements.iter().filter_map(|(rule, written)| self.unmatched(rule, written, &seen)));
+        diagnostics.extend(
+            self.replacements
+                .iter()
+                .filter_map(|(rule, written)| self.unmatched(rule, written, &seen)),
+        );
         diagnostics.extend(self.idle_mirrors(&seen));
     }
 
     /// One list of mirrors serves many charts, so an unused one is no error, and only all being unused is remarked on.
     fn idle_mirrors(&self, seen: &BTreeSet<String>) -> Option<Diagnostic> {
         let results: Vec<String> = seen.iter().map(|text| self.rewritten(text)).collect();
-        let mut names = results.iter().filter_map(|text| Image::parse(text)).map(|image| image.full_name()).peekable();
-        let is_idle = names.peek().is_some() && !names.any(|name| self.mirrors.values().any(|to| is_under(&name, to)));
-        let registries = self.mirrors.keys().map(String::as_str).collect::<Vec<_>>().join(" or ");
-        (is_idle && !self.mirrors.is_empty())
-            .then(|| Diagnostic::warning(format!("no image is from {registries}, so none is mirrored")))
+        let mut names = results
+            .iter()
+            .filter_map(|text| Image::parse(text))
+            .map(|image| image.full_name())
+            .peekable();
+        let is_idle = names.peek().is_some()
+            && !names.any(|name| self.mirrors.values().any(|to| is_under(&name, to)));
+        let registries = self
+            .mirrors
+            .keys()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(" or ");
+        (is_idle && !self.mirrors.is_empty()).then(|| {
+            Diagnostic::warning(format!(
+                "no image is from {registries}, so none is mirrored"
+            ))
+        })
     }
 
-    fn unmatched(&self, rule: &ImageRule, written: &Origin, seen: &BTreeSet<String>) -> Option<Diagnostic> {
+    fn unmatched(
+        &self,
+        rule: &ImageRule,
+        written: &Origin,
+        seen: &BTreeSet<String>,
+    ) -> Option<Diagnostic> {
         let images = || seen.iter().filter_map(|text| Image::parse(text));
         // An image that an earlier run replaced counts, so that running twice is no error.
         let is_result = |image: Image<'_>| {
-            let result = self.mirrored(replaced(rule, Image { name: Image::split(&rule.name).name, ..image }));
+            let result = self.mirrored(replaced(
+                rule,
+                Image {
+                    name: Image::split(&rule.name).name,
+                    ..image
+                },
+            ));
             let result = Image::split(&result);
-            (result.full_name(), result.tag, result.digest) == (image.full_name(), image.tag, image.digest)
+            (result.full_name(), result.tag, result.digest)
+                == (image.full_name(), image.tag, image.digest)
         };
         if rule.optional || images().any(|image| applies(rule, image) || is_result(image)) {
             return None;
         }
         let wanted = Image::split(&rule.name).name;
-        let same_ending = images().find(|image| image.name.rsplit('/').next() == wanted.rsplit('/').next());
+        let same_ending =
+            images().find(|image| image.name.rsplit('/').next() == wanted.rsplit('/').next());
         let near = same_ending.map(|image| image.to_string());
-        let near = near.or_else(|| closest(wanted, images().map(|image| image.name)).map(str::to_owned));
-        let problem = written.error(&FieldPath::root(), format!("no container uses the image `{}`", rule.name));
-        Some(problem.with_help(near.map_or(OPTIONAL_HELP.into(), |near| format!("the nearest is `{near}`"))))
+        let near =
+            near.or_else(|| closest(wanted, images().map(|image| image.name)).map(str::to_owned));
+        let problem = written.error(
+            &FieldPath::root(),
+            format!("no container uses the image `{}`", rule.name),
+        );
+        Some(problem.with_help(near.map_or(OPTIONAL_HELP.into(), |near| {
+            format!("the nearest is `{near}`")
+        })))
     }
 }
 
 fn fault_in(rule: &ImageRule) -> Option<(&'static str, String)> {
     let check = |field, text: Option<&str>, is_valid: fn(&str) -> bool, what: &str| {
-        text.filter(|text| !is_valid(text)).map(|text| (field, format!("`{text}` is not {what}")))
+        text.filter(|text| !is_valid(text))
+            .map(|text| (field, format!("`{text}` is not {what}")))
     };
-    let changes_nothing = rule.new_name.is_none() && rule.new_tag.is_none() && rule.digest.is_none();
-    check("name", Some(&rule.name), |text| Image::parse(text).is_some(), "an image")
-        .or_else(|| check("newName", rule.new_name.as_deref(), image::is_name, "an image's name without tag or digest"))
-        .or_else(|| check("newTag", rule.new_tag.as_deref(), image::is_tag, "an image's tag"))
-        .or_else(|| check("digest", rule.digest.as_deref(), image::is_digest, "a digest: `sha256:` and 64 hex digits"))
-        .or_else(|| changes_nothing.then(|| ("", format!("the image `{}` needs a new name, tag or digest", rule.name))))
+    let changes_nothing =
+        rule.new_name.is_none() && rule.new_tag.is_none() && rule.digest.is_none();
+    check(
+        "name",
+        Some(&rule.name),
+        |text| Image::parse(text).is_some(),
+        "an image",
+    )
+    .or_else(|| {
+        check(
+            "newName",
+            rule.new_name.as_deref(),
+            image::is_name,
+            "an image's name without tag or digest",
+        )
+    })
+    .or_else(|| {
+        check(
+            "newTag",
+            rule.new_tag.as_deref(),
+            image::is_tag,
+            "an image's tag",
+        )
+    })
+    .or_else(|| {
+        check(
+            "digest",
+            rule.digest.as_deref(),
+            image::is_digest,
+            "a digest: `sha256:` and 64 hex digits",
+        )
+    })
+    .or_else(|| {
+        changes_nothing.then(|| {
+            (
+                "",
+                format!("the image `{}` needs a new name, tag or digest", rule.name),
+            )
+        })
+    })
 }
 
 fn applies(rule: &ImageRule, image: Image<'_>) -> bool {
     let wanted = Image::split(&rule.name);
-    wanted.tag.is_none_or(|tag| image.tag.unwrap_or("latest") == tag)
-        && wanted.digest.is_none_or(|digest| image.digest == Some(digest))
+    wanted
+        .tag
+        .is_none_or(|tag| image.tag.unwrap_or("latest") == tag)
+        && wanted
+            .digest
+            .is_none_or(|digest| image.digest == Some(digest))
         && wanted.full_name() == image.full_name()
 }
 
@@ -178,7 +279,8 @@ fn replaced<'t>(rule: &'t ImageRule, image: Image<'t>) -> Image<'t> {
 }
 
 fn is_under(name: &str, prefix: &str) -> bool {
-    name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    name.strip_prefix(prefix)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 type Visitor<'v> = dyn FnMut(&str, Place, &Trail<'_>) + 'v;
@@ -186,27 +288,42 @@ type Visitor<'v> = dyn FnMut(&str, Place, &Trail<'_>) + 'v;
 /// Custom resources are searched too, since many embed Kubernetes' containers.
 fn visit_images(object: &Object, visit: &mut Visitor<'_>) {
     if pods::workload(object).is_some() || !lifecycle::is_builtin_group(object.group()) {
-        let fields = object.body().entries().filter(|(key, _)| !matches!(key.as_str(), "metadata" | "status"));
+        let fields = object
+            .body()
+            .entries()
+            .filter(|(key, _)| !matches!(key.as_str(), "metadata" | "status"));
         fields.for_each(|(key, value)| search(value, &Trail::Root.key(key), visit));
     }
 }
 
 fn search(value: &Value, trail: &Trail<'_>, visit: &mut Visitor<'_>) {
     match value {
-        Value::Object(map) => map.iter().for_each(|(key, value)| search(value, &trail.key(key), visit)),
-        Value::Array(items) => items.iter().enumerate().for_each(|(at, item)| search(item, &trail.index(at), visit)),
+        Value::Object(map) => map
+            .iter()
+            .for_each(|(key, value)| search(value, &trail.key(key), visit)),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(at, item)| search(item, &trail.index(at), visit)),
         Value::String(text) => match trail {
-            Trail::Key(Trail::Index(Trail::Key(_, list), _), "image") if CONTAINER_LISTS.contains(list) => {
+            Trail::Key(Trail::Index(Trail::Key(_, list), _), "image")
+                if CONTAINER_LISTS.contains(list) =>
+            {
                 visit(text, Place::Certain, trail);
             }
-            Trail::Key(Trail::Key(Trail::Index(Trail::Key(_, "volumes"), _), "image"), "reference") => {
+            Trail::Key(
+                Trail::Key(Trail::Index(Trail::Key(_, "volumes"), _), "image"),
+                "reference",
+            ) => {
                 visit(text, Place::Certain, trail);
             }
             Trail::Key(_, "image") => visit(text, Place::Likely, trail),
             Trail::Index(Trail::Key(_, "args" | "command"), _)
             | Trail::Key(Trail::Index(Trail::Key(_, "env"), _), "value") => {
                 let word = text.rsplit('=').next().unwrap_or_default();
-                if Image::parse(word).is_some_and(|it| it.names_its_registry() && it.tag.or(it.digest).is_some()) {
+                if Image::parse(word)
+                    .is_some_and(|it| it.names_its_registry() && it.tag.or(it.digest).is_some())
+                {
                     visit(word, Place::Likely, trail);
                 }
             }
@@ -221,7 +338,13 @@ impl ImageRule {
     pub fn from_flag(text: &str) -> Self {
         let (name, new) = match text.split_once('=') {
             Some((name, new)) => (name, Image::split(new)),
-            None => (Image::split(text).name, Image { name: "", ..Image::split(text) }),
+            None => (
+                Image::split(text).name,
+                Image {
+                    name: "",
+                    ..Image::split(text)
+                },
+            ),
         };
         Self {
             name: name.into(),

@@ -14,14 +14,27 @@ pub struct Call {
 }
 
 pub fn is_resource_list(document: &Value) -> bool {
-    document["kind"] == "ResourceList" && document["apiVersion"].text().starts_with("config.kubernetes.io/")
+    document["kind"] == "ResourceList"
+        && document["apiVersion"]
+            .text()
+            .starts_with("config.kubernetes.io/")
 }
 
 pub fn read(mut list: Parsed) -> Result<Call, Diagnostic> {
     let written = Origin::new(list.document.clone()).inside(&FieldPath::of("functionConfig"));
-    let config = list.value.take_at("functionConfig").filter(|config| !config.is_zero());
-    let items = if list.value.get("items").is_some() { object::from_parsed(list)? } else { Vec::new() };
-    Ok(Call { items, config: config.map(|config| Object::new(config, written)) })
+    let config = list
+        .value
+        .take_at("functionConfig")
+        .filter(|config| !config.is_zero());
+    let items = if list.value.get("items").is_some() {
+        object::from_parsed(list)?
+    } else {
+        Vec::new()
+    };
+    Ok(Call {
+        items,
+        config: config.map(|config| Object::new(config, written)),
+    })
 }
 
 pub fn reply(items: Vec<Object>) -> Value {

@@ -20,14 +20,21 @@ const POD_PICKERS: [(&str, &str, &str); 3] = [
 
 pub fn check(labels: &Pairs, written: &Origin, diagnostics: &mut Diagnostics) {
     for (key, value) in labels {
-        let verdict = syntax::qualified_name(key).map_err(|rule| format!("the label key `{key}` {rule}"));
         let verdict =
-            verdict.and(syntax::label_value(value).map_err(|rule| format!("the label value `{value}` {rule}")));
+            syntax::qualified_name(key).map_err(|rule| format!("the label key `{key}` {rule}"));
+        let verdict = verdict.and(
+            syntax::label_value(value).map_err(|rule| format!("the label value `{value}` {rule}")),
+        );
         diagnostics.extend(verdict.err().map(|cause| entry_error(written, key, cause)));
     }
 }
 
-pub fn apply(objects: &mut [Object], labels: &Pairs, namespace: Option<&str>, diagnostics: &mut Diagnostics) {
+pub fn apply(
+    objects: &mut [Object],
+    labels: &Pairs,
+    namespace: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) {
     if labels.is_empty() {
         return;
     }
@@ -57,7 +64,12 @@ pub fn is_picked_by(objects: &[Object], labels: &Pairs) -> bool {
     !Pickers::among(objects, labels, None).by_label.is_empty()
 }
 
-fn label_pods(object: &mut Object, workload: &Workload, key: &str, value: &str) -> Result<(), Diagnostic> {
+fn label_pods(
+    object: &mut Object,
+    workload: &Workload,
+    key: &str,
+    value: &str,
+) -> Result<(), Diagnostic> {
     // Spelling the implied selector out keeps the new label from becoming part of it.
     if object.body().at(workload.template).at(LABELS)[key] != value
         && let Some(selector) = implied_selector(object, workload)
@@ -82,10 +94,19 @@ fn implied_selector(object: &Object, workload: &Workload) -> Option<Value> {
 }
 
 /// The warning, if this label would make a selector lose the workload's pods.
-fn obstacle(pickers: &Pickers<'_>, object: &Object, workload: &Workload, key: &str, value: &str) -> Option<Diagnostic> {
+fn obstacle(
+    pickers: &Pickers<'_>,
+    object: &Object,
+    workload: &Workload,
+    key: &str,
+    value: &str,
+) -> Option<Diagnostic> {
     let before = object.body().at(workload.template).at(LABELS);
     let implied = implied_selector(object, workload);
-    let own = implied.as_ref().or(workload.selector.map(|path| object.body().at(path))).filter(|it| mentions(it, key));
+    let own = implied
+        .as_ref()
+        .or(workload.selector.map(|path| object.body().at(path)))
+        .filter(|it| mentions(it, key));
     if before[key] == value || (own.is_none() && pickers.by_label.is_empty()) {
         return None;
     }
@@ -95,10 +116,19 @@ fn obstacle(pickers: &Pickers<'_>, object: &Object, workload: &Workload, key: &s
     let whose = if own.is_some_and(|own| loses(&Selector::from_field(own))) {
         "its selector".to_owned()
     } else {
-        format!("the selector of {}", pickers.candidates(object, before).find(|(_, selector)| loses(selector))?.0)
+        format!(
+            "the selector of {}",
+            pickers
+                .candidates(object, before)
+                .find(|(_, selector)| loses(selector))?
+                .0
+        )
     };
     let path = FieldPath::of(workload.template).keys(LABELS).key(key);
-    Some(object.warning(&path, format!("left as it is, because `{key}={value}` would not match {whose}")))
+    Some(object.warning(
+        &path,
+        format!("left as it is, because `{key}={value}` would not match {whose}"),
+    ))
 }
 
 /// The labels that a selector, in either form, requires outright.
@@ -109,7 +139,10 @@ fn required(selector: &Value) -> impl Iterator<Item = (&str, &str)> {
 
 fn mentions(selector: &Value, key: &str) -> bool {
     required(selector).any(|(required, _)| required == key)
-        || selector["matchExpressions"].items().iter().any(|expression| expression["key"] == key)
+        || selector["matchExpressions"]
+            .items()
+            .iter()
+            .any(|expression| expression["key"] == key)
 }
 
 /// The Services and the like whose selectors mention one of the new labels; usually there are none.
@@ -125,30 +158,57 @@ type Slot = (Option<String>, Option<(String, String)>);
 impl<'n> Pickers<'n> {
     fn among(objects: &[Object], labels: &Pairs, default_namespace: Option<&'n str>) -> Self {
         let selectors = objects.iter().filter_map(|object| {
-            let kind = (lifecycle::current_group(object.group(), object.kind()), object.kind());
-            let selector = object.body().at(POD_PICKERS.iter().find(|row| (row.0, row.1) == kind)?.2);
-            labels.keys().any(|key| mentions(selector, key)).then_some((object, selector))
+            let kind = (
+                lifecycle::current_group(object.group(), object.kind()),
+                object.kind(),
+            );
+            let selector = object
+                .body()
+                .at(POD_PICKERS.iter().find(|row| (row.0, row.1) == kind)?.2);
+            labels
+                .keys()
+                .any(|key| mentions(selector, key))
+                .then_some((object, selector))
         });
         let selectors: Vec<(&Object, &Value)> = selectors.collect();
         let mut uses: HashMap<(&str, &str), usize> = HashMap::default();
-        for label in selectors.iter().flat_map(|(_, selector)| required(selector)) {
+        for label in selectors
+            .iter()
+            .flat_map(|(_, selector)| required(selector))
+        {
             *uses.entry(label).or_default() += 1;
         }
-        let mut pickers = Self { default_namespace, by_label: HashMap::default() };
+        let mut pickers = Self {
+            default_namespace,
+            by_label: HashMap::default(),
+        };
         for (object, selector) in selectors {
             let slot = pickers.slot(object, required(selector).min_by_key(|label| uses[label]));
-            pickers.by_label.entry(slot).or_default().push((object.subject(), Selector::from_field(selector)));
+            pickers
+                .by_label
+                .entry(slot)
+                .or_default()
+                .push((object.subject(), Selector::from_field(selector)));
         }
         pickers
     }
 
     fn slot(&self, object: &Object, label: Option<(&str, &str)>) -> Slot {
         let namespace = object.namespace().or(self.default_namespace);
-        (namespace.map(Into::into), label.map(|(key, value)| (key.into(), value.into())))
+        (
+            namespace.map(Into::into),
+            label.map(|(key, value)| (key.into(), value.into())),
+        )
     }
 
-    fn candidates(&self, workload: &Object, labels: &Value) -> impl Iterator<Item = &(Subject, Selector)> {
+    fn candidates(
+        &self,
+        workload: &Object,
+        labels: &Value,
+    ) -> impl Iterator<Item = &(Subject, Selector)> {
         let labels = required(labels).map(Some).chain([None]);
-        labels.filter_map(|label| self.by_label.get(&self.slot(workload, label))).flatten()
+        labels
+            .filter_map(|label| self.by_label.get(&self.slot(workload, label)))
+            .flatten()
     }
 }

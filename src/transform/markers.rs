@@ -17,7 +17,9 @@ const BOOKKEEPING: [&str; 6] = [
 ];
 
 pub fn is_bookkeeping(annotation: &str) -> bool {
-    BOOKKEEPING.iter().any(|prefix| annotation.starts_with(prefix))
+    BOOKKEEPING
+        .iter()
+        .any(|prefix| annotation.starts_with(prefix))
 }
 
 /// The body as the host will send it to the cluster.
@@ -36,10 +38,14 @@ pub fn is_hook(object: &Object) -> bool {
 
 /// Whether it is meant to outlive its release.
 pub fn is_kept(object: &Object) -> bool {
-    object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+    object
+        .annotation("helm.sh/resource-policy")
+        .is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
 }
 
 /// Whether it only configures kustomize, and never reaches a cluster.
 pub fn is_local_config(object: &Object) -> bool {
-    object.annotation("config.kubernetes.io/local-config").is_some_and(|value| value != "false")
+    object
+        .annotation("config.kubernetes.io/local-config")
+        .is_some_and(|value| value != "false")
 }

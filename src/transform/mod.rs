@@ -81,14 +81,27 @@ pub struct Steps {
 
 impl Steps {
     /// Adds the steps that stand at `written`. Where they set the same thing as earlier ones, they win.
-    pub fn include(&mut self, spec: &Transforms, written: &Origin, loader: &dyn Loader, diagnostics: &mut Diagnostics) {
+    pub fn include(
+        &mut self,
+        spec: &Transforms,
+        written: &Origin,
+        loader: &dyn Loader,
+        diagnostics: &mut Diagnostics,
+    ) {
         let at = |key: &str| written.inside(&FieldPath::of(key));
         let item = |key: &str, index: usize| written.inside(&FieldPath::of(key).index(index));
         for (index, path) in spec.add.iter().enumerate() {
-            self.added.extend(add::read(path, &item("add", index), loader, diagnostics).unwrap_or_default());
+            self.added.extend(
+                add::read(path, &item("add", index), loader, diagnostics).unwrap_or_default(),
+            );
         }
         for (index, rule) in spec.drop.iter().enumerate() {
-            self.drops.extend(Selection::new(&rule.target, rule.optional, &item("drop", index), diagnostics));
+            self.drops.extend(Selection::new(
+                &rule.target,
+                rule.optional,
+                &item("drop", index),
+                diagnostics,
+            ));
         }
         for (index, rule) in spec.patches.iter().enumerate() {
             self.include_patch(rule, &item("patches", index), loader, diagnostics);
@@ -96,7 +109,8 @@ impl Steps {
         for (index, rule) in spec.sidecars.iter().enumerate() {
             self.include_sidecar(rule, &item("sidecars", index), diagnostics);
         }
-        self.images.include(&spec.images, &spec.registries, written, diagnostics);
+        self.images
+            .include(&spec.images, &spec.registries, written, diagnostics);
         labels::check(&spec.labels, &at("labels"), diagnostics);
         metadata::check_annotations(&spec.annotations, &at("annotations"), diagnostics);
         metadata::check_annotations(&spec.pod_annotations, &at("podAnnotations"), diagnostics);
@@ -116,7 +130,8 @@ impl Steps {
         loader: &dyn Loader,
         diagnostics: &mut Diagnostics,
     ) {
-        self.patches.extend(patch::read(rule, written, loader, diagnostics).unwrap_or_default());
+        self.patches
+            .extend(patch::read(rule, written, loader, diagnostics).unwrap_or_default());
     }
 
     /// A strategic merge patch whose own kind and name say what it is for.
@@ -127,8 +142,17 @@ impl Steps {
         written: &Origin,
         diagnostics: &mut Diagnostics,
     ) {
-        let rule = PatchRule { optional, ..PatchRule::default() };
-        self.patches.extend(patch::Patch::new(&rule, written, body, written.clone(), diagnostics));
+        let rule = PatchRule {
+            optional,
+            ..PatchRule::default()
+        };
+        self.patches.extend(patch::Patch::new(
+            &rule,
+            written,
+            body,
+            written.clone(),
+            diagnostics,
+        ));
     }
 
     pub fn add(&mut self, objects: Vec<Object>) {
@@ -139,8 +163,14 @@ impl Steps {
         !self.added.is_empty()
     }
 
-    pub fn include_sidecar(&mut self, rule: &SidecarRule, written: &Origin, diagnostics: &mut Diagnostics) {
-        self.sidecars.extend(sidecar::Sidecar::new(rule, written, diagnostics));
+    pub fn include_sidecar(
+        &mut self,
+        rule: &SidecarRule,
+        written: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) {
+        self.sidecars
+            .extend(sidecar::Sidecar::new(rule, written, diagnostics));
     }
 
     /// Does nothing if an error has been recorded, so that one bad rule causes no others to fail.
@@ -159,9 +189,17 @@ impl Steps {
             upgrade::upgrade(objects, release, Removed::Refuse { way_out }, diagnostics);
             unmatched = &unmatched & &selection::drop_all(objects, &self.drops, context);
         }
-        diagnostics.extend(unmatched.into_iter().filter_map(|at| self.drops[at].unmatched("object", objects, context)));
-        self.patches.iter().for_each(|patch| patch.apply(objects, context, diagnostics));
-        self.sidecars.iter().for_each(|sidecar| sidecar.inject(objects, &self.images, context, diagnostics));
+        diagnostics.extend(
+            unmatched
+                .into_iter()
+                .filter_map(|at| self.drops[at].unmatched("object", objects, context)),
+        );
+        self.patches
+            .iter()
+            .for_each(|patch| patch.apply(objects, context, diagnostics));
+        self.sidecars
+            .iter()
+            .for_each(|sidecar| sidecar.inject(objects, &self.images, context, diagnostics));
         self.images.rewrite(objects, diagnostics);
         labels::apply(objects, &self.labels, context.namespace, diagnostics);
         metadata::annotate(objects, &self.annotations, diagnostics);
@@ -184,6 +222,10 @@ fn load(
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Source>, Failed> {
-    let from = written.document().map_or("", |document| document.input().name());
-    loader.load(from, path).map_err(|cause| diagnostics.fail(written.error(&FieldPath::root(), cause)))
+    let from = written
+        .document()
+        .map_or("", |document| document.input().name());
+    loader
+        .load(from, path)
+        .map_err(|cause| diagnostics.fail(written.error(&FieldPath::root(), cause)))
 }

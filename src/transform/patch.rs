@@ -18,8 +18,10 @@ use crate::path::FieldPath;
 use crate::yaml::{self, Parsed, Source};
 use crate::{merge, validate};
 
-const REPLACES_LIST: &str = "the patch replaces this whole list, since no CRD at hand gives it a merge key";
-const REPLACES_LIST_HELP: &str = "change one item with a JSON patch, or set `type: merge` if this is meant";
+const REPLACES_LIST: &str =
+    "the patch replaces this whole list, since no CRD at hand gives it a merge key";
+const REPLACES_LIST_HELP: &str =
+    "change one item with a JSON patch, or set `type: merge` if this is meant";
 
 pub struct Patch {
     selection: Selection,
@@ -46,33 +48,63 @@ pub fn read(
     let inline = written.inside(&FieldPath::of("patch"));
     let bodies = match (&rule.patch, &rule.path) {
         (Some(Value::String(text)), None) => {
-            let name = inline.locate(&FieldPath::root()).map_or("the patch".into(), |at| format!("the patch at {at}"));
+            let name = inline
+                .locate(&FieldPath::root())
+                .map_or("the patch".into(), |at| format!("the patch at {at}"));
             documents(vec![Source::new(name, text.as_str())], diagnostics)?
         }
         (Some(body), None) => vec![(body.clone(), inline)],
-        (None, Some(path)) => {
-            documents(super::load(path, &written.inside(&FieldPath::of("path")), loader, diagnostics)?, diagnostics)?
+        (None, Some(path)) => documents(
+            super::load(
+                path,
+                &written.inside(&FieldPath::of("path")),
+                loader,
+                diagnostics,
+            )?,
+            diagnostics,
+        )?,
+        _ => {
+            return Err(diagnostics
+                .fail(written.error(&FieldPath::root(), "a patch needs either `patch` or `path`")));
         }
-        _ => return Err(diagnostics.fail(written.error(&FieldPath::root(), "a patch needs either `patch` or `path`"))),
     };
     if bodies.is_empty() {
         return Err(diagnostics.fail(written.error(&FieldPath::root(), "this patch is empty")));
     }
-    bodies.into_iter().map(|(body, text)| Patch::new(rule, written, body, text, diagnostics)).collect()
+    bodies
+        .into_iter()
+        .map(|(body, text)| Patch::new(rule, written, body, text, diagnostics))
+        .collect()
 }
 
-fn documents(sources: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Vec<(Value, Origin)>, Failed> {
-    let parsed: Vec<_> = sources.into_iter().map(|source| yaml::read(source, diagnostics)).collect::<Result<_, _>>()?;
-    Ok(parsed.into_iter().flatten().map(|Parsed { document, value }| (value, Origin::new(document))).collect())
+fn documents(
+    sources: Vec<Source>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<(Value, Origin)>, Failed> {
+    let parsed: Vec<_> = sources
+        .into_iter()
+        .map(|source| yaml::read(source, diagnostics))
+        .collect::<Result<_, _>>()?;
+    Ok(parsed
+        .into_iter()
+        .flatten()
+        .map(|Parsed { document, value }| (value, Origin::new(document)))
+        .collect())
 }
 
 /// The object that a patch names by its own kind and name, in any version of its API.
 fn own_target(body: &Value, written: &Origin) -> Result<Target, Diagnostic> {
     let [api_version, kind, name, namespace] =
-        ["apiVersion", "kind", "metadata.name", "metadata.namespace"].map(|path| body.at(path).text());
+        ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
+            .map(|path| body.at(path).text());
     if kind.is_empty() || name.is_empty() {
-        let problem = written.error(&FieldPath::root(), "this patch does not say which objects it is for");
-        return Err(problem.with_help("put it under `patch` beside a `target`, or give it `kind` and `metadata.name`"));
+        let problem = written.error(
+            &FieldPath::root(),
+            "this patch does not say which objects it is for",
+        );
+        return Err(problem.with_help(
+            "put it under `patch` beside a `target`, or give it `kind` and `metadata.name`",
+        ));
     }
     let literal = |text: &str| regex::escape(text).replace(r"\-", "-");
     let group = split_api_version(api_version).0;
@@ -81,7 +113,13 @@ fn own_target(body: &Value, written: &Origin) -> Result<Target, Diagnostic> {
         current if current != group => format!("{group}|{}", literal(current)),
         _ => literal(group),
     };
-    Ok(Target { group, kind: literal(kind), name: literal(name), namespace: literal(namespace), ..Target::default() })
+    Ok(Target {
+        group,
+        kind: literal(kind),
+        name: literal(name),
+        namespace: literal(namespace),
+        ..Target::default()
+    })
 }
 
 impl Change {
@@ -98,9 +136,16 @@ impl Change {
                         )
                     })
                 };
-                items.iter().enumerate().map(operation).collect::<Result<_, _>>().map(Self::Json)
+                items
+                    .iter()
+                    .enumerate()
+                    .map(operation)
+                    .collect::<Result<_, _>>()
+                    .map(Self::Json)
             }
-            (Value::Object(_), None | Some(PatchType::Strategic)) if body["$patch"] == "delete" => Ok(Self::Delete),
+            (Value::Object(_), None | Some(PatchType::Strategic)) if body["$patch"] == "delete" => {
+                Ok(Self::Delete)
+            }
             (Value::Object(_), None | Some(PatchType::Strategic | PatchType::Merge)) => {
                 // As in kustomize, a partial object's identity says which object is meant, or is a placeholder.
                 if body["kind"].is_string() {
@@ -108,11 +153,17 @@ impl Change {
                         body.take_at(path);
                     }
                 }
-                Ok(if kind == Some(PatchType::Merge) { Self::Merge(body) } else { Self::Strategic(body) })
+                Ok(if kind == Some(PatchType::Merge) {
+                    Self::Merge(body)
+                } else {
+                    Self::Strategic(body)
+                })
             }
             _ => {
-                let message =
-                    format!("a `json` patch is a list and any other is a map, but this is {}", type_name(&body));
+                let message = format!(
+                    "a `json` patch is a list and any other is a map, but this is {}",
+                    type_name(&body)
+                );
                 Err(written.error(&FieldPath::root(), message))
             }
         }
@@ -131,15 +182,26 @@ impl Patch {
         let selection = match &rule.target {
             Some(target) => Selection::new(target, rule.optional, written, diagnostics)?,
             None => {
-                let target = own_target(&body, &text).map_err(|problem| diagnostics.fail(problem))?;
+                let target =
+                    own_target(&body, &text).map_err(|problem| diagnostics.fail(problem))?;
                 Selection::new(&target, rule.optional, &text, diagnostics)?
             }
         };
-        let change = Change::new(body, rule.r#type, &text).map_err(|problem| diagnostics.fail(problem))?;
-        Ok(Self { selection, change, written: text })
+        let change =
+            Change::new(body, rule.r#type, &text).map_err(|problem| diagnostics.fail(problem))?;
+        Ok(Self {
+            selection,
+            change,
+            written: text,
+        })
     }
 
-    pub fn apply(&self, objects: &mut Vec<Object>, context: Context<'_>, diagnostics: &mut Diagnostics) {
+    pub fn apply(
+        &self,
+        objects: &mut Vec<Object>,
+        context: Context<'_>,
+        diagnostics: &mut Diagnostics,
+    ) {
         let found = self.selection.find(objects, context);
         if found.is_empty() {
             return diagnostics.extend(self.selection.unmatched("object", objects, context));
@@ -155,7 +217,9 @@ impl Patch {
                 Err(problem) => diagnostics.push(problem.about(objects[at].subject())),
             }
         }
-        bodies.into_iter().for_each(|(at, body)| objects[at].set_body(body));
+        bodies
+            .into_iter()
+            .for_each(|(at, body)| objects[at].set_body(body));
     }
 
     /// `None` if the patch is optional and not for this object.
@@ -171,33 +235,69 @@ impl Patch {
             Change::Strategic(patch) => {
                 if !lifecycle::is_builtin_group(object.group()) {
                     let lost = replaced_list(object.body(), patch, shape, root.clone());
-                    diagnostics
-                        .extend(lost.map(|path| object.warning(&path, REPLACES_LIST).with_help(REPLACES_LIST_HELP)));
+                    diagnostics.extend(lost.map(|path| {
+                        object
+                            .warning(&path, REPLACES_LIST)
+                            .with_help(REPLACES_LIST_HELP)
+                    }));
                 }
-                merge::strategic_merge(&mut body, patch, shape)
-                    .map_err(|cause| self.written.error(&root, format!("cannot apply this patch: {cause}")))?;
+                merge::strategic_merge(&mut body, patch, shape).map_err(|cause| {
+                    self.written
+                        .error(&root, format!("cannot apply this patch: {cause}"))
+                })?;
             }
             Change::Merge(patch) => merge::merge_patch(&mut body, patch),
-            Change::Json(patch) => match operations::apply(&mut body, patch, self.selection.optional) {
-                Ok(()) => {}
-                Err(refusal) if refusal.is_mismatch && self.selection.optional => return Ok(None),
-                Err(operations::Refusal { index, cause, is_mismatch }) => {
-                    let problem = self.written.error(&root.index(index), cause).on_field(root);
-                    return Err(if is_mismatch { problem.with_help(OPTIONAL_HELP) } else { problem });
+            Change::Json(patch) => {
+                match operations::apply(&mut body, patch, self.selection.optional) {
+                    Ok(()) => {}
+                    Err(refusal) if refusal.is_mismatch && self.selection.optional => {
+                        return Ok(None);
+                    }
+                    Err(operations::Refusal {
+                        index,
+                        cause,
+                        is_mismatch,
+                    }) => {
+                        let problem = self.written.error(&root.index(index), cause).on_field(root);
+                        return Err(if is_mismatch {
+                            problem.with_help(OPTIONAL_HELP)
+                        } else {
+                            problem
+                        });
+                    }
                 }
-            },
+            }
             Change::Delete => {}
         }
-        if body["apiVersion"].text().is_empty() || body["kind"].text().is_empty() || !body["metadata"].is_object() {
-            return Err(self.written.error(&root, "this patch leaves no `apiVersion`, `kind` or `metadata`"));
+        if body["apiVersion"].text().is_empty()
+            || body["kind"].text().is_empty()
+            || !body["metadata"].is_object()
+        {
+            return Err(self.written.error(
+                &root,
+                "this patch leaves no `apiVersion`, `kind` or `metadata`",
+            ));
         }
-        if !object.name().is_empty() && ["name", "generateName"].iter().all(|key| body["metadata"][key].is_zero()) {
-            return Err(self.written.error(&root, "this patch leaves the object without a name"));
+        if !object.name().is_empty()
+            && ["name", "generateName"]
+                .iter()
+                .all(|key| body["metadata"][key].is_zero())
+        {
+            return Err(self
+                .written
+                .error(&root, "this patch leaves the object without a name"));
         }
         // Only a warning: the cluster may be newer than the embedded schemas.
         if let Some(fault) = new_fault(object, &body, catalog) {
-            let fault = fault.with_severity(Severity::Warning).about(object.subject());
-            diagnostics.push(self.written.locate(&root).into_iter().fold(fault, Diagnostic::at));
+            let fault = fault
+                .with_severity(Severity::Warning)
+                .about(object.subject());
+            diagnostics.push(
+                self.written
+                    .locate(&root)
+                    .into_iter()
+                    .fold(fault, Diagnostic::at),
+            );
         }
         restore_bookkeeping(object, &mut body);
         Ok(Some(body))
@@ -206,17 +306,22 @@ impl Patch {
 
 /// A list with no merge key, in which the patch reads as a change to some named items and yet replaces them all.
 fn replaced_list(old: &Value, patch: &Value, shape: &Shape, path: FieldPath) -> Option<FieldPath> {
-    let merges = shape.list().is_some_and(|list| list.patch_merges || matches!(list.kind, ListKind::Map(_)));
+    let merges = shape
+        .list()
+        .is_some_and(|list| list.patch_merges || matches!(list.kind, ListKind::Map(_)));
     let names_items = patch.items().iter().any(|item| item["name"].is_string());
     if names_items && !merges && old != patch && !old.items().is_empty() {
         return Some(path);
     }
-    patch.entries().find_map(|(key, patch)| replaced_list(old.get(key)?, patch, shape.child(key), path.key(key)))
+    patch.entries().find_map(|(key, patch)| {
+        replaced_list(old.get(key)?, patch, shape.child(key), path.key(key))
+    })
 }
 
 /// A removed API merges by the same keys as its successor.
 fn shape_of<'c>(object: &Object, catalog: &'c Catalog<'_>) -> &'c Shape {
-    let successor = || lifecycle::newest_served(object.group(), object.kind(), KubeVersion::CATALOG);
+    let successor =
+        || lifecycle::newest_served(object.group(), object.kind(), KubeVersion::CATALOG);
     let resource = catalog.resource(object.api_version(), object.kind());
     let resource = resource.or_else(|| catalog.resource(successor()?.api_version, object.kind()));
     resource.map_or(&Shape::Any, |resource| resource.shape)
@@ -224,15 +329,26 @@ fn shape_of<'c>(object: &Object, catalog: &'c Catalog<'_>) -> &'c Shape {
 
 /// The first field that the patch misspelt or mistyped, if the object had no such fault before.
 fn new_fault(object: &Object, patched: &Value, catalog: &Catalog<'_>) -> Option<Diagnostic> {
-    let is_same_api = patched["apiVersion"] == object.api_version() && patched["kind"] == object.kind();
-    let shape = catalog.resource(object.api_version(), object.kind()).filter(|_| is_same_api)?.shape;
+    let is_same_api =
+        patched["apiVersion"] == object.api_version() && patched["kind"] == object.kind();
+    let shape = catalog
+        .resource(object.api_version(), object.kind())
+        .filter(|_| is_same_api)?
+        .shape;
     let fault = validate::check_value(patched, shape).into_iter().next()?;
-    validate::check_value(object.body(), shape).is_empty().then_some(fault)
+    validate::check_value(object.body(), shape)
+        .is_empty()
+        .then_some(fault)
 }
 
 /// A patch that replaces all annotations knows nothing of the host's.
 fn restore_bookkeeping(before: &Object, after: &mut Value) {
-    for (key, value) in before.body().at(ANNOTATIONS).entries().filter(|(key, _)| markers::is_bookkeeping(key)) {
+    for (key, value) in before
+        .body()
+        .at(ANNOTATIONS)
+        .entries()
+        .filter(|(key, _)| markers::is_bookkeeping(key))
+    {
         if let Some(annotations) = after.map_at(ANNOTATIONS) {
             annotations.insert(key.clone(), value.clone());
         }

@@ -21,43 +21,86 @@ pub struct Selection {
 
 impl Selection {
     /// `rule` is where the rule stands; its target is under the key `target`.
-    pub fn new(target: &Target, optional: bool, rule: &Origin, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
+    pub fn new(
+        target: &Target,
+        optional: bool,
+        rule: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
         let written = rule.inside(&FieldPath::of("target"));
-        Ok(Self { matcher: target.compile(&written, diagnostics)?, target: target.clone(), optional, written })
+        Ok(Self {
+            matcher: target.compile(&written, diagnostics)?,
+            target: target.clone(),
+            optional,
+            written,
+        })
     }
 
     /// The positions of the objects that match, in order.
     pub fn find(&self, objects: &[Object], context: Context<'_>) -> Vec<usize> {
         let catalog = (!self.target.namespace.is_empty()).then(|| context.catalog(objects));
         let matches = |object: &Object| {
-            let scope = catalog.as_ref().and_then(|catalog| catalog.scope(object.group(), object.kind()));
-            let namespace = object.namespace().or(context.namespace).filter(|_| scope != Some(Scope::Cluster));
+            let scope = catalog
+                .as_ref()
+                .and_then(|catalog| catalog.scope(object.group(), object.kind()));
+            let namespace = object
+                .namespace()
+                .or(context.namespace)
+                .filter(|_| scope != Some(Scope::Cluster));
             self.matcher.matches(object, namespace) && !markers::is_local_config(object)
         };
-        (0..objects.len()).filter(|at| matches(&objects[*at])).collect()
+        (0..objects.len())
+            .filter(|at| matches(&objects[*at]))
+            .collect()
     }
 
     /// The error, unless the rule is optional, for finding no `noun` among `objects`.
-    pub fn unmatched(&self, noun: &str, objects: &[Object], context: Context<'_>) -> Option<Diagnostic> {
-        let Target { kind, name, namespace, .. } = &self.target;
+    pub fn unmatched(
+        &self,
+        noun: &str,
+        objects: &[Object],
+        context: Context<'_>,
+    ) -> Option<Diagnostic> {
+        let Target {
+            kind,
+            name,
+            namespace,
+            ..
+        } = &self.target;
         let near = |word: &str, known: BTreeSet<&str>| {
-            let meant = closest(word, known.iter().copied()).filter(|_| !word.is_empty() && !known.contains(word));
+            let meant = closest(word, known.iter().copied())
+                .filter(|_| !word.is_empty() && !known.contains(word));
             meant.map(|meant| format!("did you mean `{meant}`?"))
         };
         let lacks_namespace = !namespace.is_empty() && context.namespace.is_none();
         let help = near(kind, objects.iter().map(Object::kind).collect())
             .or_else(|| near(name, objects.iter().map(Object::name).collect()))
-            .or_else(|| lacks_namespace.then(|| "objects that name no namespace match only if -n gives one".into()));
-        let problem = self.written.error(&FieldPath::root(), format!("no {noun} matches the target {}", self.target));
+            .or_else(|| {
+                lacks_namespace
+                    .then(|| "objects that name no namespace match only if -n gives one".into())
+            });
+        let problem = self.written.error(
+            &FieldPath::root(),
+            format!("no {noun} matches the target {}", self.target),
+        );
         (!self.optional).then(|| problem.with_help(help.unwrap_or_else(|| OPTIONAL_HELP.into())))
     }
 }
 
 /// Returns the positions of the rules that matched nothing. Every rule sees all of the objects, so two may overlap.
-pub fn drop_all(objects: &mut Vec<Object>, rules: &[Selection], context: Context<'_>) -> BTreeSet<usize> {
-    let found: Vec<Vec<usize>> = rules.iter().map(|rule| rule.find(objects, context)).collect();
+pub fn drop_all(
+    objects: &mut Vec<Object>,
+    rules: &[Selection],
+    context: Context<'_>,
+) -> BTreeSet<usize> {
+    let found: Vec<Vec<usize>> = rules
+        .iter()
+        .map(|rule| rule.find(objects, context))
+        .collect();
     remove(objects, &found.iter().flatten().copied().collect());
-    (0..rules.len()).filter(|at| found[*at].is_empty()).collect()
+    (0..rules.len())
+        .filter(|at| found[*at].is_empty())
+        .collect()
 }
 
 pub fn remove(objects: &mut Vec<Object>, positions: &BTreeSet<usize>) {

@@ -21,20 +21,38 @@ pub struct Sidecar {
 }
 
 impl Sidecar {
-    pub fn new(rule: &SidecarRule, written: &Origin, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
+    pub fn new(
+        rule: &SidecarRule,
+        written: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
         if rule.containers.is_empty() && rule.init_containers.is_empty() {
-            diagnostics.push(written.error(&FieldPath::root(), "a sidecar needs `containers` or `initContainers`"));
+            diagnostics.push(written.error(
+                &FieldPath::root(),
+                "a sidecar needs `containers` or `initContainers`",
+            ));
         }
-        let lists =
-            [("initContainers", &rule.init_containers), ("containers", &rule.containers), (VOLUMES, &rule.volumes)];
+        let lists = [
+            ("initContainers", &rule.init_containers),
+            ("containers", &rule.containers),
+            (VOLUMES, &rule.volumes),
+        ];
         let mut items = Vec::new();
         for (list, values) in lists {
             for (index, item) in values.iter().enumerate() {
-                check_item(list, item, &written.inside(&FieldPath::of(list).index(index)), diagnostics);
+                check_item(
+                    list,
+                    item,
+                    &written.inside(&FieldPath::of(list).index(index)),
+                    diagnostics,
+                );
                 items.push((list, item.clone()));
             }
         }
-        Ok(Self { selection: Selection::new(&rule.target, rule.optional, written, diagnostics)?, items })
+        Ok(Self {
+            selection: Selection::new(&rule.target, rule.optional, written, diagnostics)?,
+            items,
+        })
     }
 
     pub fn inject(
@@ -45,13 +63,21 @@ impl Sidecar {
         diagnostics: &mut Diagnostics,
     ) {
         let found = self.selection.find(objects, context).into_iter();
-        let workloads: Vec<_> = found.filter_map(|at| Some((at, metadata::pod_template(&objects[at])?))).collect();
+        let workloads: Vec<_> = found
+            .filter_map(|at| Some((at, metadata::pod_template(&objects[at])?)))
+            .collect();
         if workloads.is_empty() {
             diagnostics.extend(self.selection.unmatched("workload", objects, context));
         }
         for (at, workload) in workloads {
-            let (object, spec) = (&mut objects[at], FieldPath::of(workload.template).key("spec"));
-            let joined = self.items.iter().try_for_each(|(list, item)| join(object, &spec, list, item, images));
+            let (object, spec) = (
+                &mut objects[at],
+                FieldPath::of(workload.template).key("spec"),
+            );
+            let joined = self
+                .items
+                .iter()
+                .try_for_each(|(list, item)| join(object, &spec, list, item, images));
             diagnostics.extend(joined.err().or_else(|| self.misfit(object, &spec)));
         }
     }
@@ -59,51 +85,106 @@ impl Sidecar {
     /// What goes wrong with these containers in this pod, once they are in it.
     fn misfit(&self, object: &Object, path: &FieldPath) -> Option<Diagnostic> {
         let spec = path.get(object.body())?;
-        let claims = object.body().at("spec.volumeClaimTemplates").items().iter().map(|claim| &claim["metadata"]);
-        let volumes: Vec<&str> = spec[VOLUMES].items().iter().chain(claims).map(|it| it["name"].text()).collect();
-        let mut mounted =
-            self.items.iter().flat_map(|(_, item)| item["volumeMounts"].items()).map(|it| it["name"].text());
+        let claims = object
+            .body()
+            .at("spec.volumeClaimTemplates")
+            .items()
+            .iter()
+            .map(|claim| &claim["metadata"]);
+        let volumes: Vec<&str> = spec[VOLUMES]
+            .items()
+            .iter()
+            .chain(claims)
+            .map(|it| it["name"].text())
+            .collect();
+        let mut mounted = self
+            .items
+            .iter()
+            .flat_map(|(_, item)| item["volumeMounts"].items())
+            .map(|it| it["name"].text());
         if let Some(name) = mounted.find(|name| !volumes.contains(name)) {
-            let problem =
-                object.error(&path.key(VOLUMES), format!("the sidecar mounts `{name}`, which this pod lacks"));
-            return Some(problem.with_help("add it to the rule's `volumes`, or narrow the rule's `target`"));
+            let problem = object.error(
+                &path.key(VOLUMES),
+                format!("the sidecar mounts `{name}`, which this pod lacks"),
+            );
+            return Some(
+                problem.with_help("add it to the rule's `volumes`, or narrow the rule's `target`"),
+            );
         }
         let runs_once = matches!(spec["restartPolicy"].text(), "Never" | "OnFailure");
         (runs_once && self.items.iter().any(|(list, _)| *list == "containers")).then(|| {
-            let warning =
-                object.warning(&path.key("restartPolicy"), "this pod completes only if its sidecar exits too");
-            warning.with_help("put the sidecar under `initContainers`, with `restartPolicy: Always`")
+            let warning = object.warning(
+                &path.key("restartPolicy"),
+                "this pod completes only if its sidecar exits too",
+            );
+            warning
+                .with_help("put the sidecar under `initContainers`, with `restartPolicy: Always`")
         })
     }
 }
 
 fn check_item(list: &str, item: &Value, written: &Origin, diagnostics: &mut Diagnostics) {
-    let shape = catalog::shape_named(if list == VOLUMES { "core.v1.Volume" } else { "core.v1.Container" });
+    let shape = catalog::shape_named(if list == VOLUMES {
+        "core.v1.Volume"
+    } else {
+        "core.v1.Container"
+    });
     for fault in validate::check_value(item, &shape) {
-        diagnostics.push(written.locate(fault.path()).into_iter().fold(fault, Diagnostic::at));
+        diagnostics.push(
+            written
+                .locate(fault.path())
+                .into_iter()
+                .fold(fault, Diagnostic::at),
+        );
     }
     if let Err(rule) = syntax::dns_label(item["name"].text()) {
-        diagnostics.push(written.error(&FieldPath::of("name"), format!("a name is required, and {rule}")));
+        diagnostics.push(written.error(
+            &FieldPath::of("name"),
+            format!("a name is required, and {rule}"),
+        ));
     }
     if list != VOLUMES && item["image"].text().is_empty() {
         diagnostics.push(written.error(&FieldPath::of("image"), "a container needs an image"));
     }
 }
 
-fn join(object: &mut Object, path: &FieldPath, list: &str, item: &Value, images: &Rewriter) -> Result<(), Diagnostic> {
+fn join(
+    object: &mut Object,
+    path: &FieldPath,
+    list: &str,
+    item: &Value,
+    images: &Rewriter,
+) -> Result<(), Diagnostic> {
     let spec = path.get(object.body()).unwrap_or(&Value::Null);
     // All of a pod's containers share one set of names.
-    for rival in if list == VOLUMES { &[VOLUMES][..] } else { &CONTAINER_LISTS } {
-        let Some(at) = spec[rival].items().iter().position(|it| it["name"] == item["name"]) else { continue };
-        if *rival == list && with_final_image(&spec[list][at], images) == with_final_image(item, images) {
+    for rival in if list == VOLUMES {
+        &[VOLUMES][..]
+    } else {
+        &CONTAINER_LISTS
+    } {
+        let Some(at) = spec[rival]
+            .items()
+            .iter()
+            .position(|it| it["name"] == item["name"])
+        else {
+            continue;
+        };
+        if *rival == list
+            && with_final_image(&spec[list][at], images) == with_final_image(item, images)
+        {
             return Ok(());
         }
-        let message = format!("the sidecar's `{}` has the same name as this, and differs", item["name"].text());
+        let message = format!(
+            "the sidecar's `{}` has the same name as this, and differs",
+            item["name"].text()
+        );
         return Err(object
             .error(&path.key(rival).index(at), message)
             .with_help("rename it, or patch this one instead"));
     }
-    let spec = path.get_mut(object.body_mut()).and_then(Value::as_object_mut);
+    let spec = path
+        .get_mut(object.body_mut())
+        .and_then(Value::as_object_mut);
     match spec.map(|spec| spec.entry(list).or_insert(Value::Null)) {
         Some(Value::Array(items)) => items.push(item.clone()),
         Some(absent @ Value::Null) => *absent = vec![item.clone()].into(),

@@ -21,8 +21,18 @@ struct Side {
 }
 
 const SIDES: [Side; 2] = [
-    Side { section: "spec", list: "metrics", annotation: "metrics", word: "target" },
-    Side { section: "status", list: "currentMetrics", annotation: "current-metrics", word: "current" },
+    Side {
+        section: "spec",
+        list: "metrics",
+        annotation: "metrics",
+        word: "target",
+    },
+    Side {
+        section: "status",
+        list: "currentMetrics",
+        annotation: "current-metrics",
+        word: "current",
+    },
 ];
 
 pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
@@ -30,18 +40,30 @@ pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
         return;
     }
     if let Some(behavior) = unpack(object, "behavior", notes) {
-        map_in(object, "spec").into_iter().for_each(|spec| spec.fill("behavior", with_api_keys(behavior.clone())));
+        map_in(object, "spec")
+            .into_iter()
+            .for_each(|spec| spec.fill("behavior", with_api_keys(behavior.clone())));
     }
     if step.old_version() == "v1" {
-        SIDES.iter().for_each(|side| list_metrics(object, side, notes));
-        if let (Some(conditions), Some(status)) = (unpack(object, "conditions", notes), map_in(object, "status")) {
+        SIDES
+            .iter()
+            .for_each(|side| list_metrics(object, side, notes));
+        if let (Some(conditions), Some(status)) = (
+            unpack(object, "conditions", notes),
+            map_in(object, "status"),
+        ) {
             status.fill("conditions", conditions);
         }
     }
     for side in &SIDES {
-        for (_, metric) in maps_in(map_in(object, side.section).and_then(|section| section.get_mut(side.list))) {
+        for (_, metric) in
+            maps_in(map_in(object, side.section).and_then(|section| section.get_mut(side.list)))
+        {
             for (source, fields) in metric {
-                fields.as_object_mut().into_iter().for_each(|fields| nest_metric(source, fields, side));
+                fields
+                    .as_object_mut()
+                    .into_iter()
+                    .for_each(|fields| nest_metric(source, fields, side));
             }
         }
     }
@@ -49,7 +71,10 @@ pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
 
 /// Takes out an annotation that holds a newer version's field as JSON.
 fn unpack(object: &mut Map, name: &str, notes: &mut Notes) -> Option<Value> {
-    let (key, metadata) = (format!("{ANNOTATION_PREFIX}{name}"), map_in(object, "metadata")?);
+    let (key, metadata) = (
+        format!("{ANNOTATION_PREFIX}{name}"),
+        map_in(object, "metadata")?,
+    );
     let text = map_in(metadata, "annotations")?.take(&key)?;
     if metadata.field("annotations").is_zero() {
         metadata.take("annotations");
@@ -67,7 +92,9 @@ fn unpack(object: &mut Map, name: &str, notes: &mut Notes) -> Option<Value> {
 /// The `behavior` annotation has Go's field names, and nulls for what is not set.
 fn with_api_keys(value: Value) -> Value {
     let entry = |(mut key, value): (String, Value)| {
-        key.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+        key.get_mut(..1)
+            .into_iter()
+            .for_each(str::make_ascii_lowercase);
         (!value.is_null()).then(|| (key, with_api_keys(value)))
     };
     match value {
@@ -79,11 +106,18 @@ fn with_api_keys(value: Value) -> Value {
 
 /// Gives a v1 autoscaler the list that v2beta1 has. As on the server, the CPU metric comes last.
 fn list_metrics(object: &mut Map, side: &Side, notes: &mut Notes) {
-    let mut metrics = unpack(object, side.annotation, notes).map(|listed| listed.items().to_vec()).unwrap_or_default();
-    let Some(section) = map_in(object, side.section) else { return };
+    let mut metrics = unpack(object, side.annotation, notes)
+        .map(|listed| listed.items().to_vec())
+        .unwrap_or_default();
+    let Some(section) = map_in(object, side.section) else {
+        return;
+    };
     // The annotation in `status` lists the CPU metric too.
     let is_listed = side.section == "status" && !metrics.is_empty();
-    if let Some(percentage) = section.take(&format!("{}CPUUtilizationPercentage", side.word)).filter(|_| !is_listed) {
+    if let Some(percentage) = section
+        .take(&format!("{}CPUUtilizationPercentage", side.word))
+        .filter(|_| !is_listed)
+    {
         let amount = format!("{}AverageUtilization", side.word);
         metrics.push(json!({"type": "Resource", "resource": {"name": "cpu", amount: percentage}}));
     }
@@ -102,14 +136,27 @@ fn nest_metric(source: &str, fields: &mut Map, side: &Side) {
     let word = side.word;
     // In the order in which the server picks the target's type.
     let amounts = [
-        (format!("{word}AverageUtilization"), "averageUtilization", "Utilization"),
+        (
+            format!("{word}AverageUtilization"),
+            "averageUtilization",
+            "Utilization",
+        ),
         ("averageValue".to_owned(), "averageValue", "AverageValue"),
         (format!("{word}Value"), "value", "Value"),
-        (format!("{word}AverageValue"), "averageValue", "AverageValue"),
+        (
+            format!("{word}AverageValue"),
+            "averageValue",
+            "AverageValue",
+        ),
     ];
-    let target_type = amounts.iter().find(|(flat, ..)| fields.has(flat)).map(|(.., target_type)| *target_type);
+    let target_type = amounts
+        .iter()
+        .find(|(flat, ..)| fields.has(flat))
+        .map(|(.., target_type)| *target_type);
     // v2beta1 demanded a `targetValue` beside an object's `averageValue`, so manifests gave a zero, which v2 refuses.
-    if fields.has("averageValue") && (fields.field("targetValue").is_zero() || fields.field("targetValue") == "0") {
+    if fields.has("averageValue")
+        && (fields.field("targetValue").is_zero() || fields.field("targetValue") == "0")
+    {
         fields.take("targetValue");
     }
     for (flat, key, _) in &amounts {

@@ -39,7 +39,12 @@ impl MapExt for Map {
     }
 
     fn set_after(&mut self, anchor: &str, key: &str, value: impl Into<Value>) {
-        set_at(self, position(self, anchor).map(|at| at + 1), key, value.into());
+        set_at(
+            self,
+            position(self, anchor).map(|at| at + 1),
+            key,
+            value.into(),
+        );
     }
 
     fn set_before(&mut self, anchor: &str, key: &str, value: impl Into<Value>) {
@@ -49,7 +54,9 @@ impl MapExt for Map {
     fn rename(&mut self, old: &str, path: &str) {
         let place = position(self, old);
         let Some(value) = self.take(old) else { return };
-        let Some((outer, inner)) = path.split_once('.') else { return set_at(self, place, path, value) };
+        let Some((outer, inner)) = path.split_once('.') else {
+            return set_at(self, place, path, value);
+        };
         if !self.field(outer).is_object() {
             set_at(self, place, outer, Map::new().into());
         }
@@ -77,7 +84,9 @@ fn set_at(map: &mut Map, place: Option<usize>, key: &str, value: Value) {
 /// The maps in a list, each with its index; nothing if there is no list.
 pub fn maps_in(list: Option<&mut Value>) -> impl Iterator<Item = (usize, &mut Map)> {
     let items = list.and_then(Value::as_array_mut).into_iter().flatten();
-    items.enumerate().filter_map(|(index, item)| Some((index, item.as_object_mut()?)))
+    items
+        .enumerate()
+        .filter_map(|(index, item)| Some((index, item.as_object_mut()?)))
 }
 
 /// The map under a key, if there is one.

@@ -29,16 +29,30 @@ type Conversion = fn(&mut Map, Step<'_>, &mut Notes);
 
 /// A kind with no row has the same fields and defaults in all of its versions.
 const CONVERSIONS: &[(&[&str], Conversion)] = &[
-    (&["CustomResourceDefinition"], |crd, _, notes| crd::convert(crd, notes)),
-    (&["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"], workloads::controller),
+    (&["CustomResourceDefinition"], |crd, _, notes| {
+        crd::convert(crd, notes)
+    }),
+    (
+        &["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"],
+        workloads::controller,
+    ),
     (&["CronJob"], workloads::cron_job),
     (&["HorizontalPodAutoscaler"], autoscaler::convert),
     (&["Ingress"], network::ingress),
     (&["EndpointSlice"], network::endpoint_slice),
-    (&["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"], webhooks::convert),
+    (
+        &[
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+        ],
+        webhooks::convert,
+    ),
     (&["PodDisruptionBudget"], simple::disruption_budget),
     (&["RoleBinding", "ClusterRoleBinding"], simple::binding),
-    (&["SubjectAccessReview", "LocalSubjectAccessReview"], simple::access_review),
+    (
+        &["SubjectAccessReview", "LocalSubjectAccessReview"],
+        simple::access_review,
+    ),
     (&["CertificateSigningRequest"], simple::signing_request),
     (&["PriorityLevelConfiguration"], simple::priority_level),
     (&["RuntimeClass"], simple::runtime_class),
@@ -71,10 +85,22 @@ pub const MOVES: Moves = &[
 ];
 
 const ALTERNATIVES: &[(&str, &str)] = &[
-    ("PodSecurityPolicy", "use Pod Security Admission: label the namespace `pod-security.kubernetes.io/enforce`"),
-    ("PodPreset", "put the settings in the pod template, or inject them with a mutating webhook"),
-    ("AuditSink", "use the API server's audit webhook, `--audit-webhook-config-file`"),
-    ("ClusterCIDR", "set pod address ranges in the network plugin"),
+    (
+        "PodSecurityPolicy",
+        "use Pod Security Admission: label the namespace `pod-security.kubernetes.io/enforce`",
+    ),
+    (
+        "PodPreset",
+        "put the settings in the pod template, or inject them with a mutating webhook",
+    ),
+    (
+        "AuditSink",
+        "use the API server's audit webhook, `--audit-webhook-config-file`",
+    ),
+    (
+        "ClusterCIDR",
+        "set pod address ranges in the network plugin",
+    ),
     ("ResourceClass", "write a DeviceClass"),
 ];
 
@@ -88,12 +114,22 @@ pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
 
 /// Whether a step goes from an older to a newer version of one kind.
 pub fn leads(kind: &str, step: Step<'_>) -> bool {
-    if (kind, step.from, step.to) == ("HorizontalPodAutoscaler", "autoscaling/v1", "autoscaling/v2") {
+    if (kind, step.from, step.to)
+        == (
+            "HorizontalPodAutoscaler",
+            "autoscaling/v1",
+            "autoscaling/v2",
+        )
+    {
         return true;
     }
-    let age =
-        |version: &str| lifecycle::APIS.iter().position(|api| api.api_version == version && api.kinds.contains(&kind));
-    matches!((age(step.from), age(step.to)), (Some(from), Some(to)) if from < to) && !is_redesigned(step.from)
+    let age = |version: &str| {
+        lifecycle::APIS
+            .iter()
+            .position(|api| api.api_version == version && api.kinds.contains(&kind))
+    };
+    matches!((age(step.from), age(step.to)), (Some(from), Some(to)) if from < to)
+        && !is_redesigned(step.from)
 }
 
 /// The alphas of dynamic resource allocation share names with today's kinds, but not their meaning.

@@ -47,43 +47,94 @@ pub struct Outdated {
 }
 
 impl Outdated {
-    fn find(api_version: &str, kind: &str, target: KubeVersion, path: impl FnOnce() -> FieldPath) -> Option<Self> {
+    fn find(
+        api_version: &str,
+        kind: &str,
+        target: KubeVersion,
+        path: impl FnOnce() -> FieldPath,
+    ) -> Option<Self> {
         let api = lifecycle::find(api_version, kind).filter(|api| api.is_removed_by(target))?;
         let successor = lifecycle::newest_served(split_api_version(api_version).0, kind, target);
-        let successor = successor.map(|api| api.api_version).filter(|_| !kinds::is_redesigned(api_version));
-        Some(Self { path: path(), api_version: api.api_version, removed_in: api.removed?, successor })
+        let successor = successor
+            .map(|api| api.api_version)
+            .filter(|_| !kinds::is_redesigned(api_version));
+        Some(Self {
+            path: path(),
+            api_version: api.api_version,
+            removed_in: api.removed?,
+            successor,
+        })
     }
 }
 
 fn own_api(object: &Object, target: KubeVersion) -> Option<Outdated> {
-    Outdated::find(object.api_version(), object.kind(), target, || FieldPath::of("apiVersion"))
+    Outdated::find(object.api_version(), object.kind(), target, || {
+        FieldPath::of("apiVersion")
+    })
 }
 
 /// Everything in an object that [`upgrade`] would change or refuse.
 pub fn outdated(object: &Object, target: KubeVersion) -> Vec<Outdated> {
-    own_api(object, target).into_iter().chain(references::outdated(object, target)).collect()
+    own_api(object, target)
+        .into_iter()
+        .chain(references::outdated(object, target))
+        .collect()
 }
 
 /// Converts, in place, whatever `target` no longer serves, and leaves the other objects untouched.
-pub fn upgrade(objects: &mut Vec<Object>, target: KubeVersion, removed: Removed, diagnostics: &mut Diagnostics) {
+pub fn upgrade(
+    objects: &mut Vec<Object>,
+    target: KubeVersion,
+    removed: Removed,
+    diagnostics: &mut Diagnostics,
+) {
     objects.retain_mut(|object| upgrade_one(object, target, removed, diagnostics));
 }
 
 /// Says whether the object stays.
-fn upgrade_one(object: &mut Object, target: KubeVersion, removed: Removed, diagnostics: &mut Diagnostics) -> bool {
+fn upgrade_one(
+    object: &mut Object,
+    target: KubeVersion,
+    removed: Removed,
+    diagnostics: &mut Diagnostics,
+) -> bool {
     match own_api(object, target) {
         None => {}
-        Some(Outdated { api_version, successor: Some(successor), .. }) => {
+        Some(Outdated {
+            api_version,
+            successor: Some(successor),
+            ..
+        }) => {
             let mut notes = Notes::default();
-            let body = converted(object.body(), Step { from: api_version, to: successor, target }, &mut notes);
+            let body = converted(
+                object.body(),
+                Step {
+                    from: api_version,
+                    to: successor,
+                    target,
+                },
+                &mut notes,
+            );
             diagnostics.extend(notes.about(object));
             body.into_iter().for_each(|body| *object.body_mut() = body);
         }
-        Some(Outdated { path, api_version, removed_in, successor: None }) => {
+        Some(Outdated {
+            path,
+            api_version,
+            removed_in,
+            successor: None,
+        }) => {
             let alternative = kinds::alternative(object.kind());
-            let gone = format!("Kubernetes {removed_in} removed {api_version} {}", object.kind());
+            let gone = format!(
+                "Kubernetes {removed_in} removed {api_version} {}",
+                object.kind()
+            );
             let (severity, message, help) = match removed {
-                Removed::Drop => (Severity::Warning, format!("dropped: {gone}"), alternative.to_owned()),
+                Removed::Drop => (
+                    Severity::Warning,
+                    format!("dropped: {gone}"),
+                    alternative.to_owned(),
+                ),
                 Removed::Refuse { way_out } => (
                     Severity::Error,
                     format!("{gone}, and there is nothing to convert it to"),
@@ -107,8 +158,13 @@ fn converted(body: &Value, step: Step<'_>, notes: &mut Notes) -> Option<Value> {
 
 /// A copy of a built-in object in a newer API version of its kind; `None` if dryrig has no such conversion.
 pub fn convert(object: &Object, api_version: &str) -> Option<Object> {
-    let step = Step { from: object.api_version(), to: api_version, target: KubeVersion::CATALOG };
-    let body = kinds::leads(object.kind(), step).then(|| converted(object.body(), step, &mut Notes::default()))??;
+    let step = Step {
+        from: object.api_version(),
+        to: api_version,
+        target: KubeVersion::CATALOG,
+    };
+    let body = kinds::leads(object.kind(), step)
+        .then(|| converted(object.body(), step, &mut Notes::default()))??;
     Some(Object::new(body, object.origin().clone()))
 }
 
@@ -136,8 +192,14 @@ spec: {maxReplicas: 3, targetCPUUtilizationPercentage: 60}
             {"type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 60}}},
         ]);
         let new = convert(old, "autoscaling/v2").unwrap();
-        assert_eq!(new.body()["spec"], json!({"maxReplicas": 3, "metrics": metrics}));
-        assert_eq!((new.api_version(), &new.body()["metadata"]), ("autoscaling/v2", &json!({})));
+        assert_eq!(
+            new.body()["spec"],
+            json!({"maxReplicas": 3, "metrics": metrics})
+        );
+        assert_eq!(
+            (new.api_version(), &new.body()["metadata"]),
+            ("autoscaling/v2", &json!({}))
+        );
         assert!(convert(&new, "autoscaling/v1").is_none());
     }
 

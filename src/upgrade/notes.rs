@@ -25,13 +25,22 @@ impl Notes {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.0.iter().any(|(severity, ..)| *severity == Severity::Error)
+        self.0
+            .iter()
+            .any(|(severity, ..)| *severity == Severity::Error)
     }
 
     /// After an error nothing is converted, so the other notes would describe what did not happen.
     pub fn about(self, object: &Object) -> impl Iterator<Item = Diagnostic> {
-        let least = if self.has_errors() { Severity::Error } else { Severity::Note };
-        let relevant = self.0.into_iter().filter(move |(severity, ..)| *severity >= least);
+        let least = if self.has_errors() {
+            Severity::Error
+        } else {
+            Severity::Note
+        };
+        let relevant = self
+            .0
+            .into_iter()
+            .filter(move |(severity, ..)| *severity >= least);
         relevant.map(|(severity, path, message)| object.diagnostic(severity, &path, message))
     }
 }

@@ -22,20 +22,38 @@ const IN_ANY_OBJECT: &str = "metadata.ownerReferences.*";
 /// The references that name a removed version of a kind which still exists.
 pub fn outdated(object: &Object, target: KubeVersion) -> Vec<Outdated> {
     let group = object.group();
-    let routes = ROUTES.iter().filter(|(holder, _)| *holder == group).map(|(_, route)| *route);
+    let routes = ROUTES
+        .iter()
+        .filter(|(holder, _)| *holder == group)
+        .map(|(_, route)| *route);
     let mut found = Vec::new();
     for route in routes.chain([IN_ANY_OBJECT]) {
-        visit_route(object.body(), route, &Trail::Root, &mut |reference, trail| {
-            let path = || trail.key("apiVersion").path();
-            found.extend(Outdated::find(reference["apiVersion"].text(), reference["kind"].text(), target, path));
-        });
+        visit_route(
+            object.body(),
+            route,
+            &Trail::Root,
+            &mut |reference, trail| {
+                let path = || trail.key("apiVersion").path();
+                found.extend(Outdated::find(
+                    reference["apiVersion"].text(),
+                    reference["kind"].text(),
+                    target,
+                    path,
+                ));
+            },
+        );
     }
     found.retain(|reference| reference.successor.is_some());
     found
 }
 
 pub fn follow(object: &mut Object, target: KubeVersion) {
-    for Outdated { path, successor, .. } in outdated(object, target) {
-        path.get_mut(object.body_mut()).into_iter().for_each(|slot| *slot = successor.into());
+    for Outdated {
+        path, successor, ..
+    } in outdated(object, target)
+    {
+        path.get_mut(object.body_mut())
+            .into_iter()
+            .for_each(|slot| *slot = successor.into());
     }
 }

@@ -27,8 +27,13 @@ pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
             notes.warn(at.key("sideEffects"), message);
         }
         if let Some(name) = names.replacement(webhook.field("name").text()) {
-            notes
-                .note(at.key("name"), format!("renamed to `{}`: v1 needs each name to be unique", name.escape_debug()));
+            notes.note(
+                at.key("name"),
+                format!(
+                    "renamed to `{}`: v1 needs each name to be unique",
+                    name.escape_debug()
+                ),
+            );
             webhook.insert("name".into(), name.into());
         }
         if webhook.field("matchPolicy") == "Exact" {
@@ -45,8 +50,16 @@ struct Names {
 
 impl Names {
     fn of(webhooks: &Value) -> Self {
-        let written = webhooks.items().iter().map(|webhook| webhook["name"].text().to_owned()).collect();
-        Self { written, seen: HashSet::default(), last_number: 1 }
+        let written = webhooks
+            .items()
+            .iter()
+            .map(|webhook| webhook["name"].text().to_owned())
+            .collect();
+        Self {
+            written,
+            seen: HashSet::default(),
+            last_number: 1,
+        }
     }
 
     /// A free name, if an earlier webhook has this one.
@@ -68,19 +81,35 @@ fn warn_of_dead_rules(rules: &Value, target: KubeVersion, at: &FieldPath, notes:
     let covers = |rule: &Value, api_version: &str, plural: &str| {
         let (group, version) = split_api_version(api_version);
         let lists = |key: &str, wanted: &str| {
-            rule[key].items().iter().any(|item| item == wanted || item == "*" || item == "*/*")
+            rule[key]
+                .items()
+                .iter()
+                .any(|item| item == wanted || item == "*" || item == "*/*")
         };
         lists("apiGroups", group) && lists("apiVersions", version) && lists("resources", plural)
     };
-    for api in lifecycle::APIS.iter().filter(|api| api.is_removed_by(target)) {
+    for api in lifecycle::APIS
+        .iter()
+        .filter(|api| api.is_removed_by(target))
+    {
         let (old, group) = (api.api_version, split_api_version(api.api_version).0);
         for kind in api.kinds {
             let plural = catalog.plural(lifecycle::current_group(group, kind), kind);
-            let Some((plural, new)) = plural.zip(lifecycle::newest_served(group, kind, target)) else { continue };
-            let first = |api_version| rules.items().iter().position(|rule| covers(rule, api_version, plural));
+            let Some((plural, new)) = plural.zip(lifecycle::newest_served(group, kind, target))
+            else {
+                continue;
+            };
+            let first = |api_version| {
+                rules
+                    .items()
+                    .iter()
+                    .position(|rule| covers(rule, api_version, plural))
+            };
             if let (Some(index), None) = (first(old), first(new.api_version)) {
-                let message =
-                    format!("{old} is gone, so this webhook sees no {plural} until a rule names {}", new.api_version);
+                let message = format!(
+                    "{old} is gone, so this webhook sees no {plural} until a rule names {}",
+                    new.api_version
+                );
                 notes.warn(at.index(index), message);
             }
         }

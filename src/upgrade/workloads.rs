@@ -18,14 +18,20 @@ pub fn controller(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
     let has_old_defaults = step.old_version() == "v1beta1";
     if has_old_defaults
         && !labels.is_zero()
-        && let Some(metadata) = map_in(object, "metadata").filter(|metadata| metadata.field("labels").is_zero())
+        && let Some(metadata) =
+            map_in(object, "metadata").filter(|metadata| metadata.field("labels").is_zero())
     {
         metadata.insert("labels".into(), labels.clone());
     }
-    let Some(spec) = map_in(object, "spec") else { return };
+    let Some(spec) = map_in(object, "spec") else {
+        return;
+    };
     select_pods(spec, labels, has_old_defaults, notes);
     if spec.take("rollbackTo").is_some() {
-        notes.note(FieldPath::of("spec.rollbackTo"), "removed: apps/v1 has no such field; use `kubectl rollout undo`");
+        notes.note(
+            FieldPath::of("spec.rollbackTo"),
+            "removed: apps/v1 has no such field; use `kubectl rollout undo`",
+        );
     }
     // A counter that the server kept, and now keeps in an annotation.
     spec.take("templateGeneration");
@@ -38,7 +44,9 @@ pub fn controller(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
         ("apps/v1beta1", "Deployment") => set_default(spec, "revisionHistoryLimit", 2),
         ("extensions/v1beta1", "DaemonSet") | ("apps/v1beta1", "StatefulSet") => {
             set_default(spec, "updateStrategy", Map::new());
-            if let Some(strategy) = map_in(spec, "updateStrategy").filter(|strategy| strategy.field("type").is_zero()) {
+            if let Some(strategy) =
+                map_in(spec, "updateStrategy").filter(|strategy| strategy.field("type").is_zero())
+            {
                 strategy.insert("type".into(), "OnDelete".into());
             }
         }
@@ -52,10 +60,16 @@ fn select_pods(spec: &mut Map, labels: Value, was_default: bool, notes: &mut Not
         return;
     }
     if labels.is_zero() {
-        return notes.refuse(at, "apps/v1 needs a selector, and the pod template has no labels to make one from");
+        return notes.refuse(
+            at,
+            "apps/v1 needs a selector, and the pod template has no labels to make one from",
+        );
     }
     if !was_default {
-        notes.note(at, "this was missing, and now selects the pod template's labels");
+        notes.note(
+            at,
+            "this was missing, and now selects the pod template's labels",
+        );
     }
     set_default(spec, "selector", json!({"matchLabels": labels}));
 }
@@ -63,7 +77,10 @@ fn select_pods(spec: &mut Map, labels: Value, was_default: bool, notes: &mut Not
 fn roll_one_at_a_time(spec: &mut Map) {
     set_default(spec, "strategy", Map::new());
     let rolls = |strategy: &&mut Value| matches!(strategy["type"].text(), "" | "RollingUpdate");
-    if let Some(rolling) = spec.get_mut("strategy").filter(rolls).and_then(|strategy| strategy.map_at("rollingUpdate"))
+    if let Some(rolling) = spec
+        .get_mut("strategy")
+        .filter(rolls)
+        .and_then(|strategy| strategy.map_at("rollingUpdate"))
     {
         rolling.fill("maxSurge", 1);
         rolling.fill("maxUnavailable", 1);
@@ -73,7 +90,15 @@ fn roll_one_at_a_time(spec: &mut Map) {
 /// New fields go above the template, where they can be seen.
 fn set_default(spec: &mut Map, key: &str, value: impl Into<Value>) {
     if !spec.has(key) {
-        spec.set_before(if spec.has("jobTemplate") { "jobTemplate" } else { "template" }, key, value);
+        spec.set_before(
+            if spec.has("jobTemplate") {
+                "jobTemplate"
+            } else {
+                "template"
+            },
+            key,
+            value,
+        );
     }
 }
 

@@ -14,7 +14,11 @@ const SCHEMA_TYPE: &str = "apiextensions.v1.JSONSchemaProps";
 /// An error for each unknown field and each value of the wrong type, with its path from `value` and no location.
 pub fn check_value(value: &Value, shape: &Shape) -> Vec<Diagnostic> {
     let decoded = decode(value, shape);
-    decoded.unknown.into_iter().chain(decoded.mistyped).collect()
+    decoded
+        .unknown
+        .into_iter()
+        .chain(decoded.mistyped)
+        .collect()
 }
 
 #[derive(Default)]
@@ -44,7 +48,8 @@ impl Decoded {
             (Shape::List(_), _) => Some(expected("a list", value)),
             (Shape::Scalar(scalar), _) => scalar_problem(value, *scalar),
         };
-        self.mistyped.extend(problem.map(|problem| problem.on_field(trail.path())));
+        self.mistyped
+            .extend(problem.map(|problem| problem.on_field(trail.path())));
     }
 
     fn fields(&mut self, value: &Value, shape: &ObjectShape, trail: &Trail<'_>) {
@@ -55,7 +60,9 @@ impl Decoded {
                     self.schema_union(child, &trail)
                 }
                 Some(child_shape) => self.value(child, child_shape, &trail),
-                None => self.unknown.push(unknown_field(key, shape).on_field(trail.path())),
+                None => self
+                    .unknown
+                    .push(unknown_field(key, shape).on_field(trail.path())),
             }
         }
     }
@@ -65,7 +72,12 @@ impl Decoded {
         if value.is_object() {
             let mut inner = Self::default();
             inner.value(value, &shape_named(SCHEMA_TYPE), trail);
-            self.unknown.extend(inner.unknown.into_iter().map(|problem| problem.with_severity(Severity::Warning)));
+            self.unknown.extend(
+                inner
+                    .unknown
+                    .into_iter()
+                    .map(|problem| problem.with_severity(Severity::Warning)),
+            );
             self.mistyped.extend(inner.mistyped);
         }
     }
@@ -77,8 +89,15 @@ fn is_schema_union(keyword: &str) -> bool {
 
 fn unknown_field(key: &str, shape: &ObjectShape) -> Diagnostic {
     // Wrong indentation is as common as wrong spelling.
-    let has_it = |child: &Shape| child.object().is_some_and(|child| child.fields.contains_key(key));
-    let mut homes = shape.fields.iter().filter(|(name, field)| *name != "status" && has_it(&field.shape));
+    let has_it = |child: &Shape| {
+        child
+            .object()
+            .is_some_and(|child| child.fields.contains_key(key))
+    };
+    let mut homes = shape
+        .fields
+        .iter()
+        .filter(|(name, field)| *name != "status" && has_it(&field.shape));
     let problem = Diagnostic::error("unknown field");
     match (homes.next(), homes.next()) {
         (Some((home, _)), None) => problem.with_help(format!("does it belong under `{home}`?")),
@@ -97,27 +116,41 @@ fn scalar_problem(value: &Value, scalar: Scalar) -> Option<Diagnostic> {
         (Scalar::String | Scalar::IntOrString, Value::String(_))
         | (Scalar::Boolean, Value::Bool(_))
         | (Scalar::Number, Value::Number(_)) => None,
-        (Scalar::Int32 | Scalar::IntOrString, Value::Number(_)) => {
-            unless(is_integer(value, 32), "must be a whole number that fits in 32 bits")
-        }
-        (Scalar::Int64, Value::Number(_)) => {
-            unless(is_integer(value, 64), "must be a whole number that fits in 64 bits")
-        }
+        (Scalar::Int32 | Scalar::IntOrString, Value::Number(_)) => unless(
+            is_integer(value, 32),
+            "must be a whole number that fits in 32 bits",
+        ),
+        (Scalar::Int64, Value::Number(_)) => unless(
+            is_integer(value, 64),
+            "must be a whole number that fits in 64 bits",
+        ),
         (Scalar::Quantity, _) => Quantity::from_value(value).err().map(Diagnostic::error),
         (Scalar::Bytes, Value::String(text)) => unless(formats::is_base64(text), "must be base64"),
         // Go also reads bytes from a list of numbers.
-        (Scalar::Bytes, Value::Array(bytes)) if bytes.iter().all(|it| it.as_u64().is_some_and(|it| it < 256)) => None,
-        (Scalar::Time, Value::String(text)) => {
-            unless(formats::is_time(text), "must be a time such as 2025-01-31T12:00:00Z")
+        (Scalar::Bytes, Value::Array(bytes))
+            if bytes
+                .iter()
+                .all(|it| it.as_u64().is_some_and(|it| it < 256)) =>
+        {
+            None
         }
+        (Scalar::Time, Value::String(text)) => unless(
+            formats::is_time(text),
+            "must be a time such as 2025-01-31T12:00:00Z",
+        ),
         (Scalar::MicroTime, Value::String(text)) => {
             let decimals = text.bytes().skip(20).take_while(u8::is_ascii_digit).count();
-            unless(formats::is_time(text) && decimals == 6, "must be a time such as 2025-01-31T12:00:00.000000Z")
+            unless(
+                formats::is_time(text) && decimals == 6,
+                "must be a time such as 2025-01-31T12:00:00.000000Z",
+            )
         }
         (Scalar::String | Scalar::Bytes, Value::Bool(_) | Value::Number(_)) => {
             Some(expected("a string", value).with_help("put it in quotes"))
         }
-        (Scalar::String | Scalar::Bytes | Scalar::Time | Scalar::MicroTime, _) => Some(expected("a string", value)),
+        (Scalar::String | Scalar::Bytes | Scalar::Time | Scalar::MicroTime, _) => {
+            Some(expected("a string", value))
+        }
         (Scalar::Int32 | Scalar::Int64, _) => Some(expected("an integer", value)),
         (Scalar::IntOrString, _) => Some(expected("an integer or a string", value)),
         (Scalar::Number, _) => Some(expected("a number", value)),
@@ -128,5 +161,8 @@ fn scalar_problem(value: &Value, scalar: Scalar) -> Option<Diagnostic> {
 /// kubectl sends `2.0` as `2`, so that counts.
 fn is_integer(value: &Value, bits: i32) -> bool {
     let limit = 2_f64.powi(bits - 1);
-    bits == 64 && value.is_i64() || value.as_f64().is_some_and(|it| it.fract() == 0.0 && (-limit..limit).contains(&it))
+    bits == 64 && value.is_i64()
+        || value
+            .as_f64()
+            .is_some_and(|it| it.fract() == 0.0 && (-limit..limit).contains(&it))
 }

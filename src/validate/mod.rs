@@ -57,8 +57,11 @@ pub fn validate_with(objects: &[Object], context: Context<'_>, pruned: Severity)
     };
     let mut problems = gaps(objects, &results);
     problems.extend(results.into_iter().flat_map(|checked| checked.problems));
-    problems
-        .extend(find_duplicates(objects.iter().map(|object| (catalog.identity(object, context.namespace), object))));
+    problems.extend(find_duplicates(
+        objects
+            .iter()
+            .map(|object| (catalog.identity(object, context.namespace), object)),
+    ));
     problems.extend(destinations::collisions(objects, context));
     in_input_order(problems, objects)
 }
@@ -66,13 +69,26 @@ pub fn validate_with(objects: &[Object], context: Context<'_>, pruned: Severity)
 /// One warning for each kind of object that was not checked in full, placed at the first of them.
 fn gaps(objects: &[Object], results: &[Checked]) -> Vec<Diagnostic> {
     let mut kinds: IndexMap<_, (&Object, &Diagnostic, usize)> = IndexMap::new();
-    for (object, gap) in objects.iter().zip(results).filter_map(|(object, it)| Some((object, it.gap.as_ref()?))) {
-        kinds.entry((object.api_version(), object.kind())).or_insert((object, gap, 0)).2 += 1;
+    for (object, gap) in objects
+        .iter()
+        .zip(results)
+        .filter_map(|(object, it)| Some((object, it.gap.as_ref()?)))
+    {
+        kinds
+            .entry((object.api_version(), object.kind()))
+            .or_insert((object, gap, 0))
+            .2 += 1;
     }
     let warning = |(object, gap, count): (&Object, &Diagnostic, usize)| {
-        let others = if count > 1 { format!(" (here and in {} more of this kind)", count - 1) } else { String::new() };
+        let others = if count > 1 {
+            format!(" (here and in {} more of this kind)", count - 1)
+        } else {
+            String::new()
+        };
         let warning = object.warning(&FieldPath::of("kind"), format!("{}{others}", gap.message()));
-        gap.help().into_iter().fold(warning.on_field(FieldPath::root()), Diagnostic::with_help)
+        gap.help()
+            .into_iter()
+            .fold(warning.on_field(FieldPath::root()), Diagnostic::with_help)
     };
     kinds.into_values().map(warning).collect()
 }
@@ -80,10 +96,19 @@ fn gaps(objects: &[Object], results: &[Checked]) -> Vec<Diagnostic> {
 fn in_input_order(mut problems: Vec<Diagnostic>, objects: &[Object]) -> Diagnostics {
     if problems.len() > 1 {
         let mut files: HashMap<&str, usize> = HashMap::default();
-        for (position, document) in objects.iter().filter_map(|object| object.origin().document()).enumerate() {
+        for (position, document) in objects
+            .iter()
+            .filter_map(|object| object.origin().document())
+            .enumerate()
+        {
             files.entry(document.input().name()).or_insert(position);
         }
-        problems.sort_by_cached_key(|problem| (problem.file().and_then(|file| files.get(file)), problem.line()));
+        problems.sort_by_cached_key(|problem| {
+            (
+                problem.file().and_then(|file| files.get(file)),
+                problem.line(),
+            )
+        });
     }
     let mut ordered = Diagnostics::default();
     ordered.extend(problems);
@@ -95,7 +120,12 @@ fn unless_newer(problem: Diagnostic, release: KubeVersion) -> Diagnostic {
     if release <= KubeVersion::CATALOG {
         return problem;
     }
-    let doubt = format!("dryrig has the schemas of {}; this may be new in {release}", KubeVersion::CATALOG);
-    let help = problem.help().map_or(doubt.clone(), |help| format!("{help} {doubt}"));
+    let doubt = format!(
+        "dryrig has the schemas of {}; this may be new in {release}",
+        KubeVersion::CATALOG
+    );
+    let help = problem
+        .help()
+        .map_or(doubt.clone(), |help| format!("{help} {doubt}"));
     problem.with_severity(Severity::Warning).with_help(help)
 }

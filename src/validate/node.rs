@@ -43,16 +43,29 @@ struct Run {
 }
 
 /// What `rules` find in a value: the first error for each field, with no location.
-pub fn inspect(value: &Value, release: KubeVersion, rules: impl FnOnce(&Node<'_>)) -> Vec<Diagnostic> {
-    let run = Run { release, found: RefCell::default() };
-    rules(&Node { value, place: None, run: &run });
+pub fn inspect(
+    value: &Value,
+    release: KubeVersion,
+    rules: impl FnOnce(&Node<'_>),
+) -> Vec<Diagnostic> {
+    let run = Run {
+        release,
+        found: RefCell::default(),
+    };
+    rules(&Node {
+        value,
+        place: None,
+        run: &run,
+    });
     let (mut found, mut seen) = (run.found.into_inner(), HashSet::default());
     found.retain(|problem| seen.insert(problem.path().clone()));
     found
 }
 
 fn path_of(place: Option<&Place<'_>>) -> FieldPath {
-    let Some(Place { parent, step }) = place else { return FieldPath::root() };
+    let Some(Place { parent, step }) = place else {
+        return FieldPath::root();
+    };
     let parent = path_of(parent.as_deref());
     match step {
         Step::Fields(dotted) => parent.keys(dotted),
@@ -63,7 +76,14 @@ fn path_of(place: Option<&Place<'_>>) -> FieldPath {
 
 impl<'a> Node<'a> {
     fn child(&self, value: &'a Value, step: Step<'a>) -> Self {
-        Self { value, place: Some(Rc::new(Place { parent: self.place.clone(), step })), run: self.run }
+        Self {
+            value,
+            place: Some(Rc::new(Place {
+                parent: self.place.clone(),
+                step,
+            })),
+            run: self.run,
+        }
     }
 
     /// The field at a literal path such as `spec.template`.
@@ -87,7 +107,11 @@ impl<'a> Node<'a> {
 
     pub fn items(&self) -> impl Iterator<Item = Self> + use<'a> {
         let list = self.clone();
-        self.value.items().iter().enumerate().map(move |(index, item)| list.child(item, Step::Item(index)))
+        self.value
+            .items()
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| list.child(item, Step::Item(index)))
     }
 
     /// The items of the list at a path.
@@ -97,7 +121,9 @@ impl<'a> Node<'a> {
 
     pub fn entries(&self) -> impl Iterator<Item = (&'a str, Self)> + use<'a> {
         let map = self.clone();
-        self.value.entries().map(move |(key, value)| (key.as_str(), map.child(value, Step::Entry(key))))
+        self.value
+            .entries()
+            .map(move |(key, value)| (key.as_str(), map.child(value, Step::Entry(key))))
     }
 
     /// This node, or nothing if it is `""`, `0` or `false`: for fields where Go cannot tell those from absence.
@@ -125,7 +151,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn number(&self) -> Option<i64> {
-        self.value.as_i64().or_else(|| self.value.as_f64().map(|float| float as i64))
+        self.value
+            .as_i64()
+            .or_else(|| self.value.as_f64().map(|float| float as i64))
     }
 
     /// A quantity, in billionths.
@@ -134,7 +162,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn count(&self) -> usize {
-        self.value.as_object().map_or(self.value.items().len(), serde_json::Map::len)
+        self.value
+            .as_object()
+            .map_or(self.value.items().len(), serde_json::Map::len)
     }
 
     pub fn is_set(&self) -> bool {
@@ -143,7 +173,8 @@ impl<'a> Node<'a> {
 
     /// Neither absent, `""` nor `[]`.
     pub fn is_filled(&self) -> bool {
-        self.is_set() && !((self.value.is_string() || self.value.is_array()) && self.value.is_zero())
+        self.is_set()
+            && !((self.value.is_string() || self.value.is_array()) && self.value.is_zero())
     }
 
     /// Whether a list of strings holds this one.
@@ -173,7 +204,14 @@ impl<'a> Node<'a> {
     }
 
     pub fn required(&self) -> &Self {
-        self.fail_if(!self.is_filled(), if self.is_set() { "must not be empty" } else { "is required" })
+        self.fail_if(
+            !self.is_filled(),
+            if self.is_set() {
+                "must not be empty"
+            } else {
+                "is required"
+            },
+        )
     }
 
     /// `when` ends the sentence, as in "for a NodePort Service".
@@ -246,21 +284,35 @@ impl<'a> Node<'a> {
 
     /// For a number or a quantity.
     pub fn not_negative(&self) -> &Self {
-        self.fail_if(self.sign().is_some_and(|sign| sign < 0), "must not be negative")
+        self.fail_if(
+            self.sign().is_some_and(|sign| sign < 0),
+            "must not be negative",
+        )
     }
 
     pub fn positive(&self) -> &Self {
-        self.fail_if(self.sign().is_some_and(|sign| sign <= 0), "must be more than 0")
+        self.fail_if(
+            self.sign().is_some_and(|sign| sign <= 0),
+            "must be more than 0",
+        )
     }
 
     fn sign(&self) -> Option<i128> {
-        self.value.as_i64().map(i128::from).or_else(|| self.amount()).map(i128::signum)
+        self.value
+            .as_i64()
+            .map(i128::from)
+            .or_else(|| self.amount())
+            .map(i128::signum)
     }
 
     /// Limits the items of a list or map, or the bytes of a string.
     pub fn at_most(&self, most: usize) -> &Self {
         if self.count().max(self.text().len()) > most {
-            let unit = if self.value.is_string() { "characters" } else { "items" };
+            let unit = if self.value.is_string() {
+                "characters"
+            } else {
+                "items"
+            };
             self.fail(format!("must have at most {most} {unit}"));
         }
         self
@@ -269,8 +321,13 @@ impl<'a> Node<'a> {
     /// Faults all but the first of these fields that is set, and says whether one is.
     pub fn at_most_one_of(&self, fields: &[&'a str]) -> bool {
         let mut present = fields.iter().filter(|field| self.has(field));
-        let Some(first) = present.next() else { return false };
-        present.for_each(|extra| self.at(extra).fail(format!("cannot be set together with `{first}`")));
+        let Some(first) = present.next() else {
+            return false;
+        };
+        present.for_each(|extra| {
+            self.at(extra)
+                .fail(format!("cannot be set together with `{first}`"))
+        });
         true
     }
 
@@ -289,7 +346,10 @@ impl<'a> Node<'a> {
     /// Faults each list item whose key repeats an earlier one's. `what` names the key's parts.
     pub fn unique_by<K: Hash + Eq>(&self, what: &str, key: impl Fn(&Self) -> Option<K>) -> &Self {
         let mut seen = HashSet::default();
-        for item in self.items().filter(|item| key(item).is_some_and(|key| !seen.insert(key))) {
+        for item in self
+            .items()
+            .filter(|item| key(item).is_some_and(|key| !seen.insert(key)))
+        {
             item.fail(format!("has the same {what} as an earlier item"));
         }
         self

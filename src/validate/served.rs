@@ -20,15 +20,27 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, release: KubeVersio
     if let Some(api) = listed.filter(|api| !api.is_served_by(release)) {
         return Served::No(not_in_release(object, api, release));
     }
-    match (catalog.resource(api_version, kind), catalog.custom_kind(group, kind)) {
-        (Some(resource), _) if resource.custom.is_none_or(|version| version.served) => Served::Yes(resource),
+    match (
+        catalog.resource(api_version, kind),
+        catalog.custom_kind(group, kind),
+    ) {
+        (Some(resource), _) if resource.custom.is_none_or(|version| version.served) => {
+            Served::Yes(resource)
+        }
         _ if listed.is_some() => Served::Old,
         (_, Some(custom)) => Served::No(version_not_served(custom)),
         // A CRD's group needs a dot.
-        _ if !group.contains('.') || lifecycle::is_builtin_group(group) => unknown_builtin(object, release),
+        _ if !group.contains('.') || lifecycle::is_builtin_group(group) => {
+            unknown_builtin(object, release)
+        }
         _ => {
-            let warning = Diagnostic::warning(format!("no CRD for {api_version} {kind}, so only metadata was checked"));
-            Served::Perhaps(warning.with_help(builtin_meant(object).unwrap_or("pass its CRD with --crds".into())))
+            let warning = Diagnostic::warning(format!(
+                "no CRD for {api_version} {kind}, so only metadata was checked"
+            ));
+            Served::Perhaps(
+                warning
+                    .with_help(builtin_meant(object).unwrap_or("pass its CRD with --crds".into())),
+            )
         }
     }
 }
@@ -39,23 +51,45 @@ fn on_api_version(message: String) -> Diagnostic {
 
 fn not_in_release(object: &Object, api: &lifecycle::Api, release: KubeVersion) -> Diagnostic {
     let name = format!("{} {}", api.api_version, object.kind());
-    let successor = lifecycle::newest_served(object.group(), object.kind(), release).map(|api| api.api_version);
-    match (api.removed.filter(|_| api.is_removed_by(release)), successor) {
-        (Some(removed), _) => on_api_version(format!("{name} was removed in Kubernetes {removed}")).with_help(
-            successor.map_or("it has no successor".into(), |new| format!("`dryrig upgrade` converts it to {new}")),
-        ),
+    let successor =
+        lifecycle::newest_served(object.group(), object.kind(), release).map(|api| api.api_version);
+    match (
+        api.removed.filter(|_| api.is_removed_by(release)),
+        successor,
+    ) {
+        (Some(removed), _) => on_api_version(format!("{name} was removed in Kubernetes {removed}"))
+            .with_help(successor.map_or("it has no successor".into(), |new| {
+                format!("`dryrig upgrade` converts it to {new}")
+            })),
         (None, older) => {
-            let problem = on_api_version(format!("{name} needs Kubernetes {}, and the target is {release}", api.since));
-            older.into_iter().fold(problem, |problem, older| problem.with_help(format!("{release} serves {older}")))
+            let problem = on_api_version(format!(
+                "{name} needs Kubernetes {}, and the target is {release}",
+                api.since
+            ));
+            older.into_iter().fold(problem, |problem, older| {
+                problem.with_help(format!("{release} serves {older}"))
+            })
         }
     }
 }
 
 fn version_not_served(custom: &CustomKind<'_>) -> Diagnostic {
-    let served: Vec<&str> = custom.versions().iter().filter(|it| it.served).map(|it| it.name.as_str()).collect();
-    let served = if served.is_empty() { "none".into() } else { served.join(", ") };
-    on_api_version(format!("the CRD of {} does not serve this version", custom.kind()))
-        .with_help(format!("it serves {served}"))
+    let served: Vec<&str> = custom
+        .versions()
+        .iter()
+        .filter(|it| it.served)
+        .map(|it| it.name.as_str())
+        .collect();
+    let served = if served.is_empty() {
+        "none".into()
+    } else {
+        served.join(", ")
+    };
+    on_api_version(format!(
+        "the CRD of {} does not serve this version",
+        custom.kind()
+    ))
+    .with_help(format!("it serves {served}"))
 }
 
 fn unknown_builtin<'c>(object: &Object, release: KubeVersion) -> Served<'c> {
@@ -66,14 +100,18 @@ fn unknown_builtin<'c>(object: &Object, release: KubeVersion) -> Served<'c> {
     let is_young = stable.map_or(!is_known_kind, |api| api.since > KubeVersion::v1(30));
     if is_young
         && object.group().contains('.')
-        && ["alpha", "beta"].iter().any(|stage| object.version().contains(stage))
+        && ["alpha", "beta"]
+            .iter()
+            .any(|stage| object.version().contains(stage))
     {
         let message = format!("{name} is not served by default, so only metadata was checked");
         return Served::Perhaps(Diagnostic::warning(message));
     }
     let field = FieldPath::of(if is_known_kind { "apiVersion" } else { "kind" });
     let problem = Diagnostic::error(format!("Kubernetes has no {name}")).on_field(field);
-    let problem = builtin_meant(object).into_iter().fold(problem, Diagnostic::with_help);
+    let problem = builtin_meant(object)
+        .into_iter()
+        .fold(problem, Diagnostic::with_help);
     Served::No(super::unless_newer(problem, release))
 }
 
@@ -81,7 +119,8 @@ fn unknown_builtin<'c>(object: &Object, release: KubeVersion) -> Served<'c> {
 fn builtin_meant(object: &Object) -> Option<String> {
     let is_related = |api_version: &str| {
         let group = split_api_version(api_version).0;
-        !object.group().contains('.') || crate::diagnostic::closest(object.group(), [group]).is_some()
+        !object.group().contains('.')
+            || crate::diagnostic::closest(object.group(), [group]).is_some()
     };
     let related = || builtin_kinds().filter(|(api_version, _)| is_related(api_version));
     let kind = crate::diagnostic::closest(object.kind(), related().map(|(_, kind)| kind))?;

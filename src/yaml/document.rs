@@ -26,8 +26,19 @@ pub struct Document {
 }
 
 impl Document {
-    pub(super) fn new(input: Arc<Text>, range: Range<usize>, with_filler: Range<usize>, syntax: Syntax) -> Self {
-        Self { input, range, with_filler, syntax, outline: OnceLock::new() }
+    pub(super) fn new(
+        input: Arc<Text>,
+        range: Range<usize>,
+        with_filler: Range<usize>,
+        syntax: Syntax,
+    ) -> Self {
+        Self {
+            input,
+            range,
+            with_filler,
+            syntax,
+            outline: OnceLock::new(),
+        }
     }
 
     pub fn input(&self) -> &Text {
@@ -55,7 +66,8 @@ impl Document {
     /// Whether this document comes straight after `previous` in the same input; with `None`, whether it is the first.
     pub fn follows(&self, previous: Option<&Self>) -> bool {
         previous.map_or(self.with_filler.start == 0, |previous| {
-            Arc::ptr_eq(&self.input, &previous.input) && previous.with_filler.end == self.with_filler.start
+            Arc::ptr_eq(&self.input, &previous.input)
+                && previous.with_filler.end == self.with_filler.start
         })
     }
 
@@ -67,15 +79,23 @@ impl Document {
     pub fn heading(&self) -> &str {
         let is_heading = |line: &&str| {
             let line = line.trim_matches([' ', '\r', '\n']);
-            line.is_empty() || (line.starts_with('#') && !line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']))
+            line.is_empty()
+                || (line.starts_with('#')
+                    && !line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']))
         };
-        &self.text()[..self.text().split_inclusive('\n').take_while(is_heading).map(str::len).sum()]
+        &self.text()[..self
+            .text()
+            .split_inclusive('\n')
+            .take_while(is_heading)
+            .map(str::len)
+            .sum()]
     }
 
     /// Where a field is, or its nearest ancestor if the text does not spell it out.
     pub fn locate(&self, path: &FieldPath) -> Location {
         let outline = self.outline.get_or_init(|| Outline::of(self.text()));
         let span = outline.span_of(path);
-        self.input.excerpt(self.range.start, span, outline.secrets())
+        self.input
+            .excerpt(self.range.start, span, outline.secrets())
     }
 }

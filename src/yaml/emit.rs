@@ -99,14 +99,24 @@ fn scalar(value: &Value, indent: usize, out: &mut String) {
 /// YAML 1.1 reads an exponent as a number only with a dot and a sign.
 fn write_number(number: &Number, out: &mut String) {
     let text = number.to_string();
-    let Some((digits, power)) = text.split_once('e') else { return out.push_str(&text) };
+    let Some((digits, power)) = text.split_once('e') else {
+        return out.push_str(&text);
+    };
     let dot = if digits.contains('.') { "" } else { ".0" };
-    let sign = if power.starts_with(['-', '+']) { "" } else { "+" };
+    let sign = if power.starts_with(['-', '+']) {
+        ""
+    } else {
+        "+"
+    };
     out.extend([digits, dot, "e", sign, power]);
 }
 
 fn needs_escape(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+    character.is_control()
+        || matches!(
+            character,
+            '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}'
+        )
 }
 
 /// The kinds of byte that a text holds, found in one pass. Most texts hold none that matter.
@@ -131,8 +141,14 @@ impl Contents {
         };
         // Comparisons vectorise, which pays only for longer texts.
         let (blocks, tail) = text.as_bytes().as_chunks::<32>();
-        let in_blocks = blocks.as_flattened().iter().fold(0, |found, byte| found | Self::of_byte(*byte));
-        Self(tail.iter().fold(in_blocks, |found, byte| found | TABLE[usize::from(*byte)]))
+        let in_blocks = blocks
+            .as_flattened()
+            .iter()
+            .fold(0, |found, byte| found | Self::of_byte(*byte));
+        Self(
+            tail.iter()
+                .fold(in_blocks, |found, byte| found | TABLE[usize::from(*byte)]),
+        )
     }
 
     const fn of_byte(byte: u8) -> u8 {
@@ -149,14 +165,20 @@ impl Contents {
 
     /// Whether no character but the line feed needs an escape.
     fn is_printable(self, text: &str) -> bool {
-        !self.has(Self::UNUSUAL) || text.chars().all(|character| character == '\n' || !needs_escape(character))
+        !self.has(Self::UNUSUAL)
+            || text
+                .chars()
+                .all(|character| character == '\n' || !needs_escape(character))
     }
 
     /// Helm trims each document, so a block must not depend on blanks at its ends.
     fn fits_block(self, text: &str) -> bool {
         self.has(Self::LINE_FEED)
             && !text.starts_with(char::is_whitespace)
-            && !text.strip_suffix('\n').unwrap_or(text).ends_with(char::is_whitespace)
+            && !text
+                .strip_suffix('\n')
+                .unwrap_or(text)
+                .ends_with(char::is_whitespace)
             && !memchr_iter(b'\n', text.as_bytes()).any(|at| text.as_bytes()[at - 1] == b' ')
             && self.is_printable(text)
     }
@@ -168,11 +190,17 @@ impl Contents {
             [first, ..] => first.is_ascii_alphabetic() || *first == b'/',
             [] => false,
         };
-        let is_word = || text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
+        let is_word =
+            || text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
         let is_syntax = |at: usize| {
-            if bytes[at] == b'#' { bytes[at - 1] == b' ' } else { bytes.get(at + 1).is_none_or(|next| *next == b' ') }
+            if bytes[at] == b'#' {
+                bytes[at - 1] == b' '
+            } else {
+                bytes.get(at + 1).is_none_or(|next| *next == b' ')
+            }
         };
-        let has_syntax = || self.has(Self::COLON | Self::HASH) && memchr2_iter(b':', b'#', bytes).any(is_syntax);
+        let has_syntax =
+            || self.has(Self::COLON | Self::HASH) && memchr2_iter(b':', b'#', bytes).any(is_syntax);
         starts_safely
             && !self.has(Self::LINE_FEED)
             && !is_word()
@@ -201,7 +229,10 @@ fn one_line(text: &str, contents: Contents, out: &mut String) {
     }
     out.push('"');
     let mut rest = text;
-    while let Some(at) = rest.bytes().position(|b| !(b' '..=b'~').contains(&b) || b == b'"' || b == b'\\') {
+    while let Some(at) = rest
+        .bytes()
+        .position(|b| !(b' '..=b'~').contains(&b) || b == b'"' || b == b'\\')
+    {
         out.push_str(&rest[..at]);
         let mut characters = rest[at..].chars();
         match characters.next() {

@@ -21,7 +21,11 @@ impl<'t> Events<'t> {
         let mut parser = Parser::new();
         parser.set_input(text.as_bytes().chain(ending));
         parser.set_encoding(Encoding::Utf8);
-        Self { text, parser, reached: 0 }
+        Self {
+            text,
+            parser,
+            reached: 0,
+        }
     }
 
     pub fn next(&mut self) -> Result<Event, Fault> {
@@ -33,25 +37,49 @@ impl<'t> Events<'t> {
             Ok(Err(error)) => Err(self.explain(&error)),
             // The scanner's one known panic is `[!!str, a]`.
             Err(_) => {
-                let tag = self.text.as_bytes()[self.reached..].iter().position(|b| *b == b'!').unwrap_or(0);
-                Err(Fault::new(self.reached + tag, "invalid YAML: a tag must be followed by a space, not a comma"))
+                let tag = self.text.as_bytes()[self.reached..]
+                    .iter()
+                    .position(|b| *b == b'!')
+                    .unwrap_or(0);
+                Err(Fault::new(
+                    self.reached + tag,
+                    "invalid YAML: a tag must be followed by a space, not a comma",
+                ))
             }
         }
     }
 
     fn explain(&self, error: &libyaml_safer::Error) -> Fault {
         if error.kind() == ErrorKind::Reader
-            && let Some((offset, character)) = self.text.char_indices().find(|(_, c)| is_forbidden(*c))
+            && let Some((offset, character)) =
+                self.text.char_indices().find(|(_, c)| is_forbidden(*c))
         {
-            let message = format!("invalid YAML: the control character U+{:04X} is not allowed", u32::from(character));
+            let message = format!(
+                "invalid YAML: the control character U+{:04X} is not allowed",
+                u32::from(character)
+            );
             return Fault::new(offset, message);
         }
         // An unclosed quote or a key with no colon shows only later; where it began is the place to look.
-        let began_earlier = matches!(error.problem(), "found unexpected end of stream" | "could not find expected ':'");
-        let mark = error.context_mark().filter(|_| began_earlier).or(error.problem_mark());
-        let offset = self.text.floor_char_boundary(mark.map_or(self.reached, |mark| mark.index as usize));
-        let context = error.context().map(|context| format!(" {context}")).unwrap_or_default();
-        let fault = Fault::new(offset, format!("invalid YAML: {}{context}", error.problem()));
+        let began_earlier = matches!(
+            error.problem(),
+            "found unexpected end of stream" | "could not find expected ':'"
+        );
+        let mark = error
+            .context_mark()
+            .filter(|_| began_earlier)
+            .or(error.problem_mark());
+        let offset = self
+            .text
+            .floor_char_boundary(mark.map_or(self.reached, |mark| mark.index as usize));
+        let context = error
+            .context()
+            .map(|context| format!(" {context}"))
+            .unwrap_or_default();
+        let fault = Fault::new(
+            offset,
+            format!("invalid YAML: {}{context}", error.problem()),
+        );
         let line_start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
         let line = self.text[line_start..].lines().next().unwrap_or_default();
         if line.contains("{{") {
@@ -75,7 +103,11 @@ pub fn is_end(event: &Event) -> bool {
 /// The map key that a scalar stands for.
 pub fn key_of(event: &Event) -> Option<String> {
     match &event.data {
-        EventData::Scalar { value, style: ScalarStyle::Plain, .. } => scalar::resolve(value).into_key(value).ok(),
+        EventData::Scalar {
+            value,
+            style: ScalarStyle::Plain,
+            ..
+        } => scalar::resolve(value).into_key(value).ok(),
         EventData::Scalar { value, .. } => Some(value.clone()),
         _ => None,
     }

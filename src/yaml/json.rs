@@ -13,8 +13,12 @@ pub fn load(text: &str) -> Result<(Value, Vec<Fault>), Fault> {
     let repeated = RefCell::new(Vec::new());
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
-    let value =
-        Level { depth: 0, repeated: &repeated }.deserialize(&mut parser).map_err(|error| fault(text, &error))?;
+    let value = Level {
+        depth: 0,
+        repeated: &repeated,
+    }
+    .deserialize(&mut parser)
+    .map_err(|error| fault(text, &error))?;
     Ok((value, repeated.into_inner()))
 }
 
@@ -28,10 +32,19 @@ pub fn extent(text: &str) -> Result<usize, Fault> {
 }
 
 fn fault(text: &str, error: &serde_json::Error) -> Fault {
-    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let message = error.to_string();
-    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-    Fault::new(line_start + error.column().saturating_sub(1), format!("invalid JSON: {cause}"))
+    let cause = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(cause, _)| cause);
+    Fault::new(
+        line_start + error.column().saturating_sub(1),
+        format!("invalid JSON: {cause}"),
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +58,10 @@ impl Level<'_> {
         if self.depth >= limits::NESTING {
             return Err(E::custom(Fault::too_deep(0).message));
         }
-        Ok(Self { depth: self.depth + 1, ..self })
+        Ok(Self {
+            depth: self.depth + 1,
+            ..self
+        })
     }
 }
 
@@ -77,7 +93,10 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_u64<E: Error>(self, number: u64) -> Result<Value, E> {
-        i64::try_from(number).map_or_else(|_| self.visit_f64(number as f64), |number| Ok(number.into()))
+        i64::try_from(number).map_or_else(
+            |_| self.visit_f64(number as f64),
+            |number| Ok(number.into()),
+        )
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<Value, E> {
@@ -103,7 +122,9 @@ impl<'de> Visitor<'de> for Level<'_> {
             match map.entry(key) {
                 serde_json::map::Entry::Vacant(free) => drop(free.insert(value)),
                 serde_json::map::Entry::Occupied(mut taken) => {
-                    self.repeated.borrow_mut().push(Fault::repeated_key(0, taken.key()));
+                    self.repeated
+                        .borrow_mut()
+                        .push(Fault::repeated_key(0, taken.key()));
                     taken.insert(value);
                 }
             }

@@ -47,15 +47,27 @@ pub struct Part {
 impl<'t> Layout<'t> {
     /// `text` must be a document that loads, and must end with a line feed.
     pub fn of(text: &'t str) -> Option<Self> {
-        let mut reader = Reader { text, events: Events::new(text), comments: Vec::new(), scanned: 0 };
+        let mut reader = Reader {
+            text,
+            events: Events::new(text),
+            comments: Vec::new(),
+            scanned: 0,
+        };
         let first = std::iter::from_fn(|| reader.events.next().ok()).nth(2)?;
         let root = reader.node(&first, None)?;
         reader.scan_to(text.len());
-        Some(Self { text, root, comments: reader.comments })
+        Some(Self {
+            text,
+            root,
+            comments: reader.comments,
+        })
     }
 
     pub fn comments_in(&self, range: Range<usize>) -> &[Range<usize>] {
-        let before = |offset: usize| self.comments.partition_point(|comment| comment.start < offset);
+        let before = |offset: usize| {
+            self.comments
+                .partition_point(|comment| comment.start < offset)
+        };
         &self.comments[before(range.start)..before(range.end)]
     }
 }
@@ -76,15 +88,26 @@ struct Reader<'t> {
 impl Reader<'_> {
     /// `after` is where the key or dash that introduces the node ends.
     fn node(&mut self, event: &Event, after: Option<usize>) -> Option<Node> {
-        let whole = |end, is_linked| Node { form: Form::Whole, parts: Vec::new(), end, is_linked };
+        let whole = |end, is_linked| Node {
+            form: Form::Whole,
+            parts: Vec::new(),
+            end,
+            is_linked,
+        };
         let (mut node, anchor) = match &event.data {
-            EventData::MappingStart { style: MappingStyle::Block, anchor, .. } => {
-                (self.block(Form::Map, after)?, anchor)
+            EventData::MappingStart {
+                style: MappingStyle::Block,
+                anchor,
+                ..
+            } => (self.block(Form::Map, after)?, anchor),
+            EventData::SequenceStart {
+                style: SequenceStyle::Block,
+                anchor,
+                ..
+            } => (self.block(Form::List, after)?, anchor),
+            EventData::MappingStart { anchor, .. } | EventData::SequenceStart { anchor, .. } => {
+                (self.flow()?, anchor)
             }
-            EventData::SequenceStart { style: SequenceStyle::Block, anchor, .. } => {
-                (self.block(Form::List, after)?, anchor)
-            }
-            EventData::MappingStart { anchor, .. } | EventData::SequenceStart { anchor, .. } => (self.flow()?, anchor),
             EventData::Scalar { anchor, style, .. } => {
                 self.skip_scalar(span(event), *style);
                 (whole(span(event).end, false), anchor)
@@ -100,14 +123,24 @@ impl Reader<'_> {
         loop {
             let event = self.events.next().ok()?;
             if is_end(&event) {
-                return Some(Node { form: Form::Whole, parts: Vec::new(), end: span(&event).end, is_linked });
+                return Some(Node {
+                    form: Form::Whole,
+                    parts: Vec::new(),
+                    end: span(&event).end,
+                    is_linked,
+                });
             }
             is_linked |= self.node(&event, None)?.is_linked;
         }
     }
 
     fn block(&mut self, form: Form, after: Option<usize>) -> Option<Node> {
-        let mut node = Node { form, parts: Vec::new(), end: after.unwrap_or(0), is_linked: false };
+        let mut node = Node {
+            form,
+            parts: Vec::new(),
+            end: after.unwrap_or(0),
+            is_linked: false,
+        };
         let mut free_line = after.map_or(0, |after| next_line(self.text, after));
         loop {
             let mut event = self.events.next().ok()?;
@@ -125,14 +158,23 @@ impl Reader<'_> {
             };
             let line = self.text[..marker.start].rfind('\n').map_or(0, |at| at + 1);
             // After `? key`, or a `<<` that replaces the keys above it, a line no longer says what its key holds.
-            let stands_alone = self.text[line..marker.start].bytes().all(|b| b == b' ' || b == b'-');
-            if !stands_alone || key.as_ref().is_none_or(|key| key == "<<" && !node.parts.is_empty()) {
+            let stands_alone = self.text[line..marker.start]
+                .bytes()
+                .all(|b| b == b' ' || b == b'-');
+            if !stands_alone
+                || key
+                    .as_ref()
+                    .is_none_or(|key| key == "<<" && !node.parts.is_empty())
+            {
                 node.form = Form::Whole;
             }
             let value = self.node(&event, Some(marker.end))?;
             node.end = value.end.max(marker.end);
             node.is_linked |= value.is_linked;
-            let (above, end) = (free_line.min(line)..line, next_line(self.text, node.end.saturating_sub(1)));
+            let (above, end) = (
+                free_line.min(line)..line,
+                next_line(self.text, node.end.saturating_sub(1)),
+            );
             node.parts.push(Part {
                 key: key.unwrap_or_default(),
                 column: marker.start - line,
@@ -161,12 +203,20 @@ impl Reader<'_> {
     /// Outside scalars, every `#` starts a comment. A block scalar's first line may hold one too.
     fn skip_scalar(&mut self, span: Range<usize>, style: ScalarStyle) {
         let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
-        self.scan_to(if is_block { next_line(self.text, span.start) } else { span.start });
+        self.scan_to(if is_block {
+            next_line(self.text, span.start)
+        } else {
+            span.start
+        });
         self.scanned = self.scanned.max(span.end);
     }
 
     fn scan_to(&mut self, end: usize) {
-        while let Some(at) = self.text.get(self.scanned..end).and_then(|gap| gap.find('#')) {
+        while let Some(at) = self
+            .text
+            .get(self.scanned..end)
+            .and_then(|gap| gap.find('#'))
+        {
             let start = self.scanned + at;
             self.scanned = next_line(self.text, start);
             self.comments.push(start..self.scanned - 1);

@@ -34,21 +34,36 @@ struct Fault {
 
 impl Fault {
     fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into(), help: None }
+        Self {
+            offset,
+            message: message.into(),
+            help: None,
+        }
     }
 
     fn with_help(self, help: &'static str) -> Self {
-        Self { help: Some(help), ..self }
+        Self {
+            help: Some(help),
+            ..self
+        }
     }
 
     fn too_deep(offset: usize) -> Self {
-        Self::new(offset, format!("maps and lists nest deeper than the limit of {} levels", crate::limits::NESTING))
+        Self::new(
+            offset,
+            format!(
+                "maps and lists nest deeper than the limit of {} levels",
+                crate::limits::NESTING
+            ),
+        )
     }
 
     fn repeated_key(offset: usize, key: &str) -> Self {
         Self::new(
             offset,
-            format!("the key `{key}` is repeated; as in kubectl, the last value replaces the earlier one"),
+            format!(
+                "the key `{key}` is repeated; as in kubectl, the last value replaces the earlier one"
+            ),
         )
     }
 }

@@ -10,8 +10,13 @@ use crate::limits;
 use crate::path::{FieldPath, Segment};
 
 /// Keys whose values are secret wherever they stand: in a config, or in a copy of a Secret.
-const SECRET_KEYS: &[&str] =
-    &["password", "agentConf", "operatorInfo", "stringData", "kubectl.kubernetes.io/last-applied-configuration"];
+const SECRET_KEYS: &[&str] = &[
+    "password",
+    "agentConf",
+    "operatorInfo",
+    "stringData",
+    "kubectl.kubernetes.io/last-applied-configuration",
+];
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -39,13 +44,23 @@ enum Children {
 
 impl Outline {
     pub fn of(text: &str) -> Self {
-        let mut reader =
-            Reader { events: Events::new(text), secrets: Vec::new(), candidates: Vec::new(), broken: false };
+        let mut reader = Reader {
+            events: Events::new(text),
+            secrets: Vec::new(),
+            candidates: Vec::new(),
+            broken: false,
+        };
         let first = std::iter::from_fn(|| reader.next()).nth(2);
-        let root = first.map(|event| reader.node(&event, 0, Secrecy::Public)).unwrap_or_default();
+        let root = first
+            .map(|event| reader.node(&event, 0, Secrecy::Public))
+            .unwrap_or_default();
         reader.secrets.sort_by_key(|range| range.start);
         // JSON that is not YAML: what the rest holds is unknown, so hide it all.
-        let secrets = if reader.broken { std::iter::once(0..text.len()).collect() } else { reader.secrets };
+        let secrets = if reader.broken {
+            std::iter::once(0..text.len()).collect()
+        } else {
+            reader.secrets
+        };
         Self { root, secrets }
     }
 
@@ -54,7 +69,9 @@ impl Outline {
         for segment in path.segments() {
             let child = match (&node.children, segment) {
                 (Children::Entries(entries), Segment::Key(key)) => entries.get(key),
-                (Children::Items(items), _) => segment.as_index().and_then(|index| items.get(index)),
+                (Children::Items(items), _) => {
+                    segment.as_index().and_then(|index| items.get(index))
+                }
                 _ => None,
             };
             let Some(child) = child else { break };
@@ -91,9 +108,13 @@ impl Secrecy {
 
 /// Whether an entry marks its map as a Secret, a list of them, a patch's target or a JSON Patch operation on one.
 fn marks_secret(key: &str, value: &Event) -> bool {
-    let EventData::Scalar { value, .. } = &value.data else { return false };
+    let EventData::Scalar { value, .. } = &value.data else {
+        return false;
+    };
     match key {
-        "kind" => value.split('|').any(|kind| matches!(kind, "Secret" | "SecretList")),
+        "kind" => value
+            .split('|')
+            .any(|kind| matches!(kind, "Secret" | "SecretList")),
         "path" => matches!(value.split('/').nth(1), Some("data" | "stringData")),
         _ => false,
     }
@@ -109,7 +130,11 @@ struct Reader<'t> {
 
 impl Reader<'_> {
     fn next(&mut self) -> Option<Event> {
-        let event = if self.broken { None } else { self.events.next().ok() };
+        let event = if self.broken {
+            None
+        } else {
+            self.events.next().ok()
+        };
         self.broken = event.is_none();
         event
     }
@@ -120,7 +145,10 @@ impl Reader<'_> {
 
     fn node(&mut self, event: &Event, depth: usize, secrecy: Secrecy) -> Node {
         self.broken |= depth > limits::NESTING;
-        let mut node = Node { label: span(event), ..Node::default() };
+        let mut node = Node {
+            label: span(event),
+            ..Node::default()
+        };
         match (&event.data, secrecy) {
             (EventData::SequenceStart { .. }, _) => {
                 let mut items = Vec::new();
@@ -140,17 +168,28 @@ impl Reader<'_> {
     fn map(&mut self, node: &mut Node, depth: usize, secrecy: Secrecy) {
         let (mut entries, first_candidate) = (HashMap::default(), self.candidates.len());
         while let Some(key_event) = self.next_inside() {
-            let (key, Some(value)) = (key_of(&key_event).unwrap_or_default(), self.next()) else { break };
+            let (key, Some(value)) = (key_of(&key_event).unwrap_or_default(), self.next()) else {
+                break;
+            };
             let child = self.node(&value, depth + 1, secrecy.max(Secrecy::of_key(&key, depth)));
             node.is_secret |= marks_secret(&key, &value) || (key == "target" && child.is_secret);
             if entries.is_empty() {
                 node.label = span(&key_event);
             }
-            entries.insert(key, Node { label: span(&key_event), ..child });
+            entries.insert(
+                key,
+                Node {
+                    label: span(&key_event),
+                    ..child
+                },
+            );
         }
         // With no kind, it may be a patch for a Secret, or a Secret with a slip in it.
-        if node.is_secret || (depth == 0 && entries.contains_key("data") && !entries.contains_key("kind")) {
-            self.secrets.extend(self.candidates.drain(first_candidate..));
+        if node.is_secret
+            || (depth == 0 && entries.contains_key("data") && !entries.contains_key("kind"))
+        {
+            self.secrets
+                .extend(self.candidates.drain(first_candidate..));
         }
         node.children = Children::Entries(entries);
     }

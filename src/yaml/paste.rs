@@ -7,13 +7,20 @@ pub const HIDDEN_SECRET: &str = "# HIDDEN: The Secret output has been suppressed
 pub fn without_tool_output(text: &str) -> Option<(String, &'static str)> {
     without_helm_status(text)
         .map(|kept| (kept, "Helm's status header and notes around the manifests"))
-        .or_else(|| without_warnings(text).map(|kept| (kept, "kubectl's warning lines above the manifests")))
+        .or_else(|| {
+            without_warnings(text).map(|kept| (kept, "kubectl's warning lines above the manifests"))
+        })
 }
 
 /// `helm install --dry-run` prints a status, `HOOKS:`, `MANIFEST:` and `NOTES:`.
 fn without_helm_status(text: &str) -> Option<String> {
-    let mut header = text.lines().take(12).take_while(|line| !line.starts_with("---"));
-    if !(header.any(|line| line.starts_with("NAME: ")) && text.lines().any(|line| line == "MANIFEST:")) {
+    let mut header = text
+        .lines()
+        .take(12)
+        .take_while(|line| !line.starts_with("---"));
+    if !(header.any(|line| line.starts_with("NAME: "))
+        && text.lines().any(|line| line == "MANIFEST:"))
+    {
         return None;
     }
     let (mut kept, mut in_manifests) = (String::with_capacity(text.len()), false);
@@ -38,7 +45,9 @@ fn without_warnings(text: &str) -> Option<String> {
         _ => false,
     };
     let is_warning = |line: &&str| {
-        line.starts_with("Warning: ") || line.starts_with("WARNING: ") || line.get(..6).is_some_and(is_log_line)
+        line.starts_with("Warning: ")
+            || line.starts_with("WARNING: ")
+            || line.get(..6).is_some_and(is_log_line)
     };
     let warnings: Vec<&str> = text.split_inclusive('\n').take_while(is_warning).collect();
     let length: usize = warnings.iter().map(|line| line.len()).sum();

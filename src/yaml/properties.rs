@@ -10,16 +10,30 @@ pub fn check(bytes: &[u8]) {
     if let Ok(text) = std::str::from_utf8(bytes)
         && let Some(value) = quick::load(text, &Copied::default())
     {
-        let full = load::load(text, &Copied::default()).map(|(value, warnings)| (value.to_string(), warnings));
-        assert_eq!(full, Ok((value.to_string(), Vec::new())), "the readers differ on {text:?}");
+        let full = load::load(text, &Copied::default())
+            .map(|(value, warnings)| (value.to_string(), warnings));
+        assert_eq!(
+            full,
+            Ok((value.to_string(), Vec::new())),
+            "the readers differ on {text:?}"
+        );
     }
     let mut diagnostics = Diagnostics::default();
     for parsed in read(Source::new("input", bytes), &mut diagnostics).unwrap_or_default() {
         assert!(parsed.document.locate(&FieldPath::of("a.b")).line.is_some());
         let written = to_yaml(&parsed.value);
-        assert_eq!(load::load(&written, &Copied::default()), Ok((parsed.value, Vec::new())), "{written:?}");
+        assert_eq!(
+            load::load(&written, &Copied::default()),
+            Ok((parsed.value, Vec::new())),
+            "{written:?}"
+        );
     }
-    assert!(diagnostics.as_slice().iter().all(|message| !message.styled().is_empty()));
+    assert!(
+        diagnostics
+            .as_slice()
+            .iter()
+            .all(|message| !message.styled().is_empty())
+    );
 }
 
 #[cfg(test)]
@@ -31,9 +45,10 @@ mod tests {
     use crate::testing::{any_value, seeded};
 
     const TOKENS: &[&str] = &[
-        "a: ", "b:", "c: ", "\n", "\n", "\n  ", "\n  ", "\n    ", "\n ", "- ", "- ", "-", "x", "y z", " ", "0644",
-        "no", "'", "\"", "\\", "\\n", "|", "|-", ">", "|+", "|2", " # c", "#", ":", "[", "]", "{", "}", ", ", "?",
-        "? ", "\n  : ", "\t", "é", "&k ", "*k", "<<: ", "...", "\r\n", "'q'", "\"q\"",
+        "a: ", "b:", "c: ", "\n", "\n", "\n  ", "\n  ", "\n    ", "\n ", "- ", "- ", "-", "x",
+        "y z", " ", "0644", "no", "'", "\"", "\\", "\\n", "|", "|-", ">", "|+", "|2", " # c", "#",
+        ":", "[", "]", "{", "}", ", ", "?", "? ", "\n  : ", "\t", "é", "&k ", "*k", "<<: ", "...",
+        "\r\n", "'q'", "\"q\"",
     ];
 
     proptest! {
@@ -66,8 +81,17 @@ mod tests {
                 if number == 7 { "!!str 1" } else { "x" }
             )
         };
-        let text = format!("items:\n{}kind: List\n", (0..4000).map(item).collect::<String>());
-        assert_eq!(quick::load(&text, &Copied::default()).unwrap()["items"].as_array().unwrap().len(), 4000);
+        let text = format!(
+            "items:\n{}kind: List\n",
+            (0..4000).map(item).collect::<String>()
+        );
+        assert_eq!(
+            quick::load(&text, &Copied::default()).unwrap()["items"]
+                .as_array()
+                .unwrap()
+                .len(),
+            4000
+        );
         check(text.as_bytes());
         check(format!("{}others:\n- 1\n- 2\n", text.replace("!!str ", "")).as_bytes());
     }

@@ -29,16 +29,37 @@ pub fn rewrite(document: &Document, new: &Value, moves: Moves) -> Option<String>
     let text = document.text().replace("\r\n", "\n");
     let rewritten = match document.syntax() {
         Syntax::Json => as_json(&text, new),
-        Syntax::Yaml => as_yaml(&if text.ends_with('\n') { text } else { text + "\n" }, new, moves),
+        Syntax::Yaml => as_yaml(
+            &if text.ends_with('\n') {
+                text
+            } else {
+                text + "\n"
+            },
+            new,
+            moves,
+        ),
     }?;
-    let has_crlf = document.text().split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    Some(if has_crlf { rewritten.replace('\n', "\r\n") } else { rewritten })
+    let has_crlf = document
+        .text()
+        .split_once('\n')
+        .is_some_and(|(first, _)| first.ends_with('\r'));
+    Some(if has_crlf {
+        rewritten.replace('\n', "\r\n")
+    } else {
+        rewritten
+    })
 }
 
 fn as_json(text: &str, new: &Value) -> Option<String> {
-    let Some(line) = text.lines().nth(1) else { return Some(new.to_string()) };
+    let Some(line) = text.lines().nth(1) else {
+        return Some(new.to_string());
+    };
     let (indent, mut out) = (&line[..line.len() - line.trim_start().len()], Vec::new());
-    new.serialize(&mut Serializer::with_formatter(&mut out, PrettyFormatter::with_indent(indent.as_bytes()))).ok()?;
+    new.serialize(&mut Serializer::with_formatter(
+        &mut out,
+        PrettyFormatter::with_indent(indent.as_bytes()),
+    ))
+    .ok()?;
     String::from_utf8(out).ok()
 }
 
@@ -47,16 +68,35 @@ fn as_yaml(text: &str, new: &Value, moves: Moves) -> Option<String> {
     let (old, layout) = (read(text)?, Layout::of(text)?);
     let map_step = step_to(Form::Map, &layout.root).unwrap_or(2);
     let list_step = step_to(Form::List, &layout.root).unwrap_or(0);
-    let attempt = |reuse| Writer { layout: &layout, moves, reuse, map_step, list_step }.document(&old, new);
-    let attempts = [Reuse::Everything, Reuse::Unlinked, Reuse::CommentsOnly].into_iter().map(attempt);
-    attempts.into_iter().find(|text| read(text).as_ref() == Some(new))
+    let attempt = |reuse| {
+        Writer {
+            layout: &layout,
+            moves,
+            reuse,
+            map_step,
+            list_step,
+        }
+        .document(&old, new)
+    };
+    let attempts = [Reuse::Everything, Reuse::Unlinked, Reuse::CommentsOnly]
+        .into_iter()
+        .map(attempt);
+    attempts
+        .into_iter()
+        .find(|text| read(text).as_ref() == Some(new))
 }
 
 /// How far the document indents its first map or list below a key.
 fn step_to(form: Form, node: &Node) -> Option<usize> {
     node.parts.iter().find_map(|part| {
-        let inner = part.value.parts.first().filter(|_| node.form == Form::Map && part.value.form == form);
-        inner.map(|inner| inner.column.saturating_sub(part.column)).or_else(|| step_to(form, &part.value))
+        let inner = part
+            .value
+            .parts
+            .first()
+            .filter(|_| node.form == Form::Map && part.value.form == form);
+        inner
+            .map(|inner| inner.column.saturating_sub(part.column))
+            .or_else(|| step_to(form, &part.value))
     })
 }
 
@@ -82,13 +122,20 @@ impl<'a> Scope<'a> {
     fn take(&self, key: &str) -> Option<Old<'a>> {
         let (place, value) = (*self.places.get(key)?, self.old.get(key)?);
         self.used[place].set(true);
-        Some(Old { part: &self.parts[place], value })
+        Some(Old {
+            part: &self.parts[place],
+            value,
+        })
     }
 
     /// The nearest entry that is gone and may have become `key`; of several, one with the same value.
     fn take_moved(&self, key: &str, value: &Value, moves: Moves) -> Option<Old<'a>> {
-        let sources = moves.iter().filter(|(_, to)| *to == key).map(|(from, _)| *from);
-        let gone = sources.filter(|from| self.places.contains_key(from) && !self.new.contains_key(*from));
+        let sources = moves
+            .iter()
+            .filter(|(_, to)| *to == key)
+            .map(|(from, _)| *from);
+        let gone =
+            sources.filter(|from| self.places.contains_key(from) && !self.new.contains_key(*from));
         match gone.min_by_key(|from| self.old[from] != *value) {
             Some(from) => self.take(from),
             None => self.outer?.take_moved(key, value, moves),
@@ -108,30 +155,59 @@ impl Writer<'_> {
     fn document(&self, old: &Value, new: &Value) -> String {
         let Layout { text, root, .. } = self.layout;
         match (root.parts.first(), root.parts.last()) {
-            (Some(first), Some(last)) if root.form == Form::Map && self.reuse != Reuse::CommentsOnly => {
-                self.collection(new, &root.parts, old, first.column, None) + &self.margin(last.end..text.len(), 0, 0)
+            (Some(first), Some(last))
+                if root.form == Form::Map && self.reuse != Reuse::CommentsOnly =>
+            {
+                self.collection(new, &root.parts, old, first.column, None)
+                    + &self.margin(last.end..text.len(), 0, 0)
             }
             _ => self.comments(0..text.len(), 0) + &to_yaml(new),
         }
     }
 
-    fn collection(&self, new: &Value, parts: &[Part], old: &Value, indent: usize, outer: Option<&Scope<'_>>) -> String {
+    fn collection(
+        &self,
+        new: &Value,
+        parts: &[Part],
+        old: &Value,
+        indent: usize,
+        outer: Option<&Scope<'_>>,
+    ) -> String {
         let used = vec![Cell::new(false); parts.len()];
         // Each text comes with the place among `parts` of the one that it replaces.
         let texts: Vec<(Option<usize>, String)> = match new {
             Value::Object(new) => {
-                let places = parts.iter().enumerate().map(|(place, part)| (part.key.as_str(), place)).collect();
-                let scope = Scope { outer, parts, places, used: &used, old, new };
+                let places = parts
+                    .iter()
+                    .enumerate()
+                    .map(|(place, part)| (part.key.as_str(), place))
+                    .collect();
+                let scope = Scope {
+                    outer,
+                    parts,
+                    places,
+                    used: &used,
+                    old,
+                    new,
+                };
                 let entry = |(key, value): (&String, &Value)| {
-                    let old = scope.take(key).or_else(|| scope.take_moved(key, value, self.moves));
-                    (scope.places.get(key.as_str()).copied(), self.part(Some(key), value, old, indent, Some(&scope)))
+                    let old = scope
+                        .take(key)
+                        .or_else(|| scope.take_moved(key, value, self.moves));
+                    (
+                        scope.places.get(key.as_str()).copied(),
+                        self.part(Some(key), value, old, indent, Some(&scope)),
+                    )
                 };
                 new.iter().map(entry).collect()
             }
             list => {
                 let (new, old) = (items(list), if parts.is_empty() { &[] } else { items(old) });
                 let item = |(value, place): (&Value, Option<usize>)| {
-                    let old = place.map(|place| Old { part: &parts[place], value: &old[place] });
+                    let old = place.map(|place| Old {
+                        part: &parts[place],
+                        value: &old[place],
+                    });
                     place.into_iter().for_each(|place| used[place].set(true));
                     (place, self.part(None, value, old, indent, outer))
                 };
@@ -149,9 +225,16 @@ impl Writer<'_> {
         used: &[Cell<bool>],
         indent: usize,
     ) -> String {
-        let mut orphans = parts.iter().enumerate().filter(|(place, _)| !used[*place].get()).peekable();
+        let mut orphans = parts
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| !used[*place].get())
+            .peekable();
         let mut out = String::new();
-        for (place, text) in texts.into_iter().chain([(Some(parts.len()), String::new())]) {
+        for (place, text) in texts
+            .into_iter()
+            .chain([(Some(parts.len()), String::new())])
+        {
             while let Some((_, orphan)) = orphans.next_if(|(at, _)| Some(*at) < place) {
                 out.push_str(&self.comments(orphan.above.start..orphan.end, indent));
             }
@@ -169,7 +252,9 @@ impl Writer<'_> {
         indent: usize,
         scope: Option<&Scope<'_>>,
     ) -> String {
-        let Some(Old { part, value }) = old else { return self.fresh(key, new, "", indent, scope) };
+        let Some(Old { part, value }) = old else {
+            return self.fresh(key, new, "", indent, scope);
+        };
         let text = self.layout.text;
         let above = self.margin(part.above.clone(), part.column, indent);
         let marker = match key {
@@ -196,23 +281,38 @@ impl Writer<'_> {
                     indent + first.column.saturating_sub(part.column),
                     scope,
                 );
-                if first.marker.start < first_line.end { above + &with_dash(&inner, indent) } else { head() + &inner }
+                if first.marker.start < first_line.end {
+                    above + &with_dash(&inner, indent)
+                } else {
+                    head() + &inner
+                }
             }
             None => {
                 let beside = self.layout.comments_in(first_line.clone()).first();
                 let beside = beside.map_or("", |comment| {
                     &text[text[..comment.start].trim_end_matches([' ', '\t']).len()..comment.end]
                 });
-                above + &self.comments(first_line.end..part.end, indent) + &self.fresh(key, new, beside, indent, scope)
+                above
+                    + &self.comments(first_line.end..part.end, indent)
+                    + &self.fresh(key, new, beside, indent, scope)
             }
         }
     }
 
     /// A part that has no old text but for the comment `beside` its first line.
-    fn fresh(&self, key: Option<&str>, new: &Value, beside: &str, indent: usize, scope: Option<&Scope<'_>>) -> String {
+    fn fresh(
+        &self,
+        key: Option<&str>,
+        new: &Value,
+        beside: &str,
+        indent: usize,
+        scope: Option<&Scope<'_>>,
+    ) -> String {
         let alone = |value: Value| {
-            let holder =
-                key.map_or_else(|| Value::from_iter([value.clone()]), |key| Value::from_iter([(key, value.clone())]));
+            let holder = key.map_or_else(
+                || Value::from_iter([value.clone()]),
+                |key| Value::from_iter([(key, value.clone())]),
+            );
             shifted(&to_yaml(&holder), 0, indent)
         };
         let inner = |step: usize| self.collection(new, &[], &Value::Null, indent + step, scope);
@@ -220,11 +320,23 @@ impl Writer<'_> {
             (Form::Whole, _) => alone(new.clone()),
             (_, None) => with_dash(&inner(2), indent),
             (form, Some(_)) => {
-                let step = if form == Form::Map { self.map_step } else { self.list_step };
-                format!("{}\n{}", alone(Value::Null).trim_end_matches(" null\n"), inner(step))
+                let step = if form == Form::Map {
+                    self.map_step
+                } else {
+                    self.list_step
+                };
+                format!(
+                    "{}\n{}",
+                    alone(Value::Null).trim_end_matches(" null\n"),
+                    inner(step)
+                )
             }
         };
-        if beside.is_empty() { text } else { text.replacen('\n', &format!("{beside}\n"), 1) }
+        if beside.is_empty() {
+            text
+        } else {
+            text.replacen('\n', &format!("{beside}\n"), 1)
+        }
     }
 
     /// Comments and blank lines that stood beside column `from`, for a part at column `to`.
@@ -241,7 +353,9 @@ impl Writer<'_> {
 
     /// Every comment in a range, each on a line of its own.
     fn comments(&self, range: Range<usize>, indent: usize) -> String {
-        let line = |comment: &Range<usize>| format!("{:indent$}{}\n", "", &self.layout.text[comment.clone()]);
+        let line = |comment: &Range<usize>| {
+            format!("{:indent$}{}\n", "", &self.layout.text[comment.clone()])
+        };
         self.layout.comments_in(range).iter().map(line).collect()
     }
 }
@@ -261,7 +375,9 @@ fn items(list: &Value) -> &[Value] {
 /// For each new item, the old one that it replaces. Items are appended or removed, never reordered.
 fn align(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     let identity = |item: &'_ Value| (item["kind"].clone(), item["metadata"]["name"].clone());
-    let is_same = |old: &Value, new: &Value| old == new || (old["kind"].is_string() && identity(old) == identity(new));
+    let is_same = |old: &Value, new: &Value| {
+        old == new || (old["kind"].is_string() && identity(old) == identity(new))
+    };
     let (mut place, mut removed) = (0, old.len().saturating_sub(new.len()));
     let next = |item: &Value| {
         while removed > 0 && !is_same(&old[place], item) {
@@ -278,7 +394,11 @@ fn shifted(lines: &str, from: usize, to: usize) -> String {
     let mut out = String::with_capacity(lines.len());
     for line in lines.split_inclusive('\n') {
         let content = line.trim_start_matches(' ');
-        let indent = if line == "\n" { 0 } else { (line.len() - content.len() + to).saturating_sub(from) };
+        let indent = if line == "\n" {
+            0
+        } else {
+            (line.len() - content.len() + to).saturating_sub(from)
+        };
         out.extend(std::iter::repeat_n(' ', indent));
         out.push_str(content);
     }
@@ -287,7 +407,18 @@ fn shifted(lines: &str, from: usize, to: usize) -> String {
 
 /// Turns an indented map or list into a list item, by putting a dash into its first line of data.
 fn with_dash(lines: &str, column: usize) -> String {
-    let is_margin = |line: &&str| line.trim_start().is_empty() || line.trim_start().starts_with('#');
-    let (margin, data) = lines.split_at(lines.split_inclusive('\n').take_while(is_margin).map(str::len).sum());
-    format!("{margin}{:column$}-{}", "", data.get(column + 1..).unwrap_or_default())
+    let is_margin =
+        |line: &&str| line.trim_start().is_empty() || line.trim_start().starts_with('#');
+    let (margin, data) = lines.split_at(
+        lines
+            .split_inclusive('\n')
+            .take_while(is_margin)
+            .map(str::len)
+            .sum(),
+    );
+    format!(
+        "{margin}{:column$}-{}",
+        "",
+        data.get(column + 1..).unwrap_or_default()
+    )
 }

@@ -20,8 +20,11 @@ pub fn resolve(text: &str) -> Plain {
         Some(b'0'..=b'9' | b'+' | b'-' | b'.') => number(text),
         Some(_) if text.len() > 5 => Plain::Text,
         Some(_) => match text {
-            "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Plain::Bool(true),
-            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Plain::Bool(false),
+            "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+                Plain::Bool(true)
+            }
+            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False"
+            | "FALSE" => Plain::Bool(false),
             "~" | "null" | "Null" | "NULL" => Plain::Null,
             _ => Plain::Text,
         },
@@ -35,29 +38,43 @@ fn number(text: &str) -> Plain {
         return Plain::Int(small.into());
     }
     match text {
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => return Plain::Float(f64::INFINITY),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => {
+            return Plain::Float(f64::INFINITY);
+        }
         "-.inf" | "-.Inf" | "-.INF" => return Plain::Float(f64::NEG_INFINITY),
         ".nan" | ".NaN" | ".NAN" => return Plain::Float(f64::NAN),
         _ => {}
     }
-    if !text.bytes().all(|b| b.is_ascii_hexdigit() || b"+-._xXoO".contains(&b)) {
+    if !text
+        .bytes()
+        .all(|b| b.is_ascii_hexdigit() || b"+-._xXoO".contains(&b))
+    {
         return Plain::Text;
     }
     let digits = text.replace('_', "");
     if text.starts_with('.') && !underscores_join_digits(text) {
         return Plain::Text;
     }
-    integer(&digits).or_else(|| float(&digits)).unwrap_or(Plain::Text)
+    integer(&digits)
+        .or_else(|| float(&digits))
+        .unwrap_or(Plain::Text)
 }
 
 /// After a leading dot Go's own number syntax applies, which is stricter about `_`.
 fn underscores_join_digits(text: &str) -> bool {
-    let is_digit = |at: Option<usize>| at.and_then(|at| text.as_bytes().get(at)).is_some_and(u8::is_ascii_digit);
-    text.match_indices('_').all(|(at, _)| is_digit(at.checked_sub(1)) && is_digit(Some(at + 1)))
+    let is_digit = |at: Option<usize>| {
+        at.and_then(|at| text.as_bytes().get(at))
+            .is_some_and(u8::is_ascii_digit)
+    };
+    text.match_indices('_')
+        .all(|(at, _)| is_digit(at.checked_sub(1)) && is_digit(Some(at + 1)))
 }
 
 fn integer(text: &str) -> Option<Plain> {
-    if let Some(signed) = text.strip_prefix("0b").filter(|rest| rest.starts_with(['+', '-'])) {
+    if let Some(signed) = text
+        .strip_prefix("0b")
+        .filter(|rest| rest.starts_with(['+', '-']))
+    {
         return i64::from_str_radix(signed, 2).ok().map(Plain::Int);
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -72,14 +89,26 @@ fn integer(text: &str) -> Option<Plain> {
         return None;
     }
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    let signed = if text.starts_with('-') { -i128::from(magnitude) } else { i128::from(magnitude) };
+    let signed = if text.starts_with('-') {
+        -i128::from(magnitude)
+    } else {
+        i128::from(magnitude)
+    };
     let has_sign = unsigned.len() < text.len();
-    i64::try_from(signed).ok().map(Plain::Int).or((!has_sign).then_some(Plain::Unsigned(magnitude)))
+    i64::try_from(signed)
+        .ok()
+        .map(Plain::Int)
+        .or((!has_sign).then_some(Plain::Unsigned(magnitude)))
 }
 
 fn float(text: &str) -> Option<Plain> {
-    let is_decimal = text.bytes().all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
-    text.parse::<f64>().ok().filter(|number| is_decimal && number.is_finite()).map(Plain::Float)
+    let is_decimal = text
+        .bytes()
+        .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
+    text.parse::<f64>()
+        .ok()
+        .filter(|number| is_decimal && number.is_finite())
+        .map(Plain::Float)
 }
 
 /// A number as Kubernetes holds it: whole ones are integers. `None` for infinities and NaN, which JSON lacks.
@@ -126,7 +155,10 @@ fn float_key(number: f32) -> String {
         return if number < 0.0 { "-.inf" } else { ".inf" }.into();
     }
     let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    {
         Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
         _ => number.to_string(),
     }
@@ -143,10 +175,13 @@ pub fn resolve_tagged(tag: &str, text: &mut String) -> Result<Plain, String> {
         ("float", Plain::Int(number)) => Some(Plain::Float(number as f64)),
         ("int" | "float" | "bool" | "null", _) => None,
         ("timestamp", _) => starts_with_date(text).then_some(Plain::Text),
-        ("binary", _) => base64::prelude::BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok().map(|bytes| {
-            *text = String::from_utf8_lossy(&bytes).into_owned();
-            Plain::Text
-        }),
+        ("binary", _) => base64::prelude::BASE64_STANDARD
+            .decode(text.replace(['\r', '\n'], ""))
+            .ok()
+            .map(|bytes| {
+                *text = String::from_utf8_lossy(&bytes).into_owned();
+                Plain::Text
+            }),
         _ => Some(Plain::Text),
     };
     fitting.ok_or_else(|| format!("the value does not fit its tag `!!{name}`"))
@@ -187,8 +222,12 @@ mod tests {
 
     #[test]
     fn keys_are_resolved_and_then_printed() {
-        for (text, expected) in [("on", "true"), ("0644", "420"), ("1e6", "1e+06"), ("3.141592653589793", "3.1415927")]
-        {
+        for (text, expected) in [
+            ("on", "true"),
+            ("0644", "420"),
+            ("1e6", "1e+06"),
+            ("3.141592653589793", "3.1415927"),
+        ] {
             assert_eq!(resolve(text).into_key(text).as_deref(), Ok(expected));
         }
     }

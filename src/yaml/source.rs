@@ -18,7 +18,10 @@ pub struct Source {
 impl Source {
     /// `name` is what messages call it, usually a file's path.
     pub fn new(name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), bytes: content.into() }
+        Self {
+            name: name.into(),
+            bytes: content.into(),
+        }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -33,7 +36,9 @@ impl Source {
 /// Leaves the content out: it may hold Secrets.
 impl std::fmt::Debug for Source {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()
+        out.debug_struct("Source")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
     }
 }
 
@@ -59,7 +64,10 @@ impl Text {
     pub(super) fn decode(source: Source, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
         let Source { name, mut bytes } = source;
         if bytes.len() > limits::INPUT_BYTES {
-            let message = format!("the input is larger than the limit of {}", limits::in_mib(limits::INPUT_BYTES));
+            let message = format!(
+                "the input is larger than the limit of {}",
+                limits::in_mib(limits::INPUT_BYTES)
+            );
             return Err(diagnostics.fail(Diagnostic::error(message).in_file(name)));
         }
         let encoding = match bytes.as_slice() {
@@ -67,9 +75,12 @@ impl Text {
             [0xFE, 0xFF, ..] => Encoding::Utf16Be,
             [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8WithBom,
             [0, 1..=0x7F, ..] | [1..=0x7F, 0, ..] => {
-                let problem =
-                    Diagnostic::error("this looks like UTF-16 with no byte order mark, which kubectl refuses");
-                return Err(diagnostics.fail(problem.with_help("save the file as UTF-8").in_file(name)));
+                let problem = Diagnostic::error(
+                    "this looks like UTF-16 with no byte order mark, which kubectl refuses",
+                );
+                return Err(
+                    diagnostics.fail(problem.with_help("save the file as UTF-8").in_file(name))
+                );
             }
             _ => Encoding::Utf8,
         };
@@ -79,28 +90,49 @@ impl Text {
             Encoding::Utf8 => from_utf8(bytes),
             Encoding::Utf8WithBom => from_utf8(bytes.split_off(UTF8_BOM.len())),
         };
-        let mut text = Self { name, content, encoding, exact: first_invalid.is_none(), line_starts: OnceLock::new() };
+        let mut text = Self {
+            name,
+            content,
+            encoding,
+            exact: first_invalid.is_none(),
+            line_starts: OnceLock::new(),
+        };
         if let Some(offset) = first_invalid {
             let refused = encoding == Encoding::Utf8WithBom;
             let problem = if refused {
                 Diagnostic::error("the file is marked as UTF-8 but holds other bytes")
             } else {
-                Diagnostic::warning("these bytes are not valid text; as in kubectl, they are read as U+FFFD")
+                Diagnostic::warning(
+                    "these bytes are not valid text; as in kubectl, they are read as U+FFFD",
+                )
             };
-            diagnostics.push(problem.with_help("save the file as UTF-8").at(text.place(offset)));
+            diagnostics.push(
+                problem
+                    .with_help("save the file as UTF-8")
+                    .at(text.place(offset)),
+            );
             if refused {
                 return Err(Failed);
             }
         }
         if let Some((content, what)) = paste::without_tool_output(&text.content) {
             if let Some(offset) = text.content.find(paste::HIDDEN_SECRET) {
-                let problem = Diagnostic::error("Helm left a Secret out here, which would count as no longer wanted");
-                return Err(
-                    diagnostics.fail(problem.with_help("run Helm without --hide-secret").at(text.place(offset)))
+                let problem = Diagnostic::error(
+                    "Helm left a Secret out here, which would count as no longer wanted",
                 );
+                return Err(diagnostics.fail(
+                    problem
+                        .with_help("run Helm without --hide-secret")
+                        .at(text.place(offset)),
+                ));
             }
             diagnostics.push(Diagnostic::warning(format!("skipped {what}")).in_file(&text.name));
-            text = Self { content, exact: false, line_starts: OnceLock::new(), ..text };
+            text = Self {
+                content,
+                exact: false,
+                line_starts: OnceLock::new(),
+                ..text
+            };
         }
         Ok(text)
     }
@@ -127,10 +159,14 @@ impl Text {
     /// The number, from 1, and the byte range of the line that holds an offset.
     pub(super) fn line_at(&self, offset: usize) -> (usize, std::ops::Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', self.content.as_bytes()).map(|at| at + 1)).collect()
+            [0].into_iter()
+                .chain(memchr::memchr_iter(b'\n', self.content.as_bytes()).map(|at| at + 1))
+                .collect()
         });
         let number = starts.partition_point(|start| *start <= offset);
-        let end = starts.get(number).map_or(self.content.len(), |next| next - 1);
+        let end = starts
+            .get(number)
+            .map_or(self.content.len(), |next| next - 1);
         (number, starts[number - 1]..end)
     }
 }
@@ -139,7 +175,10 @@ impl Text {
 fn from_utf8(bytes: Vec<u8>) -> (String, Option<usize>) {
     match String::from_utf8(bytes) {
         Ok(text) => (text, None),
-        Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(error.utf8_error().valid_up_to())),
+        Err(error) => (
+            String::from_utf8_lossy(error.as_bytes()).into_owned(),
+            Some(error.utf8_error().valid_up_to()),
+        ),
     }
 }
 

@@ -34,13 +34,17 @@ struct Piece {
 pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>, Failed> {
     let text = Arc::new(Text::decode(source, diagnostics)?);
     let content = text.content();
-    let pieces =
-        split(content).map_err(|fault| diagnostics.fail(text.describe(&(0..content.len()), fault, Severity::Error)))?;
+    let pieces = split(content).map_err(|fault| {
+        diagnostics.fail(text.describe(&(0..content.len()), fault, Severity::Error))
+    })?;
     let copied = Copied::default();
     let parse = |piece: &Piece| match piece.syntax {
         Syntax::Yaml => {
             let text = &content[piece.range.clone()];
-            quick::load(text, &copied).map_or_else(|| load::load(text, &copied), |value| Ok((value, Vec::new())))
+            quick::load(text, &copied).map_or_else(
+                || load::load(text, &copied),
+                |value| Ok((value, Vec::new())),
+            )
         }
         Syntax::Json => json::load(&content[piece.range.clone()]),
     };
@@ -74,11 +78,26 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
         return Err(Failed);
     }
     let (count, mut previous_end) = (found.len(), 0);
-    let parsed = found.into_iter().enumerate().map(|(index, (piece, value))| {
-        let end = if index + 1 == count { content.len() } else { piece.range.end };
-        let with_filler = std::mem::replace(&mut previous_end, end)..end;
-        Parsed { document: Arc::new(Document::new(Arc::clone(&text), piece.range, with_filler, piece.syntax)), value }
-    });
+    let parsed = found
+        .into_iter()
+        .enumerate()
+        .map(|(index, (piece, value))| {
+            let end = if index + 1 == count {
+                content.len()
+            } else {
+                piece.range.end
+            };
+            let with_filler = std::mem::replace(&mut previous_end, end)..end;
+            Parsed {
+                document: Arc::new(Document::new(
+                    Arc::clone(&text),
+                    piece.range,
+                    with_filler,
+                    piece.syntax,
+                )),
+                value,
+            }
+        });
     Ok(parsed.collect())
 }
 
@@ -86,48 +105,82 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
 fn split(content: &str) -> Result<Vec<Piece>, Fault> {
     let (mut pieces, mut at) = (Vec::new(), 0);
     loop {
-        let start = content.len() - content[at..].trim_start_matches([' ', '\t', '\r', '\n']).len();
+        let start = content.len()
+            - content[at..]
+                .trim_start_matches([' ', '\t', '\r', '\n'])
+                .len();
         if start == content.len() && !pieces.is_empty() {
             return Ok(pieces);
         }
         let length = if content[start..].starts_with('{') && (at > 0 || start < JSON_LOOKAHEAD) {
             json::extent(&content[start..])
         } else {
-            Err(Fault::new(0, "a stream of JSON objects cannot go on as YAML")
-                .with_help("put `---` between all of them"))
+            Err(
+                Fault::new(0, "a stream of JSON objects cannot go on as YAML")
+                    .with_help("put `---` between all of them"),
+            )
         };
         match length {
             Ok(length) => {
                 at = start + length;
-                pieces.push(Piece { range: start..at, syntax: Syntax::Json });
+                pieces.push(Piece {
+                    range: start..at,
+                    syntax: Syntax::Json,
+                });
             }
-            Err(fault) if pieces.len() > 1 => return Err(Fault { offset: start + fault.offset, ..fault }),
+            Err(fault) if pieces.len() > 1 => {
+                return Err(Fault {
+                    offset: start + fault.offset,
+                    ..fault
+                });
+            }
             Err(_) => return split_yaml(content, at, pieces),
         }
     }
 }
 
 /// kubectl splits on any line that starts with `---`, before it parses, so even inside quotes.
-fn split_yaml(content: &str, mut start: usize, mut pieces: Vec<Piece>) -> Result<Vec<Piece>, Fault> {
+fn split_yaml(
+    content: &str,
+    mut start: usize,
+    mut pieces: Vec<Piece>,
+) -> Result<Vec<Piece>, Fault> {
     let (bytes, from) = (content.as_bytes(), start);
     let mut add = |range: Range<usize>| {
         // Concatenated files bring their byte order marks along.
-        let mark = if content[range.clone()].starts_with('\u{FEFF}') { '\u{FEFF}'.len_utf8() } else { 0 };
+        let mark = if content[range.clone()].starts_with('\u{FEFF}') {
+            '\u{FEFF}'.len_utf8()
+        } else {
+            0
+        };
         if !range.is_empty() {
-            pieces.push(Piece { range: range.start + mark..range.end, syntax: Syntax::Yaml });
+            pieces.push(Piece {
+                range: range.start + mark..range.end,
+                syntax: Syntax::Yaml,
+            });
         }
     };
     let later = memchr::memmem::find_iter(&bytes[from..], b"\n---").map(|at| from + at + 1);
-    for separator in (from == 0 && content.starts_with("---")).then_some(0).into_iter().chain(later) {
-        let line_end = memchr::memchr(b'\n', &bytes[separator..]).map_or(bytes.len(), |at| separator + at + 1);
+    for separator in (from == 0 && content.starts_with("---"))
+        .then_some(0)
+        .into_iter()
+        .chain(later)
+    {
+        let line_end =
+            memchr::memchr(b'\n', &bytes[separator..]).map_or(bytes.len(), |at| separator + at + 1);
         let rest = content[separator + 3..line_end].trim();
         if !rest.is_empty() && !rest.starts_with('#') {
             let fault = Fault::new(separator, "only a comment may follow `---` on its line");
-            return Err(fault.with_help("kubectl reads every line that starts with `---` as a separator"));
+            return Err(
+                fault.with_help("kubectl reads every line that starts with `---` as a separator")
+            );
         }
         // kubectl hands a separator that ends no document to the parser, for which `---#` is text.
         if start == separator && content[separator..].starts_with("---#") {
-            return Err(Fault::new(separator, "kubectl needs a space between this `---` and its comment"));
+            return Err(Fault::new(
+                separator,
+                "kubectl needs a space between this `---` and its comment",
+            ));
         }
         if rest.contains('\r') {
             return Err(Fault::new(

@@ -17,29 +17,56 @@ const LAYERS: &[&[&str]] = &[
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| sources(&entry.unwrap().path()))
+            .collect(),
         Err(_) => Vec::from_iter(Some(path.with_extension("rs")).filter(|file| file.exists())),
     }
 }
 
 #[test]
 fn imports_follow_the_layers() {
-    for (layer, module) in
-        LAYERS.iter().enumerate().flat_map(|(layer, modules)| modules.iter().map(move |module| (layer, *module)))
+    for (layer, module) in LAYERS
+        .iter()
+        .enumerate()
+        .flat_map(|(layer, modules)| modules.iter().map(move |module| (layer, *module)))
     {
         let files = sources(&repository(&format!("src/{module}")));
         assert!(!files.is_empty(), "{module}");
         for file in files {
             let text = fs::read_to_string(&file).unwrap();
-            let imported = text.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-                Some(group) => group.split('}').next().unwrap().split(',').map(str::trim).collect(),
-                None => vec![rest.split(|c: char| !c.is_alphanumeric()).next().unwrap()],
-            });
+            let imported =
+                text.split("crate::")
+                    .skip(1)
+                    .flat_map(|rest| match rest.strip_prefix('{') {
+                        Some(group) => group
+                            .split('}')
+                            .next()
+                            .unwrap()
+                            .split(',')
+                            .map(str::trim)
+                            .collect(),
+                        None => vec![rest.split(|c: char| !c.is_alphanumeric()).next().unwrap()],
+                    });
             for name in imported {
-                assert!(!LAYERS[layer + 1..].concat().contains(&name), "{} imports {name}", file.display());
+                assert!(
+                    !LAYERS[layer + 1..].concat().contains(&name),
+                    "{} imports {name}",
+                    file.display()
+                );
             }
-            for impure in ["std::fs", "std::env", "std::process", "std::net", "std::time"] {
-                assert!(module == "cli" || !text.contains(impure), "{} uses {impure}", file.display());
+            for impure in [
+                "std::fs",
+                "std::env",
+                "std::process",
+                "std::net",
+                "std::time",
+            ] {
+                assert!(
+                    module == "cli" || !text.contains(impure),
+                    "{} uses {impure}",
+                    file.display()
+                );
             }
         }
     }

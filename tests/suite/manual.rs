@@ -17,24 +17,39 @@ struct Block {
 }
 
 fn pages() -> Vec<(String, Vec<Block>)> {
-    let docs =
-        fs::read_dir(repository("docs")).unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    let docs = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
     let blocks_of = |page: &str| {
         let text = fs::read_to_string(repository(page)).unwrap();
-        let fenced = text.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
-        fenced.map(|(info, text)| Block { info: info.into(), text: format!("{text}\n") }).collect()
+        let fenced = text
+            .split("\n```")
+            .skip(1)
+            .step_by(2)
+            .map(|block| block.split_once('\n').unwrap());
+        fenced
+            .map(|(info, text)| Block {
+                info: info.into(),
+                text: format!("{text}\n"),
+            })
+            .collect()
     };
-    docs.chain(["README.md".into()]).map(|page| (page.clone(), blocks_of(&page))).collect()
+    docs.chain(["README.md".into()])
+        .map(|page| (page.clone(), blocks_of(&page)))
+        .collect()
 }
 
 fn needs_cluster(blocks: &[Block]) -> bool {
-    blocks.iter().any(|block| matches!(block.info.as_str(), "sh cluster" | "sh helm3"))
+    blocks
+        .iter()
+        .any(|block| matches!(block.info.as_str(), "sh cluster" | "sh helm3"))
 }
 
 fn shows(printed: &str, shown: &str) -> bool {
     let mut parts = shown.split("...\n").map(|part| part.trim_end_matches(' '));
     let rest = printed.strip_prefix(parts.next().unwrap());
-    let rest = rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
+    let rest =
+        rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
     rest.is_some_and(|rest| rest.is_empty() || shown.ends_with("...\n"))
 }
 
@@ -42,38 +57,75 @@ fn shows(printed: &str, shown: &str) -> bool {
 fn follow(page: &str, blocks: &[Block], cluster: Option<&Cluster>) {
     let scratch = Scratch::new();
     let mut copy = Command::new("cp");
-    copy.arg("-R").args(["fixtures", "integrations"].map(repository)).arg(scratch.path(""));
+    copy.arg("-R")
+        .args(["fixtures", "integrations"].map(repository))
+        .arg(scratch.path(""));
     Run::of(copy, "").exits(0);
-    for (folder, helm) in [(".sh helm3", "helm3"), (".sh cluster", "helm4"), (".sh", "helm4")] {
+    for (folder, helm) in [
+        (".sh helm3", "helm3"),
+        (".sh cluster", "helm4"),
+        (".sh", "helm4"),
+    ] {
         fs::create_dir(scratch.path(folder)).unwrap();
         symlink(BINARY, scratch.path(&format!("{folder}/dryrig"))).unwrap();
-        cluster.inspect(|_| symlink(assets().join(helm), scratch.path(&format!("{folder}/helm"))).unwrap());
+        cluster.inspect(|_| {
+            symlink(assets().join(helm), scratch.path(&format!("{folder}/helm"))).unwrap()
+        });
     }
     let mut printed = String::new();
-    for Block { info, text } in
-        blocks.iter().take_while(|block| cluster.is_some() || !needs_cluster(std::slice::from_ref(block)))
+    for Block { info, text } in blocks
+        .iter()
+        .take_while(|block| cluster.is_some() || !needs_cluster(std::slice::from_ref(block)))
     {
         if matches!(info.as_str(), "sh" | "sh cluster" | "sh helm3") {
-            let mut shell =
-                cluster.map_or_else(|| Command::new("/usr/bin/env"), |cluster| cluster.command("/usr/bin/env"));
+            let mut shell = cluster.map_or_else(
+                || Command::new("/usr/bin/env"),
+                |cluster| cluster.command("/usr/bin/env"),
+            );
             let tools = cluster.map_or(String::new(), |_| format!("{}:", assets().display()));
-            shell.env("PATH", format!("{}:{tools}{}", scratch.path(&format!(".{info}")), env::var("PATH").unwrap()));
-            shell.env("HELM_DATA_HOME", scratch.path(&format!(".{info}/data"))).env("NO_COLOR", "1");
-            shell.args(["bash", "-e", "-o", "pipefail", "-c", text]).current_dir(scratch.path(""));
+            shell.env(
+                "PATH",
+                format!(
+                    "{}:{tools}{}",
+                    scratch.path(&format!(".{info}")),
+                    env::var("PATH").unwrap()
+                ),
+            );
+            shell
+                .env("HELM_DATA_HOME", scratch.path(&format!(".{info}/data")))
+                .env("NO_COLOR", "1");
+            shell
+                .args(["bash", "-e", "-o", "pipefail", "-c", text])
+                .current_dir(scratch.path(""));
             let run = Run::of(shell, "");
-            assert_eq!(run.code, Some(0), "{page}:\n{text}\n{}{}", run.stdout, run.stderr);
+            assert_eq!(
+                run.code,
+                Some(0),
+                "{page}:\n{text}\n{}{}",
+                run.stdout,
+                run.stderr
+            );
             printed = run.stdout;
         } else if info.ends_with(" output") {
-            assert!(shows(&printed, text), "{page} shows:\n{text}\nbut the command prints:\n{printed}");
+            assert!(
+                shows(&printed, text),
+                "{page} shows:\n{text}\nbut the command prints:\n{printed}"
+            );
         } else if let Some((_, file)) = info.split_once(" file=") {
-            assert_eq!(*text, fs::read_to_string(repository(file)).unwrap(), "{page}");
+            assert_eq!(
+                *text,
+                fs::read_to_string(repository(file)).unwrap(),
+                "{page}"
+            );
         }
     }
 }
 
 #[test]
 fn offline_commands_run() {
-    pages().iter().for_each(|(page, blocks)| follow(page, blocks, None));
+    pages()
+        .iter()
+        .for_each(|(page, blocks)| follow(page, blocks, None));
 }
 
 #[test]
@@ -91,13 +143,16 @@ fn commands_that_build_the_project_are_run_by_ci() {
     let script = fs::read_to_string(repository(".ci/run")).unwrap();
     for (page, blocks) in pages() {
         for Block { info, text } in blocks {
-            let is_shell = ["sh", "bash", "shell", "console"].contains(&info.split(' ').next().unwrap());
+            let is_shell =
+                ["sh", "bash", "shell", "console"].contains(&info.split(' ').next().unwrap());
             assert!(
                 !is_shell || ["sh", "sh cluster", "sh helm3", "sh source"].contains(&info.as_str()),
                 "{page}: nothing runs `{info}`"
             );
-            for command in
-                text.lines().filter(|_| info == "sh source").map(|line| line.split(" #").next().unwrap().trim())
+            for command in text
+                .lines()
+                .filter(|_| info == "sh source")
+                .map(|line| line.split(" #").next().unwrap().trim())
             {
                 assert!(
                     script.lines().any(|line| line.trim().starts_with(command)),
@@ -110,13 +165,28 @@ fn commands_that_build_the_project_are_run_by_ci() {
 
 #[test]
 fn every_command_has_an_example_in_its_help() {
-    for command in ["render", "post-render", "upgrade", "diff", "validate", "plan", "snapshot", "schema", "completions"]
-    {
+    for command in [
+        "render",
+        "post-render",
+        "upgrade",
+        "diff",
+        "validate",
+        "plan",
+        "snapshot",
+        "schema",
+        "completions",
+    ] {
         let help = dryrig(&[command, "--help"], "").exits(0).stdout;
         assert!(
-            help.split_once("Example").is_some_and(|(_, examples)| examples.contains(&format!("dryrig {command}"))),
+            help.split_once("Example")
+                .is_some_and(|(_, examples)| examples.contains(&format!("dryrig {command}"))),
             "{help}"
         );
     }
-    assert!(dryrig(&["completions", "zsh"], "").exits(0).stdout.contains("post-render"));
+    assert!(
+        dryrig(&["completions", "zsh"], "")
+            .exits(0)
+            .stdout
+            .contains("post-render")
+    );
 }

@@ -34,7 +34,8 @@ struct Faults(Vec<Diagnostic>);
 
 impl Faults {
     fn add(&mut self, trail: &Trail<'_>, message: impl Into<String>) {
-        self.0.push(Diagnostic::error(message).on_field(trail.path()));
+        self.0
+            .push(Diagnostic::error(message).on_field(trail.path()));
     }
 
     fn add_if(&mut self, is_wrong: bool, trail: &Trail<'_>, message: &str) {
@@ -59,7 +60,10 @@ fn each_branch(schema: &Value, trail: &Trail<'_>, mut visit: impl FnMut(&Value, 
 /// The schema of an object's field or entry; null if it has none.
 pub fn field_schema<'s>(schema: &'s Value, key: &str) -> &'s Value {
     let entries = Some(&schema["additionalProperties"]).filter(|entries| entries.is_object());
-    schema["properties"].get(key).or(entries).unwrap_or(&Value::Null)
+    schema["properties"]
+        .get(key)
+        .or(entries)
+        .unwrap_or(&Value::Null)
 }
 
 /// The error for a value that is not in an enum.
@@ -70,7 +74,12 @@ pub fn not_among(value: &Value, allowed: &[Value]) -> Diagnostic {
 
 fn listed(allowed: &[Value]) -> String {
     const SHOWN: usize = 12;
-    let word = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map_or(value.to_string(), Into::into);
+    let word = |value: &Value| {
+        value
+            .as_str()
+            .filter(|text| !text.is_empty())
+            .map_or(value.to_string(), Into::into)
+    };
     let words: Vec<String> = allowed.iter().take(SHOWN).map(word).collect();
     match allowed.len() {
         1 => words.concat(),

@@ -10,8 +10,8 @@ const MOST_REPEATS: u32 = 1000;
 /// Go's own limit, which is far above the `regex` crate's default.
 const COMPILED_BYTES: usize = 128 << 20;
 const POSIX_CLASSES: [&str; 14] = [
-    "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space", "upper", "word",
-    "xdigit",
+    "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
+    "space", "upper", "word", "xdigit",
 ];
 
 type Parsed<T> = Result<T, &'static str>;
@@ -28,22 +28,46 @@ pub struct Patterns(RwLock<HashMap<String, Arc<OnceLock<Option<Regex>>>>>);
 impl Patterns {
     /// `None` if the pattern cannot be compiled.
     pub fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(pattern).cloned();
+        let known = self
+            .0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(pattern)
+            .cloned();
         let slot = known.unwrap_or_else(|| {
-            self.0.write().unwrap_or_else(PoisonError::into_inner).entry(pattern.into()).or_default().clone()
+            self.0
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(pattern.into())
+                .or_default()
+                .clone()
         });
-        let regex =
-            slot.get_or_init(|| RegexBuilder::new(&translate(pattern).ok()?).size_limit(COMPILED_BYTES).build().ok());
+        let regex = slot.get_or_init(|| {
+            RegexBuilder::new(&translate(pattern).ok()?)
+                .size_limit(COMPILED_BYTES)
+                .build()
+                .ok()
+        });
         regex.as_ref().map(|regex| regex.is_match(text))
     }
 }
 
 fn translate(pattern: &str) -> Parsed<String> {
-    let mut reader = Reader { rest: pattern, out: String::new(), groups: Vec::new(), heaviest: 1, last: Last::Nothing };
+    let mut reader = Reader {
+        rest: pattern,
+        out: String::new(),
+        groups: Vec::new(),
+        heaviest: 1,
+        last: Last::Nothing,
+    };
     while let Some(character) = reader.next() {
         reader.term(character)?;
     }
-    if reader.groups.is_empty() { Ok(reader.out) } else { Err("a `(` is not closed") }
+    if reader.groups.is_empty() {
+        Ok(reader.out)
+    } else {
+        Err("a `(` is not closed")
+    }
 }
 
 /// What a repetition would apply to.
@@ -66,7 +90,10 @@ struct Reader<'p> {
 
 fn literal(code: u32) -> String {
     // A surrogate is in no text; the replacement character stands in for it.
-    format!(r"\x{{{:x}}}", u32::from(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)))
+    format!(
+        r"\x{{{:x}}}",
+        u32::from(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
+    )
 }
 
 impl Reader<'_> {
@@ -77,7 +104,10 @@ impl Reader<'_> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn write(&mut self, text: &str, last: Last) {
@@ -100,15 +130,21 @@ impl Reader<'_> {
             }
             '*' | '+' | '?' => return self.repeat(&character.to_string(), 1),
             '{' => match self.counts() {
-                Some((least, Some(most))) if least > most => return Err("a repeat count runs backwards"),
-                Some((least, Some(most))) => return self.repeat(&format!("{{{least},{most}}}"), most),
+                Some((least, Some(most))) if least > most => {
+                    return Err("a repeat count runs backwards");
+                }
+                Some((least, Some(most))) => {
+                    return self.repeat(&format!("{{{least},{most}}}"), most);
+                }
                 Some((least, None)) => return self.repeat(&format!("{{{least},}}"), least),
                 None => literal('{'.into()),
             },
             '\\' if self.eat("Q") => {
                 let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
                 self.rest = rest;
-                quoted.chars().for_each(|character| self.write(&literal(character.into()), Last::Atom(1)));
+                quoted
+                    .chars()
+                    .for_each(|character| self.write(&literal(character.into()), Last::Atom(1)));
                 return Ok(());
             }
             '\\' => self.escape()?,
@@ -124,17 +160,40 @@ impl Reader<'_> {
         const UNSUPPORTED: &str = "it has a lookaround or another `(?` form that Go lacks";
         let mut flags = "";
         if self.eat("?P<") || self.eat("?<") {
-            let is_name = |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-            self.rest = self.rest.split_once('>').filter(|(name, _)| is_name(name)).ok_or(UNSUPPORTED)?.1;
+            let is_name = |name: &str| {
+                !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+            };
+            self.rest = self
+                .rest
+                .split_once('>')
+                .filter(|(name, _)| is_name(name))
+                .ok_or(UNSUPPORTED)?
+                .1;
         } else if self.eat("?") {
-            (flags, self.rest) = self.rest.split_at(self.rest.bytes().take_while(|b| b"imsU-".contains(b)).count());
+            (flags, self.rest) = self.rest.split_at(
+                self.rest
+                    .bytes()
+                    .take_while(|b| b"imsU-".contains(b))
+                    .count(),
+            );
             if flags.ends_with('-') || flags.matches('-').count() > 1 {
                 return Err(UNSUPPORTED);
             }
             if self.eat(")") {
                 // Go lets a repetition after this reach back to the atom before it.
-                let last = if matches!(self.last, Last::Repetition) { Last::Atom(1) } else { self.last };
-                self.write(&if flags.is_empty() { String::new() } else { format!("(?{flags})") }, last);
+                let last = if matches!(self.last, Last::Repetition) {
+                    Last::Atom(1)
+                } else {
+                    self.last
+                };
+                self.write(
+                    &if flags.is_empty() {
+                        String::new()
+                    } else {
+                        format!("(?{flags})")
+                    },
+                    last,
+                );
                 return Ok(());
             }
             self.eat(":").then_some(()).ok_or(UNSUPPORTED)?;
@@ -146,14 +205,26 @@ impl Reader<'_> {
 
     /// Reads `2}`, `2,}` or `2,5}`. After anything else the `{` is an ordinary character.
     fn counts(&mut self) -> Option<(u32, Option<u32>)> {
-        let length = self.rest.bytes().take_while(|b| b.is_ascii_digit() || *b == b',').count();
+        let length = self
+            .rest
+            .bytes()
+            .take_while(|b| b.is_ascii_digit() || *b == b',')
+            .count();
         let (inside, rest) = self.rest.split_at(length);
         let number = |text: &str| {
-            let is_number = !text.is_empty() && !text.contains(',') && (text == "0" || !text.starts_with('0'));
+            let is_number =
+                !text.is_empty() && !text.contains(',') && (text == "0" || !text.starts_with('0'));
             is_number.then(|| text.parse().unwrap_or(u32::MAX))
         };
         let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
-        let counts = (number(least)?, if most.is_empty() { None } else { Some(number(most)?) });
+        let counts = (
+            number(least)?,
+            if most.is_empty() {
+                None
+            } else {
+                Some(number(most)?)
+            },
+        );
         self.rest = rest.strip_prefix('}')?;
         Some(counts)
     }
@@ -175,17 +246,28 @@ impl Reader<'_> {
 
     /// What follows a backslash outside brackets.
     fn escape(&mut self) -> Parsed<String> {
-        let anchors = [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"(?-u:\B)")];
+        let anchors = [
+            ("A", r"\A"),
+            ("z", r"\z"),
+            ("b", r"(?-u:\b)"),
+            ("B", r"(?-u:\B)"),
+        ];
         if let Some((_, anchor)) = anchors.into_iter().find(|(letter, _)| self.eat(letter)) {
             return Ok(anchor.into());
         }
-        self.named_class()?.map_or_else(|| self.escaped_character().map(literal), Ok)
+        self.named_class()?
+            .map_or_else(|| self.escaped_character().map(literal), Ok)
     }
 
     /// `\d` and its kin, which are ASCII only, or `\p{Name}`; the backslash has been read.
     fn named_class(&mut self) -> Parsed<Option<String>> {
         const UNKNOWN: &str = "it names an unknown Unicode class";
-        let Some(letter) = self.rest.chars().next().filter(|letter| "dDsSwWpP".contains(*letter)) else {
+        let Some(letter) = self
+            .rest
+            .chars()
+            .next()
+            .filter(|letter| "dDsSwWpP".contains(*letter))
+        else {
             return Ok(None);
         };
         self.next();
@@ -207,26 +289,46 @@ impl Reader<'_> {
         if members.starts_with(r"\p") && regex_syntax::parse(&members).is_err() {
             return Err(UNKNOWN);
         }
-        Ok(Some(format!("[{}{members}]", if negated { "^" } else { "" })))
+        Ok(Some(format!(
+            "[{}{members}]",
+            if negated { "^" } else { "" }
+        )))
     }
 
     fn escaped_character(&mut self) -> Parsed<u32> {
         const INVALID: &str = "it has an escape that Go lacks, such as a backreference or `\\u`";
-        let octal_digits = self.rest.bytes().take(3).take_while(|b| (b'0'..=b'7').contains(b)).count();
+        let octal_digits = self
+            .rest
+            .bytes()
+            .take(3)
+            .take_while(|b| (b'0'..=b'7').contains(b))
+            .count();
         let (digits, rest, radix) = if octal_digits > 1 || self.rest.starts_with('0') {
             (&self.rest[..octal_digits], &self.rest[octal_digits..], 8)
         } else if self.eat("x") {
-            let split = if self.eat("{") { self.rest.split_once('}') } else { self.rest.split_at_checked(2) };
-            split.map(|(digits, rest)| (digits, rest, 16)).ok_or(INVALID)?
+            let split = if self.eat("{") {
+                self.rest.split_once('}')
+            } else {
+                self.rest.split_at_checked(2)
+            };
+            split
+                .map(|(digits, rest)| (digits, rest, 16))
+                .ok_or(INVALID)?
         } else {
             let character = self.next().ok_or("it ends in a backslash")?;
-            let control = "abtnvfr".find(character).filter(|_| character != 'b').map(|offset| 7 + offset as u32);
+            let control = "abtnvfr"
+                .find(character)
+                .filter(|_| character != 'b')
+                .map(|offset| 7 + offset as u32);
             let is_punctuation = character.is_ascii() && !character.is_ascii_alphanumeric();
-            return control.or(is_punctuation.then_some(character.into())).ok_or(INVALID);
+            return control
+                .or(is_punctuation.then_some(character.into()))
+                .ok_or(INVALID);
         };
         self.rest = rest;
         let code = u32::from_str_radix(digits, radix).ok();
-        code.filter(|code| *code <= char::MAX.into() && !digits.starts_with('+')).ok_or(INVALID)
+        code.filter(|code| *code <= char::MAX.into() && !digits.starts_with('+'))
+            .ok_or(INVALID)
     }
 
     /// What follows `[`.
@@ -239,10 +341,16 @@ impl Reader<'_> {
     }
 
     fn class_member(&mut self) -> Parsed<String> {
-        if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|inside| inside.split_once(":]")) {
+        if let Some((name, rest)) = self
+            .rest
+            .strip_prefix("[:")
+            .and_then(|inside| inside.split_once(":]"))
+        {
             self.rest = rest;
             let is_known = POSIX_CLASSES.contains(&name.strip_prefix('^').unwrap_or(name));
-            return is_known.then(|| format!("[:{name}:]")).ok_or("it names an unknown character class");
+            return is_known
+                .then(|| format!("[:{name}:]"))
+                .ok_or("it names an unknown character class");
         }
         let start = self.rest;
         if self.eat("\\")
@@ -252,8 +360,14 @@ impl Reader<'_> {
         }
         self.rest = start;
         let low = self.class_character()?;
-        let high = if !self.rest.starts_with("-]") && self.eat("-") { self.class_character()? } else { low };
-        (low <= high).then(|| format!("{}-{}", literal(low), literal(high))).ok_or("a character range runs backwards")
+        let high = if !self.rest.starts_with("-]") && self.eat("-") {
+            self.class_character()?
+        } else {
+            low
+        };
+        (low <= high)
+            .then(|| format!("{}-{}", literal(low), literal(high)))
+            .ok_or("a character range runs backwards")
     }
 
     fn class_character(&mut self) -> Parsed<u32> {
@@ -289,8 +403,7 @@ mod tests {
 
     #[test]
     fn what_go_refuses_is_refused() {
-        let refused =
-            r"(?=a) (?<!a)b (a)\1 a** a*+ *a (a a) [a [z-a] [a-\d] \u0041 a{1001} (a{50}){50} \Z (?x)a \p{Nope} \";
+        let refused = r"(?=a) (?<!a)b (a)\1 a** a*+ *a (a a) [a [z-a] [a-\d] \u0041 a{1001} (a{50}){50} \Z (?x)a \p{Nope} \";
         for pattern in refused.split(' ') {
             assert!(check_pattern(pattern).is_err(), "{pattern}");
         }

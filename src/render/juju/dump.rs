@@ -24,19 +24,36 @@ pub struct DumpIndex<'d> {
 impl<'d> DumpIndex<'d> {
     pub fn of(objects: &'d [Object]) -> Self {
         let all = |group, kind| objects.iter().filter(move |object| object.is(group, kind));
-        let is_default =
-            |class: &&Object| class.annotation("ingressclass.kubernetes.io/is-default-class") == Some("true");
-        let kubelet = |node: &Object| node.body().at("status.nodeInfo.kubeletVersion").text().parse().ok();
+        let is_default = |class: &&Object| {
+            class.annotation("ingressclass.kubernetes.io/is-default-class") == Some("true")
+        };
+        let kubelet = |node: &Object| {
+            node.body()
+                .at("status.nodeInfo.kubeletVersion")
+                .text()
+                .parse()
+                .ok()
+        };
         let mut index = Self {
-            storage_classes: all("storage.k8s.io", "StorageClass").map(|class| class.name().to_owned()).collect(),
-            default_ingress_class: all("networking.k8s.io", "IngressClass").filter(is_default).map(Object::name).min(),
+            storage_classes: all("storage.k8s.io", "StorageClass")
+                .map(|class| class.name().to_owned())
+                .collect(),
+            default_ingress_class: all("networking.k8s.io", "IngressClass")
+                .filter(is_default)
+                .map(Object::name)
+                .min(),
             release: all("", "Node").filter_map(kubelet).max(),
             ..Self::default()
         };
         for object in objects {
             let namespace = object.namespace();
-            index.objects.entry((object.group(), object.kind(), namespace, object.name())).or_insert(object);
-            let apps = [scheme::APP, scheme::OPERATOR].into_iter().filter_map(|key| object.label(key.legacy));
+            index
+                .objects
+                .entry((object.group(), object.kind(), namespace, object.name()))
+                .or_insert(object);
+            let apps = [scheme::APP, scheme::OPERATOR]
+                .into_iter()
+                .filter_map(|key| object.label(key.legacy));
             index.legacy_apps.extend(apps.map(|app| (namespace, app)));
         }
         index
@@ -56,7 +73,8 @@ impl<'d> Dump<'d> {
     }
 
     pub fn find(self, group: &str, kind: &str, name: &str) -> Option<&'d Object> {
-        self.places().find_map(|place| self.index.objects.get(&(group, kind, place, name)).copied())
+        self.places()
+            .find_map(|place| self.index.objects.get(&(group, kind, place, name)).copied())
     }
 
     pub fn holds(self, group: &str, kind: &str, name: &str) -> Option<bool> {
@@ -67,17 +85,27 @@ impl<'d> Dump<'d> {
     pub fn has_legacy_labels(self, model: &str, app: &str) -> Option<bool> {
         match self.find("", "Namespace", self.namespace) {
             Some(namespace) => Some(namespace.label(scheme::MODEL.current) != Some(model)),
-            None => self.places().any(|place| self.index.legacy_apps.contains(&(place, app))).then_some(true),
+            None => self
+                .places()
+                .any(|place| self.index.legacy_apps.contains(&(place, app)))
+                .then_some(true),
         }
     }
 
     pub fn cluster_ip(self, service: &str) -> Option<String> {
-        let address = self.find("", "Service", service)?.body().at("spec.clusterIP").as_str()?;
+        let address = self
+            .find("", "Service", service)?
+            .body()
+            .at("spec.clusterIP")
+            .as_str()?;
         (!matches!(address, "" | "None")).then(|| address.to_owned())
     }
 
     pub fn first_port(self, service: &str) -> Option<i32> {
-        self.find("", "Service", service)?.body().at("spec.ports")[0]["port"].as_i64()?.try_into().ok()
+        self.find("", "Service", service)?.body().at("spec.ports")[0]["port"]
+            .as_i64()?
+            .try_into()
+            .ok()
     }
 
     pub fn storage_classes(self) -> Option<Vec<String>> {

@@ -34,25 +34,59 @@ pub struct Model<'m> {
 }
 
 impl<'m> Model<'m> {
-    pub fn new(config: &'m Juju, place: Place<'m>, index: &'m DumpIndex<'m>, build: &mut Build<'m>) -> Self {
+    pub fn new(
+        config: &'m Juju,
+        place: Place<'m>,
+        index: &'m DumpIndex<'m>,
+        build: &mut Build<'m>,
+    ) -> Self {
         let app = build.app;
         let namespace = build.namespace.unwrap_or_else(|| {
             build.report(super::needs_namespace(&place, "a Juju app"));
             "default"
         });
-        let (model, dump) = (config.model.as_deref().unwrap_or(namespace), Dump { index, namespace });
+        let (model, dump) = (
+            config.model.as_deref().unwrap_or(namespace),
+            Dump { index, namespace },
+        );
         check_metadata(config, &place, build);
         let legacy_operator = format!("juju-operator-{app}");
         let seen_labels = dump.has_legacy_labels(model, &shorten(app, names::LABEL));
-        let seen_names = dump.holds("apps", "StatefulSet", &shorten(&legacy_operator, names::STATEFUL_SET));
-        let is_legacy = answer(&place.at("legacyLabels"), config.legacy_labels, seen_labels, build) == Some(true);
-        let (operator_name, workload_name) =
-            match answer(&place.at("legacyNames"), config.legacy_names, seen_names, build) {
-                Some(true) => (legacy_operator, format!("juju-{app}")),
-                _ => (format!("{app}-operator"), app.to_owned()),
-            };
-        let scheme = Scheme { is_legacy, app, model, resource_tags: &config.resource_tags };
-        Self { config, place, namespace, dump, scheme, operator_name, workload_name }
+        let seen_names = dump.holds(
+            "apps",
+            "StatefulSet",
+            &shorten(&legacy_operator, names::STATEFUL_SET),
+        );
+        let is_legacy = answer(
+            &place.at("legacyLabels"),
+            config.legacy_labels,
+            seen_labels,
+            build,
+        ) == Some(true);
+        let (operator_name, workload_name) = match answer(
+            &place.at("legacyNames"),
+            config.legacy_names,
+            seen_names,
+            build,
+        ) {
+            Some(true) => (legacy_operator, format!("juju-{app}")),
+            _ => (format!("{app}-operator"), app.to_owned()),
+        };
+        let scheme = Scheme {
+            is_legacy,
+            app,
+            model,
+            resource_tags: &config.resource_tags,
+        };
+        Self {
+            config,
+            place,
+            namespace,
+            dump,
+            scheme,
+            operator_name,
+            workload_name,
+        }
     }
 
     /// The labels and annotations of most of the app's objects.
@@ -72,25 +106,44 @@ impl<'m> Model<'m> {
 
 /// These reach every object, so a fault in them is reported here, once.
 fn check_metadata(config: &Juju, place: &Place<'_>, build: &mut Build<'_>) {
-    if let Some(Err(rule)) = config.model.as_deref().map(|model| syntax::label_value(&shorten(model, names::LABEL))) {
+    if let Some(Err(rule)) = config
+        .model
+        .as_deref()
+        .map(|model| syntax::label_value(&shorten(model, names::LABEL)))
+    {
         build.report(place.at("model").error(rule));
     }
     for tag in config.resource_tags.keys() {
         if let Err(rule) = syntax::qualified_name(&tag.to_lowercase()) {
-            build.report(place.at("resourceTags").key(tag).error(format!("an annotation's key {rule}")));
+            build.report(
+                place
+                    .at("resourceTags")
+                    .key(tag)
+                    .error(format!("an annotation's key {rule}")),
+            );
         }
     }
-    for (key, _) in
-        [("version", &config.version), ("agentImage", &config.agent_image)].iter().filter(|it| it.1.is_empty())
+    for (key, _) in [
+        ("version", &config.version),
+        ("agentImage", &config.agent_image),
+    ]
+    .iter()
+    .filter(|it| it.1.is_empty())
     {
         build.report(place.at(key).error("the value is empty"));
     }
 }
 
 /// The config's answer to one of Juju's questions, or else the dump's.
-fn answer<T: PartialEq>(key: &Place<'_>, configured: Option<T>, seen: Option<T>, build: &mut Build<'_>) -> Option<T> {
+fn answer<T: PartialEq>(
+    key: &Place<'_>,
+    configured: Option<T>,
+    seen: Option<T>,
+    build: &mut Build<'_>,
+) -> Option<T> {
     if configured.is_some() && seen.is_some() && configured != seen {
-        let problem = key.warning("the dump given with `--live` says otherwise; the config's value is used");
+        let problem =
+            key.warning("the dump given with `--live` says otherwise; the config's value is used");
         build.report(problem.with_help("remove this key to go by the dump"));
     }
     configured.or(seen)
@@ -102,9 +155,16 @@ fn looks_legacy(name: &str) -> bool {
 }
 
 fn empty_dir(name: &str, source: EmptyDirVolumeSource) -> Volume {
-    Volume { name: name.into(), empty_dir: Some(source), ..Volume::default() }
+    Volume {
+        name: name.into(),
+        empty_dir: Some(source),
+        ..Volume::default()
+    }
 }
 
 fn file_mount(volume: &str, file: &str, path: &str) -> VolumeMount {
-    VolumeMount { sub_path: Some(file.into()), ..mount_of(volume, path) }
+    VolumeMount {
+        sub_path: Some(file.into()),
+        ..mount_of(volume, path)
+    }
 }

@@ -3,8 +3,8 @@
 use core::net::IpAddr;
 
 use k8s_openapi::api::core::v1::{
-    ConfigMap, ConfigMapVolumeSource, Container, EmptyDirVolumeSource, EnvVar, EnvVarSource, KeyToPath,
-    ObjectFieldSelector, ServicePort, Volume,
+    ConfigMap, ConfigMapVolumeSource, Container, EmptyDirVolumeSource, EnvVar, EnvVarSource,
+    KeyToPath, ObjectFieldSelector, ServicePort, Volume,
 };
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
@@ -28,15 +28,34 @@ impl<'m> Model<'m> {
     pub fn render_operator(&self, operator: &Operator, place: &Place<'m>, build: &mut Build<'_>) {
         refuse_other_keys(operator, place, build);
         let (name, selector) = (self.operator_name.as_str(), self.scheme.operator_selector());
-        let version = self.scheme.annotation(scheme::VERSION, &self.config.version);
+        let version = self
+            .scheme
+            .annotation(scheme::VERSION, &self.config.version);
         let stamp = self.scheme.stamp(selector.clone()).annotated(&version);
 
         let (protocol, target_port) = (Some("TCP".into()), Some(IntOrString::Int(PORT)));
-        let ports = vec![(ServicePort { port: PORT, protocol, target_port, ..ServicePort::default() }, place.clone())];
-        Backend { name, selector: &selector, ports, place }.render_service(&ServiceSettings::default(), &stamp, build);
+        let ports = vec![(
+            ServicePort {
+                port: PORT,
+                protocol,
+                target_port,
+                ..ServicePort::default()
+            },
+            place.clone(),
+        )];
+        Backend {
+            name,
+            selector: &selector,
+            ports,
+            place,
+        }
+        .render_service(&ServiceSettings::default(), &stamp, build);
         let account = Account::render(name, Some(true), &stamp, place, build);
         account.grant(
-            vec![rule(&["pods", "services"], &["get", "list", "patch"]), rule(&["pods/exec"], &["create"])],
+            vec![
+                rule(&["pods", "services"], &["get", "list", "patch"]),
+                rule(&["pods/exec"], &["create"]),
+            ],
             build,
         );
         let config_volume = self.render_agent_config(&stamp, build);
@@ -48,7 +67,11 @@ impl<'m> Model<'m> {
         let controller = Controller {
             kind: WorkloadType::Stateful,
             name,
-            template: Stamp { labels: selector.clone(), annotations }.unnamed(),
+            template: Stamp {
+                labels: selector.clone(),
+                annotations,
+            }
+            .unnamed(),
             stamp,
             selector,
             replicas: Some(1),
@@ -65,12 +88,23 @@ impl<'m> Model<'m> {
         let (config, name) = (self.config, format!("{}-config", self.operator_name));
         let agent_key = shorten(&format!("{}-agent.conf", build.app), names::OBJECT);
         if config.agent_conf.is_none() && config.operator_info.is_none() {
-            let seen = self.dump.holds("", "ConfigMap", &shorten(&name, names::OBJECT));
-            if answer(&self.place.at("existingConfigMap"), config.existing_config_map, seen, build) != Some(true) {
-                let problem = self.place.at("agentConf").error(format!("the operator needs the ConfigMap {name}"));
-                build.report(
-                    problem.with_help("set `agentConf`; if it exists, set `existingConfigMap: true` or pass `--live`"),
-                );
+            let seen = self
+                .dump
+                .holds("", "ConfigMap", &shorten(&name, names::OBJECT));
+            if answer(
+                &self.place.at("existingConfigMap"),
+                config.existing_config_map,
+                seen,
+                build,
+            ) != Some(true)
+            {
+                let problem = self
+                    .place
+                    .at("agentConf")
+                    .error(format!("the operator needs the ConfigMap {name}"));
+                build.report(problem.with_help(
+                    "set `agentConf`; if it exists, set `existingConfigMap: true` or pass `--live`",
+                ));
             }
         } else {
             let mut stamp = stamp.clone();
@@ -78,28 +112,79 @@ impl<'m> Model<'m> {
                 stamp.labels = self.scheme.app_selector();
             }
             let mut metadata = build.metadata(&stamp, &name, names::OBJECT);
-            metadata.generation = Some(config.config_map_generation.into()).filter(|generation| *generation > 0);
+            metadata.generation =
+                Some(config.config_map_generation.into()).filter(|generation| *generation > 0);
             let files = [
                 (agent_key.as_str(), &config.agent_conf, "agentConf"),
                 (INFO_FILE, &config.operator_info, "operatorInfo"),
             ];
             let data = files.map(|(file, content, key)| {
-                let text = content.as_ref().and_then(|content| build.text(content, &self.place.at(key)));
+                let text = content
+                    .as_ref()
+                    .and_then(|content| build.text(content, &self.place.at(key)));
                 (file.to_owned(), text.unwrap_or_default())
             });
-            let config_map = ConfigMap { metadata, data: Some(data.into()), ..ConfigMap::default() };
-            build.add(&config_map, made_from(&self.place, &[("data", "agentConf")]));
+            let config_map = ConfigMap {
+                metadata,
+                data: Some(data.into()),
+                ..ConfigMap::default()
+            };
+            build.add(
+                &config_map,
+                made_from(&self.place, &[("data", "agentConf")]),
+            );
         }
-        let item = |key: &str, path: &str| KeyToPath { key: key.into(), path: path.into(), mode: None };
-        let items = Some(vec![item(&agent_key, AGENT_FILE), item(INFO_FILE, INFO_FILE)]);
-        let volume = if looks_legacy(&self.operator_name) { format!("{name}-volume") } else { name.clone() };
-        files::volume_of(&volume, &name, ConfigMapVolumeSource { items, ..ConfigMapVolumeSource::default() })
+        let item = |key: &str, path: &str| KeyToPath {
+            key: key.into(),
+            path: path.into(),
+            mode: None,
+        };
+        let items = Some(vec![
+            item(&agent_key, AGENT_FILE),
+            item(INFO_FILE, INFO_FILE),
+        ]);
+        let volume = if looks_legacy(&self.operator_name) {
+            format!("{name}-volume")
+        } else {
+            name.clone()
+        };
+        files::volume_of(
+            &volume,
+            &name,
+            ConfigMapVolumeSource {
+                items,
+                ..ConfigMapVolumeSource::default()
+            },
+        )
     }
 
-    fn operator_pod(&self, operator: &Operator, config: Volume, place: &Place<'m>, build: &mut Build<'_>) -> Pod<'m> {
-        let agents = format!("{}/agents", self.config.agent_path.as_deref().unwrap_or(DATA_DIR).trim_end_matches('/'));
-        let in_agent_dir = |file| file_mount(&config.name, file, &format!("{agents}/application-{}/{file}", build.app));
-        let mounts = [in_agent_dir(AGENT_FILE), in_agent_dir(INFO_FILE), mount_of(BINARIES, "/opt/juju")];
+    fn operator_pod(
+        &self,
+        operator: &Operator,
+        config: Volume,
+        place: &Place<'m>,
+        build: &mut Build<'_>,
+    ) -> Pod<'m> {
+        let agents = format!(
+            "{}/agents",
+            self.config
+                .agent_path
+                .as_deref()
+                .unwrap_or(DATA_DIR)
+                .trim_end_matches('/')
+        );
+        let in_agent_dir = |file| {
+            file_mount(
+                &config.name,
+                file,
+                &format!("{agents}/application-{}/{file}", build.app),
+            )
+        };
+        let mounts = [
+            in_agent_dir(AGENT_FILE),
+            in_agent_dir(INFO_FILE),
+            mount_of(BINARIES, "/opt/juju"),
+        ];
         let image = operator.main.container.image.as_deref().unwrap_or_default();
         let main = Container {
             working_dir: Some(DATA_DIR.into()),
@@ -111,20 +196,39 @@ impl<'m> Model<'m> {
         pod.add_container(Stage::Init, init, &mounts[2..], self.place.at("agentImage"));
         pod.add_container(Stage::Main, main, &mounts, place.clone());
         pod.add_volume(config, self.place.at("existingConfigMap"));
-        pod.add_volume(empty_dir(BINARIES, EmptyDirVolumeSource::default()), place.clone());
+        pod.add_volume(
+            empty_dir(BINARIES, EmptyDirVolumeSource::default()),
+            place.clone(),
+        );
         self.add_agent_pull_secret(&mut pod);
-        self.add_charm_storage(operator.storage.as_ref(), &agents, &place.at("storage"), &mut pod, build);
+        self.add_charm_storage(
+            operator.storage.as_ref(),
+            &agents,
+            &place.at("storage"),
+            &mut pod,
+            build,
+        );
         pod
     }
 
     fn operator_environment(&self, build: &mut Build<'_>) -> Vec<EnvVar> {
-        let literal = |name: &str, value: String| EnvVar { name: name.into(), value: Some(value), value_from: None };
+        let literal = |name: &str, value: String| EnvVar {
+            name: name.into(),
+            value: Some(value),
+            value_from: None,
+        };
         let from_field = |name: &str, path: &str| {
-            let field_ref = Some(ObjectFieldSelector { field_path: path.into(), api_version: None });
+            let field_ref = Some(ObjectFieldSelector {
+                field_path: path.into(),
+                api_version: None,
+            });
             EnvVar {
                 name: name.into(),
                 value: None,
-                value_from: Some(EnvVarSource { field_ref, ..Default::default() }),
+                value_from: Some(EnvVarSource {
+                    field_ref,
+                    ..Default::default()
+                }),
             }
         };
         let mut environment = vec![
@@ -134,16 +238,25 @@ impl<'m> Model<'m> {
             from_field("JUJU_OPERATOR_NAMESPACE", "metadata.namespace"),
         ];
         if !self.config.feature_flags.is_empty() {
-            environment.push(literal("JUJU_DEV_FEATURE_FLAGS", self.config.feature_flags.join(",")));
+            environment.push(literal(
+                "JUJU_DEV_FEATURE_FLAGS",
+                self.config.feature_flags.join(","),
+            ));
         }
         environment
     }
 
     /// Before the Service exists nobody knows its address, but the kubelet can fill it in when the pod starts.
     fn operator_service_ip(&self, build: &mut Build<'_>) -> String {
-        let (key, service) = (self.place.at("operatorServiceIP"), shorten(&self.operator_name, names::LABEL));
+        let (key, service) = (
+            self.place.at("operatorServiceIP"),
+            shorten(&self.operator_name, names::LABEL),
+        );
         let configured = self.config.operator_service_ip.clone();
-        if configured.as_ref().is_some_and(|address| address.parse::<IpAddr>().is_err()) {
+        if configured
+            .as_ref()
+            .is_some_and(|address| address.parse::<IpAddr>().is_err())
+        {
             build.report(key.error("must be an IP address"));
         }
         answer(&key, configured, self.dump.cluster_ip(&service), build).unwrap_or_else(|| {
@@ -165,10 +278,21 @@ fn refuse_other_keys(operator: &Operator, place: &Place<'_>, build: &mut Build<'
         ("imagePullSecrets", operator.image_pull_secrets.len()),
         ("registryCredentials", operator.registry_credentials.len()),
     ];
-    let container_keys = operator.main.keys.iter().map(String::as_str).filter(|key| *key != "image");
-    for key in container_keys.chain(lists.iter().filter(|(_, length)| *length > 0).map(|(key, _)| *key)) {
-        let problem =
-            place.key(key).error("with `spec.juju` the operator is Juju's, and takes only `image` and `storage`");
+    let container_keys = operator
+        .main
+        .keys
+        .iter()
+        .map(String::as_str)
+        .filter(|key| *key != "image");
+    for key in container_keys.chain(
+        lists
+            .iter()
+            .filter(|(_, length)| *length > 0)
+            .map(|(key, _)| *key),
+    ) {
+        let problem = place
+            .key(key)
+            .error("with `spec.juju` the operator is Juju's, and takes only `image` and `storage`");
         build.report(problem.with_help("to change it anyway, add a patch under `spec.transforms`"));
     }
 }

@@ -22,12 +22,28 @@ const EARLY_UPGRADES: [(&str, KubeVersion); 3] = [
 ];
 
 impl Model<'_> {
-    pub fn adopt(&self, object: &mut Object, scope: Scope, catalog: &Catalog<'_>, build: &mut Build<'_>) {
-        let mut stamp = if scope == Scope::Cluster { self.scheme.global_stamp() } else { self.stamp() };
+    pub fn adopt(
+        &self,
+        object: &mut Object,
+        scope: Scope,
+        catalog: &Catalog<'_>,
+        build: &mut Build<'_>,
+    ) {
+        let mut stamp = if scope == Scope::Cluster {
+            self.scheme.global_stamp()
+        } else {
+            self.stamp()
+        };
         if catalog.custom_kind(object.group(), object.kind()).is_some() {
             stamp.labels.extend(scheme::managed());
-            if object.namespace().is_some_and(|namespace| namespace != self.namespace) {
-                let message = format!("Juju puts custom resources in the model's namespace, {}", self.namespace);
+            if object
+                .namespace()
+                .is_some_and(|namespace| namespace != self.namespace)
+            {
+                let message = format!(
+                    "Juju puts custom resources in the model's namespace, {}",
+                    self.namespace
+                );
                 build.report(object.error(&FieldPath::of("metadata.namespace"), message));
             }
         } else {
@@ -41,20 +57,32 @@ impl Model<'_> {
             object,
             &stamp,
             Winner::Stamp,
-            if keeps_own_annotations { Winner::Object } else { Winner::Stamp },
+            if keeps_own_annotations {
+                Winner::Object
+            } else {
+                Winner::Stamp
+            },
         );
     }
 
     fn adopt_webhooks(&self, object: &mut Object, release: KubeVersion) {
-        if object.annotation(self.scheme.spell(scheme::NO_PREFIX)) != Some("true") && !object.name().is_empty() {
-            let name = shorten(&format!("{}-{}", self.namespace, object.name()), names::OBJECT);
+        if object.annotation(self.scheme.spell(scheme::NO_PREFIX)) != Some("true")
+            && !object.name().is_empty()
+        {
+            let name = shorten(
+                &format!("{}-{}", self.namespace, object.name()),
+                names::OBJECT,
+            );
             object.body_mut()["metadata"]["name"] = name.into();
         }
         if release < WEBHOOKS_V1 {
             return;
         }
         let is_mutating = object.kind().starts_with("Mutating");
-        let webhooks = object.body_mut().at_mut("webhooks").map_or(&mut [][..], ValueExt::items_mut);
+        let webhooks = object
+            .body_mut()
+            .at_mut("webhooks")
+            .map_or(&mut [][..], ValueExt::items_mut);
         for webhook in webhooks.iter_mut().filter(|webhook| webhook.is_object()) {
             if webhook["admissionReviewVersions"].is_zero() {
                 webhook["admissionReviewVersions"] = json!(["v1beta1"]);
@@ -68,9 +96,19 @@ impl Model<'_> {
 
 /// Juju moves to these kinds' v1 as soon as a release serves it, not only when their beta is gone.
 fn upgrade_early(object: &mut Object, build: &mut Build<'_>) {
-    if EARLY_UPGRADES.iter().any(|(kind, since)| *kind == object.kind() && *since <= build.kube_version) {
+    if EARLY_UPGRADES
+        .iter()
+        .any(|(kind, since)| *kind == object.kind() && *since <= build.kube_version)
+    {
         let mut converted = vec![object.clone()];
-        upgrade::upgrade(&mut converted, build.kube_version.max(BETAS_GONE), Removed::Drop, &mut build.diagnostics);
-        converted.into_iter().for_each(|converted| *object = converted);
+        upgrade::upgrade(
+            &mut converted,
+            build.kube_version.max(BETAS_GONE),
+            Removed::Drop,
+            &mut build.diagnostics,
+        );
+        converted
+            .into_iter()
+            .for_each(|converted| *object = converted);
     }
 }

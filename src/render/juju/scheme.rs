@@ -20,13 +20,22 @@ pub const MODEL: Key = key("model.juju.is/name", "juju-model");
 pub const OPERATOR: Key = key("operator.juju.is/name", "juju-operator");
 pub const STORAGE: Key = key("storage.juju.is/name", "juju-storage");
 pub const VERSION: Key = key("juju.is/version", "juju-version");
-pub const CHARM_VERSION: Key = key("charm.juju.is/modified-version", "juju.io/charm-modified-version");
+pub const CHARM_VERSION: Key = key(
+    "charm.juju.is/modified-version",
+    "juju.io/charm-modified-version",
+);
 pub const UUID: Key = key("app.juju.is/uuid", "juju-app-uuid");
-pub const NO_PREFIX: Key = key("model.juju.is/disable-prefix", "juju.io/disable-name-prefix");
+pub const NO_PREFIX: Key = key(
+    "model.juju.is/disable-prefix",
+    "juju.io/disable-name-prefix",
+);
 
 /// The resource tags that are renamed when they become annotations.
 const RENAMED_TAGS: [(&str, Key); 2] = [
-    ("juju-controller-uuid", key("controller.juju.is/id", "juju.io/controller")),
+    (
+        "juju-controller-uuid",
+        key("controller.juju.is/id", "juju.io/controller"),
+    ),
     ("juju-model-uuid", key("model.juju.is/id", "juju-model")),
 ];
 
@@ -36,7 +45,10 @@ pub fn managed() -> StringMap {
 
 pub fn pod_security() -> StringMap {
     map_of(&[
-        ("apparmor.security.beta.kubernetes.io/pod", "runtime/default"),
+        (
+            "apparmor.security.beta.kubernetes.io/pod",
+            "runtime/default",
+        ),
         ("seccomp.security.beta.kubernetes.io/pod", "docker/default"),
     ])
 }
@@ -50,7 +62,11 @@ pub struct Scheme<'s> {
 
 impl Scheme<'_> {
     pub fn spell(&self, key: Key) -> &'static str {
-        if self.is_legacy { key.legacy } else { key.current }
+        if self.is_legacy {
+            key.legacy
+        } else {
+            key.current
+        }
     }
 
     pub fn annotation(&self, key: Key, value: &str) -> StringMap {
@@ -62,8 +78,15 @@ impl Scheme<'_> {
     }
 
     pub fn as_annotations(&self, tags: &StringMap) -> StringMap {
-        let renamed = |tag: &str| RENAMED_TAGS.iter().find(|(name, _)| *name == tag).map(|(_, key)| self.spell(*key));
-        tags.iter().map(|(tag, value)| (renamed(tag).unwrap_or(tag).to_owned(), value.clone())).collect()
+        let renamed = |tag: &str| {
+            RENAMED_TAGS
+                .iter()
+                .find(|(name, _)| *name == tag)
+                .map(|(_, key)| self.spell(*key))
+        };
+        tags.iter()
+            .map(|(tag, value)| (renamed(tag).unwrap_or(tag).to_owned(), value.clone()))
+            .collect()
     }
 
     pub fn app_selector(&self) -> StringMap {
@@ -80,8 +103,15 @@ impl Scheme<'_> {
 
     /// The stamp of objects that belong to the pods with this selector.
     pub fn stamp(&self, selector: StringMap) -> Stamp {
-        let labels = if self.is_legacy { selector } else { merged(&[&selector, &managed()]) };
-        Stamp { labels, annotations: self.as_annotations(self.resource_tags) }
+        let labels = if self.is_legacy {
+            selector
+        } else {
+            merged(&[&selector, &managed()])
+        };
+        Stamp {
+            labels,
+            annotations: self.as_annotations(self.resource_tags),
+        }
     }
 
     pub fn app_stamp(&self) -> Stamp {
@@ -90,6 +120,9 @@ impl Scheme<'_> {
 
     /// For cluster-scoped objects.
     pub fn global_stamp(&self) -> Stamp {
-        self.stamp(merged(&[&self.app_selector(), &self.label(MODEL, self.model)]))
+        self.stamp(merged(&[
+            &self.app_selector(),
+            &self.label(MODEL, self.model),
+        ]))
     }
 }

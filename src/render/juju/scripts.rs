@@ -22,7 +22,10 @@ pub fn copy_agent() -> String {
 
 /// An app's name holds only letters, digits and `-`, so it needs no quoting.
 pub fn run_operator(app: &str) -> String {
-    format!("{}exec {DATA_DIR}/tools/jujud caasoperator --application-name={app} --debug\n", install("/opt/juju/jujud"))
+    format!(
+        "{}exec {DATA_DIR}/tools/jujud caasoperator --application-name={app} --debug\n",
+        install("/opt/juju/jujud")
+    )
 }
 
 pub fn init_unit() -> String {
@@ -36,5 +39,7 @@ pub fn init_unit() -> String {
 /// Paths are spelt out, since GitOps tools substitute what looks like a variable.
 fn install(agent: &str) -> String {
     let tools = format!("{DATA_DIR}/tools");
-    format!("export JUJU_DATA_DIR={DATA_DIR} JUJU_TOOLS_DIR={tools}\nmkdir -p {tools}\ncp {agent} {tools}/jujud\n")
+    format!(
+        "export JUJU_DATA_DIR={DATA_DIR} JUJU_TOOLS_DIR={tools}\nmkdir -p {tools}\ncp {agent} {tools}/jujud\n"
+    )
 }

@@ -1,6 +1,8 @@
 //! Juju's claims and StorageClasses.
 
-use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PersistentVolumeClaim, PersistentVolumeClaimSpec};
+use k8s_openapi::api::core::v1::{
+    EmptyDirVolumeSource, PersistentVolumeClaim, PersistentVolumeClaimSpec,
+};
 use k8s_openapi::api::storage::v1::StorageClass;
 
 use super::{DATA_DIR, Model, empty_dir, looks_legacy, scheme};
@@ -42,12 +44,23 @@ impl<'m> Model<'m> {
         pod: &mut Pod<'m>,
         build: &mut Build<'_>,
     ) {
-        let name =
-            if looks_legacy(&self.operator_name) { format!("{}-operator-volume", build.app) } else { "charm".into() };
+        let name = if looks_legacy(&self.operator_name) {
+            format!("{}-operator-volume", build.app)
+        } else {
+            "charm".into()
+        };
         let name = shorten(&name, names::LABEL);
-        let (claim, place) = match Disk::all(storage.map(|it| (it, place.clone())).into_iter().collect(), build).pop() {
+        let (claim, place) = match Disk::all(
+            storage.map(|it| (it, place.clone())).into_iter().collect(),
+            build,
+        )
+        .pop()
+        {
             Some(disk) => (Some(self.charm_claim(&disk, &name, build)), disk.place),
-            None => (self.existing_claim(&name, build), self.place.at("existingClaim")),
+            None => (
+                self.existing_claim(&name, build),
+                self.place.at("existingClaim"),
+            ),
         };
         if let Some(claim) = claim {
             pod.add_claim_template(claim, &place);
@@ -55,17 +68,29 @@ impl<'m> Model<'m> {
         }
     }
 
-    fn charm_claim(&self, disk: &Disk<'_, '_>, name: &str, build: &mut Build<'_>) -> PersistentVolumeClaim {
+    fn charm_claim(
+        &self,
+        disk: &Disk<'_, '_>,
+        name: &str,
+        build: &mut Build<'_>,
+    ) -> PersistentVolumeClaim {
         let storage = disk.config;
         let fixed = [
             ("name", storage.name.is_some()),
             ("mountPath", storage.mount_path.is_some()),
             ("readOnly", storage.read_only),
             ("containers", storage.containers.is_some()),
-            ("juju.provider", pool(storage).provider != Provider::Kubernetes),
+            (
+                "juju.provider",
+                pool(storage).provider != Provider::Kubernetes,
+            ),
         ];
         for (key, _) in fixed.iter().filter(|(_, is_set)| *is_set) {
-            build.report(disk.place.at(key).error("Juju decides this for the operator's storage"));
+            build.report(
+                disk.place
+                    .at(key)
+                    .error("Juju decides this for the operator's storage"),
+            );
         }
         let stamp = Stamp::default().annotated(&self.scheme.as_annotations(&pool(storage).tags));
         disk.claim(stamp.named(name), self.storage_class(disk, "Delete", build))
@@ -77,8 +102,15 @@ impl<'m> Model<'m> {
             Some(spec) => (PersistentVolumeClaimSpec::clone(spec), Stamp::default()),
             None => read_claim(self.dump.find("", "PersistentVolumeClaim", name)?, build)?,
         };
-        let spec = PersistentVolumeClaimSpec { volume_name: None, ..spec };
-        Some(PersistentVolumeClaim { metadata: stamp.named(name), spec: Some(spec), status: None })
+        let spec = PersistentVolumeClaimSpec {
+            volume_name: None,
+            ..spec
+        };
+        Some(PersistentVolumeClaim {
+            metadata: stamp.named(name),
+            spec: Some(spec),
+            status: None,
+        })
     }
 
     pub(super) fn add_filesystems(
@@ -90,7 +122,9 @@ impl<'m> Model<'m> {
     ) {
         for (index, disk) in disks.iter().enumerate() {
             let name = match (pool(disk.config).provider, kind) {
-                (Provider::Kubernetes, WorkloadType::Stateful) if looks_legacy(&self.workload_name) => {
+                (Provider::Kubernetes, WorkloadType::Stateful)
+                    if looks_legacy(&self.workload_name) =>
+                {
                     format!("juju-{}-{index}", disk.name)
                 }
                 (Provider::Kubernetes, _) => format!("{}-{uuid}", disk.name),
@@ -98,9 +132,18 @@ impl<'m> Model<'m> {
             };
             let name = shorten(&name, names::LABEL);
             self.add_filesystem(disk, &name, kind, pod, build);
-            let default_path = || format!("{DATA_DIR}/storage/fs/{}/{}/{index}", build.app, disk.name);
-            let mount = mount_of(&name, &disk.config.mount_path.clone().unwrap_or_else(default_path));
-            pod.mount(&mount, disk.config.containers.as_deref(), &disk.place, build);
+            let default_path =
+                || format!("{DATA_DIR}/storage/fs/{}/{}/{index}", build.app, disk.name);
+            let mount = mount_of(
+                &name,
+                &disk.config.mount_path.clone().unwrap_or_else(default_path),
+            );
+            pod.mount(
+                &mount,
+                disk.config.containers.as_deref(),
+                &disk.place,
+                build,
+            );
         }
     }
 
@@ -113,17 +156,29 @@ impl<'m> Model<'m> {
         build: &mut Build<'_>,
     ) {
         let pool = pool(disk.config);
-        if disk.config.read_only && (kind == WorkloadType::Stateful || pool.provider != Provider::Kubernetes) {
-            build.report(disk.place.at("readOnly").warning("Juju ignores this, except on a claim that all pods share"));
+        if disk.config.read_only
+            && (kind == WorkloadType::Stateful || pool.provider != Provider::Kubernetes)
+        {
+            build.report(
+                disk.place
+                    .at("readOnly")
+                    .warning("Juju ignores this, except on a claim that all pods share"),
+            );
         }
         if pool.provider != Provider::Kubernetes {
-            let medium =
-                (pool.provider == Provider::Tmpfs).then(|| pool.medium.clone().unwrap_or_else(|| "Memory".into()));
-            let source = EmptyDirVolumeSource { medium, size_limit: Some(disk.size.clone()) };
+            let medium = (pool.provider == Provider::Tmpfs)
+                .then(|| pool.medium.clone().unwrap_or_else(|| "Memory".into()));
+            let source = EmptyDirVolumeSource {
+                medium,
+                size_limit: Some(disk.size.clone()),
+            };
             return pod.add_volume(empty_dir(name, source), disk.place.clone());
         }
         let stamp = Stamp {
-            labels: merged(&[&self.scheme.label(scheme::STORAGE, disk.name), &scheme::managed()]),
+            labels: merged(&[
+                &self.scheme.label(scheme::STORAGE, disk.name),
+                &scheme::managed(),
+            ]),
             annotations: merged(&[
                 &self.scheme.as_annotations(&pool.tags),
                 &self.scheme.annotation(scheme::STORAGE, disk.name),
@@ -133,28 +188,45 @@ impl<'m> Model<'m> {
         if kind == WorkloadType::Stateful {
             pod.add_claim_template(disk.claim(stamp.named(name), class), &disk.place);
         } else {
-            disk.share(&disk.claim(build.metadata(&stamp, name, names::OBJECT), class), name, pod, build);
+            disk.share(
+                &disk.claim(build.metadata(&stamp, name, names::OBJECT), class),
+                name,
+                pod,
+                build,
+            );
         }
     }
 
     /// The model's own class if it exists, else the plain one, else a new one. `None` after an error.
-    fn storage_class(&self, disk: &Disk<'_, '_>, reclaim_policy: &str, build: &mut Build<'_>) -> Option<String> {
+    fn storage_class(
+        &self,
+        disk: &Disk<'_, '_>,
+        reclaim_policy: &str,
+        build: &mut Build<'_>,
+    ) -> Option<String> {
         let (key, pool) = (disk.place.at("class"), pool(disk.config));
         let Some(class) = &disk.config.class else {
             return build.refuse(key.error("with `spec.juju` this key is required"));
         };
         let own = shorten(&format!("{}-{class}", self.namespace), names::OBJECT);
-        let known = self.config.storage_classes.clone().or_else(|| self.dump.storage_classes());
-        let is_rendered = |object: &Object| object.is("storage.k8s.io", "StorageClass") && object.name() == own;
+        let known = self
+            .config
+            .storage_classes
+            .clone()
+            .or_else(|| self.dump.storage_classes());
+        let is_rendered =
+            |object: &Object| object.is("storage.k8s.io", "StorageClass") && object.name() == own;
         let exists = |name| known.as_ref().is_some_and(|known| known.contains(name));
         match &pool.provisioner {
             _ if exists(&own) || build.objects.iter().any(is_rendered) => Some(own),
             _ if exists(class) => Some(class.clone()),
             Some(provisioner) => {
                 let new = StorageClass {
-                    metadata: Stamp::of_labels(self.scheme.label(scheme::MODEL, self.scheme.model)).named(&own),
+                    metadata: Stamp::of_labels(self.scheme.label(scheme::MODEL, self.scheme.model))
+                        .named(&own),
                     provisioner: provisioner.clone(),
-                    parameters: Some(pool.parameters.clone()).filter(|parameters| !parameters.is_empty()),
+                    parameters: Some(pool.parameters.clone())
+                        .filter(|parameters| !parameters.is_empty()),
                     reclaim_policy: Some(reclaim_policy.into()),
                     ..StorageClass::default()
                 };
@@ -168,8 +240,11 @@ impl<'m> Model<'m> {
             }
             None if known.is_none() => Some(class.clone()),
             None => {
-                let problem = key.error(format!("the cluster has no StorageClass {own} or {class}"));
-                build.refuse(problem.with_help("name one that exists, or set `juju.provisioner` here to render one"))
+                let problem =
+                    key.error(format!("the cluster has no StorageClass {own} or {class}"));
+                build.refuse(problem.with_help(
+                    "name one that exists, or set `juju.provisioner` here to render one",
+                ))
             }
         }
     }
@@ -181,8 +256,16 @@ fn read_claim(claim: &Object, build: &mut Build<'_>) -> Option<(PersistentVolume
         config::decode(&claim.body()["spec"], &origin, &mut build.diagnostics).ok()?;
     let [labels, annotations] = ["labels", "annotations"].map(|map| {
         let entries = claim.body()["metadata"][map].entries();
-        let kept = entries.filter(|(key, _)| !BOUND_PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
-        kept.map(|(key, value)| (key.clone(), value.text().to_owned())).collect()
+        let kept =
+            entries.filter(|(key, _)| !BOUND_PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
+        kept.map(|(key, value)| (key.clone(), value.text().to_owned()))
+            .collect()
     });
-    Some((PersistentVolumeClaimSpec::clone(&spec), Stamp { labels, annotations }))
+    Some((
+        PersistentVolumeClaimSpec::clone(&spec),
+        Stamp {
+            labels,
+            annotations,
+        },
+    ))
 }

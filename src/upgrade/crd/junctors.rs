@@ -36,12 +36,21 @@ impl<'n> Beside<'n> {
     }
 
     fn below(self, child: &'n Value) -> Self {
-        let may_be_null = child["nullable"] == true || (child["type"].is_null() && child[INT_OR_STRING] != true);
-        Self { node: child.as_object(), level: self.level, may_be_null }
+        let may_be_null =
+            child["nullable"] == true || (child["type"].is_null() && child[INT_OR_STRING] != true);
+        Self {
+            node: child.as_object(),
+            level: self.level,
+            may_be_null,
+        }
     }
 
     fn property(self, name: &str) -> Self {
-        self.below(self.field("properties").get(name).unwrap_or(self.field(OTHERS)))
+        self.below(
+            self.field("properties")
+                .get(name)
+                .unwrap_or(self.field(OTHERS)),
+        )
     }
 }
 
@@ -60,17 +69,28 @@ fn int_or_string() -> Value {
 /// If a typeless node is a union of integer and string, writes that as v1 wants it and says so.
 pub fn spell_int_or_string(node: &mut Map) -> bool {
     let is_union = |branches: &Value| {
-        let is_bare =
-            |branch: &Value| branch.entries().all(|(key, _)| matches!(key.as_str(), "type" | "description" | "title"));
-        let types: Vec<&str> = branches.items().iter().map(|branch| branch["type"].text()).collect();
-        matches!(types[..], ["integer", "string"] | ["string", "integer"]) && branches.items().iter().all(is_bare)
+        let is_bare = |branch: &Value| {
+            branch
+                .entries()
+                .all(|(key, _)| matches!(key.as_str(), "type" | "description" | "title"))
+        };
+        let types: Vec<&str> = branches
+            .items()
+            .iter()
+            .map(|branch| branch["type"].text())
+            .collect();
+        matches!(types[..], ["integer", "string"] | ["string", "integer"])
+            && branches.items().iter().all(is_bare)
     };
     if !node.has("anyOf") && is_union(node.field("oneOf")) {
         node.rename("oneOf", "anyOf");
     }
     let slot = match is_union(node.field("anyOf")) {
         true => node.get_mut("anyOf"),
-        false => node.get_mut("allOf").and_then(|all| all.get_mut(0)?.get_mut("anyOf")).filter(|slot| is_union(slot)),
+        false => node
+            .get_mut("allOf")
+            .and_then(|all| all.get_mut(0)?.get_mut("anyOf"))
+            .filter(|slot| is_union(slot)),
     };
     slot.map(|slot| *slot = int_or_string()).is_some()
 }
@@ -80,7 +100,11 @@ pub fn repair(repair: &mut Repair<'_>, node: &mut Map, level: Level, at: &FieldP
     // The branches are lifted out, so that the rest of the node can be read while they change.
     let lift = |keyword: &str| Some((keyword.to_owned(), node.get_mut(keyword)?.take()));
     let mut lifted: Map = JUNCTORS.into_iter().filter_map(lift).collect();
-    let beside = Beside { node: Some(node), level, may_be_null: false };
+    let beside = Beside {
+        node: Some(node),
+        level,
+        may_be_null: false,
+    };
     junctors(repair, &mut lifted, beside, Union::HereOrInFirstAllOf, at);
     if level == Level::Root {
         declare(repair, node, &lifted, true, at);
@@ -91,56 +115,100 @@ pub fn repair(repair: &mut Repair<'_>, node: &mut Map, level: Level, at: &FieldP
     node.retain(|_, value| !value.is_null());
 }
 
-fn junctors(repair: &mut Repair<'_>, schema: &mut Map, beside: Beside<'_>, union: Union, at: &FieldPath) -> bool {
-    let beside = Beside { may_be_null: false, ..beside };
+fn junctors(
+    repair: &mut Repair<'_>,
+    schema: &mut Map,
+    beside: Beside<'_>,
+    union: Union,
+    at: &FieldPath,
+) -> bool {
+    let beside = Beside {
+        may_be_null: false,
+        ..beside
+    };
     let is_exempt = union != Union::Nowhere && *schema.field("anyOf") == int_or_string();
     let mut each = |keyword: &str| {
-        let branches = schema.get_mut(keyword).map(Value::items_mut).unwrap_or_default();
+        let branches = schema
+            .get_mut(keyword)
+            .map(Value::items_mut)
+            .unwrap_or_default();
         let schemas = branches.iter_mut().filter_map(as_schema).enumerate();
         schemas.fold(false, |loosened, (index, schema)| {
             let is_first = union == Union::HereOrInFirstAllOf && keyword == "allOf" && index == 0;
-            let union = if is_first { Union::Here } else { Union::Nowhere };
+            let union = if is_first {
+                Union::Here
+            } else {
+                Union::Nowhere
+            };
             loosened | branch(repair, schema, beside, union, &at.key(keyword).index(index))
         })
     };
     let (all, any, one) = (each("allOf"), !is_exempt && each("anyOf"), each("oneOf"));
-    let not = map_in(schema, "not").is_some_and(|body| branch(repair, body, beside, Union::Nowhere, &at.key("not")));
+    let not = map_in(schema, "not")
+        .is_some_and(|body| branch(repair, body, beside, Union::Nowhere, &at.key("not")));
     if one {
         if !schema.has("anyOf") {
             schema.rename("oneOf", "anyOf");
         } else if let Some(branches) = schema.take("oneOf") {
             also_require(schema, json!({"anyOf": branches}));
         }
-        repair.notes.note(at.key("oneOf"), "now `anyOf`: a branch was loosened, so a valid value may match several");
+        repair.notes.note(
+            at.key("oneOf"),
+            "now `anyOf`: a branch was loosened, so a valid value may match several",
+        );
     }
     if not {
         schema.take("not");
-        repair.notes.note(at.key("not"), "removed: its body was loosened, so it would refuse valid values");
+        repair.notes.note(
+            at.key("not"),
+            "removed: its body was loosened, so it would refuse valid values",
+        );
     }
     all | any | one | not
 }
 
-fn branch(repair: &mut Repair<'_>, schema: &mut Map, beside: Beside<'_>, union: Union, at: &FieldPath) -> bool {
+fn branch(
+    repair: &mut Repair<'_>,
+    schema: &mut Map,
+    beside: Beside<'_>,
+    union: Union,
+    at: &FieldPath,
+) -> bool {
     let mut loosened = keywords::repair(schema, at, repair.notes);
     let refused_null = schema.field("nullable") != true;
     loosened |= drop_structure(repair, schema, at);
     loosened |= junctors(repair, schema, beside, union, at);
     loosened |= properties(repair, schema, beside, at);
     if let Some(items) = map_in(schema, "items") {
-        loosened |= branch(repair, items, beside.below(beside.field("items")), Union::Nowhere, &at.key("items"));
+        loosened |= branch(
+            repair,
+            items,
+            beside.below(beside.field("items")),
+            Union::Nowhere,
+            &at.key("items"),
+        );
     }
     if let Some(written) = keywords::unknown_type(schema) {
-        repair
-            .notes
-            .note(at.key("type"), format!("`{written}` is not a type and matched nothing, which `not: {{}}` now says"));
+        repair.notes.note(
+            at.key("type"),
+            format!("`{written}` is not a type and matched nothing, which `not: {{}}` now says"),
+        );
     }
-    let Some(wanted) = schema.take("type") else { return loosened };
-    repair.flaw(&at.key("type"), "a type stands inside `allOf`, `anyOf`, `oneOf` or `not`");
+    let Some(wanted) = schema.take("type") else {
+        return loosened;
+    };
+    repair.flaw(
+        &at.key("type"),
+        "a type stands inside `allOf`, `anyOf`, `oneOf` or `not`",
+    );
     if wanted != *beside.field("type") {
         also_require(schema, probe(wanted.text()));
     }
     if beside.may_be_null && refused_null {
-        repair.notes.note(at.key("type"), "v1 cannot refuse a null here, so this rule now accepts one");
+        repair.notes.note(
+            at.key("type"),
+            "v1 cannot refuse a null here, so this rule now accepts one",
+        );
     }
     loosened | (beside.may_be_null && refused_null)
 }
@@ -148,10 +216,15 @@ fn branch(repair: &mut Repair<'_>, schema: &mut Map, beside: Beside<'_>, union: 
 fn drop_structure(repair: &mut Repair<'_>, schema: &mut Map, at: &FieldPath) -> bool {
     let mut loosened = false;
     schema.retain(|keyword, value| {
-        let is_structure = matches!(keyword.as_str(), "title" | "description" | "nullable" | "default" | OTHERS)
-            || keyword.starts_with("x-kubernetes-");
+        let is_structure = matches!(
+            keyword.as_str(),
+            "title" | "description" | "nullable" | "default" | OTHERS
+        ) || keyword.starts_with("x-kubernetes-");
         if is_structure && !value.is_zero() {
-            repair.flaw(&at.key(keyword), "this keyword stands inside `allOf`, `anyOf`, `oneOf` or `not`");
+            repair.flaw(
+                &at.key(keyword),
+                "this keyword stands inside `allOf`, `anyOf`, `oneOf` or `not`",
+            );
         }
         let was_rule = match keyword.as_str() {
             OTHERS => *value != true && *value != json!({}),
@@ -159,7 +232,10 @@ fn drop_structure(repair: &mut Repair<'_>, schema: &mut Map, at: &FieldPath) -> 
             _ => false,
         };
         if was_rule {
-            repair.notes.note(at.key(keyword), "removed: v1 refuses it inside `allOf`, `anyOf`, `oneOf` and `not`");
+            repair.notes.note(
+                at.key(keyword),
+                "removed: v1 refuses it inside `allOf`, `anyOf`, `oneOf` and `not`",
+            );
         }
         loosened |= was_rule;
         !is_structure
@@ -167,22 +243,40 @@ fn drop_structure(repair: &mut Repair<'_>, schema: &mut Map, at: &FieldPath) -> 
     loosened
 }
 
-fn properties(repair: &mut Repair<'_>, schema: &mut Map, beside: Beside<'_>, at: &FieldPath) -> bool {
-    let Some(fields) = map_in(schema, "properties") else { return false };
-    let (mut loosened, is_undeclarable) = (false, beside.level == Level::Root && !beside.field(OTHERS).is_null());
+fn properties(
+    repair: &mut Repair<'_>,
+    schema: &mut Map,
+    beside: Beside<'_>,
+    at: &FieldPath,
+) -> bool {
+    let Some(fields) = map_in(schema, "properties") else {
+        return false;
+    };
+    let (mut loosened, is_undeclarable) = (
+        false,
+        beside.level == Level::Root && !beside.field(OTHERS).is_null(),
+    );
     fields.retain(|name, field| {
         let at = at.key("properties").key(name);
         let obstacle = match as_schema(field) {
             _ if name == "metadata" => "a rule for a field named `metadata`",
-            _ if is_undeclarable && beside.field("properties").get(name).is_none() => "a rule for one key of a map",
+            _ if is_undeclarable && beside.field("properties").get(name).is_none() => {
+                "a rule for one key of a map"
+            }
             field => {
-                loosened |=
-                    field.is_some_and(|field| branch(repair, field, beside.property(name), Union::Nowhere, &at));
+                loosened |= field.is_some_and(|field| {
+                    branch(repair, field, beside.property(name), Union::Nowhere, &at)
+                });
                 return true;
             }
         };
-        repair.flaw(&at, "this field is named inside `allOf`, `anyOf`, `oneOf` or `not`");
-        repair.notes.note(at, format!("removed: v1 refuses {obstacle} here"));
+        repair.flaw(
+            &at,
+            "this field is named inside `allOf`, `anyOf`, `oneOf` or `not`",
+        );
+        repair
+            .notes
+            .note(at, format!("removed: v1 refuses {obstacle} here"));
         loosened = true;
         false
     });
@@ -211,14 +305,23 @@ fn also_require(schema: &mut Map, rule: Value) {
 
 /// Declares, as accepting anything, each field and item that a branch names and the nodes do not.
 fn declare(repair: &mut Repair<'_>, node: &mut Map, branch: &Map, is_root: bool, at: &FieldPath) {
-    let lists = JUNCTORS.into_iter().flat_map(|keyword| branch.field(keyword).items());
+    let lists = JUNCTORS
+        .into_iter()
+        .flat_map(|keyword| branch.field(keyword).items());
     for inner in lists.chain(branch.get("not")).filter_map(Value::as_object) {
         declare(repair, node, inner, is_root, at);
     }
     let mut descend = |slot: &mut Value, inner: &Value, is_text: bool| {
         if slot.is_null() {
-            repair.flaw(at, "a field is named only inside `allOf`, `anyOf`, `oneOf` or `not`");
-            *slot = if is_text { json!({"type": "string"}) } else { json!({KEEP: true, "nullable": true}) };
+            repair.flaw(
+                at,
+                "a field is named only inside `allOf`, `anyOf`, `oneOf` or `not`",
+            );
+            *slot = if is_text {
+                json!({"type": "string"})
+            } else {
+                json!({KEEP: true, "nullable": true})
+            };
         }
         if let (Some(child), Some(inner)) = (slot.as_object_mut(), inner.as_object()) {
             declare(repair, child, inner, false, at);
@@ -226,7 +329,11 @@ fn declare(repair: &mut Repair<'_>, node: &mut Map, branch: &Map, is_root: bool,
     };
     for (name, inner) in branch.field("properties").entries() {
         let fields = node.entry("properties").or_insert(Value::Null);
-        descend(&mut fields[name], inner, is_root && (name == "apiVersion" || name == "kind"));
+        descend(
+            &mut fields[name],
+            inner,
+            is_root && (name == "apiVersion" || name == "kind"),
+        );
     }
     if let Some(inner) = branch.get("items") {
         descend(node.entry("items").or_insert(Value::Null), inner, false);

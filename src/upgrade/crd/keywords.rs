@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::drop_unread;
-use crate::catalog::openapi::{EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern};
+use crate::catalog::openapi::{
+    EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern,
+};
 use crate::catalog::shape_named;
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
@@ -12,12 +14,16 @@ use crate::upgrade::notes::Notes;
 
 pub const OTHERS: &str = "additionalProperties";
 
-pub const UNREAD: &str = "removed: the server never read this field, and current kubectl fails on it";
+pub const UNREAD: &str =
+    "removed: the server never read this field, and current kubectl fails on it";
 pub const NEVER_VALID: &str = "no Kubernetes release accepts";
 
 const ALIASES: &[(&str, &[&str])] = &[
     ("string", &["str", "text"]),
-    ("integer", &["int", "int32", "int64", "uint", "uint32", "uint64", "long"]),
+    (
+        "integer",
+        &["int", "int32", "int64", "uint", "uint32", "uint64", "long"],
+    ),
     ("number", &["float", "float32", "float64", "double"]),
     ("boolean", &["bool"]),
     ("object", &["map", "dict"]),
@@ -45,19 +51,23 @@ enum Form {
 fn form_of(keyword: &str) -> Option<Form> {
     Some(match keyword {
         "default" | "example" | "items" => Form::Any,
-        "description" | "title" | "type" | "format" | "pattern" | LIST_TYPE | MAP_TYPE => Form::Text,
-        "exclusiveMinimum" | "exclusiveMaximum" | "uniqueItems" | "nullable" | KEEP | INT_OR_STRING | EMBEDDED => {
-            Form::Flag
+        "description" | "title" | "type" | "format" | "pattern" | LIST_TYPE | MAP_TYPE => {
+            Form::Text
         }
+        "exclusiveMinimum" | "exclusiveMaximum" | "uniqueItems" | "nullable" | KEEP
+        | INT_OR_STRING | EMBEDDED => Form::Flag,
         "minimum" | "maximum" | "multipleOf" => Form::Number,
-        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => Form::Count,
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
+            Form::Count
+        }
         "enum" => Form::List,
         "required" | LIST_KEYS => Form::Names,
         "not" | "externalDocs" => Form::Schema,
         OTHERS => Form::SchemaOrFlag,
         "allOf" | "anyOf" | "oneOf" => Form::Schemas,
         "properties" => Form::NamedSchemas,
-        "$ref" | "id" | "definitions" | "patternProperties" | "dependencies" | "additionalItems" => Form::Unsupported,
+        "$ref" | "id" | "definitions" | "patternProperties" | "dependencies"
+        | "additionalItems" => Form::Unsupported,
         _ => return None,
     })
 }
@@ -73,13 +83,23 @@ impl Form {
             Self::Number => (value.is_number(), "a number"),
             Self::Count => (value.is_i64(), "a whole number"),
             Self::List => (value.is_array(), "a list"),
-            Self::Names => (value.is_array() && value.items().iter().all(Value::is_string), "a list of strings"),
+            Self::Names => (
+                value.is_array() && value.items().iter().all(Value::is_string),
+                "a list of strings",
+            ),
             Self::Schema => (value.is_object(), "a map"),
-            Self::SchemaOrFlag => (value.is_object() || value.is_boolean(), "a schema, true or false"),
-            Self::Schemas => (value.is_array() && value.items().iter().all(is_schema), "a list of schemas"),
-            Self::NamedSchemas => {
-                (value.is_object() && value.entries().all(|(_, it)| is_schema(it)), "a map of schemas")
-            }
+            Self::SchemaOrFlag => (
+                value.is_object() || value.is_boolean(),
+                "a schema, true or false",
+            ),
+            Self::Schemas => (
+                value.is_array() && value.items().iter().all(is_schema),
+                "a list of schemas",
+            ),
+            Self::NamedSchemas => (
+                value.is_object() && value.entries().all(|(_, it)| is_schema(it)),
+                "a map of schemas",
+            ),
         };
         (!fits).then_some(wanted)
     }
@@ -89,10 +109,18 @@ impl Form {
 pub fn repair(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
     schema.retain(|keyword, value| !value.is_null() && is_kept(keyword, value, at, notes));
     if !schema.field("properties").is_zero() && schema.has(OTHERS) && schema.field(OTHERS) != true {
-        notes.refuse(at.key(OTHERS), format!("{NEVER_VALID} this beside `properties`"));
+        notes.refuse(
+            at.key(OTHERS),
+            format!("{NEVER_VALID} this beside `properties`"),
+        );
     }
     if let Some(docs) = map_in(schema, "externalDocs") {
-        drop_unread(docs, &shape_named("apiextensions.v1.ExternalDocumentation"), &at.key("externalDocs"), notes);
+        drop_unread(
+            docs,
+            &shape_named("apiextensions.v1.ExternalDocumentation"),
+            &at.key("externalDocs"),
+            notes,
+        );
     }
     repair_pattern(schema, at, notes)
 }
@@ -108,9 +136,14 @@ fn is_kept(keyword: &str, value: &Value, at: &FieldPath, notes: &mut Notes) -> b
         ("id" | "definitions" | "patternProperties", _) if value.is_zero() => return false,
         ("type", _) if value == "" => return false,
         _ if matches!(form, Form::Unsupported) => format!("{NEVER_VALID} `{keyword}` in a CRD"),
-        ("items", Value::Array(items)) if !items.is_empty() => format!("{NEVER_VALID} a list here; give one schema"),
+        ("items", Value::Array(items)) if !items.is_empty() => {
+            format!("{NEVER_VALID} a list here; give one schema")
+        }
         ("items", _) if !value.is_object() => {
-            notes.note(at.key(keyword), "removed: this is not a schema, and the server ignored it");
+            notes.note(
+                at.key(keyword),
+                "removed: this is not a schema, and the server ignored it",
+            );
             return false;
         }
         ("uniqueItems", Value::Bool(true)) => format!("{NEVER_VALID} `uniqueItems: true`"),
@@ -127,14 +160,28 @@ fn is_kept(keyword: &str, value: &Value, at: &FieldPath, notes: &mut Notes) -> b
 
 /// The `type` as written, if it is none of OpenAPI's six and so matched no value.
 pub fn unknown_type(schema: &Map) -> Option<String> {
-    schema.field("type").as_str().filter(|name| !TYPES.contains(name)).map(|name| name.escape_debug().to_string())
+    schema
+        .field("type")
+        .as_str()
+        .filter(|name| !TYPES.contains(name))
+        .map(|name| name.escape_debug().to_string())
 }
 
 /// A node of an unknown type refused every value, so any repair is safe.
 pub fn repair_type(node: &mut Map, at: &FieldPath, notes: &mut Notes) {
-    let Some(written) = unknown_type(node) else { return };
-    let word = written.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
-    let outcome = match ALIASES.iter().find(|(name, aliases)| *name == word || aliases.contains(&word.as_str())) {
+    let Some(written) = unknown_type(node) else {
+        return;
+    };
+    let word = written
+        .trim_start()
+        .split(|c: char| !c.is_alphanumeric())
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    let outcome = match ALIASES
+        .iter()
+        .find(|(name, aliases)| *name == word || aliases.contains(&word.as_str()))
+    {
         Some((name, _)) => {
             node.insert("type".into(), (*name).into());
             format!("it is now `{name}`")
@@ -144,14 +191,21 @@ pub fn repair_type(node: &mut Map, at: &FieldPath, notes: &mut Notes) {
             "any value is now accepted".into()
         }
     };
-    notes.note(at.key("type"), format!("`{written}` is not a type and matched nothing; {outcome}"));
+    notes.note(
+        at.key("type"),
+        format!("`{written}` is not a type and matched nothing; {outcome}"),
+    );
 }
 
 fn repair_pattern(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
-    let Err(cause) = check_pattern(schema.field("pattern").text()) else { return false };
+    let Err(cause) = check_pattern(schema.field("pattern").text()) else {
+        return false;
+    };
     schema.take("pattern");
-    notes
-        .note(at.key("pattern"), format!("removed: Go cannot compile this pattern ({cause}), so it matched no string"));
+    notes.note(
+        at.key("pattern"),
+        format!("removed: Go cannot compile this pattern ({cause}), so it matched no string"),
+    );
     true
 }
 

@@ -20,15 +20,26 @@ pub fn autoscaler(object: &Node<'_>) {
     let target = spec.at("scaleTargetRef");
     reference(&target);
     if spec.release() >= KubeVersion::v1(34) && target.text_at("kind") != "ReplicationController" {
-        let has_group = target.text_at("apiVersion").split_once('/').is_some_and(|(group, _)| !group.is_empty());
-        target.at("apiVersion").fail_if(!has_group, "must be a group and a version, such as apps/v1");
+        let has_group = target
+            .text_at("apiVersion")
+            .split_once('/')
+            .is_some_and(|(group, _)| !group.is_empty());
+        target
+            .at("apiVersion")
+            .fail_if(!has_group, "must be a group and a version, such as apps/v1");
     }
     let (least, most) = (spec.at("minReplicas"), spec.at("maxReplicas"));
     least.positive();
-    most.required().positive().fail_if(most.number() < least.number(), "must not be less than `minReplicas`");
+    most.required().positive().fail_if(
+        most.number() < least.number(),
+        "must not be less than `minReplicas`",
+    );
     spec.at("targetCPUUtilizationPercentage").positive();
     spec.each("metrics").for_each(|it| metric(&it));
-    for rules in DIRECTIONS.into_iter().filter_map(|direction| spec.get(direction)) {
+    for rules in DIRECTIONS
+        .into_iter()
+        .filter_map(|direction| spec.get(direction))
+    {
         rules.at("stabilizationWindowSeconds").within(0..=3600);
         rules.at("selectPolicy").one_of(&["Max", "Min", "Disabled"]);
         for policy in rules.each("policies") {
@@ -40,7 +51,10 @@ pub fn autoscaler(object: &Node<'_>) {
 }
 
 pub fn policies_as_sent(object: &Node<'_>) {
-    for policies in DIRECTIONS.into_iter().filter_map(|direction| object.at("spec").at(direction).get("policies")) {
+    for policies in DIRECTIONS
+        .into_iter()
+        .filter_map(|direction| object.at("spec").at(direction).get("policies"))
+    {
         policies.required();
     }
 }
@@ -52,18 +66,31 @@ fn reference(reference: &Node<'_>) {
 }
 
 fn metric(metric: &Node<'_>) {
-    let kind = metric.at("type").required().one_of(&SOURCES.map(|(kind, _)| kind)).text();
-    let Some((_, field)) = SOURCES.into_iter().find(|(known, _)| *known == kind) else { return };
+    let kind = metric
+        .at("type")
+        .required()
+        .one_of(&SOURCES.map(|(kind, _)| kind))
+        .text();
+    let Some((_, field)) = SOURCES.into_iter().find(|(known, _)| *known == kind) else {
+        return;
+    };
     for (other_kind, other) in SOURCES {
-        metric.at(other).exactly_if(other == field, &format!("with `type: {other_kind}`"));
+        metric
+            .at(other)
+            .exactly_if(other == field, &format!("with `type: {other_kind}`"));
     }
-    let Some(source) = metric.get(field) else { return };
+    let Some(source) = metric.get(field) else {
+        return;
+    };
     match kind {
         "Resource" | "ContainerResource" => source.requires(&["name"]),
         _ => _ = source.at("metric.name").required().is(path_segment),
     }
     let target = source.at("target");
-    target.at("type").required().one_of(&["Utilization", "Value", "AverageValue"]);
+    target
+        .at("type")
+        .required()
+        .one_of(&["Utilization", "Value", "AverageValue"]);
     for field in ["value", "averageValue", "averageUtilization"] {
         target.at(field).positive();
     }
@@ -72,7 +99,10 @@ fn metric(metric: &Node<'_>) {
         "External" => target.exactly_one_of(&["value", "averageValue"]),
         "Object" => {
             reference(&source.at("describedObject"));
-            target.fail_if(!target.has("value") && !target.has("averageValue"), "must have `value` or `averageValue`");
+            target.fail_if(
+                !target.has("value") && !target.has("averageValue"),
+                "must have `value` or `averageValue`",
+            );
         }
         _ => target.exactly_one_of(&["averageUtilization", "averageValue"]),
     }

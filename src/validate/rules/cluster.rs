@@ -3,7 +3,9 @@
 use super::metadata::{finalizer_with_domain, labels};
 use super::text::{self, cidr, path_segment};
 use super::{resources, scheduling};
-use crate::catalog::syntax::{dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name, require};
+use crate::catalog::syntax::{
+    dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name, require,
+};
 use crate::validate::node::Node;
 
 const KEY_USAGES: [&str; 23] = [
@@ -33,14 +35,25 @@ const KEY_USAGES: [&str; 23] = [
 ];
 
 pub fn namespace(object: &Node<'_>) {
-    object.at("spec.finalizers").all(qualified_name).all(finalizer_with_domain);
+    object
+        .at("spec.finalizers")
+        .all(qualified_name)
+        .all(finalizer_with_domain);
 }
 
 pub fn node(object: &Node<'_>) {
-    object.at("spec.podCIDRs").all(cidr).unique_by("IP family", |range| Some(range.text().contains(':')));
+    object
+        .at("spec.podCIDRs")
+        .all(cidr)
+        .unique_by("IP family", |range| Some(range.text().contains(':')));
     object.at("spec.podCIDR").is(cidr);
     let taints = object.at("spec.taints");
-    for taint in taints.unique_by("key and effect", |it| Some((it.text_at("key"), it.text_at("effect")))).items() {
+    for taint in taints
+        .unique_by("key and effect", |it| {
+            Some((it.text_at("key"), it.text_at("effect")))
+        })
+        .items()
+    {
         taint.at("key").required().is(qualified_name);
         taint.at("value").is(label_value);
         taint.at("effect").required();
@@ -58,8 +71,14 @@ pub fn priority_class(class: &Node<'_>) {
         "system-cluster-critical" => value.within(2_000_000_000..=2_000_000_000),
         "system-node-critical" => value.within(2_000_001_000..=2_000_001_000),
         other => {
-            name.fail_if(other.starts_with("system-"), "must not start with `system-`");
-            value.fail_if(value.number() > Some(1_000_000_000), "must be at most 1000000000")
+            name.fail_if(
+                other.starts_with("system-"),
+                "must not start with `system-`",
+            );
+            value.fail_if(
+                value.number() > Some(1_000_000_000),
+                "must be at most 1000000000",
+            )
         }
     };
 }
@@ -78,14 +97,22 @@ pub fn runtime_class(class: &Node<'_>) {
 pub fn api_service(object: &Node<'_>) {
     let spec = object.at("spec");
     let (group, version) = (spec.at("group").nonzero(), spec.at("version"));
-    group.required_if(version.text() != "v1", "unless the version is v1").is(dns_subdomain);
+    group
+        .required_if(version.text() != "v1", "unless the version is v1")
+        .is(dns_subdomain);
     version.required().is(dns_1035_label);
-    let is_named_right = object.text_at("metadata.name") == format!("{}.{}", version.text(), group.text());
-    object.at("metadata.name").is(path_segment).fail_if(!is_named_right, "must be the version, a `.` and the group");
+    let is_named_right =
+        object.text_at("metadata.name") == format!("{}.{}", version.text(), group.text());
+    object
+        .at("metadata.name")
+        .is(path_segment)
+        .fail_if(!is_named_right, "must be the version, a `.` and the group");
     spec.at("groupPriorityMinimum").required().within(1..=20000);
     spec.at("versionPriority").required().within(1..=1000);
     for field in ["caBundle", "insecureSkipTLSVerify"] {
-        spec.at(field).nonzero().forbidden_if(!spec.has("service"), "without `service`");
+        spec.at(field)
+            .nonzero()
+            .forbidden_if(!spec.has("service"), "without `service`");
     }
     if let Some(service) = spec.get("service") {
         service.requires(&["name", "namespace"]);
@@ -101,9 +128,18 @@ pub fn signing_request(object: &Node<'_>) {
     spec.at("request").required();
     spec.at("signerName").required().is(|name| {
         let is_domain = |domain: &str| domain.contains('.') && dns_subdomain(domain).is_ok();
-        let holds = name.split_once('/').is_some_and(|(domain, path)| is_domain(domain) && dns_subdomain(path).is_ok());
-        require(holds, "must be a domain and a name, such as example.com/signer")
+        let holds = name
+            .split_once('/')
+            .is_some_and(|(domain, path)| is_domain(domain) && dns_subdomain(path).is_ok());
+        require(
+            holds,
+            "must be a domain and a name, such as example.com/signer",
+        )
     });
     spec.at("expirationSeconds").within(600..=i32::MAX.into());
-    spec.at("usages").required().unique("").items().for_each(|usage| _ = usage.one_of(&KEY_USAGES));
+    spec.at("usages")
+        .required()
+        .unique("")
+        .items()
+        .for_each(|usage| _ = usage.one_of(&KEY_USAGES));
 }

@@ -36,20 +36,34 @@ pub fn config_map(object: &Node<'_>) {
 
 pub fn secret(object: &Node<'_>) {
     let (data, kind) = (object.at("data"), object.text_at("type"));
-    let bytes: usize = data.entries().map(|(key, value)| decoded_length(value.key_is(key, config_key).text())).sum();
+    let bytes: usize = data
+        .entries()
+        .map(|(key, value)| decoded_length(value.key_is(key, config_key).text()))
+        .sum();
     data.fail_if(bytes > MOST_BYTES, TOO_LARGE);
     let when = format!("in a Secret of type {kind}");
-    for key in SECRET_KEYS.iter().filter(|(known, _)| *known == kind).flat_map(|(_, keys)| *keys) {
+    for key in SECRET_KEYS
+        .iter()
+        .filter(|(known, _)| *known == kind)
+        .flat_map(|(_, keys)| *keys)
+    {
         let value = data.entry(key);
         // A certificate may be left empty for a controller to fill.
         value.required_if(!value.is_set() || kind != "kubernetes.io/tls", &when);
         if let (true, Ok(json)) = (key.starts_with(".docker"), STANDARD.decode(value.text())) {
-            let is_object = serde_json::from_str::<Option<Map>>(&String::from_utf8_lossy(&json)).is_ok();
+            let is_object =
+                serde_json::from_str::<Option<Map>>(&String::from_utf8_lossy(&json)).is_ok();
             value.fail_if(!is_object, "must be a JSON object");
         }
     }
-    let is_anonymous = kind == "kubernetes.io/basic-auth" && !data.has("username") && !data.has("password");
-    data.fail_if(is_anonymous, &format!("must have `username` or `password` {when}"));
-    let account = object.at("metadata.annotations").entry("kubernetes.io/service-account.name");
+    let is_anonymous =
+        kind == "kubernetes.io/basic-auth" && !data.has("username") && !data.has("password");
+    data.fail_if(
+        is_anonymous,
+        &format!("must have `username` or `password` {when}"),
+    );
+    let account = object
+        .at("metadata.annotations")
+        .entry("kubernetes.io/service-account.name");
     account.required_if(kind == "kubernetes.io/service-account-token", &when);
 }

@@ -16,20 +16,40 @@ pub fn claim(object: &Node<'_>) {
         request.at("name").required().is(dns_label);
         request.exactly_one_of(&["exactly", "firstAvailable"]);
         request.get("exactly").inspect(choice);
-        for alternative in request.at("firstAvailable").at_most(8).unique("name").items() {
+        for alternative in request
+            .at("firstAvailable")
+            .at_most(8)
+            .unique("name")
+            .items()
+        {
             alternative.at("name").required().is(dns_label);
             choice(&alternative);
         }
     }
-    for entry in devices.at("constraints").at_most(32).items().chain(devices.each("config")).take(64) {
+    for entry in devices
+        .at("constraints")
+        .at_most(32)
+        .items()
+        .chain(devices.each("config"))
+        .take(64)
+    {
         for name in entry.at("requests").unique("").items() {
             let wanted = name.text().split('/').next();
-            let is_known = devices.each("requests").take(32).any(|request| Some(request.text_at("name")) == wanted);
+            let is_known = devices
+                .each("requests")
+                .take(32)
+                .any(|request| Some(request.text_at("name")) == wanted);
             name.fail_if(!is_known, "names no request of this claim");
         }
     }
-    for constraint in devices.each("constraints").filter(|constraint| !constraint.has("distinctAttribute")) {
-        constraint.at("matchAttribute").required().is(|name| domain_prefixed_path(&name.to_lowercase()));
+    for constraint in devices
+        .each("constraints")
+        .filter(|constraint| !constraint.has("distinctAttribute"))
+    {
+        constraint
+            .at("matchAttribute")
+            .required()
+            .is(|name| domain_prefixed_path(&name.to_lowercase()));
     }
     configs(&devices);
 }
@@ -41,19 +61,33 @@ pub fn claim_template(object: &Node<'_>) {
 
 fn choice(request: &Node<'_>) {
     request.at("deviceClassName").required().is(dns_subdomain);
-    let takes_all = request.at("allocationMode").one_of(&["ExactCount", "All"]).text() == "All";
-    request.at("count").nonzero().forbidden_if(takes_all, "with `allocationMode: All`").positive();
+    let takes_all = request
+        .at("allocationMode")
+        .one_of(&["ExactCount", "All"])
+        .text()
+        == "All";
+    request
+        .at("count")
+        .nonzero()
+        .forbidden_if(takes_all, "with `allocationMode: All`")
+        .positive();
     selectors(request);
 }
 
 fn selectors(holder: &Node<'_>) {
-    holder.at("selectors").at_most(32).items().for_each(|selector| selector.requires(&["cel.expression"]));
+    holder
+        .at("selectors")
+        .at_most(32)
+        .items()
+        .for_each(|selector| selector.requires(&["cel.expression"]));
 }
 
 fn configs(holder: &Node<'_>) {
     for config in holder.at("config").at_most(32).items() {
         config.at("opaque.driver").required().is(driver_name);
         let parameters = config.at("opaque.parameters");
-        parameters.required().fail_if(!parameters.value().is_object(), "must be a map");
+        parameters
+            .required()
+            .fail_if(!parameters.value().is_object(), "must be a map");
     }
 }

@@ -21,16 +21,27 @@ pub fn check(node: &Node<'_>, shape: &Shape) {
     if let Some(list) = shape.list().filter(|list| list.items.object().is_some()) {
         return node.items().for_each(|item| check(&item, &list.items));
     }
-    let Some(object) = shape.object().filter(|object| !object.fields.is_empty()) else { return };
+    let Some(object) = shape.object().filter(|object| !object.fields.is_empty()) else {
+        return;
+    };
     // The server resets `status`, and a CRD's schemas have a check of their own.
-    for (key, value) in node.value().entries().filter(|(key, _)| *key != "status" && *key != "openAPIV3Schema") {
-        let Some(field) = object.fields.get(key) else { continue };
+    for (key, value) in node
+        .value()
+        .entries()
+        .filter(|(key, _)| *key != "status" && *key != "openAPIV3Schema")
+    {
+        let Some(field) = object.fields.get(key) else {
+            continue;
+        };
         if field.allowed.is_empty() {
             if value.is_object() || value.is_array() {
                 check(&node.entry(key), &field.shape);
             }
         } else if !field.allowed.contains(value) && !NOT_ENFORCED.contains(&(object.name, key)) {
-            node.entry(key).report(unless_newer(not_among(value, &field.allowed), node.release()));
+            node.entry(key).report(unless_newer(
+                not_among(value, &field.allowed),
+                node.release(),
+            ));
         }
     }
 }

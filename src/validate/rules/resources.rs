@@ -40,8 +40,15 @@ fn is_exact(name: &str) -> bool {
 
 pub fn container_resource(name: &str) -> Verdict {
     qualified_name(name)?;
-    let is_known = if name.contains('/') { is_native(name) || is_extended(name) } else { COMPUTE.contains(&name) };
-    require(is_known || is_huge_pages(name), "must be cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME")
+    let is_known = if name.contains('/') {
+        is_native(name) || is_extended(name)
+    } else {
+        COMPUTE.contains(&name)
+    };
+    require(
+        is_known || is_huge_pages(name),
+        "must be cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME",
+    )
 }
 
 fn quota_resource(name: &str) -> Verdict {
@@ -52,19 +59,29 @@ fn quota_resource(name: &str) -> Verdict {
         || COMPUTE.contains(&name.strip_prefix("limits.").unwrap_or(bare))
         || is_huge_pages(bare)
         || name == "requests.storage";
-    require(is_known, "must be a standard resource such as requests.cpu or pods, or DOMAIN/NAME")
+    require(
+        is_known,
+        "must be a standard resource such as requests.cpu or pods, or DOMAIN/NAME",
+    )
 }
 
 fn amounts(list: &Node<'_>, syntax: fn(&str) -> Verdict) {
     for (name, amount) in list.entries() {
         amount.key_is(name, syntax).not_negative();
         let is_fraction = amount.amount().is_some_and(|nanos| nanos % ONE != 0);
-        amount.fail_if(is_fraction && (is_extended(name) || COUNTED.contains(&name)), "must be a whole number");
+        amount.fail_if(
+            is_fraction && (is_extended(name) || COUNTED.contains(&name)),
+            "must be a whole number",
+        );
     }
 }
 
 fn not_above(lower: &Node<'_>, upper: &Node<'_>, what: &str) {
-    if lower.amount().zip(upper.amount()).is_some_and(|(lower, upper)| lower > upper) {
+    if lower
+        .amount()
+        .zip(upper.amount())
+        .is_some_and(|(lower, upper)| lower > upper)
+    {
         lower.fail(format!("must not be more than {what}, {}", upper.text()));
     }
 }
@@ -81,15 +98,21 @@ pub fn pod(spec: &Node<'_>) {
     for resources in containers(spec).filter_map(|container| container.get("resources")) {
         requirements(&resources, container_resource);
         let used = resources.at("claims");
-        used.unique_by("name and request", |claim| Some((claim.text_at("name"), claim.text_at("request"))));
+        used.unique_by("name and request", |claim| {
+            Some((claim.text_at("name"), claim.text_at("request")))
+        });
         for claim in used.items() {
             let is_declared = claim_names.contains(claim.text_at("name"));
-            claim.at("name").required().fail_if(!is_declared, "is not one of the pod's `resourceClaims`");
+            claim
+                .at("name")
+                .required()
+                .fail_if(!is_declared, "is not one of the pod's `resourceClaims`");
             claim.at("request").nonzero().is(dns_label);
         }
     }
     overhead(&spec.at("overhead"));
-    spec.get("resources").inspect(|resources| pod_level(resources, spec));
+    spec.get("resources")
+        .inspect(|resources| pod_level(resources, spec));
 }
 
 pub fn overhead(list: &Node<'_>) {
@@ -98,18 +121,33 @@ pub fn overhead(list: &Node<'_>) {
 
 fn pod_level(resources: &Node<'_>, spec: &Node<'_>) {
     requirements(resources, |name| {
-        require(matches!(name, "cpu" | "memory") || is_huge_pages(name), "must be cpu, memory or hugepages-SIZE")
+        require(
+            matches!(name, "cpu" | "memory") || is_huge_pages(name),
+            "must be cpu, memory or hugepages-SIZE",
+        )
     });
-    resources.at("claims").nonzero().forbidden_if(true, "for a whole pod");
+    resources
+        .at("claims")
+        .nonzero()
+        .forbidden_if(true, "for a whole pod");
     for (name, limit) in resources.at("limits").entries() {
         for container in spec.each("containers") {
-            not_above(&container.at("resources.limits").entry(name), &limit, "the pod's limit");
+            not_above(
+                &container.at("resources.limits").entry(name),
+                &limit,
+                "the pod's limit",
+            );
         }
     }
     for (name, request) in resources.at("requests").entries() {
-        let asked = spec.each("containers").filter_map(|it| it.at("resources.requests").entry(name).amount());
+        let asked = spec
+            .each("containers")
+            .filter_map(|it| it.at("resources.requests").entry(name).amount());
         let is_short = request.amount() < Some(asked.fold(0, i128::saturating_add));
-        request.fail_if(is_short, "must be at least what the containers request together");
+        request.fail_if(
+            is_short,
+            "must be at least what the containers request together",
+        );
     }
 }
 
@@ -119,17 +157,27 @@ fn requirements(resources: &Node<'_>, syntax: fn(&str) -> Verdict) {
     amounts(&requests, syntax);
     for (name, request) in requests.entries() {
         let limit = limits.entry(name);
-        limit.required_if(is_exact(name), "for a resource that cannot be overcommitted");
+        limit.required_if(
+            is_exact(name),
+            "for a resource that cannot be overcommitted",
+        );
         let differs = limit.is_set() && limit.amount() != request.amount();
-        request.fail_if(is_exact(name) && differs, "must equal the limit, as this resource cannot be overcommitted");
+        request.fail_if(
+            is_exact(name) && differs,
+            "must equal the limit, as this resource cannot be overcommitted",
+        );
         not_above(&request, &limit, "the limit");
     }
     let all = || limits.entries().chain(requests.entries());
     for (name, amount) in all().filter(|(name, _)| is_huge_pages(name)) {
-        let page = name["hugepages-".len()..].parse().map_or(0, Quantity::nanos);
+        let page = name["hugepages-".len()..]
+            .parse()
+            .map_or(0, Quantity::nanos);
         let is_whole = page > 0 && amount.amount().is_some_and(|nanos| nanos % page == 0);
         amount.fail_if(!is_whole, "must be a whole number of pages");
-        let is_alone = !["cpu", "memory"].into_iter().any(|other| limits.has(other) || requests.has(other));
+        let is_alone = !["cpu", "memory"]
+            .into_iter()
+            .any(|other| limits.has(other) || requests.has(other));
         resources.fail_if(is_alone, "huge pages need cpu or memory beside them");
     }
 }
@@ -139,13 +187,24 @@ pub fn quota(quota: &Node<'_>) {
     amounts(&hard, quota_resource);
     let expressions = || quota.each("spec.scopeSelector.matchExpressions");
     quota_scopes(&scopes.items().collect::<Vec<_>>(), &hard);
-    quota_scopes(&expressions().map(|expression| expression.at("scopeName")).collect::<Vec<_>>(), &hard);
+    quota_scopes(
+        &expressions()
+            .map(|expression| expression.at("scopeName"))
+            .collect::<Vec<_>>(),
+        &hard,
+    );
     for expression in expressions() {
         let (operator, values) = (expression.at("operator"), expression.at("values").nonzero());
-        if !matches!(expression.text_at("scopeName"), "PriorityClass" | "VolumeAttributesClass") {
+        if !matches!(
+            expression.text_at("scopeName"),
+            "PriorityClass" | "VolumeAttributesClass"
+        ) {
             operator.one_of(&["Exists"]);
         }
-        values.exactly_if(matches!(operator.required().text(), "In" | "NotIn"), "with the operators In and NotIn");
+        values.exactly_if(
+            matches!(operator.required().text(), "In" | "NotIn"),
+            "with the operators In and NotIn",
+        );
     }
 }
 
@@ -161,16 +220,24 @@ fn quota_scopes(scopes: &[Node<'_>], hard: &Node<'_>) {
             "Terminating",
             "VolumeAttributesClass",
         ]);
-        let is_contradicted = scope.text().strip_prefix("Not").is_some_and(|opposite| names.contains(opposite));
+        let is_contradicted = scope
+            .text()
+            .strip_prefix("Not")
+            .is_some_and(|opposite| names.contains(opposite));
         scope.fail_if(is_contradicted, "contradicts another scope");
     }
     for (name, amount) in hard.entries().filter(|(name, _)| !name.contains('/')) {
         let applies = |scope: &&str| match *scope {
             "BestEffort" => name == "pods",
-            "VolumeAttributesClass" => matches!(name, "persistentvolumeclaims" | "requests.storage"),
+            "VolumeAttributesClass" => {
+                matches!(name, "persistentvolumeclaims" | "requests.storage")
+            }
             _ => matches!(name.rsplit('.').next(), Some("pods" | "cpu" | "memory")),
         };
-        amount.fail_if(!names.iter().all(applies), "cannot be limited under this quota's scopes");
+        amount.fail_if(
+            !names.iter().all(applies),
+            "cannot be limited under this quota's scopes",
+        );
     }
 }
 
@@ -181,11 +248,17 @@ pub fn limit_range(range: &Node<'_>) {
             kind.one_of(&["Pod", "Container", "PersistentVolumeClaim"]);
         }
         let is_compute = matches!(kind.text(), "Pod" | "Container");
-        for bound in ["max", "min", "default", "defaultRequest", "maxLimitRequestRatio"] {
-            limit
-                .at(bound)
-                .nonzero()
-                .forbidden_if(kind.text() == "Pod" && bound.starts_with("default"), "for `type: Pod`");
+        for bound in [
+            "max",
+            "min",
+            "default",
+            "defaultRequest",
+            "maxLimitRequestRatio",
+        ] {
+            limit.at(bound).nonzero().forbidden_if(
+                kind.text() == "Pod" && bound.starts_with("default"),
+                "for `type: Pod`",
+            );
             for (name, amount) in limit.at(bound).entries() {
                 amount.key_is(name, |name| match name {
                     _ if is_compute => container_resource(name),
@@ -195,7 +268,10 @@ pub fn limit_range(range: &Node<'_>) {
             }
         }
         let is_unbounded = !limit.has("min.storage") && !limit.has("max.storage");
-        limit.fail_if(kind.text() == "PersistentVolumeClaim" && is_unbounded, "must have a `min` or `max` for storage");
+        limit.fail_if(
+            kind.text() == "PersistentVolumeClaim" && is_unbounded,
+            "must have a `min` or `max` for storage",
+        );
         limit_order(&limit);
     }
 }
@@ -213,11 +289,21 @@ fn limit_order(limit: &Node<'_>) {
         ratio.fail_if(ratio.amount() < Some(ONE), "must be at least 1");
         let [least, most] = ["min", "max"].map(|bound| limit.at(bound).entry(name).amount());
         if let (Some(least), Some(most), Some(nanos)) = (least, most, ratio.amount()) {
-            ratio.fail_if(nanos as f64 / ONE as f64 > most as f64 / least as f64, "must not be more than max / min");
+            ratio.fail_if(
+                nanos as f64 / ONE as f64 > most as f64 / least as f64,
+                "must not be more than max / min",
+            );
         }
     }
-    for (name, request) in limit.at("defaultRequest").entries().filter(|(name, _)| is_exact(name)) {
+    for (name, request) in limit
+        .at("defaultRequest")
+        .entries()
+        .filter(|(name, _)| is_exact(name))
+    {
         let default = limit.at("default").entry(name).amount();
-        request.fail_if(default.is_some() && default != request.amount(), "must equal `default` for this resource");
+        request.fail_if(
+            default.is_some() && default != request.amount(),
+            "must equal `default` for this resource",
+        );
     }
 }

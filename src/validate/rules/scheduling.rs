@@ -24,7 +24,9 @@ pub fn pod(spec: &Node<'_>) {
             node_term(&preference.at("preference"), false);
         }
     }
-    for affinity in ["affinity.podAffinity", "affinity.podAntiAffinity"].into_iter().filter_map(|field| spec.get(field))
+    for affinity in ["affinity.podAffinity", "affinity.podAntiAffinity"]
+        .into_iter()
+        .filter_map(|field| spec.get(field))
     {
         affinity.each(REQUIRED).for_each(|term| pod_term(&term));
         for preference in affinity.each(PREFERRED) {
@@ -35,12 +37,23 @@ pub fn pod(spec: &Node<'_>) {
 }
 
 pub fn node_selector(selector: &Node<'_>) {
-    selector.at("nodeSelectorTerms").required().items().for_each(|term| node_term(&term, true));
+    selector
+        .at("nodeSelectorTerms")
+        .required()
+        .items()
+        .for_each(|term| node_term(&term, true));
 }
 
 fn node_term(term: &Node<'_>, is_binding: bool) {
     for expression in term.each("matchExpressions") {
-        expression.at("operator").required().one_of(&["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]);
+        expression.at("operator").required().one_of(&[
+            "In",
+            "NotIn",
+            "Exists",
+            "DoesNotExist",
+            "Gt",
+            "Lt",
+        ]);
         requirement(&expression);
         if is_binding && term.release() >= KubeVersion::v1(33) {
             expression.at("values").all(label_value);
@@ -48,9 +61,14 @@ fn node_term(term: &Node<'_>, is_binding: bool) {
     }
     for expression in term.each("matchFields") {
         expression.at("key").required().one_of(&["metadata.name"]);
-        expression.at("operator").required().one_of(&["In", "NotIn"]);
+        expression
+            .at("operator")
+            .required()
+            .one_of(&["In", "NotIn"]);
         let values = expression.at("values");
-        values.fail_if(values.count() != 1, "must be exactly one node name").all(dns_subdomain);
+        values
+            .fail_if(values.count() != 1, "must be exactly one node name")
+            .all(dns_subdomain);
     }
 }
 
@@ -61,14 +79,23 @@ fn pod_term(term: &Node<'_>) {
     term.at("topologyKey").required().is(qualified_name);
     label_keys(term, "matchLabelKeys");
     label_keys(term, "mismatchLabelKeys");
-    let mismatching: HashSet<&str> = term.each("mismatchLabelKeys").map(|key| key.text()).collect();
+    let mismatching: HashSet<&str> = term
+        .each("mismatchLabelKeys")
+        .map(|key| key.text())
+        .collect();
     for key in term.each("matchLabelKeys") {
-        key.fail_if(mismatching.contains(key.text()), "is also in `mismatchLabelKeys`");
+        key.fail_if(
+            mismatching.contains(key.text()),
+            "is also in `mismatchLabelKeys`",
+        );
     }
 }
 
 fn label_keys(term: &Node<'_>, field: &'static str) {
-    term.at(field).nonzero().forbidden_if(!term.has("labelSelector"), "without `labelSelector`").all(qualified_name);
+    term.at(field)
+        .nonzero()
+        .forbidden_if(!term.has("labelSelector"), "without `labelSelector`")
+        .all(qualified_name);
 }
 
 fn spread(constraints: &Node<'_>) {
@@ -79,7 +106,10 @@ fn spread(constraints: &Node<'_>) {
         constraint.at("maxSkew").required().positive();
         constraint.requires(&["topologyKey", "whenUnsatisfiable"]);
         let is_soft = constraint.text_at("whenUnsatisfiable") != "DoNotSchedule";
-        constraint.at("minDomains").positive().forbidden_if(is_soft, "unless `whenUnsatisfiable` is DoNotSchedule");
+        constraint
+            .at("minDomains")
+            .positive()
+            .forbidden_if(is_soft, "unless `whenUnsatisfiable` is DoNotSchedule");
         selector(&constraint.at("labelSelector"));
         label_keys(&constraint, "matchLabelKeys");
     }
@@ -87,10 +117,20 @@ fn spread(constraints: &Node<'_>) {
 
 pub fn tolerations(tolerations: &Node<'_>) {
     for toleration in tolerations.items() {
-        let (key, matches_any) = (toleration.at("key").nonzero(), toleration.text_at("operator") == "Exists");
-        key.required_if(!matches_any, "unless the operator is Exists").is(qualified_name);
-        toleration.at("value").nonzero().forbidden_if(matches_any, "with the operator Exists").is(label_value);
+        let (key, matches_any) = (
+            toleration.at("key").nonzero(),
+            toleration.text_at("operator") == "Exists",
+        );
+        key.required_if(!matches_any, "unless the operator is Exists")
+            .is(qualified_name);
+        toleration
+            .at("value")
+            .nonzero()
+            .forbidden_if(matches_any, "with the operator Exists")
+            .is(label_value);
         let evicts = toleration.text_at("effect") == "NoExecute";
-        toleration.at("tolerationSeconds").forbidden_if(!evicts, "unless the effect is NoExecute");
+        toleration
+            .at("tolerationSeconds")
+            .forbidden_if(!evicts, "unless the effect is NoExecute");
     }
 }

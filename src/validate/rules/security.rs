@@ -35,13 +35,23 @@ pub fn pod(spec: &Node<'_>) {
     for group in context.each("supplementalGroups") {
         group.within(IDS);
     }
-    context.at("seLinuxChangePolicy").one_of(&["Recursive", "MountOption"]);
-    for sysctl in context.at("sysctls").nonzero().forbidden_if(os == "windows", "on Windows").unique("name").items() {
+    context
+        .at("seLinuxChangePolicy")
+        .one_of(&["Recursive", "MountOption"]);
+    for sysctl in context
+        .at("sysctls")
+        .nonzero()
+        .forbidden_if(os == "windows", "on Windows")
+        .unique("name")
+        .items()
+    {
         sysctl.at("name").required().at_most(253).is(sysctl_name);
     }
     host_namespaces(spec, os);
     for container in containers(spec) {
-        container.get("securityContext").inspect(|context| container_context(context, spec, os));
+        container
+            .get("securityContext")
+            .inspect(|context| container_context(context, spec, os));
     }
     host_process(spec);
 }
@@ -56,9 +66,14 @@ fn host_namespaces(spec: &Node<'_>, os: &str) {
     for field in ["hostUsers", "shareProcessNamespace", "resources"] {
         spec.at(field).forbidden_if(os == "windows", "on Windows");
     }
-    spec.at("shareProcessNamespace").nonzero().forbidden_if(spec.is_true("hostPID"), "together with `hostPID`");
+    spec.at("shareProcessNamespace")
+        .nonzero()
+        .forbidden_if(spec.is_true("hostPID"), "together with `hostPID`");
     for container in containers(spec).filter(|_| has_own_users) {
-        container.at("volumeDevices").nonzero().forbidden_if(true, "with `hostUsers: false`");
+        container
+            .at("volumeDevices")
+            .nonzero()
+            .forbidden_if(true, "with `hostUsers: false`");
     }
 }
 
@@ -66,11 +81,20 @@ fn container_context(context: &Node<'_>, spec: &Node<'_>, os: &str) {
     shared(context, os);
     let escalation = context.at("allowPrivilegeEscalation");
     if *escalation.value() == false {
-        escalation.fail_if(context.is_true("privileged"), "cannot be false in a privileged container");
-        escalation.fail_if(context.at("capabilities.add").holds("CAP_SYS_ADMIN"), "cannot be false with CAP_SYS_ADMIN");
+        escalation.fail_if(
+            context.is_true("privileged"),
+            "cannot be false in a privileged container",
+        );
+        escalation.fail_if(
+            context.at("capabilities.add").holds("CAP_SYS_ADMIN"),
+            "cannot be false with CAP_SYS_ADMIN",
+        );
     }
-    let is_exposed = context.text_at("procMount") == "Unmasked" && spec.value()["hostUsers"] != false;
-    context.at("procMount").fail_if(is_exposed, "can be Unmasked only with `hostUsers: false`");
+    let is_exposed =
+        context.text_at("procMount") == "Unmasked" && spec.value()["hostUsers"] != false;
+    context
+        .at("procMount")
+        .fail_if(is_exposed, "can be Unmasked only with `hostUsers: false`");
 }
 
 /// What the contexts of pods and containers have in common.
@@ -87,14 +111,29 @@ fn shared(context: &Node<'_>, os: &str) {
     }
     if let Some(profile) = context.get("appArmorProfile") {
         let is_local = profile.at("type").required().text() == "Localhost";
-        profile.at("localhostProfile").exactly_if(is_local, "with `type: Localhost`").is(unpadded).at_most(4095);
+        profile
+            .at("localhostProfile")
+            .exactly_if(is_local, "with `type: Localhost`")
+            .is(unpadded)
+            .at_most(4095);
     }
-    for field in ["gmsaCredentialSpec", "gmsaCredentialSpecName", "runAsUserName"] {
-        context.at("windowsOptions").get(field).inspect(|option| _ = option.required());
+    for field in [
+        "gmsaCredentialSpec",
+        "gmsaCredentialSpecName",
+        "runAsUserName",
+    ] {
+        context
+            .at("windowsOptions")
+            .get(field)
+            .inspect(|option| _ = option.required());
     }
-    context.at("windowsOptions.gmsaCredentialSpecName").is(dns_subdomain);
+    context
+        .at("windowsOptions.gmsaCredentialSpecName")
+        .is(dns_subdomain);
     context.at("windowsOptions.runAsUserName").is(windows_user);
-    context.at("windowsOptions").forbidden_if(os == "linux", "on Linux");
+    context
+        .at("windowsOptions")
+        .forbidden_if(os == "linux", "on Linux");
     for field in LINUX_ONLY.into_iter().filter(|_| os == "windows") {
         context.at(field).forbidden_if(true, "on Windows");
     }
@@ -102,7 +141,10 @@ fn shared(context: &Node<'_>, os: &str) {
 
 fn host_process(spec: &Node<'_>) {
     const FLAG: &str = "securityContext.windowsOptions.hostProcess";
-    let of_pod = spec.value().pointer("/securityContext/windowsOptions/hostProcess").and_then(|flag| flag.as_bool());
+    let of_pod = spec
+        .value()
+        .pointer("/securityContext/windowsOptions/hostProcess")
+        .and_then(|flag| flag.as_bool());
     let (mut all, mut on_host) = (0, 0);
     for container in containers(spec) {
         let own = container.get(FLAG).and_then(|flag| flag.value().as_bool());
@@ -113,19 +155,32 @@ fn host_process(spec: &Node<'_>) {
         on_host += usize::from(own.or(of_pod) == Some(true));
     }
     if on_host > 0 {
-        spec.fail_if(on_host < all, "either every container is a host process or none is");
-        spec.at("hostNetwork").fail_if(!spec.is_true("hostNetwork"), "must be true for host processes");
+        spec.fail_if(
+            on_host < all,
+            "either every container is a host process or none is",
+        );
+        spec.at("hostNetwork").fail_if(
+            !spec.is_true("hostNetwork"),
+            "must be true for host processes",
+        );
     }
 }
 
 fn windows_user(name: &str) -> Verdict {
     let user = name.split_once('\\').map_or(name, |(_, user)| user);
-    let is_plain =
-        !user.contains(|character: char| character.is_control() || r#""/\:;|=,+*?<>@[]"#.contains(character));
-    require(is_plain && (1..=104).contains(&user.len()), r"must be a Windows account, as USER or DOMAIN\USER")
+    let is_plain = !user.contains(|character: char| {
+        character.is_control() || r#""/\:;|=,+*?<>@[]"#.contains(character)
+    });
+    require(
+        is_plain && (1..=104).contains(&user.len()),
+        r"must be a Windows account, as USER or DOMAIN\USER",
+    )
 }
 
 fn sysctl_name(name: &str) -> Verdict {
     let is_part = |part: &str| dns_subdomain(&part.replace('_', "-")).is_ok();
-    require(name.split(['.', '/']).all(is_part), "must be a kernel parameter such as net.core.somaxconn")
+    require(
+        name.split(['.', '/']).all(is_part),
+        "must be a kernel parameter such as net.core.somaxconn",
+    )
 }

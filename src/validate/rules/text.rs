@@ -8,16 +8,23 @@ use crate::catalog::syntax::{Verdict, dns_1035_label, dns_subdomain, qualified_n
 use crate::validate::node::Node;
 
 pub fn path_segment(text: &str) -> Verdict {
-    require(text != "." && text != ".." && !text.contains(['/', '%']), "must not be `.` or `..`, or hold `/` or `%`")
+    require(
+        text != "." && text != ".." && !text.contains(['/', '%']),
+        "must not be `.` or `..`, or hold `/` or `%`",
+    )
 }
 
 /// Checks the start of a name. Letters will follow, so it may end in `-`.
 pub fn as_prefix(text: &str, syntax: Syntax) -> Verdict {
-    text.strip_suffix('-').map_or_else(|| syntax(text), |start| syntax(&format!("{start}a")))
+    text.strip_suffix('-')
+        .map_or_else(|| syntax(text), |start| syntax(&format!("{start}a")))
 }
 
 pub fn no_backsteps(path: &str) -> Verdict {
-    require(path.split('/').all(|part| part != ".."), "must not hold `..`")
+    require(
+        path.split('/').all(|part| part != ".."),
+        "must not hold `..`",
+    )
 }
 
 pub fn relative_path(path: &str) -> Verdict {
@@ -32,15 +39,29 @@ pub fn projected_path(path: &str) -> Verdict {
 }
 
 pub fn unpadded(text: &str) -> Verdict {
-    require(text.trim() == text, "must not start or end with white space")
+    require(
+        text.trim() == text,
+        "must not start or end with white space",
+    )
 }
 
 /// The name of a container's port (RFC 6335).
 pub fn port_name(text: &str) -> Verdict {
     require(text.len() <= 15, "must be at most 15 characters")?;
-    let is_part = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
-    require(text.split('-').all(is_part), "must be lower-case letters and digits, with single `-` between them")?;
-    require(text.bytes().any(|b| b.is_ascii_lowercase()), "must hold a letter; write a port number without quotes")
+    let is_part = |part: &str| {
+        !part.is_empty()
+            && part
+                .bytes()
+                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
+    require(
+        text.split('-').all(is_part),
+        "must be lower-case letters and digits, with single `-` between them",
+    )?;
+    require(
+        text.bytes().any(|b| b.is_ascii_lowercase()),
+        "must hold a letter; write a port number without quotes",
+    )
 }
 
 /// A port's number or, where the field allows it, its name.
@@ -57,14 +78,24 @@ pub fn routable_ip(text: &str) -> Verdict {
     ip(text)?;
     let is_special = parse_ip(text).is_some_and(|address| match address {
         _ if address.is_unspecified() || address.is_loopback() => true,
-        IpAddr::V4(address) => address.is_link_local() || address.octets().starts_with(&[224, 0, 0]),
-        IpAddr::V6(address) => address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02,
+        IpAddr::V4(address) => {
+            address.is_link_local() || address.octets().starts_with(&[224, 0, 0])
+        }
+        IpAddr::V6(address) => {
+            address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02
+        }
     });
-    require(!is_special, "must not be an unspecified, loopback or link-local address")
+    require(
+        !is_special,
+        "must not be an unspecified, loopback or link-local address",
+    )
 }
 
 pub fn cidr(text: &str) -> Verdict {
-    require(parse_cidr(text).is_some(), "must be a network such as 10.0.0.0/8")
+    require(
+        parse_cidr(text).is_some(),
+        "must be a network such as 10.0.0.0/8",
+    )
 }
 
 /// A host name that may start with `*.`.
@@ -75,10 +106,18 @@ pub fn wildcard_host(text: &str) -> Verdict {
 /// A name under a domain, such as `example.com/controller`.
 pub fn domain_prefixed_path(text: &str) -> Verdict {
     let is_path = |path: &str| {
-        !path.is_empty() && path.bytes().all(|b| b.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&b))
+        !path.is_empty()
+            && path
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&b))
     };
-    let holds = text.split_once('/').is_some_and(|(domain, path)| dns_subdomain(domain).is_ok() && is_path(path));
-    require(holds, "must be a domain and a path, such as example.com/name")
+    let holds = text
+        .split_once('/')
+        .is_some_and(|(domain, path)| dns_subdomain(domain).is_ok() && is_path(path));
+    require(
+        holds,
+        "must be a domain and a path, such as example.com/name",
+    )
 }
 
 /// A qualified name in which case does not matter, as annotation keys are.
@@ -100,9 +139,20 @@ pub fn count_or_percent(node: &Node<'_>, is_capped: bool) -> Option<i64> {
     if !node.value().is_string() {
         return node.not_negative().number();
     }
-    let digits = node.text().strip_suffix('%').filter(|digits| digits.bytes().all(|b| b.is_ascii_digit()));
-    let percent = digits.filter(|digits| !digits.is_empty()).map(|digits| digits.parse().unwrap_or(i64::MAX));
-    node.fail_if(percent.is_none(), "must be a number without quotes, or a percentage such as 25%");
-    node.fail_if(is_capped && percent > Some(100), "must not be more than 100%");
+    let digits = node
+        .text()
+        .strip_suffix('%')
+        .filter(|digits| digits.bytes().all(|b| b.is_ascii_digit()));
+    let percent = digits
+        .filter(|digits| !digits.is_empty())
+        .map(|digits| digits.parse().unwrap_or(i64::MAX));
+    node.fail_if(
+        percent.is_none(),
+        "must be a number without quotes, or a percentage such as 25%",
+    );
+    node.fail_if(
+        is_capped && percent > Some(100),
+        "must not be more than 100%",
+    );
     percent
 }

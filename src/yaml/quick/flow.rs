@@ -11,7 +11,9 @@ impl<'t> Reader<'t> {
             b'"' | b'\'' => self.quoted_scalar().map(Value::String),
             b'[' => {
                 let first = self.items.len();
-                self.flow_members(b']', |reader| reader.flow_value().map(|item| reader.items.push(item)))?;
+                self.flow_members(b']', |reader| {
+                    reader.flow_value().map(|item| reader.items.push(item))
+                })?;
                 self.depth -= 1;
                 Some(self.items.drain(first..).collect())
             }
@@ -20,11 +22,17 @@ impl<'t> Reader<'t> {
                 self.flow_members(b'}', Self::flow_entry)?;
                 self.finish_map(first)
             }
-            _ => self.flow_plain().and_then(|text| scalar::resolve(text).into_value(text).ok()),
+            _ => self
+                .flow_plain()
+                .and_then(|text| scalar::resolve(text).into_value(text).ok()),
         }
     }
 
-    fn flow_members(&mut self, closing: u8, member: impl Fn(&mut Self) -> Option<()>) -> Option<()> {
+    fn flow_members(
+        &mut self,
+        closing: u8,
+        member: impl Fn(&mut Self) -> Option<()>,
+    ) -> Option<()> {
         self.descend()?;
         loop {
             self.at += 1;
@@ -45,9 +53,13 @@ impl<'t> Reader<'t> {
 
     fn flow_entry(&mut self) -> Option<()> {
         let start = self.at;
-        let key =
-            if matches!(self.byte(), b'"' | b'\'') { self.quoted_scalar()? } else { plain_key(self.flow_plain()?)? };
-        (self.byte() == b':' && self.line_start <= start && self.at - start < LONGEST_KEY).then_some(())?;
+        let key = if matches!(self.byte(), b'"' | b'\'') {
+            self.quoted_scalar()?
+        } else {
+            plain_key(self.flow_plain()?)?
+        };
+        (self.byte() == b':' && self.line_start <= start && self.at - start < LONGEST_KEY)
+            .then_some(())?;
         self.at += 1;
         self.next_content()?;
         let value = self.flow_value()?;
@@ -62,7 +74,9 @@ impl<'t> Reader<'t> {
         loop {
             match (self.byte(), self.byte_at(self.at + 1)) {
                 (b',' | b']' | b'}' | b'\n', _) | (b':', b' ' | b'\n') | (b' ', b'#') => break,
-                (b'[' | b'{' | b'?' | b'\t', _) | (b':', b',' | b'[' | b']' | b'{' | b'}') => return None,
+                (b'[' | b'{' | b'?' | b'\t', _) | (b':', b',' | b'[' | b']' | b'{' | b'}') => {
+                    return None;
+                }
                 _ => self.at += 1,
             }
         }

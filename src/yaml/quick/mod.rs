@@ -24,13 +24,17 @@ const LONGEST_KEY: usize = 1000;
 pub fn load(text: &str, copied: &Copied) -> Option<Value> {
     let mut text = Cow::Borrowed(text);
     if !has_only_usual_characters(&text) {
-        text = Cow::Owned(Some(text.replace("\r\n", "\n")).filter(|text| has_only_usual_characters(text))?);
+        text = Cow::Owned(
+            Some(text.replace("\r\n", "\n")).filter(|text| has_only_usual_characters(text))?,
+        );
     }
     if !text.ends_with('\n') {
         text.to_mut().push('\n');
     }
     let mut reader = Reader::new(&text, copied, 0);
-    let Some(column) = reader.next_content() else { return Some(Value::Null) };
+    let Some(column) = reader.next_content() else {
+        return Some(Value::Null);
+    };
     let root = reader.mapping(column, None)?;
     reader.at_end().then_some(root)
 }
@@ -39,17 +43,29 @@ pub fn load(text: &str, copied: &Copied) -> Option<Value> {
 fn has_only_usual_characters(text: &str) -> bool {
     // No early exit inside a block, so that the compiler vectorises it.
     let is_simple = |block: &[u8]| {
-        block.iter().fold(true, |all, b| all & ((b' '..=b'~').contains(b) | (*b == b'\n') | (*b == b'\t')))
+        block.iter().fold(true, |all, b| {
+            all & ((b' '..=b'~').contains(b) | (*b == b'\n') | (*b == b'\t'))
+        })
     };
     let is_usual = |c: char| {
         matches!(c, '\n' | '\t')
-            || !(c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}'))
+            || !(c.is_control()
+                || matches!(
+                    c,
+                    '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}'
+                ))
     };
     const BLOCK: usize = 512;
-    text.as_bytes().chunks(BLOCK).zip((0..).step_by(BLOCK)).all(|(block, start)| {
-        is_simple(block)
-            || text[text.floor_char_boundary(start)..text.ceil_char_boundary(start + block.len())].chars().all(is_usual)
-    })
+    text.as_bytes()
+        .chunks(BLOCK)
+        .zip((0..).step_by(BLOCK))
+        .all(|(block, start)| {
+            is_simple(block)
+                || text
+                    [text.floor_char_boundary(start)..text.ceil_char_boundary(start + block.len())]
+                    .chars()
+                    .all(is_usual)
+        })
 }
 
 /// After each value, the reader stands at the next content, or at the end.
@@ -67,7 +83,15 @@ struct Reader<'t> {
 
 impl<'t> Reader<'t> {
     fn new(text: &'t str, copied: &'t Copied, depth: usize) -> Self {
-        Self { text, at: 0, line_start: 0, depth, copied, entries: Vec::new(), items: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            line_start: 0,
+            depth,
+            copied,
+            entries: Vec::new(),
+            items: Vec::new(),
+        }
     }
 
     /// Zero at the end, which the text cannot hold.
@@ -117,7 +141,8 @@ impl<'t> Reader<'t> {
     }
 
     fn line_end(&self, from: usize) -> usize {
-        memchr::memchr(b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
+        memchr::memchr(b'\n', &self.text.as_bytes()[from..])
+            .map_or(self.text.len(), |length| from + length)
     }
 
     /// Skips spaces, comments and line ends.
@@ -173,7 +198,11 @@ impl<'t> Reader<'t> {
     }
 
     fn key_text(&mut self) -> Option<String> {
-        if matches!(self.byte(), b'"' | b'\'') { self.quoted_scalar() } else { plain_key(self.plain_start()?) }
+        if matches!(self.byte(), b'"' | b'\'') {
+            self.quoted_scalar()
+        } else {
+            plain_key(self.plain_start()?)
+        }
     }
 
     /// Reads `key:`.
@@ -217,7 +246,9 @@ impl<'t> Reader<'t> {
             Some(next) if next >= column && self.at_dash() && self.depth == 1 && key == "items" => {
                 self.list_items(next)
             }
-            Some(next) if next > column || (next == column && self.at_dash()) => self.node(next, column),
+            Some(next) if next > column || (next == column && self.at_dash()) => {
+                self.node(next, column)
+            }
             _ => Some(Value::Null),
         }
     }
@@ -235,7 +266,10 @@ impl<'t> Reader<'t> {
     fn finish_map(&mut self, first: usize) -> Option<Value> {
         self.depth -= 1;
         let mut map = Map::with_capacity(self.entries.len() - first);
-        self.entries.drain(first..).all(|(key, value)| map.insert(key, value).is_none()).then_some(Value::Object(map))
+        self.entries
+            .drain(first..)
+            .all(|(key, value)| map.insert(key, value).is_none())
+            .then_some(Value::Object(map))
     }
 
     fn sequence(&mut self, column: usize) -> Option<Value> {
@@ -250,7 +284,9 @@ impl<'t> Reader<'t> {
             self.items.push(item);
         }
         self.depth -= 1;
-        self.column().is_none_or(|next| next <= column).then(|| self.items.drain(first..).collect())
+        self.column()
+            .is_none_or(|next| next <= column)
+            .then(|| self.items.drain(first..).collect())
     }
 
     /// The items of a List, which is how a dump comes: one document that holds every object.
@@ -259,36 +295,56 @@ impl<'t> Reader<'t> {
             return self.sequence(column);
         }
         let (from, opening) = (self.line_start, format!("\n{}- ", " ".repeat(column)));
-        let later = memchr::memmem::find_iter(&self.text.as_bytes()[from..], &opening).map(|at| from + at + 1);
+        let later = memchr::memmem::find_iter(&self.text.as_bytes()[from..], &opening)
+            .map(|at| from + at + 1);
         let starts: Vec<usize> = [from].into_iter().chain(later).collect();
         let (text, copied) = (self.text, self.copied);
-        let parts: Option<Vec<Vec<Value>>> =
-            starts.par_windows(2).map(|ends| whole_items(&text[ends[0]..ends[1]], column, copied)).collect();
-        let Some(parts) = parts else { return self.sequence(column) };
+        let parts: Option<Vec<Vec<Value>>> = starts
+            .par_windows(2)
+            .map(|ends| whole_items(&text[ends[0]..ends[1]], column, copied))
+            .collect();
+        let Some(parts) = parts else {
+            return self.sequence(column);
+        };
         // Only reading the last item shows where the list ends.
         self.line_start = starts[starts.len() - 1];
         self.at = self.line_start + column;
-        let Value::Array(last) = self.sequence(column)? else { return None };
+        let Value::Array(last) = self.sequence(column)? else {
+            return None;
+        };
         Some(parts.into_iter().flatten().chain(last).collect())
     }
 }
 
 /// The items in a stretch of a List. One odd item need not cost all the others their speed.
 fn whole_items(text: &str, column: usize, copied: &Copied) -> Option<Vec<Value>> {
-    let mut reader = Reader { at: column, ..Reader::new(text, copied, 1) };
+    let mut reader = Reader {
+        at: column,
+        ..Reader::new(text, copied, 1)
+    };
     let slowly = || {
-        let is_one_item = text.lines().skip(1).all(|line| line.bytes().take(column + 1).all(|b| b == b' '));
+        let is_one_item = text
+            .lines()
+            .skip(1)
+            .all(|line| line.bytes().take(column + 1).all(|b| b == b' '));
         load::load(is_one_item.then_some(text)?, copied)
             .ok()
             .filter(|(_, warnings)| warnings.is_empty())
             .map(|(value, _)| value)
     };
-    match reader.sequence(column).filter(|_| reader.at_end()).or_else(slowly)? {
+    match reader
+        .sequence(column)
+        .filter(|_| reader.at_end())
+        .or_else(slowly)?
+    {
         Value::Array(items) => Some(items),
         _ => None,
     }
 }
 
 fn plain_key(text: &str) -> Option<String> {
-    scalar::resolve(text).into_key(text).ok().filter(|_| text != "<<")
+    scalar::resolve(text)
+        .into_key(text)
+        .ok()
+        .filter(|_| text != "<<")
 }

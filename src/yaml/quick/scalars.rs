@@ -8,15 +8,21 @@ use crate::yaml::scalar::{self, Plain};
 
 /// Appends what a run of line breaks inside a scalar stands for.
 fn fold(breaks: usize, out: &mut String) {
-    if breaks == 1 { out.push(' ') } else { out.extend(std::iter::repeat_n('\n', breaks - 1)) }
+    if breaks == 1 {
+        out.push(' ')
+    } else {
+        out.extend(std::iter::repeat_n('\n', breaks - 1))
+    }
 }
 
 impl<'t> Reader<'t> {
     pub(super) fn starts_plain(&self) -> bool {
         match self.byte() {
-            b'-' | b'?' | b':' => !matches!(self.byte_at(self.at + 1), b' ' | b'\n' | b'\t') && !self.at_marker(),
-            b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' | b'|' | b'>' | b'\'' | b'"' | b'%' | b'@'
-            | b'`' => false,
+            b'-' | b'?' | b':' => {
+                !matches!(self.byte_at(self.at + 1), b' ' | b'\n' | b'\t') && !self.at_marker()
+            }
+            b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' | b'|' | b'>' | b'\''
+            | b'"' | b'%' | b'@' | b'`' => false,
             0 | b' ' | b'\t' | b'\n' => false,
             b'.' => !self.at_marker(),
             _ => true,
@@ -25,12 +31,20 @@ impl<'t> Reader<'t> {
 
     /// Whether this may be the start or the end of a document.
     fn at_marker(&self) -> bool {
-        self.at == self.line_start && matches!(self.text.as_bytes()[self.at..].first_chunk(), Some(b"---" | b"..."))
+        self.at == self.line_start
+            && matches!(
+                self.text.as_bytes()[self.at..].first_chunk(),
+                Some(b"---" | b"...")
+            )
     }
 
     /// The first line of a plain scalar.
     pub(super) fn plain_start(&mut self) -> Option<&'t str> {
-        if self.starts_plain() { self.plain_line() } else { None }
+        if self.starts_plain() {
+            self.plain_line()
+        } else {
+            None
+        }
     }
 
     /// Text up to the line's end, a comment or a key's colon, where the reader then stands.
@@ -66,7 +80,12 @@ impl<'t> Reader<'t> {
         if self.byte() == b':' && self.after_spaces(self.line_start) != self.at {
             return None;
         }
-        if joined.is_empty() { scalar::resolve(first).into_value(first) } else { Plain::Text.into_value(joined) }.ok()
+        if joined.is_empty() {
+            scalar::resolve(first).into_value(first)
+        } else {
+            Plain::Text.into_value(joined)
+        }
+        .ok()
     }
 
     /// From a line feed to the next thing that is not a space or a line feed; returns how many lines that was.
@@ -85,8 +104,12 @@ impl<'t> Reader<'t> {
         self.at += 1;
         loop {
             let rest = bytes.get(self.at..)?;
-            let end =
-                self.at + if quote == b'"' { memchr3(quote, b'\\', b'\n', rest) } else { memchr2(quote, b'\n', rest) }?;
+            let end = self.at
+                + if quote == b'"' {
+                    memchr3(quote, b'\\', b'\n', rest)
+                } else {
+                    memchr2(quote, b'\n', rest)
+                }?;
             let run = &self.text[self.at..end];
             self.at = end + 1;
             match bytes[end] {
@@ -120,7 +143,9 @@ impl<'t> Reader<'t> {
         self.at += 1;
         out.push(match letter {
             b'\n' => {
-                return self.quoted_breaks(self.at - 1).map(|breaks| out.extend(std::iter::repeat_n('\n', breaks - 1)));
+                return self
+                    .quoted_breaks(self.at - 1)
+                    .map(|breaks| out.extend(std::iter::repeat_n('\n', breaks - 1)));
             }
             b'n' => '\n',
             b't' => '\t',
@@ -135,8 +160,10 @@ impl<'t> Reader<'t> {
     }
 
     fn code_point(&mut self, length: usize) -> Option<char> {
-        let digits =
-            self.text.get(self.at..self.at + length).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
+        let digits = self
+            .text
+            .get(self.at..self.at + length)
+            .filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
         self.at += length;
         char::from_u32(u32::from_str_radix(digits, 16).ok()?)
     }
@@ -184,7 +211,9 @@ impl<'t> Reader<'t> {
             self.at += 1;
             match self.byte() {
                 sign @ (b'+' | b'-') if chomping == 0 => chomping = sign,
-                digit @ b'1'..=b'9' if indent.is_none() => indent = Some(parent + usize::from(digit - b'0')),
+                digit @ b'1'..=b'9' if indent.is_none() => {
+                    indent = Some(parent + usize::from(digit - b'0'))
+                }
                 _ => break,
             }
         }
@@ -213,11 +242,14 @@ fn next_stop(bytes: &[u8]) -> Option<usize> {
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(*word);
-        let stops =
-            below(word, b' ') | below(word ^ (ONES * u64::from(b':')), 1) | below(word ^ (ONES * u64::from(b'#')), 1);
+        let stops = below(word, b' ')
+            | below(word ^ (ONES * u64::from(b':')), 1)
+            | below(word ^ (ONES * u64::from(b'#')), 1);
         if stops & (ONES << 7) != 0 {
             return Some(8 * index + (stops & (ONES << 7)).trailing_zeros() as usize / 8);
         }
     }
-    tail.iter().position(|b| matches!(b, b'\n' | b'\t' | b':' | b'#')).map(|at| 8 * words.len() + at)
+    tail.iter()
+        .position(|b| matches!(b, b'\n' | b'\t' | b':' | b'#'))
+        .map(|at| 8 * words.len() + at)
 }

@@ -20,21 +20,48 @@ fn left_by(rules: &str) -> Vec<String> {
 
 #[test]
 fn flags_ignore_by_pointer_and_manager_within_their_scope() {
-    assert_eq!(left(&["--ignore", "/data", "--ignore", "deployment/w*:/spec/replicas"]), [DEBUG, IMAGE]);
     assert_eq!(
-        left(&["--ignore", "Secret:/data", "--ignore", "Deployment/other:/spec"]),
+        left(&[
+            "--ignore",
+            "/data",
+            "--ignore",
+            "deployment/w*:/spec/replicas"
+        ]),
+        [DEBUG, IMAGE]
+    );
+    assert_eq!(
+        left(&[
+            "--ignore",
+            "Secret:/data",
+            "--ignore",
+            "Deployment/other:/spec"
+        ]),
         [CONFIG, REPLICAS, DEBUG, IMAGE]
     );
     assert_eq!(
-        left(&["--ignore-manager", "kubectl-set", "--ignore-manager", "Service:kubectl-edit"]),
+        left(&[
+            "--ignore-manager",
+            "kubectl-set",
+            "--ignore-manager",
+            "Service:kubectl-edit"
+        ]),
         [CONFIG, PASSWORD, REPLICAS, IMAGE]
     );
 }
 
 #[test]
 fn an_ignored_field_keeps_its_live_value_in_the_patch() {
-    let report = example(&["--ignore", "/spec/template/spec/containers/*/env", "-o", "json"]).json();
-    assert_eq!(report["objects"][2]["patch"]["spec"]["template"]["spec"]["containers"][0]["env"][0]["name"], "DEBUG");
+    let report = example(&[
+        "--ignore",
+        "/spec/template/spec/containers/*/env",
+        "-o",
+        "json",
+    ])
+    .json();
+    assert_eq!(
+        report["objects"][2]["patch"]["spec"]["template"]["spec"]["containers"][0]["env"][0]["name"],
+        "DEBUG"
+    );
 }
 
 #[test]
@@ -63,8 +90,7 @@ fn fluxs_entries_paste_in() {
 #[test]
 fn rules_that_cannot_be_evaluated_are_all_reported() {
     let scratch = Scratch::new();
-    let rules =
-        "ignoreDifferences:\n  - kind: Service\n    jsonPointers: [spec]\n    jqPathExpressions: ['.spec | keys']\n";
+    let rules = "ignoreDifferences:\n  - kind: Service\n    jsonPointers: [spec]\n    jqPathExpressions: ['.spec | keys']\n";
     example(&["-c", &scratch.write("rules.yaml", rules)]).refuses(&[
         "rules.yaml:3",
         "not a JSON pointer",

@@ -10,7 +10,12 @@ use serde_json::{Value, json};
 
 use crate::support::{Run, Scratch, dryrig, list};
 
-const EXAMPLE: [&str; 4] = ["diff", "fixtures/diff/desired.yaml", "--live", "fixtures/diff/live.yaml"];
+const EXAMPLE: [&str; 4] = [
+    "diff",
+    "fixtures/diff/desired.yaml",
+    "--live",
+    "fixtures/diff/live.yaml",
+];
 
 /// The example dump: Helm installed it, and then someone scaled it, set a variable and restarted it.
 fn example(flags: &[&str]) -> Run {
@@ -31,8 +36,14 @@ fn entries(desired: &[Value], live: &[Value], flags: &[&str]) -> Value {
 /// The path of every change in a JSON report.
 fn paths(run: &Run) -> Vec<String> {
     let report = run.json();
-    let changes = report["objects"].as_array().unwrap().iter().flat_map(|entry| entry["changes"].as_array().unwrap());
-    changes.map(|change| change["path"].as_str().unwrap().to_owned()).collect()
+    let changes = report["objects"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|entry| entry["changes"].as_array().unwrap());
+    changes
+        .map(|change| change["path"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// An object named `a` in the namespace `shop`, with these further fields.

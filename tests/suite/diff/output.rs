@@ -43,10 +43,15 @@ fn colour_follows_the_environment() {
 
 #[test]
 fn each_patch_type_is_guarded_by_the_resource_version() {
-    let patch = |kind: &str| example(&["-o", "json", "--patch-type", kind]).json()["objects"][2]["patch"].take();
+    let patch = |kind: &str| {
+        example(&["-o", "json", "--patch-type", kind]).json()["objects"][2]["patch"].take()
+    };
     let version = patch("merge")["metadata"]["resourceVersion"].take();
     assert!(version.is_string());
-    assert_eq!(patch("json")[0], json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}));
+    assert_eq!(
+        patch("json")[0],
+        json!({"op": "test", "path": "/metadata/resourceVersion", "value": version})
+    );
     let container = json!({"name": "web", "env": null, "image": "registry.example.com/web:1.5"});
     let pod = json!({"$setElementOrder/containers": [{"name": "web"}], "containers": [container]});
     assert_eq!(
@@ -57,8 +62,7 @@ fn each_patch_type_is_guarded_by_the_resource_version() {
 
 #[test]
 fn secrets_are_masked_everywhere_until_asked_for() {
-    let copy =
-        |text: &str| json!({"kubectl.kubernetes.io/last-applied-configuration": text, "kapp.k14s.io/original": text});
+    let copy = |text: &str| json!({"kubectl.kubernetes.io/last-applied-configuration": text, "kapp.k14s.io/original": text});
     let live = [object(
         "v1",
         "Secret",
@@ -69,23 +73,58 @@ fn secrets_are_masked_everywhere_until_asked_for() {
         "Secret",
         json!({"metadata": {"annotations": copy("new-secret")}, "stringData": {"key": "new-secret"}}),
     )];
-    for flags in [&["-o", "text"][..], &["-o", "markdown"], &["-o", "json"], &["-o", "json", "--patch-type", "json"]] {
+    for flags in [
+        &["-o", "text"][..],
+        &["-o", "markdown"],
+        &["-o", "json"],
+        &["-o", "json", "--patch-type", "json"],
+    ] {
         let printed = diff(&desired, &live, flags).exits(1).stdout;
-        assert!(["-secret", "b2xkLXNl", "bmV3LXNl"].iter().all(|value| !printed.contains(value)), "{printed}");
+        assert!(
+            ["-secret", "b2xkLXNl", "bmV3LXNl"]
+                .iter()
+                .all(|value| !printed.contains(value)),
+            "{printed}"
+        );
     }
-    let malformed = [object("v1", "Secret", json!({"metadata": {"annotations": []}}))];
-    assert!(!diff(&malformed, &live, &["-o", "json"]).exits(1).stdout.contains("-secret"));
-    assert!(diff(&desired, &live, &["--show-secrets"]).stdout.contains("bmV3LXNlY3JldA=="));
+    let malformed = [object(
+        "v1",
+        "Secret",
+        json!({"metadata": {"annotations": []}}),
+    )];
+    assert!(
+        !diff(&malformed, &live, &["-o", "json"])
+            .exits(1)
+            .stdout
+            .contains("-secret")
+    );
+    assert!(
+        diff(&desired, &live, &["--show-secrets"])
+            .stdout
+            .contains("bmV3LXNlY3JldA==")
+    );
 }
 
 #[test]
 fn users_text_stays_text() {
-    let config =
-        |text: &str| [object("v1", "ConfigMap", json!({"metadata": {"name": "`<b>"}, "data": {"page": text}}))];
+    let config = |text: &str| {
+        [object(
+            "v1",
+            "ConfigMap",
+            json!({"metadata": {"name": "`<b>"}, "data": {"page": text}}),
+        )]
+    };
     let (desired, live) = (config("```\n# @everyone \u{1b}[2J\n"), config("old\n"));
     let markdown = diff(&desired, &live, &["-o", "markdown"]).stdout;
-    assert!(markdown.contains("#### `` ConfigMap shop/`<b> ``: changed\n\n````diff\n"), "{markdown}");
-    assert!(diff(&desired, &live, &[]).stdout.contains(r"+ # @everyone \u{1b}[2J"));
+    assert!(
+        markdown.contains("#### `` ConfigMap shop/`<b> ``: changed\n\n````diff\n"),
+        "{markdown}"
+    );
+    assert!(
+        diff(&desired, &live, &[])
+            .stdout
+            .contains(r"+ # @everyone \u{1b}[2J")
+    );
 }
 
 #[test]

@@ -21,16 +21,23 @@ const LOSSY: &[&str] = &[
     "JSON stream after 5000 spaces",
 ];
 /// Streams that kubectl reads and dryrig cannot; `docs/input.md` lists them.
-const UNSUPPORTED: &[&str] = &["JSON lone surrogate", "flow {a:}", "escape \\'", "flow tag before comma"];
+const UNSUPPORTED: &[&str] = &[
+    "JSON lone surrogate",
+    "flow {a:}",
+    "escape \\'",
+    "flow tag before comma",
+];
 
 /// Numbers past 64 bits are floats to Kubernetes, however they are spelt.
 fn by_value(value: &Value) -> Value {
     match value {
         Value::Number(number) if !number.is_i64() => number.as_f64().into(),
         Value::Array(items) => items.iter().map(by_value).collect(),
-        Value::Object(map) => {
-            map.iter().filter(|(key, _)| *key != "annotations").map(|(key, child)| (key, by_value(child))).collect()
-        }
+        Value::Object(map) => map
+            .iter()
+            .filter(|(key, _)| *key != "annotations")
+            .map(|(key, child)| (key, by_value(child)))
+            .collect(),
         other => other.clone(),
     }
 }
@@ -44,17 +51,30 @@ fn recorded_streams_read_as_in_kubectl() {
     let cases: Vec<Value> = serde::Deserialize::deserialize(&mut parser).unwrap();
     for case in cases {
         let name = case["name"].as_str().unwrap();
-        let encoded = || base64::prelude::BASE64_STANDARD.decode(case["yaml_base64"].as_str().unwrap()).unwrap();
-        let run = dryrig(&["post-render", "-o", "json"], case["yaml"].as_str().map_or_else(encoded, Into::into));
+        let encoded = || {
+            base64::prelude::BASE64_STANDARD
+                .decode(case["yaml_base64"].as_str().unwrap())
+                .unwrap()
+        };
+        let run = dryrig(
+            &["post-render", "-o", "json"],
+            case["yaml"].as_str().map_or_else(encoded, Into::into),
+        );
         if LOSSY.contains(&name) {
             run.refuses(&["silently drop"]);
         } else if UNSUPPORTED.contains(&name) {
             run.refuses(&["<stdin>:"]);
         } else if case["objects"].is_array() {
-            assert_eq!(by_value(&run.json()["items"]), by_value(&case["objects"]), "{name}");
+            assert_eq!(
+                by_value(&run.json()["items"]),
+                by_value(&case["objects"]),
+                "{name}"
+            );
         } else {
             // The scanner also takes YAML 1.2's `\/`, and a `?` inside a flow scalar.
-            let is_lenient = case["yaml"].as_str().is_some_and(|text| text.contains("\\/") || text.contains(['?']));
+            let is_lenient = case["yaml"]
+                .as_str()
+                .is_some_and(|text| text.contains("\\/") || text.contains(['?']));
             assert!(run.code == Some(2) || is_lenient, "{name}");
         }
     }
@@ -64,7 +84,9 @@ fn recorded_streams_read_as_in_kubectl() {
 fn untouched_input_comes_back_byte_for_byte() {
     let json = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a\/b"}}"#;
     for text in [
-        format!("# top\n---\n{CONFIG_MAP}data:  {{a: 'b'}} # why\n--- # next\n# empty\n---\n{CONFIG_MAP}---\n"),
+        format!(
+            "# top\n---\n{CONFIG_MAP}data:  {{a: 'b'}} # why\n--- # next\n# empty\n---\n{CONFIG_MAP}---\n"
+        ),
         format!("{json}\n{json}"),
     ] {
         assert_eq!(dryrig(&["post-render"], &text).exits(0).stdout, text);
@@ -73,7 +95,11 @@ fn untouched_input_comes_back_byte_for_byte() {
 
 #[test]
 fn silently_replaced_values_are_warned_of() {
-    let run = dryrig(&["post-render"], format!("{CONFIG_MAP}data:\n  a: x\n  a: y\n  <<: {{a: z}}\n")).exits(0);
+    let run = dryrig(
+        &["post-render"],
+        format!("{CONFIG_MAP}data:\n  a: x\n  a: y\n  <<: {{a: z}}\n"),
+    )
+    .exits(0);
     assert!(
         run.stderr.contains("<stdin>:7:3")
             && run.stderr.contains("is repeated")
@@ -83,7 +109,8 @@ fn silently_replaced_values_are_warned_of() {
 
 #[test]
 fn an_error_quotes_its_line_but_never_a_secret() {
-    dryrig(&["post-render"], format!("{CONFIG_MAP}data: a: b\n")).refuses(&["<stdin>:5:8", "data: a: b"]);
+    dryrig(&["post-render"], format!("{CONFIG_MAP}data: a: b\n"))
+        .refuses(&["<stdin>:5:8", "data: a: b"]);
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n";
     for (args, rest) in [
         ("post-render", "stringData: {key: \"hunter2}\n"),
@@ -92,6 +119,9 @@ fn an_error_quotes_its_line_but_never_a_secret() {
     ] {
         let run = dryrig(&[args], format!("{secret}{rest}"));
         let printed = run.stdout + &run.stderr;
-        assert!(printed.contains("<stdin>:4") && !printed.contains("hunter2"), "{printed}");
+        assert!(
+            printed.contains("<stdin>:4") && !printed.contains("hunter2"),
+            "{printed}"
+        );
     }
 }

@@ -23,7 +23,10 @@ fn every_command_refuses(file: &str, limit: &str) {
 #[test]
 fn size() {
     let scratch = Scratch::new();
-    File::create(scratch.path("huge.yaml")).unwrap().set_len(513 << 20).unwrap();
+    File::create(scratch.path("huge.yaml"))
+        .unwrap()
+        .set_len(513 << 20)
+        .unwrap();
     every_command_refuses(&scratch.path("huge.yaml"), "limit of 512 MiB");
 }
 
@@ -41,7 +44,9 @@ fn nesting() {
 
 #[test]
 fn what_nests_just_within_the_limit_is_handled() {
-    let (scratch, nested) = (Scratch::new(), |leaf: u8| format!("{}{leaf}{}", "{a: ".repeat(195), "}".repeat(195)));
+    let (scratch, nested) = (Scratch::new(), |leaf: u8| {
+        format!("{}{leaf}{}", "{a: ".repeat(195), "}".repeat(195))
+    });
     let many = |leaf| {
         (0..70)
             .map(|name| {
@@ -53,16 +58,37 @@ fn what_nests_just_within_the_limit_is_handled() {
             .collect::<String>()
     };
     dryrig(&["post-render", "--label", "a=b"], many(1)).exits(0);
-    dryrig(&["plan", "--live", &scratch.write("live.yaml", many(1)), "-o", "json"], many(2)).exits(0);
+    dryrig(
+        &[
+            "plan",
+            "--live",
+            &scratch.write("live.yaml", many(1)),
+            "-o",
+            "json",
+        ],
+        many(2),
+    )
+    .exits(0);
 }
 
 #[test]
 fn aliases() {
     let scratch = Scratch::new();
-    let wide = format!("{CONFIG_MAP}a: &a {}\nb: [{}]\n", "x".repeat(100_000), ["*a"; 5000].join(", "));
+    let wide = format!(
+        "{CONFIG_MAP}a: &a {}\nb: [{}]\n",
+        "x".repeat(100_000),
+        ["*a"; 5000].join(", ")
+    );
     every_command_refuses(&scratch.write("wide.yaml", wide), "limit of 128 MiB");
-    let level =
-        |number: usize| format!("k{number}: &k{number} [{}]\n", vec![format!("*k{}", number - 1); 9].join(", "));
-    let nested = format!("{CONFIG_MAP}k0: &k0 x\n{}", (1..12).map(level).collect::<String>());
+    let level = |number: usize| {
+        format!(
+            "k{number}: &k{number} [{}]\n",
+            vec![format!("*k{}", number - 1); 9].join(", ")
+        )
+    };
+    let nested = format!(
+        "{CONFIG_MAP}k0: &k0 x\n{}",
+        (1..12).map(level).collect::<String>()
+    );
     dryrig(&["post-render"], nested).refuses(&["limit of 128 MiB"]);
 }

@@ -8,7 +8,19 @@ use crate::support::{Scratch, dryrig, repository};
 #[test]
 fn a_dump_reads_the_same_however_it_was_saved() {
     let diff = |dump: &[u8]| {
-        dryrig(&["diff", "fixtures/diff/desired.yaml", "--live", "-", "-o", "json"], dump).exits(1).stdout
+        dryrig(
+            &[
+                "diff",
+                "fixtures/diff/desired.yaml",
+                "--live",
+                "-",
+                "-o",
+                "json",
+            ],
+            dump,
+        )
+        .exits(1)
+        .stdout
     };
     let clean = fs::read_to_string(repository("fixtures/diff/live.yaml")).unwrap();
     let windows = format!("\u{FEFF}{}", clean.replace('\n', "\r\n"));
@@ -27,20 +39,42 @@ fn helms_dry_run_output_gives_its_hooks_and_manifests() {
     let pasted = format!(
         "NAME: shop\nSTATUS: pending-install\nHOOKS:\n---\n{hook}MANIFEST:\n---\n{CONFIG_MAP}\nNOTES:\nRun: this\n--- \n\t{{oops\n"
     );
-    let hidden = pasted.replace("MANIFEST:\n", "MANIFEST:\n---\n# HIDDEN: The Secret output has been suppressed\n");
+    let hidden = pasted.replace(
+        "MANIFEST:\n",
+        "MANIFEST:\n---\n# HIDDEN: The Secret output has been suppressed\n",
+    );
     dryrig(&["post-render"], hidden).refuses(&["<stdin>:11", "--hide-secret"]);
     let run = dryrig(&["post-render"], pasted).exits(0);
-    assert_eq!(run.objects(), dryrig(&["post-render"], format!("{hook}---\n{CONFIG_MAP}")).objects());
+    assert_eq!(
+        run.objects(),
+        dryrig(&["post-render"], format!("{hook}---\n{CONFIG_MAP}")).objects()
+    );
     assert!(run.stderr.contains("skipped Helm's status header"));
 }
 
 #[test]
 fn a_folder_gives_its_manifests_in_order() {
     let scratch = Scratch::new();
-    for (file, name) in [("b.yml", "b"), ("a/z.yaml", "a"), (".git/x.yaml", "hidden"), ("notes.txt", "text")] {
-        scratch.write(file, CONFIG_MAP.replace("name: a\n", &format!("name: {name}")));
+    for (file, name) in [
+        ("b.yml", "b"),
+        ("a/z.yaml", "a"),
+        (".git/x.yaml", "hidden"),
+        ("notes.txt", "text"),
+    ] {
+        scratch.write(
+            file,
+            CONFIG_MAP.replace("name: a\n", &format!("name: {name}")),
+        );
     }
-    let objects = dryrig(&["post-render", &scratch.path("")], "").exits(0).objects();
-    assert_eq!(objects.iter().map(|object| &object["metadata"]["name"]).collect::<Vec<_>>(), ["a", "b"]);
+    let objects = dryrig(&["post-render", &scratch.path("")], "")
+        .exits(0)
+        .objects();
+    assert_eq!(
+        objects
+            .iter()
+            .map(|object| &object["metadata"]["name"])
+            .collect::<Vec<_>>(),
+        ["a", "b"]
+    );
     dryrig(&["post-render", "absent.yaml", "gone.yaml"], "").refuses(&["absent.yaml", "gone.yaml"]);
 }

@@ -27,10 +27,20 @@ fn an_object_being_deleted_blocks_even_with_no_change() {
         "name: a, deletionTimestamp: '2025-01-01T00:00:00Z', finalizers: [example.com/hold]",
         "",
     );
-    let text = plan(&object("v1", "ConfigMap", "name: a", ""), &live, &[]).exits(1).stdout;
-    assert!(text.contains("1. hold ConfigMap shop/a") && text.contains("waits for example.com/hold"), "{text}");
+    let text = plan(&object("v1", "ConfigMap", "name: a", ""), &live, &[])
+        .exits(1)
+        .stdout;
+    assert!(
+        text.contains("1. hold ConfigMap shop/a") && text.contains("waits for example.com/hold"),
+        "{text}"
+    );
 
-    let namespace = object("v1", "Namespace", "name: shop, deletionTimestamp: '2025-01-01T00:00:00Z'", "");
+    let namespace = object(
+        "v1",
+        "Namespace",
+        "name: shop, deletionTimestamp: '2025-01-01T00:00:00Z'",
+        "",
+    );
     assert!(
         plan(&object("v1", "ConfigMap", "name: a", ""), &namespace, &[])
             .exits(1)
@@ -41,23 +51,68 @@ fn an_object_being_deleted_blocks_even_with_no_change() {
 
 #[test]
 fn azure_blocks_in_any_provisioning_state_but_three() {
-    for (state, code) in
-        [("Updating", 1), ("''", 1), ("Cancelled", 1), ("Succeeded", 0), ("FAILED", 0), ("Canceled", 0)]
-    {
-        assert_eq!(resize(AKS, "ManagedCluster", "", &format!("provisioningState: {state}"), "").0, code, "{state}");
+    for (state, code) in [
+        ("Updating", 1),
+        ("''", 1),
+        ("Cancelled", 1),
+        ("Succeeded", 0),
+        ("FAILED", 0),
+        ("Canceled", 0),
+    ] {
+        assert_eq!(
+            resize(
+                AKS,
+                "ManagedCluster",
+                "",
+                &format!("provisioningState: {state}"),
+                ""
+            )
+            .0,
+            code,
+            "{state}"
+        );
     }
-    assert_eq!(resize("storage.azure.com/v1", "StorageAccount", "", "provisioningState: Updating", "").0, 0);
-    let cluster =
-        object(AKS, "ManagedCluster", "name: main, namespace: shop", "status: {provisioningState: Upgrading}");
-    let (code, text) = resize(AKS, "ManagedClustersAgentPool", "owner: {name: main}", "", &cluster);
-    assert!(code == 1 && text.contains("ManagedCluster shop/main is \"Upgrading\""), "{text}");
+    assert_eq!(
+        resize(
+            "storage.azure.com/v1",
+            "StorageAccount",
+            "",
+            "provisioningState: Updating",
+            ""
+        )
+        .0,
+        0
+    );
+    let cluster = object(
+        AKS,
+        "ManagedCluster",
+        "name: main, namespace: shop",
+        "status: {provisioningState: Upgrading}",
+    );
+    let (code, text) = resize(
+        AKS,
+        "ManagedClustersAgentPool",
+        "owner: {name: main}",
+        "",
+        &cluster,
+    );
+    assert!(
+        code == 1 && text.contains("ManagedCluster shop/main is \"Upgrading\""),
+        "{text}"
+    );
 }
 
 #[test]
 fn azures_ready_condition_is_shown_by_its_severity() {
     for (condition, phrase) in [
-        ("severity: Warning, observedGeneration: 2", "(retrying): Quota"),
-        ("severity: Error, observedGeneration: 1", "(fatal, and needs a person) as of an older spec"),
+        (
+            "severity: Warning, observedGeneration: 2",
+            "(retrying): Quota",
+        ),
+        (
+            "severity: Error, observedGeneration: 1",
+            "(fatal, and needs a person) as of an older spec",
+        ),
     ] {
         let (code, text) = resize(
             AKS,
@@ -72,12 +127,20 @@ fn azures_ready_condition_is_shown_by_its_severity() {
 
 #[test]
 fn a_halted_policy_blocks_all_but_the_step_that_resumes_it() {
-    for (spec, phrase) in [("suspend: true", "suspended"), ("mode: observe", "observing")] {
+    for (spec, phrase) in [
+        ("suspend: true", "suspended"),
+        ("mode: observe", "observing"),
+    ] {
         let (code, text) = resize(PGROLES, "PostgresPolicy", spec, "", "");
         assert!(code == 1 && text.contains(phrase), "{text}");
     }
     let policy = |suspend: bool| {
-        object(PGROLES, "PostgresPolicy", "name: a, namespace: shop", &format!("spec: {{suspend: {suspend}}}"))
+        object(
+            PGROLES,
+            "PostgresPolicy",
+            "name: a, namespace: shop",
+            &format!("spec: {{suspend: {suspend}}}"),
+        )
     };
     plan(&policy(false), &policy(true), &[]).exits(0);
 }
@@ -90,12 +153,22 @@ fn only_an_undecided_plan_of_this_very_policy_awaits_approval() {
         ("u1", "Pending", "True", 0),
         ("u1", "Superseded", "False", 0),
     ] {
-        let metadata =
-            format!("name: p, namespace: shop, ownerReferences: [{{name: a, uid: {uid}, controller: true}}]");
-        let status = format!("status: {{phase: {phase}, conditions: [{{type: Approved, status: '{approved}'}}]}}");
+        let metadata = format!(
+            "name: p, namespace: shop, ownerReferences: [{{name: a, uid: {uid}, controller: true}}]"
+        );
+        let status = format!(
+            "status: {{phase: {phase}, conditions: [{{type: Approved, status: '{approved}'}}]}}"
+        );
         let pending = object(PGROLES, "PostgresPolicyPlan", &metadata, &status);
         assert_eq!(
-            resize(PGROLES, "PostgresPolicy", "mode: apply, approval: manual", "", &pending).0,
+            resize(
+                PGROLES,
+                "PostgresPolicy",
+                "mode: apply, approval: manual",
+                "",
+                &pending
+            )
+            .0,
             code,
             "{uid} {phase} {approved}"
         );

@@ -11,7 +11,20 @@ use crate::support::{Run, Scratch, dryrig};
 
 fn plan(desired: &str, live: &str, flags: &[&str]) -> Run {
     let scratch = Scratch::new();
-    dryrig(&[&["plan", "-n", "shop", "--live", &scratch.write("live.yaml", live)], flags].concat(), desired)
+    dryrig(
+        &[
+            &[
+                "plan",
+                "-n",
+                "shop",
+                "--live",
+                &scratch.write("live.yaml", live),
+            ],
+            flags,
+        ]
+        .concat(),
+        desired,
+    )
 }
 
 fn report(desired: &str, live: &str, flags: &[&str]) -> Value {

@@ -12,38 +12,97 @@ fn pod(image: &str) -> String {
 fn images_are_replaced_and_then_mirrored() {
     for (flags, image, expected) in [
         ("--registry=docker.io=m.io", "nginx", "m.io/library/nginx"),
-        ("--registry=index.docker.io=m.io/hub/", "docker.io/bitnami/redis:7@DIGEST", "m.io/hub/bitnami/redis:7@DIGEST"),
-        ("--registry=docker.io=m.io", "localhost:5000/a", "localhost:5000/a"),
+        (
+            "--registry=index.docker.io=m.io/hub/",
+            "docker.io/bitnami/redis:7@DIGEST",
+            "m.io/hub/bitnami/redis:7@DIGEST",
+        ),
+        (
+            "--registry=docker.io=m.io",
+            "localhost:5000/a",
+            "localhost:5000/a",
+        ),
         ("--registry=docker.io=m.io", "auto", "auto"),
-        ("--registry=quay.io=m.io", "quay.io.example.com/a", "quay.io.example.com/a"),
-        ("--registry=quay.io=quay.io/mirror", "quay.io/a/b", "quay.io/mirror/a/b"),
-        ("--registry=quay.io/mirror=quay.io", "quay.io/mirror/a", "quay.io/a"),
-        ("--registry=quay.io=m.io --registry=quay.io/a=n.io", "quay.io/a/b", "n.io/b"),
-        ("--registry=quay.io=m.io --registry=quay.io/a=n.io", "quay.io/ab/c", "m.io/ab/c"),
-        ("--registry=docker.io/a=docker.io/b --registry=docker.io=m.io", "a/c", "m.io/b/c"),
-        ("--image=nginx=m.io/web", "docker.io/library/nginx:1@DIGEST", "m.io/web:1@DIGEST"),
+        (
+            "--registry=quay.io=m.io",
+            "quay.io.example.com/a",
+            "quay.io.example.com/a",
+        ),
+        (
+            "--registry=quay.io=quay.io/mirror",
+            "quay.io/a/b",
+            "quay.io/mirror/a/b",
+        ),
+        (
+            "--registry=quay.io/mirror=quay.io",
+            "quay.io/mirror/a",
+            "quay.io/a",
+        ),
+        (
+            "--registry=quay.io=m.io --registry=quay.io/a=n.io",
+            "quay.io/a/b",
+            "n.io/b",
+        ),
+        (
+            "--registry=quay.io=m.io --registry=quay.io/a=n.io",
+            "quay.io/ab/c",
+            "m.io/ab/c",
+        ),
+        (
+            "--registry=docker.io/a=docker.io/b --registry=docker.io=m.io",
+            "a/c",
+            "m.io/b/c",
+        ),
+        (
+            "--image=nginx=m.io/web",
+            "docker.io/library/nginx:1@DIGEST",
+            "m.io/web:1@DIGEST",
+        ),
         ("--image=nginx:2", "nginx:1@DIGEST", "nginx:2"),
         ("--image=nginx=*:2", "nginx", "nginx:2"),
         ("--image=nginx@DIGEST", "nginx:1", "nginx@DIGEST"),
         ("--image=nginx:1=nginx:2", "nginx:1", "nginx:2"),
         ("--image=nginx:1=nginx:2 --optional", "nginx:3", "nginx:3"),
         ("--image=r:5000/a=r:5000/b:2", "r:5000/a:1", "r:5000/b:2"),
-        ("--image=nginx=a/web:2 --registry=docker.io=m.io", "nginx:1", "m.io/a/web:2"),
+        (
+            "--image=nginx=a/web:2 --registry=docker.io=m.io",
+            "nginx:1",
+            "m.io/a/web:2",
+        ),
     ] {
         let spelt = |text: &str| text.replace("DIGEST", &format!("sha256:{}", "0a".repeat(32)));
-        let objects = settled(&spelt(flags).split(' ').collect::<Vec<_>>(), &pod(&spelt(image))).objects();
-        assert_eq!(objects[0]["spec"]["containers"][0]["image"], spelt(expected), "{flags} on {image}");
+        let objects = settled(
+            &spelt(flags).split(' ').collect::<Vec<_>>(),
+            &pod(&spelt(image)),
+        )
+        .objects();
+        assert_eq!(
+            objects[0]["spec"]["containers"][0]["image"],
+            spelt(expected),
+            "{flags} on {image}"
+        );
     }
 }
 
 #[test]
 fn a_mirror_reaches_every_container_of_every_workload() {
-    let objects = settled(&["--registry", "docker.io=m.io"], &fixture("post-render/workloads.yaml")).objects();
+    let objects = settled(
+        &["--registry", "docker.io=m.io"],
+        &fixture("post-render/workloads.yaml"),
+    )
+    .objects();
     for object in &objects {
-        assert_eq!(pod_of(object)["spec"]["containers"][0]["image"], "m.io/library/nginx", "{object}");
+        assert_eq!(
+            pod_of(object)["spec"]["containers"][0]["image"],
+            "m.io/library/nginx",
+            "{object}"
+        );
     }
     let spec = &pod_of(&objects[0])["spec"];
-    assert_eq!(each(&spec["initContainers"], "image"), ["m.io/library/busybox"]);
+    assert_eq!(
+        each(&spec["initContainers"], "image"),
+        ["m.io/library/busybox"]
+    );
     assert_eq!(spec["containers"][1]["image"], "quay.io/example/ant:1");
 }
 
@@ -61,13 +120,28 @@ spec:
     let run = settled(&["--registry", "quay.io=m.io"], input);
     assert_eq!(run.stdout.matches("m.io").count(), 2, "{}", run.stdout);
     assert_eq!(run.stderr.matches("warning:").count(), 2, "{}", run.stderr);
-    assert!(run.stderr.contains("m.io/a/db:1") && run.stderr.contains("m.io/a/helper:1"), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("m.io/a/db:1") && run.stderr.contains("m.io/a/helper:1"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
 fn mirroring_nothing_gets_a_warning() {
-    assert!(settled(&["--registry=dokcer.io=m.io"], &pod("nginx")).stderr.contains("no image is from dokcer.io"));
-    assert_eq!(settled(&["--registry=quay.io=m.io", "--registry=docker.io=n.io"], &pod("nginx")).stderr, "");
+    assert!(
+        settled(&["--registry=dokcer.io=m.io"], &pod("nginx"))
+            .stderr
+            .contains("no image is from dokcer.io")
+    );
+    assert_eq!(
+        settled(
+            &["--registry=quay.io=m.io", "--registry=docker.io=n.io"],
+            &pod("nginx")
+        )
+        .stderr,
+        ""
+    );
 }
 
 #[test]

@@ -10,19 +10,43 @@ const OWNER: &str = "fixtures/post-render/owner.yaml";
 #[test]
 fn labels_and_annotations_reach_their_places_in_every_workload() {
     let input = fixture("post-render/workloads.yaml");
-    let objects =
-        settled(&["--label=team=red", "--annotation=note=a=b", "--pod-annotation=scrape=true"], &input).objects();
+    let objects = settled(
+        &[
+            "--label=team=red",
+            "--annotation=note=a=b",
+            "--pod-annotation=scrape=true",
+        ],
+        &input,
+    )
+    .objects();
     for (after, before) in objects.iter().zip(parse_yaml(&input)) {
         let (own, pod) = (&after["metadata"], &pod_of(after)["metadata"]);
-        assert_eq!([&own["labels"]["team"], &pod["labels"]["team"]], ["red", "red"], "{after}");
-        assert_eq!([&own["annotations"]["note"], &pod["annotations"]["scrape"]], ["a=b", "true"], "{after}");
+        assert_eq!(
+            [&own["labels"]["team"], &pod["labels"]["team"]],
+            ["red", "red"],
+            "{after}"
+        );
+        assert_eq!(
+            [&own["annotations"]["note"], &pod["annotations"]["scrape"]],
+            ["a=b", "true"],
+            "{after}"
+        );
         let is_pod = after["kind"] == "Pod";
-        assert_eq!([own["annotations"].get("scrape").is_some(), pod["annotations"].get("note").is_some()], [is_pod; 2]);
+        assert_eq!(
+            [
+                own["annotations"].get("scrape").is_some(),
+                pod["annotations"].get("note").is_some()
+            ],
+            [is_pod; 2]
+        );
         for fixed in ["selector", "volumeClaimTemplates"] {
             assert_eq!(after["spec"][fixed], before["spec"][fixed]);
         }
     }
-    assert_eq!(find(&objects, "CronJob", "app")["spec"]["jobTemplate"]["metadata"]["labels"]["team"], "red");
+    assert_eq!(
+        find(&objects, "CronJob", "app")["spec"]["jobTemplate"]["metadata"]["labels"]["team"],
+        "red"
+    );
 }
 
 #[test]
@@ -39,25 +63,52 @@ spec:
 ---
 {apiVersion: v1, kind: Service, metadata: {name: red, namespace: elsewhere}, spec: {selector: {team: red}}}
 ";
-    let run = settled(&["--label=app=x", "--label=canary=x", "--label=tier=x", "--label=team=x"], input);
+    let run = settled(
+        &[
+            "--label=app=x",
+            "--label=canary=x",
+            "--label=tier=x",
+            "--label=team=x",
+        ],
+        input,
+    );
     let web = &run.objects()[0];
-    assert_eq!(pod_of(web)["metadata"]["labels"], json!({"app": "web", "tier": "front", "team": "x"}));
-    assert_eq!(web["metadata"]["labels"], json!({"app": "x", "canary": "x", "tier": "x", "team": "x"}));
+    assert_eq!(
+        pod_of(web)["metadata"]["labels"],
+        json!({"app": "web", "tier": "front", "team": "x"})
+    );
+    assert_eq!(
+        web["metadata"]["labels"],
+        json!({"app": "x", "canary": "x", "tier": "x", "team": "x"})
+    );
     assert_eq!(run.stderr.matches("warning:").count(), 3, "{}", run.stderr);
-    assert!(run.stderr.contains("the selector of Service front"), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("the selector of Service front"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
 fn a_label_stays_out_of_an_implied_selector() {
     for (api_version, kind, selector) in [
         ("v1", "ReplicationController", json!({"app": "web"})),
-        ("extensions/v1beta1", "Deployment", json!({"matchLabels": {"app": "web"}})),
+        (
+            "extensions/v1beta1",
+            "Deployment",
+            json!({"matchLabels": {"app": "web"}}),
+        ),
     ] {
         let template = json!({"metadata": {"labels": {"app": "web"}}});
-        let input = json!({"apiVersion": api_version, "kind": kind, "spec": {"template": template}}).to_string();
+        let input =
+            json!({"apiVersion": api_version, "kind": kind, "spec": {"template": template}})
+                .to_string();
         let spec = &settled(&["--label=team=red", "--label=app=x"], &input).objects()[0]["spec"];
         assert_eq!(spec["selector"], selector);
-        assert_eq!(spec["template"]["metadata"]["labels"], json!({"app": "web", "team": "red"}));
+        assert_eq!(
+            spec["template"]["metadata"]["labels"],
+            json!({"app": "web", "team": "red"})
+        );
     }
 }
 
@@ -66,9 +117,19 @@ fn what_the_server_would_refuse_as_metadata_is_refused() {
     let input = fixture("post-render/shop.yaml");
     post_render(&["--label", "a b=c"], &input).refuses(&["the label key `a b`"]);
     post_render(&["--annotation", "=c"], &input).refuses(&["the annotation key"]);
-    post_render(&["--annotation", "postrenderer.helm.sh/postrender-filename=_x"], &input).refuses(&["tracks"]);
-    post_render(&["--label", "a=b"], "apiVersion: v1\nkind: Secret\nmetadata:\n  labels: [a]\n")
-        .refuses(&["<stdin>:4"]);
+    post_render(
+        &[
+            "--annotation",
+            "postrenderer.helm.sh/postrender-filename=_x",
+        ],
+        &input,
+    )
+    .refuses(&["tracks"]);
+    post_render(
+        &["--label", "a=b"],
+        "apiVersion: v1\nkind: Secret\nmetadata:\n  labels: [a]\n",
+    )
+    .refuses(&["<stdin>:4"]);
 }
 
 fn object(api_version: &str, kind: &str, metadata: Value) -> String {
@@ -77,37 +138,85 @@ fn object(api_version: &str, kind: &str, metadata: Value) -> String {
 
 #[test]
 fn an_owner_is_a_reference_where_kubernetes_allows_one() {
-    let metadata = |flags: &[&str], input: String| settled(flags, &input).objects()[0]["metadata"].clone();
+    let metadata =
+        |flags: &[&str], input: String| settled(flags, &input).objects()[0]["metadata"].clone();
     let reference = json!([{
         "apiVersion": "example.com/v1", "kind": "Shop", "name": "main", "uid": "6f1c1a52-8d0e-4b7a-9c35-2f6f3f0f7a11",
         "controller": true, "blockOwnerDeletion": true,
     }]);
     assert_eq!(
-        metadata(&["--owner", OWNER], object("v1", "Secret", json!({"name": "a"})))["ownerReferences"],
+        metadata(
+            &["--owner", OWNER],
+            object("v1", "Secret", json!({"name": "a"}))
+        )["ownerReferences"],
         reference
     );
     for (flags, input) in [
-        (&["--owner", OWNER, "-n", "other"][..], object("v1", "Secret", json!({}))),
-        (&["--owner", OWNER], object("v1", "Secret", json!({"namespace": "other"}))),
-        (&["--owner", OWNER], object("v1", "Namespace", json!({"namespace": "demo"}))),
-        (&["--owner", OWNER], object("v1", "Secret", json!({"annotations": {"helm.sh/resource-policy": " Keep "}}))),
+        (
+            &["--owner", OWNER, "-n", "other"][..],
+            object("v1", "Secret", json!({})),
+        ),
+        (
+            &["--owner", OWNER],
+            object("v1", "Secret", json!({"namespace": "other"})),
+        ),
+        (
+            &["--owner", OWNER],
+            object("v1", "Namespace", json!({"namespace": "demo"})),
+        ),
+        (
+            &["--owner", OWNER],
+            object(
+                "v1",
+                "Secret",
+                json!({"annotations": {"helm.sh/resource-policy": " Keep "}}),
+            ),
+        ),
     ] {
         let metadata = metadata(flags, input);
-        assert_eq!(metadata["annotations"]["operator-sdk/primary-resource"], "demo/main");
-        assert_eq!(metadata["annotations"]["operator-sdk/primary-resource-type"], "Shop.example.com");
+        assert_eq!(
+            metadata["annotations"]["operator-sdk/primary-resource"],
+            "demo/main"
+        );
+        assert_eq!(
+            metadata["annotations"]["operator-sdk/primary-resource-type"],
+            "Shop.example.com"
+        );
         assert_eq!(metadata.get("ownerReferences"), None);
     }
     let hook = json!({"annotations": {"helm.sh/hook": "pre-delete"}});
-    assert_eq!(metadata(&["--owner", OWNER], object("batch/v1", "Job", hook.clone())), hook);
+    assert_eq!(
+        metadata(&["--owner", OWNER], object("batch/v1", "Job", hook.clone())),
+        hook
+    );
 
-    with_file(&object("v1", "Namespace", json!({"name": "shop", "uid": "1"})), |owner| {
-        let stamped = |input| metadata(&["--owner", owner], input);
-        assert_eq!(stamped(object("v1", "PersistentVolume", json!({})))["ownerReferences"][0]["uid"], "1");
-        assert_eq!(stamped(object("v1", "Namespace", json!({"name": "shop"}))), json!({"name": "shop"}));
-        let kept = stamped(object("v1", "Secret", json!({"annotations": {"helm.sh/resource-policy": "keep"}})));
-        assert_eq!(kept["annotations"]["operator-sdk/primary-resource"], "/shop");
-        assert_eq!(kept["annotations"]["operator-sdk/primary-resource-type"], "Namespace");
-    });
+    with_file(
+        &object("v1", "Namespace", json!({"name": "shop", "uid": "1"})),
+        |owner| {
+            let stamped = |input| metadata(&["--owner", owner], input);
+            assert_eq!(
+                stamped(object("v1", "PersistentVolume", json!({})))["ownerReferences"][0]["uid"],
+                "1"
+            );
+            assert_eq!(
+                stamped(object("v1", "Namespace", json!({"name": "shop"}))),
+                json!({"name": "shop"})
+            );
+            let kept = stamped(object(
+                "v1",
+                "Secret",
+                json!({"annotations": {"helm.sh/resource-policy": "keep"}}),
+            ));
+            assert_eq!(
+                kept["annotations"]["operator-sdk/primary-resource"],
+                "/shop"
+            );
+            assert_eq!(
+                kept["annotations"]["operator-sdk/primary-resource-type"],
+                "Namespace"
+            );
+        },
+    );
 }
 
 #[test]
@@ -117,7 +226,10 @@ fn an_owner_is_never_guessed() {
     let crd =
         "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
         spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}}";
-    let stamped = with_file(crd, |crds| settled(&["--owner", OWNER, "--crds", crds], &widget)).objects();
+    let stamped = with_file(crd, |crds| {
+        settled(&["--owner", OWNER, "--crds", crds], &widget)
+    })
+    .objects();
     assert_eq!(stamped[0]["metadata"]["ownerReferences"][0]["name"], "main");
 
     let owned = object(
@@ -126,8 +238,10 @@ fn an_owner_is_never_guessed() {
         json!({"ownerReferences": [{"kind": "Job", "name": "b", "uid": "2", "controller": true}]}),
     );
     post_render(&["--owner", OWNER], &owned).refuses(&["another controller, Job b"]);
-    post_render(&["--owner", "fixtures/post-render/policy.yaml"], &owned).refuses(&["metadata.uid", "kubectl get"]);
-    post_render(&["--owner", "fixtures/post-render/shop.yaml"], &owned).refuses(&["holds 4 objects"]);
+    post_render(&["--owner", "fixtures/post-render/policy.yaml"], &owned)
+        .refuses(&["metadata.uid", "kubectl get"]);
+    post_render(&["--owner", "fixtures/post-render/shop.yaml"], &owned)
+        .refuses(&["holds 4 objects"]);
 }
 
 fn checksum_with(secret: &str) -> Value {
@@ -145,19 +259,34 @@ spec: {{template: {{spec: {{containers: [{{env: [{{name: P, valueFrom: {{secretK
 fn a_checksum_follows_only_what_the_pod_sees() {
     let first = checksum_with("metadata: {name: db}\nstringData: {used: a}");
     // Pinned: another value would restart every user's pods.
-    assert_eq!(first, "ccefd93109feabf8d0988b71e3c06872b7fa1a10875a17199093db0deb49ddf0");
     assert_eq!(
-        checksum_with("metadata: {name: db, namespace: shop, labels: {a: b}}\ndata: {used: YQ==, other: Yg==}"),
+        first,
+        "ccefd93109feabf8d0988b71e3c06872b7fa1a10875a17199093db0deb49ddf0"
+    );
+    assert_eq!(
+        checksum_with(
+            "metadata: {name: db, namespace: shop, labels: {a: b}}\ndata: {used: YQ==, other: Yg==}"
+        ),
         first
     );
-    assert_ne!(checksum_with("metadata: {name: db}\ndata: {used: YQ==}\nstringData: {used: b}"), first);
-    assert_eq!(checksum_with("metadata: {name: db, namespace: other}\nstringData: {used: a}"), Value::Null);
+    assert_ne!(
+        checksum_with("metadata: {name: db}\ndata: {used: YQ==}\nstringData: {used: b}"),
+        first
+    );
+    assert_eq!(
+        checksum_with("metadata: {name: db, namespace: other}\nstringData: {used: a}"),
+        Value::Null
+    );
 }
 
 #[test]
 fn a_job_gets_no_checksum_since_its_template_cannot_change() {
     let input = fixture("post-render/shop.yaml");
-    assert!(settled(&["--checksums"], &input).stdout.contains("dryrig/config-checksum"));
+    assert!(
+        settled(&["--checksums"], &input)
+            .stdout
+            .contains("dryrig/config-checksum")
+    );
     let job = input.replace("apps/v1\nkind: Deployment", "batch/v1\nkind: Job");
     assert_eq!(settled(&["--checksums"], &job).stdout, job);
 }

@@ -28,7 +28,11 @@ fn post_render(flags: &[&str], input: &str) -> Run {
 #[track_caller]
 fn settled(flags: &[&str], input: &str) -> Run {
     let run = post_render(flags, input).exits(0);
-    assert_eq!(post_render(flags, &run.stdout).exits(0).stdout, run.stdout, "a second run changed the output");
+    assert_eq!(
+        post_render(flags, &run.stdout).exits(0).stdout,
+        run.stdout,
+        "a second run changed the output"
+    );
     run
 }
 
@@ -48,9 +52,16 @@ fn pod_of(workload: &Value) -> &Value {
 
 /// One field of each item of a list.
 fn each<'v>(list: &'v Value, field: &str) -> Vec<&'v str> {
-    list.as_array().into_iter().flatten().map(|item| item[field].as_str().unwrap()).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(|item| item[field].as_str().unwrap())
+        .collect()
 }
 
 fn kinds(objects: &[Value]) -> Vec<&str> {
-    objects.iter().map(|object| object["kind"].as_str().unwrap()).collect()
+    objects
+        .iter()
+        .map(|object| object["kind"].as_str().unwrap())
+        .collect()
 }

@@ -12,13 +12,20 @@ fn patched(patch: &str, input: &str) -> Run {
 
 #[test]
 fn a_strategic_patch_merges_lists_and_a_merge_patch_replaces_them() {
-    let patch = "{spec: {template: {spec: {containers: [{name: ant, tty: true}], initContainers: null}}}}";
+    let patch =
+        "{spec: {template: {spec: {containers: [{name: ant, tty: true}], initContainers: null}}}}";
     for (kind, names) in [("strategic", &["zebra", "ant"][..]), ("merge", &["ant"])] {
         let rule = format!("target: {{kind: Deployment}}\ntype: {kind}\npatch: {patch}");
         let objects = patched(&rule, &fixture("post-render/workloads.yaml")).objects();
         let spec = &pod_of(&objects[0])["spec"];
         assert_eq!(each(&spec["containers"], "name"), names);
-        assert_eq!((spec.get("initContainers"), &spec["containers"][names.len() - 1]["tty"]), (None, &json!(true)));
+        assert_eq!(
+            (
+                spec.get("initContainers"),
+                &spec["containers"][names.len() - 1]["tty"]
+            ),
+            (None, &json!(true))
+        );
     }
 }
 
@@ -28,9 +35,18 @@ fn a_partial_object_finds_its_own_target_in_any_version() {
     let patch = "apiVersion: extensions/v1beta1\nkind: Deployment\nmetadata: {name: app}
 spec: {template: {spec: {containers: [{name: zebra, $patch: delete}]}}}";
     for flags in [&[][..], &["--kube-version", "1.34"]] {
-        let objects = with_file(patch, |path| settled(&[&["--patch", path], flags].concat(), &input)).objects();
-        assert_eq!(each(&pod_of(&objects[0])["spec"]["containers"], "name"), ["ant"]);
-        assert_eq!(pod_of(&objects[1])["spec"]["containers"][0]["name"], "zebra");
+        let objects = with_file(patch, |path| {
+            settled(&[&["--patch", path], flags].concat(), &input)
+        })
+        .objects();
+        assert_eq!(
+            each(&pod_of(&objects[0])["spec"]["containers"], "name"),
+            ["ant"]
+        );
+        assert_eq!(
+            pod_of(&objects[1])["spec"]["containers"][0]["name"],
+            "zebra"
+        );
     }
     let delete = "optional: true\npatch: {$patch: delete, apiVersion: v1, kind: Pod, metadata: {name: web-test}}";
     assert_eq!(
@@ -55,10 +71,17 @@ transforms:
         - {op: add, path: /spec/template/spec/containers/0/args/-, value: sh}
         - {op: add, path: /spec/template/spec/containers/0/args/-, value: -x}
 ";
-    let objects = settled(&["-c", &folder.write("config/c.yaml", config)], &fixture("post-render/shop.yaml")).objects();
+    let objects = settled(
+        &["-c", &folder.write("config/c.yaml", config)],
+        &fixture("post-render/shop.yaml"),
+    )
+    .objects();
     let web = find(&objects, "Deployment", "web");
     assert_eq!(web["spec"]["replicas"], 3);
-    assert_eq!(pod_of(web)["spec"]["containers"][0]["args"], json!(["sh", "/config/start.sh", "sh", "-x"]));
+    assert_eq!(
+        pod_of(web)["spec"]["containers"][0]["args"],
+        json!(["sh", "/config/start.sh", "sh", "-x"])
+    );
 }
 
 #[test]
@@ -69,47 +92,80 @@ fn an_optional_json_patch_skips_objects_that_fail_its_test() {
   - {op: remove, path: /spec/template/spec/containers/1}";
     let input = fixture("post-render/workloads.yaml");
     let objects = patched(rule, &input).objects();
-    assert_eq!(each(&pod_of(&objects[0])["spec"]["containers"], "name"), ["zebra"]);
+    assert_eq!(
+        each(&pod_of(&objects[0])["spec"]["containers"], "name"),
+        ["zebra"]
+    );
     assert_eq!(objects[1], parse_yaml(&input)[1]);
 }
 
 #[test]
 fn a_patch_cannot_lose_the_hosts_markers() {
     let marker = "postrenderer.helm.sh/postrender-filename";
-    let input =
-        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"annotations": {marker: "a.yaml", "b": "c"}}});
+    let input = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"annotations": {marker: "a.yaml", "b": "c"}}});
     let rule = "target: {}\npatch: [{op: add, path: /metadata/annotations, value: {d: e}}]";
     let objects = patched(rule, &input.to_string()).objects();
-    assert_eq!(objects[0]["metadata"]["annotations"], json!({marker: "a.yaml", "d": "e"}));
+    assert_eq!(
+        objects[0]["metadata"]["annotations"],
+        json!({marker: "a.yaml", "d": "e"})
+    );
 }
 
 #[test]
 fn doubtful_patches_get_a_warning() {
-    let misspelt =
-        patched("target: {kind: Deployment}\npatch: {spec: {replica: 2}}", &fixture("post-render/shop.yaml"));
-    assert!(misspelt.stderr.contains("did you mean `replicas`?"), "{}", misspelt.stderr);
+    let misspelt = patched(
+        "target: {kind: Deployment}\npatch: {spec: {replica: 2}}",
+        &fixture("post-render/shop.yaml"),
+    );
+    assert!(
+        misspelt.stderr.contains("did you mean `replicas`?"),
+        "{}",
+        misspelt.stderr
+    );
     let custom = "{apiVersion: example.com/v1, kind: A, metadata: {name: a}, spec: {users: [{name: a}, {name: b}]}}";
-    let replaced = patched("target: {}\npatch: {spec: {users: [{name: a, admin: true}]}}", custom);
-    assert!(replaced.stderr.contains("replaces this whole list"), "{}", replaced.stderr);
+    let replaced = patched(
+        "target: {}\npatch: {spec: {users: [{name: a, admin: true}]}}",
+        custom,
+    );
+    assert!(
+        replaced.stderr.contains("replaces this whole list"),
+        "{}",
+        replaced.stderr
+    );
 }
 
 #[test]
 fn a_patch_that_cannot_apply_says_where() {
     for (patch, phrases) in [
-        ("target: {name: webb}\npatch: {}", &["file.yaml:1", "did you mean `web`?"][..]),
+        (
+            "target: {name: webb}\npatch: {}",
+            &["file.yaml:1", "did you mean `web`?"][..],
+        ),
         (
             "target: {kind: Service}\npatch:\n- {op: remove, path: /spec/x}",
             &["file.yaml:3", "Service web", "`/spec/x`"],
         ),
-        ("target: {}\npatch:\n- {op: put, path: /x}", &["file.yaml:3", "not a JSON Patch operation"]),
-        ("target: {kind: Pod}\npatch: [{op: remove, path: /kind}]", &["leaves no"]),
-        ("target: {kind: Pod}\npatch: {spec: {containers: [{tty: true}]}}", &["merges by `name`"]),
+        (
+            "target: {}\npatch:\n- {op: put, path: /x}",
+            &["file.yaml:3", "not a JSON Patch operation"],
+        ),
+        (
+            "target: {kind: Pod}\npatch: [{op: remove, path: /kind}]",
+            &["leaves no"],
+        ),
+        (
+            "target: {kind: Pod}\npatch: {spec: {containers: [{tty: true}]}}",
+            &["merges by `name`"],
+        ),
         ("target: {}\ntype: json\npatch: {}", &["is a list"]),
         ("target: {}", &["either `patch` or `path`"]),
         ("- {op: remove, path: /x}", &["which objects"]),
         ("", &["empty"]),
     ] {
-        with_file(patch, |path| post_render(&["--patch", path], &fixture("post-render/shop.yaml"))).refuses(phrases);
+        with_file(patch, |path| {
+            post_render(&["--patch", path], &fixture("post-render/shop.yaml"))
+        })
+        .refuses(phrases);
     }
 }
 
@@ -117,9 +173,15 @@ fn a_patch_that_cannot_apply_says_where() {
 fn a_patch_cannot_grow_an_object_without_bound() {
     let wide = (0..40).map(|at| json!({"op": "copy", "from": "", "path": format!("/copy{at}")}));
     let deep = (0..10).map(|at| json!({"op": "copy", "from": "", "path": "/a".repeat(1 << at)}));
-    for (operations, phrase) in [(Vec::from_iter(wide), "copies more"), (Vec::from_iter(deep), "nest deeper")] {
+    for (operations, phrase) in [
+        (Vec::from_iter(wide), "copies more"),
+        (Vec::from_iter(deep), "nest deeper"),
+    ] {
         let rule = json!({"target": {"kind": "Service"}, "patch": operations}).to_string();
-        with_file(&rule, |path| post_render(&["--patch", path], &fixture("post-render/shop.yaml"))).refuses(&[phrase]);
+        with_file(&rule, |path| {
+            post_render(&["--patch", path], &fixture("post-render/shop.yaml"))
+        })
+        .refuses(&[phrase]);
     }
 }
 
@@ -131,29 +193,63 @@ volumes: [{name: logs, emptyDir: {}}]
 ---
 {name: proxy, image: envoyproxy/envoy, restartPolicy: Always}";
     let input = fixture("post-render/workloads.yaml");
-    let run = with_file(sidecars, |path| settled(&["--sidecar", path, "--registry", "docker.io=m.io"], &input));
+    let run = with_file(sidecars, |path| {
+        settled(&["--sidecar", path, "--registry", "docker.io=m.io"], &input)
+    });
     for (after, before) in run.objects().iter().zip(parse_yaml(&input)) {
         let (after, before) = (&pod_of(after)["spec"], &pod_of(&before)["spec"]);
-        for (list, added) in [("containers", "mouse"), ("initContainers", "proxy"), ("volumes", "logs")] {
-            assert_eq!(each(&after[list], "name"), [each(&before[list], "name"), vec![added]].concat());
+        for (list, added) in [
+            ("containers", "mouse"),
+            ("initContainers", "proxy"),
+            ("volumes", "logs"),
+        ] {
+            assert_eq!(
+                each(&after[list], "name"),
+                [each(&before[list], "name"), vec![added]].concat()
+            );
         }
-        assert_eq!(each(&after["containers"], "image").last(), Some(&"m.io/library/busybox"));
+        assert_eq!(
+            each(&after["containers"], "image").last(),
+            Some(&"m.io/library/busybox")
+        );
     }
-    assert_eq!(run.stderr.matches("completes only if").count(), 2, "{}", run.stderr);
+    assert_eq!(
+        run.stderr.matches("completes only if").count(),
+        2,
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
 fn a_sidecar_that_does_not_fit_is_refused() {
     for (sidecar, phrases) in [
-        ("{name: web, image: busybox}", &["Deployment web", "same name"][..]),
-        ("{containers: [{name: a, image: a}], volumes: [{name: config, emptyDir: {}}]}", &["`config`", "same name"]),
-        ("{name: a, image: a, volumeMounts: [{name: config, mountPath: /c}]}", &["Pod web-test", "mounts `config`"]),
-        ("name: a\nimage: a\narg: [x]", &["file.yaml:3", "did you mean `args`?"]),
+        (
+            "{name: web, image: busybox}",
+            &["Deployment web", "same name"][..],
+        ),
+        (
+            "{containers: [{name: a, image: a}], volumes: [{name: config, emptyDir: {}}]}",
+            &["`config`", "same name"],
+        ),
+        (
+            "{name: a, image: a, volumeMounts: [{name: config, mountPath: /c}]}",
+            &["Pod web-test", "mounts `config`"],
+        ),
+        (
+            "name: a\nimage: a\narg: [x]",
+            &["file.yaml:3", "did you mean `args`?"],
+        ),
         ("{name: a}", &["needs an image"]),
-        ("{target: {kind: Service}, containers: [{name: a, image: a}]}", &["no workload matches"]),
+        (
+            "{target: {kind: Service}, containers: [{name: a, image: a}]}",
+            &["no workload matches"],
+        ),
     ] {
-        with_file(sidecar, |path| post_render(&["--sidecar", path], &fixture("post-render/shop.yaml")))
-            .refuses(phrases);
+        with_file(sidecar, |path| {
+            post_render(&["--sidecar", path], &fixture("post-render/shop.yaml"))
+        })
+        .refuses(phrases);
     }
 }
 
@@ -161,7 +257,10 @@ fn a_sidecar_that_does_not_fit_is_refused() {
 fn an_error_in_a_patch_for_a_secret_quotes_none_of_its_values() {
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n";
     let folder = Scratch::new();
-    folder.write("operations.yaml", "- {op: replace, value: aHVudGVyMg==, path: /data/token}");
+    folder.write(
+        "operations.yaml",
+        "- {op: replace, value: aHVudGVyMg==, path: /data/token}",
+    );
     folder.write("partial.yaml", "data: {token: aHVudGVyMg==, $patch: swap}");
     for rule in [
         "target: {name: db}\npath: operations.yaml",
@@ -169,7 +268,8 @@ fn an_error_in_a_patch_for_a_secret_quotes_none_of_its_values() {
         "patch: {data: {token: aHVudGVyMg==}, $patch: swap}\ntarget: {kind: Secret}",
         "target: {kind: Secret}\npach: {data: {token: aHVudGVyMg==}}",
     ] {
-        let run = post_render(&["--patch", &folder.write("rule.yaml", rule)], secret).refuses(&["***"]);
+        let run =
+            post_render(&["--patch", &folder.write("rule.yaml", rule)], secret).refuses(&["***"]);
         assert!(!run.stderr.contains("aHVudGVyMg"), "{}", run.stderr);
     }
 }

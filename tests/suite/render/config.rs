@@ -42,13 +42,26 @@ resources: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}]";
 #[test]
 fn kubernetes_types_neither_lose_nor_gain_a_field() {
     for (container, phrase) in [
-        ("{name: a, image: a, resources: {limit: {cpu: 1}}}", "resources.limit: unknown key"),
-        ("{name: a, image: a, securityContext: {capabilities: {ad: [X]}}}", "did you mean `add`?"),
+        (
+            "{name: a, image: a, resources: {limit: {cpu: 1}}}",
+            "resources.limit: unknown key",
+        ),
+        (
+            "{name: a, image: a, securityContext: {capabilities: {ad: [X]}}}",
+            "did you mean `add`?",
+        ),
         ("{image: a}", "containers[0].name: this key is required"),
-        ("{name: a, image: a, readinessProbe: {httpGet: {path: /}}}", "httpGet.port: this key is required"),
-        ("{name: a, image: a, ports: [{containerPort: 99999999999}]}", "must be at most 2147483647"),
+        (
+            "{name: a, image: a, readinessProbe: {httpGet: {path: /}}}",
+            "httpGet.port: this key is required",
+        ),
+        (
+            "{name: a, image: a, ports: [{containerPort: 99999999999}]}",
+            "must be at most 2147483647",
+        ),
     ] {
-        let run = render(&format!("workload: {{containers: [{container}]}}"), &[]).refuses(&[phrase]);
+        let run =
+            render(&format!("workload: {{containers: [{container}]}}"), &[]).refuses(&[phrase]);
         assert_eq!(error_count(&run), 1, "{}", run.stderr);
     }
     let container = json!({
@@ -61,7 +74,8 @@ fn kubernetes_types_neither_lose_nor_gain_a_field() {
 
 #[test]
 fn a_key_with_nothing_after_it_is_left_out() {
-    let spec = "secrets:\ncrds:\nworkload:\n  volumes:\n  containers:\n  - {name: a, image: a, env: }";
+    let spec =
+        "secrets:\ncrds:\nworkload:\n  volumes:\n  containers:\n  - {name: a, image: a, env: }";
     assert_eq!(titles(&rendered(spec, &[])), ["Deployment/shop"]);
 }
 
@@ -100,15 +114,39 @@ workload:
 fn a_single_fault_gives_a_single_error() {
     for (config, phrase) in [
         (String::new(), "holds no dryrig/v1 App"),
-        ("{apiVersion: v1, kind: ConfigMap}".into(), "expected a dryrig/v1 App"),
-        (app(WEB).replace("dryrig/v1", "dryrig/v2"), "expected `dryrig/v1`"),
-        (app(WEB).replace("name: shop", "name: My_Shop"), "metadata.name: must be lower-case"),
-        (app(WEB).replace("demo", &"n".repeat(64)), "metadata.namespace: must be at most 63"),
-        (app(&WEB.replace("]}]}", "]}], service: [false]}")), "service: expected a map, found a list"),
-        (app(&WEB.replace("]}]}", "]}], nodeSelector: {}}")), "with a patch"),
+        (
+            "{apiVersion: v1, kind: ConfigMap}".into(),
+            "expected a dryrig/v1 App",
+        ),
+        (
+            app(WEB).replace("dryrig/v1", "dryrig/v2"),
+            "expected `dryrig/v1`",
+        ),
+        (
+            app(WEB).replace("name: shop", "name: My_Shop"),
+            "metadata.name: must be lower-case",
+        ),
+        (
+            app(WEB).replace("demo", &"n".repeat(64)),
+            "metadata.namespace: must be at most 63",
+        ),
+        (
+            app(&WEB.replace("]}]}", "]}], service: [false]}")),
+            "service: expected a map, found a list",
+        ),
+        (
+            app(&WEB.replace("]}]}", "]}], nodeSelector: {}}")),
+            "with a patch",
+        ),
         (app(&format!("{WEB}juju:")), "spec.juju: this key is empty"),
-        (app(&format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}")), "is not a JSON pointer"),
-        (app(&WEB.replace("80}]}]", "70000}]}], ingress: {host: a.example}")), "containerPort"),
+        (
+            app(&format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}")),
+            "is not a JSON pointer",
+        ),
+        (
+            app(&WEB.replace("80}]}]", "70000}]}], ingress: {host: a.example}")),
+            "containerPort",
+        ),
         (app("{}"), "this App has no objects"),
         (app(&format!("{WEB}kubeVersion: 1.30")), "put it in quotes"),
     ] {
@@ -129,8 +167,18 @@ fn two_objects_with_one_identity_are_refused_across_files() {
         "second.yaml:5",
     ]);
     let elsewhere = scratch.write("second.yaml", app(WEB).replace("demo", "other"));
-    let objects = dryrig(&["render", &first, &elsewhere], "").exits(0).objects();
-    assert_eq!(titles(&objects), ["Service/shop", "Service/shop", "Deployment/shop", "Deployment/shop"]);
+    let objects = dryrig(&["render", &first, &elsewhere], "")
+        .exits(0)
+        .objects();
+    assert_eq!(
+        titles(&objects),
+        [
+            "Service/shop",
+            "Service/shop",
+            "Deployment/shop",
+            "Deployment/shop"
+        ]
+    );
 }
 
 #[test]
@@ -139,7 +187,11 @@ fn flags_beat_the_config() {
     let objects = rendered(&spec, &["-n", "other", "--label", "team=blue"]);
     let metadata = &find(&objects, "Deployment", "shop")["metadata"];
     assert_eq!(
-        [&metadata["namespace"], &metadata["labels"]["team"], &metadata["labels"]["tier"]],
+        [
+            &metadata["namespace"],
+            &metadata["labels"]["team"],
+            &metadata["labels"]["tier"]
+        ],
         ["other", "blue", "web"]
     );
 }
@@ -148,12 +200,20 @@ fn flags_beat_the_config() {
 fn the_schema_describes_every_key_and_allows_no_others() {
     let schema = dryrig(&["schema"], "").exits(0).json();
     let definitions = schema["definitions"].as_object().unwrap();
-    let structs = definitions.values().chain([&schema]).filter(|definition| definition["properties"].is_object());
+    let structs = definitions
+        .values()
+        .chain([&schema])
+        .filter(|definition| definition["properties"].is_object());
     let mut keys = 0;
     for definition in structs {
         assert_eq!(definition["additionalProperties"], false, "{definition}");
         for (key, property) in definition["properties"].as_object().unwrap() {
-            assert!(property["description"].as_str().is_some_and(|text| !text.is_empty()), "{key}: {property}");
+            assert!(
+                property["description"]
+                    .as_str()
+                    .is_some_and(|text| !text.is_empty()),
+                "{key}: {property}"
+            );
             keys += 1;
         }
     }
@@ -165,11 +225,25 @@ fn the_schema_describes_every_key_and_allows_no_others() {
 #[test]
 fn the_manual_names_every_key_of_its_own() {
     let read = |page| std::fs::read_to_string(crate::support::repository(page)).unwrap();
-    let (manual, schema) = (read("docs/config.md") + &read("docs/juju.md"), dryrig(&["schema"], "").json());
-    for name in
-        ["Spec", "Workload", "Storage", "ConfigFiles", "ServiceSettings", "IngressSettings", "Juju", "JujuStorage"]
-    {
-        for key in schema["definitions"][name]["properties"].as_object().unwrap().keys() {
+    let (manual, schema) = (
+        read("docs/config.md") + &read("docs/juju.md"),
+        dryrig(&["schema"], "").json(),
+    );
+    for name in [
+        "Spec",
+        "Workload",
+        "Storage",
+        "ConfigFiles",
+        "ServiceSettings",
+        "IngressSettings",
+        "Juju",
+        "JujuStorage",
+    ] {
+        for key in schema["definitions"][name]["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+        {
             assert!(manual.contains(&format!("`{key}`")), "{name}.{key}");
         }
     }

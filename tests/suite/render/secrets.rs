@@ -16,10 +16,15 @@ secrets:
   - {name: z, key: file, file: token}
   - {name: z, key: env, env: TOKEN}";
     let mut command = dryrig_command();
-    command.args(["render", &scratch.write("dryrig.yaml", app(spec))]).env("TOKEN", "from outside");
+    command
+        .args(["render", &scratch.write("dryrig.yaml", app(spec))])
+        .env("TOKEN", "from outside");
     let objects = Run::of(command, "").exits(0).objects();
     assert_eq!(titles(&objects), ["Secret/a", "Secret/z"]);
-    assert_eq!([&objects[0]["type"], &objects[1]["type"]], ["example.com/own", "Opaque"]);
+    assert_eq!(
+        [&objects[0]["type"], &objects[1]["type"]],
+        ["example.com/own", "Opaque"]
+    );
     let values = ["literal", "file", "env"].map(|key| secret_text(&objects[1], key));
     assert_eq!(values, ["in place", "from a file\n", "from outside"]);
 }
@@ -46,14 +51,17 @@ workload:
         "spec.secrets[5].value: expected a string",
         "username: the value is empty",
     ]);
-    assert!(!run.stderr.contains("hunter2") && !run.stderr.contains("24681357"), "{}", run.stderr);
+    assert!(
+        !run.stderr.contains("hunter2") && !run.stderr.contains("24681357"),
+        "{}",
+        run.stderr
+    );
     assert_eq!(error_count(&run), 7, "{}", run.stderr);
 }
 
 #[test]
 fn a_resource_cannot_share_a_secrets_name() {
-    let spec =
-        "secrets: [{name: db, key: a, value: b}]\nresources: [{apiVersion: v1, kind: Secret, metadata: {name: db}}]";
+    let spec = "secrets: [{name: db, key: a, value: b}]\nresources: [{apiVersion: v1, kind: Secret, metadata: {name: db}}]";
     render(spec, &[]).refuses(&["Secret demo/db", "defined twice"]);
 }
 
@@ -65,8 +73,15 @@ workload:
   imagePullSecrets: [{name: existing}]
   registryCredentials: [{registry: r.example, username: me, password: "p\"w\n"}]"#;
     let objects = rendered(spec, &[]);
-    let config: Value = serde_json::from_str(&secret_text(&objects[0], ".dockerconfigjson")).unwrap();
-    assert_eq!(config, json!({"auths": {"r.example": {"username": "me", "password": "p\"w", "auth": "bWU6cCJ3"}}}));
+    let config: Value =
+        serde_json::from_str(&secret_text(&objects[0], ".dockerconfigjson")).unwrap();
+    assert_eq!(
+        config,
+        json!({"auths": {"r.example": {"username": "me", "password": "p\"w", "auth": "bWU6cCJ3"}}})
+    );
     let names = &pod(find(&objects, "Deployment", "shop"))["imagePullSecrets"];
-    assert_eq!(*names, json!([{"name": "existing"}, {"name": "shop-registry"}]));
+    assert_eq!(
+        *names,
+        json!([{"name": "existing"}, {"name": "shop-registry"}])
+    );
 }

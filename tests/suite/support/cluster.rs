@@ -16,7 +16,9 @@ const TOKEN: &str = "test";
 
 /// The folder of pinned programs.
 pub fn assets() -> PathBuf {
-    std::env::var_os("KUBEBUILDER_ASSETS").expect("set KUBEBUILDER_ASSETS=$(.ci/install-tools)").into()
+    std::env::var_os("KUBEBUILDER_ASSETS")
+        .expect("set KUBEBUILDER_ASSETS=$(.ci/install-tools)")
+        .into()
 }
 
 pub struct Cluster {
@@ -38,7 +40,11 @@ impl Cluster {
     }
 
     fn of_release(suffix: &'static str) -> Self {
-        let mut cluster = Self { servers: Vec::new(), folder: Scratch::new(), suffix };
+        let mut cluster = Self {
+            servers: Vec::new(),
+            folder: Scratch::new(),
+            suffix,
+        };
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [client, peer, port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         cluster.write_credentials(port);
@@ -69,7 +75,8 @@ impl Cluster {
         let mut openssl = Command::new("openssl");
         openssl.args(["genrsa", "-out", &self.folder.path("sa.key"), "2048"]);
         Run::of(openssl, "").exits(0);
-        self.folder.write("tokens.csv", format!("{TOKEN},test,test,system:masters\n"));
+        self.folder
+            .write("tokens.csv", format!("{TOKEN},test,test,system:masters\n"));
         let server = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": self.folder.path("apiserver.crt")});
         let config = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
@@ -83,24 +90,45 @@ impl Cluster {
     fn spawn(&mut self, program: &str, flags: &str) {
         let log = File::create(self.folder.path(&format!("{program}.log"))).unwrap();
         let mut command = Command::new(assets().join(program));
-        command.args(flags.split_whitespace()).current_dir(self.folder.path("")).env_clear();
-        self.servers.push(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
+        command
+            .args(flags.split_whitespace())
+            .current_dir(self.folder.path(""))
+            .env_clear();
+        self.servers.push(
+            command
+                .stdout(log.try_clone().unwrap())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        );
     }
 
     fn await_ready(&self) {
         let deadline = Instant::now() + Duration::from_secs(180);
         let answers = |path| self.kubectl(&["get", "--raw", path], "").code == Some(0);
         while !(answers("/readyz") && answers("/api/v1/namespaces/default")) {
-            assert!(Instant::now() < deadline, "{}", self.folder.read(&format!("kube-apiserver{}.log", self.suffix)));
+            assert!(
+                Instant::now() < deadline,
+                "{}",
+                self.folder
+                    .read(&format!("kube-apiserver{}.log", self.suffix))
+            );
             std::thread::sleep(Duration::from_millis(500));
         }
     }
 
     /// A program aimed at this cluster alone. A bare name is one of the pinned programs, which also lead its `PATH`.
     pub fn command(&self, program: &str) -> Command {
-        let path = format!("{}:{}", assets().display(), std::env::var("PATH").unwrap_or_default());
+        let path = format!(
+            "{}:{}",
+            assets().display(),
+            std::env::var("PATH").unwrap_or_default()
+        );
         let mut command = Command::new(assets().join(program));
-        command.env_clear().env("PATH", path).env("HOME", self.folder.path(""));
+        command
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", self.folder.path(""));
         command.env("KUBECONFIG", self.folder.path("kubeconfig"));
         command
     }
@@ -119,16 +147,31 @@ impl Cluster {
     /// Applies manifests with these extra flags, first their CRDs, so that the resources of those are served.
     #[track_caller]
     pub fn apply(&self, manifests: &str, flags: &[&str]) {
-        let apply = |stream: &str| self.kubectl(&[&["apply", "-f", "-"], flags].concat(), stream).exits(0);
+        let apply = |stream: &str| {
+            self.kubectl(&[&["apply", "-f", "-"], flags].concat(), stream)
+                .exits(0)
+        };
         let documents = super::parse_yaml(manifests).into_iter();
-        let mut crds: Vec<Value> =
-            documents.flat_map(|it| it["items"].as_array().cloned().unwrap_or(vec![it])).collect();
+        let mut crds: Vec<Value> = documents
+            .flat_map(|it| it["items"].as_array().cloned().unwrap_or(vec![it]))
+            .collect();
         crds.retain(|object| object["kind"] == "CustomResourceDefinition");
         if !crds.is_empty() {
             let crds = super::list(&crds);
             apply(&crds);
             // `kubectl wait` fails at once, rather than waiting, on a CRD that has no conditions yet.
-            let wait = || self.kubectl(&["wait", "--for=condition=Established", "--timeout=60s", "-f", "-"], &crds);
+            let wait = || {
+                self.kubectl(
+                    &[
+                        "wait",
+                        "--for=condition=Established",
+                        "--timeout=60s",
+                        "-f",
+                        "-",
+                    ],
+                    &crds,
+                )
+            };
             assert!((0..20).any(|_| wait().code == Some(0)), "{:?}", wait());
         }
         apply(manifests);
@@ -137,9 +180,17 @@ impl Cluster {
     /// The stored form of these manifests' objects, with `managedFields`, as one List.
     #[track_caller]
     pub fn dump(&self, manifests: &str, flags: &[&str]) -> Value {
-        let args = [&["get", "-f", "-", "-o", "json", "--show-managed-fields"], flags].concat();
+        let args = [
+            &["get", "-f", "-", "-o", "json", "--show-managed-fields"],
+            flags,
+        ]
+        .concat();
         let found = self.kubectl(&args, manifests).exits(0).json();
-        if found["kind"] == "List" { found } else { json!({"apiVersion": "v1", "kind": "List", "items": [found]}) }
+        if found["kind"] == "List" {
+            found
+        } else {
+            json!({"apiVersion": "v1", "kind": "List", "items": [found]})
+        }
     }
 }
 

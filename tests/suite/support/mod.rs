@@ -23,9 +23,12 @@ pub fn fixture(path: &str) -> String {
 
 /// The config of each app in `fixtures/apps`.
 pub fn apps() -> Vec<String> {
-    let folders = fs::read_dir(repository("fixtures/apps")).unwrap().map(|entry| entry.unwrap().file_name());
-    let mut configs: Vec<String> =
-        folders.map(|name| format!("fixtures/apps/{}/dryrig.yaml", name.display())).collect();
+    let folders = fs::read_dir(repository("fixtures/apps"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    let mut configs: Vec<String> = folders
+        .map(|name| format!("fixtures/apps/{}/dryrig.yaml", name.display()))
+        .collect();
     configs.sort();
     configs
 }
@@ -46,15 +49,27 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: Command, stdin: impl AsRef<[u8]>) -> Self {
-        let output =
-            assert_cmd::Command::from_std(command).write_stdin(stdin.as_ref()).output().expect("the program starts");
+        let output = assert_cmd::Command::from_std(command)
+            .write_stdin(stdin.as_ref())
+            .output()
+            .expect("the program starts");
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -65,7 +80,11 @@ impl Run {
         assert_eq!(run.stdout, "", "an error must leave stdout empty");
         assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
         for phrase in phrases {
-            assert!(run.stderr.contains(phrase), "`{phrase}` is not in:\n{}", run.stderr);
+            assert!(
+                run.stderr.contains(phrase),
+                "`{phrase}` is not in:\n{}",
+                run.stderr
+            );
         }
         run
     }
@@ -85,7 +104,10 @@ impl Run {
 /// dryrig, run from the repository's root with none of the caller's settings.
 pub fn dryrig_command() -> Command {
     let mut command = Command::new(BINARY);
-    command.current_dir(repository("")).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    command
+        .current_dir(repository(""))
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     command
 }
 
@@ -98,13 +120,16 @@ pub fn dryrig(args: &[&str], stdin: impl AsRef<[u8]>) -> Run {
 /// The documents of a stream according to `serde_yaml`, a YAML 1.2 reader that shares no code with dryrig's.
 #[track_caller]
 pub fn parse_yaml(text: &str) -> Vec<Value> {
-    let documents = serde_yaml::Deserializer::from_str(text).map(|document| Value::deserialize(document).unwrap());
+    let documents = serde_yaml::Deserializer::from_str(text)
+        .map(|document| Value::deserialize(document).unwrap());
     documents.filter(|document| !document.is_null()).collect()
 }
 
 #[track_caller]
 pub fn find<'o>(objects: &'o [Value], kind: &str, name: &str) -> &'o Value {
-    let found = objects.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
+    let found = objects
+        .iter()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
     found.unwrap_or_else(|| panic!("no {kind} {name}"))
 }
 

@@ -10,7 +10,10 @@ const SELECTOR: &str = "selector: {matchLabels: {app: a}}";
 
 fn object(api_and_kind: &str, fields: &str) -> Value {
     let (api_version, kind) = api_and_kind.split_once(' ').unwrap();
-    let mut object = yaml(&format!("{{{}}}", fields.replace("POD", POD).replace("SELECTOR", SELECTOR)));
+    let mut object = yaml(&format!(
+        "{{{}}}",
+        fields.replace("POD", POD).replace("SELECTOR", SELECTOR)
+    ));
     object["metadata"]["name"] = "a".into();
     (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
     object
@@ -126,22 +129,47 @@ fn each_kind_keeps_its_meaning_and_a_second_upgrade_changes_nothing() {
         let first = run(old, old_fields).exits(0);
         let new = format!("{new_version} {}", old.split_once(' ').unwrap().1);
         assert_eq!(first.json(), object(&new, new_fields), "{old}");
-        assert!(first.stderr.contains(said) && first.stderr.is_empty() == said.is_empty(), "{old}: {}", first.stderr);
+        assert!(
+            first.stderr.contains(said) && first.stderr.is_empty() == said.is_empty(),
+            "{old}: {}",
+            first.stderr
+        );
         let second = upgrade(&first.stdout);
-        assert_eq!((second.stdout, second.stderr), (first.stdout, String::new()));
+        assert_eq!(
+            (second.stdout, second.stderr),
+            (first.stdout, String::new())
+        );
     }
 }
 
 #[test]
 fn webhooks_get_unique_names_side_effects_and_a_warning_for_a_dead_rule() {
     let rule = |groups| {
-        format!("{{name: a.b.c, rules: [{{apiGroups: {groups}, apiVersions: ['*'], resources: [ingresses]}}]}}")
+        format!(
+            "{{name: a.b.c, rules: [{{apiGroups: {groups}, apiVersions: ['*'], resources: [ingresses]}}]}}"
+        )
     };
-    let webhooks = format!("webhooks: [{}, {}]", rule("[extensions]"), rule("[extensions, networking.k8s.io]"));
-    let run = run("admissionregistration.k8s.io/v1beta1 ValidatingWebhookConfiguration", &webhooks).exits(0);
+    let webhooks = format!(
+        "webhooks: [{}, {}]",
+        rule("[extensions]"),
+        rule("[extensions, networking.k8s.io]")
+    );
+    let run = run(
+        "admissionregistration.k8s.io/v1beta1 ValidatingWebhookConfiguration",
+        &webhooks,
+    )
+    .exits(0);
     let second = &run.json()["webhooks"][1];
-    assert_eq!((&second["name"], &second["sideEffects"]), (&json!("2.a.b.c"), &json!("NoneOnDryRun")));
-    assert!(run.stderr.contains("webhooks[0].rules[0]: extensions/v1beta1 is gone"), "{}", run.stderr);
+    assert_eq!(
+        (&second["name"], &second["sideEffects"]),
+        (&json!("2.a.b.c"), &json!("NoneOnDryRun"))
+    );
+    assert!(
+        run.stderr
+            .contains("webhooks[0].rules[0]: extensions/v1beta1 is gone"),
+        "{}",
+        run.stderr
+    );
     assert!(!run.stderr.contains("webhooks[1].rules"), "{}", run.stderr);
 }
 
@@ -150,11 +178,27 @@ fn the_target_release_decides_what_is_converted_and_to_what() {
     for (old, target, new) in [
         ("extensions/v1beta1 Ingress", "1.21", "extensions/v1beta1"),
         ("extensions/v1beta1 Ingress", "1.22", "networking.k8s.io/v1"),
-        ("extensions/v1beta1 PodSecurityPolicy", "1.24", "policy/v1beta1"),
-        ("flowcontrol.apiserver.k8s.io/v1beta1 FlowSchema", "1.26", "flowcontrol.apiserver.k8s.io/v1beta3"),
-        ("autoscaling/v2beta2 HorizontalPodAutoscaler", "v1.25.4-eks-1", "autoscaling/v2beta2"),
+        (
+            "extensions/v1beta1 PodSecurityPolicy",
+            "1.24",
+            "policy/v1beta1",
+        ),
+        (
+            "flowcontrol.apiserver.k8s.io/v1beta1 FlowSchema",
+            "1.26",
+            "flowcontrol.apiserver.k8s.io/v1beta3",
+        ),
+        (
+            "autoscaling/v2beta2 HorizontalPodAutoscaler",
+            "v1.25.4-eks-1",
+            "autoscaling/v2beta2",
+        ),
     ] {
-        let run = dryrig(&["upgrade", "--kube-version", target], object(old, "").to_string()).exits(0);
+        let run = dryrig(
+            &["upgrade", "--kube-version", target],
+            object(old, "").to_string(),
+        )
+        .exits(0);
         assert_eq!(run.json()["apiVersion"], new, "{old} for {target}");
     }
 }
@@ -162,12 +206,32 @@ fn the_target_release_decides_what_is_converted_and_to_what() {
 #[test]
 fn what_would_take_a_guess_is_an_error() {
     for (old, fields, phrase) in [
-        ("apps/v1beta1 Deployment", "spec: {template: {}}", "no labels"),
-        ("certificates.k8s.io/v1beta1 CertificateSigningRequest", "spec: {usages: [server auth]}", "name yours"),
-        ("discovery.k8s.io/v1beta1 EndpointSlice", "endpoints: [{addresses: ['::1', 10.0.0.1]}]", "another for IPv6"),
+        (
+            "apps/v1beta1 Deployment",
+            "spec: {template: {}}",
+            "no labels",
+        ),
+        (
+            "certificates.k8s.io/v1beta1 CertificateSigningRequest",
+            "spec: {usages: [server auth]}",
+            "name yours",
+        ),
+        (
+            "discovery.k8s.io/v1beta1 EndpointSlice",
+            "endpoints: [{addresses: ['::1', 10.0.0.1]}]",
+            "another for IPv6",
+        ),
         ("events.k8s.io/v1beta1 Event", "note: a", "eventTime"),
-        ("policy/v1beta1 PodSecurityPolicy", "", "Pod Security Admission"),
-        ("resource.k8s.io/v1alpha2 ResourceClaim", "", "write it anew"),
+        (
+            "policy/v1beta1 PodSecurityPolicy",
+            "",
+            "Pod Security Admission",
+        ),
+        (
+            "resource.k8s.io/v1alpha2 ResourceClaim",
+            "",
+            "write it anew",
+        ),
     ] {
         run(old, fields).refuses(&[phrase]);
     }

@@ -7,21 +7,33 @@ use serde_json::json;
 use super::upgrade;
 use crate::support::{Run, Scratch, dryrig};
 
-const OLD: &str = "apiVersion: rbac.authorization.k8s.io/v1beta1 # née beta\nkind: Role\nmetadata: {name: a}\n";
-const NEW: &str = "apiVersion: rbac.authorization.k8s.io/v1 # née beta\nkind: Role\nmetadata: {name: a}\n";
-const CURRENT: &str = "apiVersion:   v1\nkind: 'ConfigMap'\ndata: {alert: '{{ $value }}'}  # as is\n";
+const OLD: &str =
+    "apiVersion: rbac.authorization.k8s.io/v1beta1 # née beta\nkind: Role\nmetadata: {name: a}\n";
+const NEW: &str =
+    "apiVersion: rbac.authorization.k8s.io/v1 # née beta\nkind: Role\nmetadata: {name: a}\n";
+const CURRENT: &str =
+    "apiVersion:   v1\nkind: 'ConfigMap'\ndata: {alert: '{{ $value }}'}  # as is\n";
 const POLICY: &str = "apiVersion: policy/v1beta1\nkind: PodSecurityPolicy\nmetadata: {name: p}\n";
 
 fn in_place(folder: &Scratch, flags: &[&str]) -> Run {
-    dryrig(&[&["upgrade", "--in-place", &folder.path("")], flags].concat(), "")
+    dryrig(
+        &[&["upgrade", "--in-place", &folder.path("")], flags].concat(),
+        "",
+    )
 }
 
 #[test]
 fn other_documents_and_separators_come_back_byte_for_byte() {
-    let stream = |role| format!("--- # first\n{CURRENT}---\n# empty\n---\n{role}---\n{CURRENT}\n\n---\n");
+    let stream =
+        |role| format!("--- # first\n{CURRENT}---\n# empty\n---\n{role}---\n{CURRENT}\n\n---\n");
     assert_eq!(upgrade(stream(OLD)).exits(0).stdout, stream(NEW));
-    let list = dryrig(&["upgrade", "-o", "json"], stream(OLD)).exits(0).json();
-    assert_eq!(list["items"][1]["apiVersion"], "rbac.authorization.k8s.io/v1");
+    let list = dryrig(&["upgrade", "-o", "json"], stream(OLD))
+        .exits(0)
+        .json();
+    assert_eq!(
+        list["items"][1]["apiVersion"],
+        "rbac.authorization.k8s.io/v1"
+    );
 }
 
 #[test]
@@ -30,12 +42,27 @@ fn a_kind_with_no_successor_fails_unless_it_is_dropped() {
     upgrade(&stream).refuses(&["<stdin>:4", "Pod Security Admission", "--drop-removed"]);
     let run = dryrig(&["upgrade", "--drop-removed"], &stream).exits(0);
     assert_eq!(run.stdout, format!("# Licence\n---\n{NEW}"));
-    assert!(run.stderr.contains("warning: PodSecurityPolicy p: apiVersion: dropped"), "{}", run.stderr);
+    assert!(
+        run.stderr
+            .contains("warning: PodSecurityPolicy p: apiVersion: dropped"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
 fn check_lists_objects_and_references_and_exits_1() {
-    let run = dryrig(&["upgrade", "--check", "--kube-version", "1.21", "fixtures/upgrade/shop.yaml"], "").exits(1);
+    let run = dryrig(
+        &[
+            "upgrade",
+            "--check",
+            "--kube-version",
+            "1.21",
+            "fixtures/upgrade/shop.yaml",
+        ],
+        "",
+    )
+    .exits(1);
     assert_eq!(
         run.stdout,
         "fixtures/upgrade/shop.yaml:2: Deployment web: extensions/v1beta1 was removed in 1.16; use apps/v1\n\
@@ -48,8 +75,12 @@ fn check_lists_objects_and_references_and_exits_1() {
 
 #[test]
 fn check_gives_ci_a_json_report() {
-    let report =
-        dryrig(&["upgrade", "--check", "-o", "json", "-n", "shop"], format!("{OLD}---\n{POLICY}")).exits(1).json();
+    let report = dryrig(
+        &["upgrade", "--check", "-o", "json", "-n", "shop"],
+        format!("{OLD}---\n{POLICY}"),
+    )
+    .exits(1)
+    .json();
     let objects = json!([
         {"apiVersion": "rbac.authorization.k8s.io/v1beta1", "kind": "Role", "namespace": "shop", "name": "a",
          "file": "<stdin>", "line": 1, "path": "apiVersion", "from": "rbac.authorization.k8s.io/v1beta1",
@@ -57,7 +88,10 @@ fn check_gives_ci_a_json_report() {
         {"apiVersion": "policy/v1beta1", "kind": "PodSecurityPolicy", "namespace": null, "name": "p",
          "file": "<stdin>", "line": 5, "path": "apiVersion", "from": "policy/v1beta1", "to": null, "removedIn": "1.25"},
     ]);
-    assert_eq!(report, json!({"version": 1, "kubeVersion": "1.34", "objects": objects}));
+    assert_eq!(
+        report,
+        json!({"version": 1, "kubeVersion": "1.34", "objects": objects})
+    );
 }
 
 #[test]
@@ -66,20 +100,51 @@ fn in_place_skips_templates_and_other_yaml_and_is_done_after_one_run() {
     let untouched = [
         ("current.yaml", CURRENT.to_owned()),
         ("chart/Chart.yaml", "apiVersion: v2\nname: a\n".to_owned()),
-        ("chart/templates/quoted.yaml", format!("{OLD}rules: '{{{{ .Values.rules }}}}'\n")),
-        ("bare.yaml", format!("{{{{- if .Values.rbac }}}}\n{OLD}{{{{- end }}}}\n")),
-        ("named.yaml", OLD.replace("name: a", "name: '{{ .Release.Name }}'")),
+        (
+            "chart/templates/quoted.yaml",
+            format!("{OLD}rules: '{{{{ .Values.rules }}}}'\n"),
+        ),
+        (
+            "bare.yaml",
+            format!("{{{{- if .Values.rbac }}}}\n{OLD}{{{{- end }}}}\n"),
+        ),
+        (
+            "named.yaml",
+            OLD.replace("name: a", "name: '{{ .Release.Name }}'"),
+        ),
         ("tsconfig.json", "{ // not JSON\n".to_owned()),
     ];
-    untouched.iter().for_each(|(name, text)| drop(folder.write(name, text)));
+    untouched
+        .iter()
+        .for_each(|(name, text)| drop(folder.write(name, text)));
     folder.write("deep/mixed.yml", format!("- a list\n---\n{OLD}"));
     let run = in_place(&folder, &[]).exits(0);
     assert_eq!(run.stdout.lines().count(), 1, "{run:?}");
-    assert_eq!(run.stderr.matches("skipped: this is a Go template, and it names the removed").count(), 3, "{run:?}");
-    assert_eq!(run.stderr.matches("skipped: this is not a Kubernetes object").count(), 3, "{run:?}");
-    assert_eq!(folder.read("deep/mixed.yml"), format!("- a list\n---\n{NEW}"));
-    untouched.iter().for_each(|(name, text)| assert_eq!(folder.read(name), *text));
-    assert_eq!(in_place(&folder, &[]).exits(0).stdout, "Nothing needs converting for Kubernetes 1.34.\n");
+    assert_eq!(
+        run.stderr
+            .matches("skipped: this is a Go template, and it names the removed")
+            .count(),
+        3,
+        "{run:?}"
+    );
+    assert_eq!(
+        run.stderr
+            .matches("skipped: this is not a Kubernetes object")
+            .count(),
+        3,
+        "{run:?}"
+    );
+    assert_eq!(
+        folder.read("deep/mixed.yml"),
+        format!("- a list\n---\n{NEW}")
+    );
+    untouched
+        .iter()
+        .for_each(|(name, text)| assert_eq!(folder.read(name), *text));
+    assert_eq!(
+        in_place(&folder, &[]).exits(0).stdout,
+        "Nothing needs converting for Kubernetes 1.34.\n"
+    );
 }
 
 #[test]
@@ -93,7 +158,10 @@ fn in_place_changes_all_files_or_none() {
         folder.write("a.yaml", OLD);
         let path = folder.write("b.yaml", bad);
         in_place(&folder, &[]).refuses(&["b.yaml", phrase]);
-        assert_eq!((folder.read("a.yaml"), fs::read(path).unwrap()), (OLD.to_owned(), bad.to_vec()));
+        assert_eq!(
+            (folder.read("a.yaml"), fs::read(path).unwrap()),
+            (OLD.to_owned(), bad.to_vec())
+        );
         assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
     }
     dryrig(&["upgrade", "--in-place"], OLD).refuses(&["not standard input"]);
@@ -103,9 +171,18 @@ fn in_place_changes_all_files_or_none() {
 fn in_place_keeps_encodings_and_json() {
     let encodings: [fn(&str) -> Vec<u8>; 4] = [
         |text| format!("\u{FEFF}{text}").into(),
-        |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| {
+            format!("\u{FEFF}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
         |text| text.replace('\n', "\r\n").into(),
-        |text| format!("{:#}\n", super::yaml(text)).replace("  ", "\t").into(),
+        |text| {
+            format!("{:#}\n", super::yaml(text))
+                .replace("  ", "\t")
+                .into()
+        },
     ];
     for encode in encodings {
         let folder = Scratch::new();
@@ -123,7 +200,23 @@ fn in_place_keeps_modes_and_links() {
     let path = folder.write("b.yaml", OLD);
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("b.yaml", folder.path("a.yaml")).unwrap();
-    assert_eq!(in_place(&folder, &["-o", "json"]).exits(0).json()["objects"].as_array().unwrap().len(), 1);
-    assert_eq!((folder.read("b.yaml"), fs::metadata(path).unwrap().permissions().mode() & 0o777), (NEW.into(), 0o640));
-    assert!(fs::symlink_metadata(folder.path("a.yaml")).unwrap().is_symlink());
+    assert_eq!(
+        in_place(&folder, &["-o", "json"]).exits(0).json()["objects"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    assert_eq!(
+        (
+            folder.read("b.yaml"),
+            fs::metadata(path).unwrap().permissions().mode() & 0o777
+        ),
+        (NEW.into(), 0o640)
+    );
+    assert!(
+        fs::symlink_metadata(folder.path("a.yaml"))
+            .unwrap()
+            .is_symlink()
+    );
 }

@@ -6,7 +6,10 @@ use crate::support::{dryrig, parse_yaml, repository};
 #[track_caller]
 fn assert_rewrites(before: &str, after: &str) {
     assert_eq!(upgrade(before).exits(0).stdout, after);
-    assert_eq!(upgrade(before.replace('\n', "\r\n")).exits(0).stdout, after.replace('\n', "\r\n"));
+    assert_eq!(
+        upgrade(before.replace('\n', "\r\n")).exits(0).stdout,
+        after.replace('\n', "\r\n")
+    );
 }
 
 #[test]
@@ -72,18 +75,26 @@ spec:
 #[test]
 fn a_removed_field_leaves_its_comments_behind() {
     let document = |version, rollback| {
-        format!("apiVersion: apps/{version}\nkind: Deployment\nspec:\n  paused: true\n{rollback}  selector: {{}}\n")
+        format!(
+            "apiVersion: apps/{version}\nkind: Deployment\nspec:\n  paused: true\n{rollback}  selector: {{}}\n"
+        )
     };
     assert_rewrites(
-        &document("v1beta2", "  # Why.\n  rollbackTo:\n    revision: 1 # Which.\n"),
+        &document(
+            "v1beta2",
+            "  # Why.\n  rollbackTo:\n    revision: 1 # Which.\n",
+        ),
         &document("v1", "  # Why.\n  # Which.\n"),
     );
 }
 
 #[test]
 fn anchors_stay_unless_what_they_name_changes() {
-    let deployment =
-        |version| format!("apiVersion: apps/{version}\nkind: Deployment\nspec:\n  selector: &s {{a: b}}\n  also: *s\n");
+    let deployment = |version| {
+        format!(
+            "apiVersion: apps/{version}\nkind: Deployment\nspec:\n  selector: &s {{a: b}}\n  also: *s\n"
+        )
+    };
     assert_rewrites(&deployment("v1beta2"), &deployment("v1"));
 
     let ingress = "apiVersion: extensions/v1beta1\nkind: Ingress\nspec:\n  backend: &b # shared\n    serviceName: a\n  other: *b # copy\n";
@@ -92,31 +103,61 @@ fn anchors_stay_unless_what_they_name_changes() {
         run.objects()[0]["spec"],
         super::yaml("{defaultBackend: {service: {name: a}}, other: {serviceName: a}}")
     );
-    assert!(run.stdout.contains("# shared") && run.stdout.contains("# copy"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("# shared") && run.stdout.contains("# copy"),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]
 fn a_list_stays_a_list_and_loses_only_what_is_dropped() {
-    let role = |version| format!("# Reads.\n- apiVersion: rbac.authorization.k8s.io/{version}\n  kind: Role # here\n");
+    let role = |version| {
+        format!(
+            "# Reads.\n- apiVersion: rbac.authorization.k8s.io/{version}\n  kind: Role # here\n"
+        )
+    };
     let list = |items: String| format!("apiVersion: v1\nkind: List\nitems:\n{items}");
-    let before = list("- {apiVersion: policy/v1beta1, kind: PodSecurityPolicy}\n".to_owned() + &role("v1beta1"));
-    assert_eq!(dryrig(&["upgrade", "--drop-removed"], before).exits(0).stdout, list(role("v1")));
+    let before = list(
+        "- {apiVersion: policy/v1beta1, kind: PodSecurityPolicy}\n".to_owned() + &role("v1beta1"),
+    );
+    assert_eq!(
+        dryrig(&["upgrade", "--drop-removed"], before)
+            .exits(0)
+            .stdout,
+        list(role("v1"))
+    );
 }
 
 /// Puts a numbered comment above or beside every line, at several indents, in block and in flow style.
 #[test]
 fn no_comment_is_lost_wherever_it_stands() {
-    for name in ["chart/crds/widgets.yaml", "shop.yaml", "served-by-1.21.yaml"] {
+    for name in [
+        "chart/crds/widgets.yaml",
+        "shop.yaml",
+        "served-by-1.21.yaml",
+    ] {
         let plain = std::fs::read_to_string(repository("fixtures/upgrade").join(name)).unwrap();
         let expected = upgrade(&plain).objects();
         for indent in [0, 3, 30] {
-            let remark = |(number, line)| format!("{:indent$}# above {number}.\n{line} # beside {number}.\n", "");
+            let remark = |(number, line)| {
+                format!(
+                    "{:indent$}# above {number}.\n{line} # beside {number}.\n",
+                    ""
+                )
+            };
             let lines = plain.lines().enumerate();
-            let output = upgrade(lines.map(remark).collect::<String>()).exits(0).stdout;
+            let output = upgrade(lines.map(remark).collect::<String>())
+                .exits(0)
+                .stdout;
             assert_eq!(parse_yaml(&output), expected);
             for number in 0..plain.lines().count() {
                 for comment in [format!("# above {number}."), format!("# beside {number}.")] {
-                    assert_eq!(output.matches(&comment).count(), 1, "{comment} in:\n{output}");
+                    assert_eq!(
+                        output.matches(&comment).count(),
+                        1,
+                        "{comment} in:\n{output}"
+                    );
                 }
             }
         }

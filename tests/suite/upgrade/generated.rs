@@ -11,14 +11,25 @@ use super::{crd_with_schema, model, schema_of, upgrade};
 
 /// Few names, so that schemas and values often meet.
 const NAMES: &[&str] = &["a", "a", "b", "b", "metadata"];
-const TYPES: &[&str] = &["object", "object", "array", "string", "integer", "number", "boolean", "int", "thing"];
+const TYPES: &[&str] = &[
+    "object", "object", "array", "string", "integer", "number", "boolean", "int", "thing",
+];
 
 pub fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn merged(parts: impl IntoIterator<Item = Option<Value>>) -> Value {
-    parts.into_iter().flatten().flat_map(|part| part.as_object().unwrap().clone()).collect()
+    parts
+        .into_iter()
+        .flatten()
+        .flat_map(|part| part.as_object().unwrap().clone())
+        .collect()
 }
 
 fn leaf() -> impl Strategy<Value = Value> {
@@ -39,7 +50,10 @@ fn leaf() -> impl Strategy<Value = Value> {
 }
 
 fn junctor(inner: BoxedStrategy<Value>) -> impl Strategy<Value = Value> {
-    let listed = (select(&["allOf", "anyOf", "oneOf", "oneOf"][..]), vec(inner.clone(), 1..3));
+    let listed = (
+        select(&["allOf", "anyOf", "oneOf", "oneOf"][..]),
+        vec(inner.clone(), 1..3),
+    );
     prop_oneof![3 => listed.prop_map(|(keyword, all)| json!({keyword: all})), 1 => inner.prop_map(|body| json!({"not": body}))]
 }
 
@@ -54,7 +68,11 @@ fn schema(depth: u32) -> BoxedStrategy<Value> {
         1 => inner.clone().prop_map(|others| json!({"additionalProperties": others})),
         1 => any::<bool>().prop_map(|others| json!({"additionalProperties": others})),
     ];
-    (leaf(), weighted(0.6, structure), weighted(0.4, junctor(inner)))
+    (
+        leaf(),
+        weighted(0.6, structure),
+        weighted(0.4, junctor(inner)),
+    )
         .prop_map(|(leaf, structure, junctor)| merged([Some(leaf), structure, junctor]))
         .boxed()
 }
@@ -64,19 +82,36 @@ pub fn root() -> impl Strategy<Value = Value> {
     let about = |spec: Value| json!({"properties": {"spec": spec}});
     // Deep schemas refuse most values, so half are one junctor with nothing around it.
     let spec = prop_oneof![schema(3), junctor(schema(1))];
-    (spec.prop_map(about), weighted(0.2, junctor(schema(2).prop_map(about).boxed())))
+    (
+        spec.prop_map(about),
+        weighted(0.2, junctor(schema(2).prop_map(about).boxed())),
+    )
         .prop_map(|(root, junctor)| merged([Some(root), junctor]))
 }
 
 fn scalars() -> Vec<Value> {
-    vec![json!(null), json!(1), json!(3), json!(2.5), json!("t"), json!("text"), json!(true)]
+    vec![
+        json!(null),
+        json!(1),
+        json!(3),
+        json!(2.5),
+        json!("t"),
+        json!("text"),
+        json!(true),
+    ]
 }
 
 /// Each scalar alone, as an item and as each field: what chance would miss too often.
 fn shallow_specs() -> impl Iterator<Item = Value> {
-    scalars()
-        .into_iter()
-        .flat_map(|it| [json!([it]), json!({"a": it}), json!({"b": it}), json!({"a": it, "b": it}), it])
+    scalars().into_iter().flat_map(|it| {
+        [
+            json!([it]),
+            json!({"a": it}),
+            json!({"b": it}),
+            json!({"a": it, "b": it}),
+            it,
+        ]
+    })
 }
 
 /// Values for `spec`.

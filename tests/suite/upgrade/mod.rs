@@ -23,8 +23,11 @@ fn yaml(text: &str) -> Value {
 
 /// A v1beta1 CRD for kind `Widget` in `group`, with these further fields in its spec.
 fn old_crd(group: &str, more: &Value) -> Value {
-    let mut spec = json!({"group": group, "names": {"kind": "Widget", "plural": "widgets"}, "version": "v1"});
-    spec.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let mut spec =
+        json!({"group": group, "names": {"kind": "Widget", "plural": "widgets"}, "version": "v1"});
+    spec.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     json!({
         "apiVersion": "apiextensions.k8s.io/v1beta1", "kind": "CustomResourceDefinition",
         "metadata": {"name": format!("widgets.{group}")}, "spec": spec,

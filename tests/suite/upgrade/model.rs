@@ -26,20 +26,32 @@ fn has_type(value: &Value, name: &str) -> bool {
 }
 
 fn field_schema<'s>(schema: &'s Value, key: &str) -> &'s Value {
-    schema["properties"].get(key).unwrap_or(&schema["additionalProperties"])
+    schema["properties"]
+        .get(key)
+        .unwrap_or(&schema["additionalProperties"])
 }
 
 pub fn accepts(schema: &Value, value: &Value) -> bool {
-    let Some(_) = schema.as_object() else { return schema != false };
-    let types =
-        if schema[INT_OR_STRING] == true { vec!["integer", "string"] } else { Vec::from_iter(schema["type"].as_str()) };
+    let Some(_) = schema.as_object() else {
+        return schema != false;
+    };
+    let types = if schema[INT_OR_STRING] == true {
+        vec!["integer", "string"]
+    } else {
+        Vec::from_iter(schema["type"].as_str())
+    };
     let is_typed = types.is_empty() || types.iter().any(|name| has_type(value, name));
     let is_listed = list(&schema["enum"]).is_empty() || list(&schema["enum"]).contains(value);
     // A null meets `type` and `enum` only.
     if value.is_null() {
         return (is_typed || schema["nullable"] == true) && is_listed;
     }
-    let matches = |junctor: &str| list(&schema[junctor]).iter().filter(|branch| accepts(branch, value)).count();
+    let matches = |junctor: &str| {
+        list(&schema[junctor])
+            .iter()
+            .filter(|branch| accepts(branch, value))
+            .count()
+    };
     is_typed
         && is_listed
         && is_in_bounds(schema, value)
@@ -48,8 +60,12 @@ pub fn accepts(schema: &Value, value: &Value) -> bool {
         && (schema["oneOf"].is_null() || matches("oneOf") == 1)
         && (schema["not"].is_null() || !accepts(&schema["not"], value))
         && (!value.is_object()
-            || list(&schema["required"]).iter().all(|key| value.get(key.as_str().unwrap()).is_some()))
-        && list(value).iter().all(|item| accepts(&schema["items"], item))
+            || list(&schema["required"])
+                .iter()
+                .all(|key| value.get(key.as_str().unwrap()).is_some()))
+        && list(value)
+            .iter()
+            .all(|item| accepts(&schema["items"], item))
         && entries(value).all(|(key, field)| accepts(field_schema(schema, key), field))
 }
 
@@ -63,7 +79,9 @@ fn is_in_bounds(schema: &Value, value: &Value) -> bool {
     };
     schema[least].as_f64().is_none_or(|least| size >= least)
         && schema[most].as_f64().is_none_or(|most| size <= most)
-        && schema["multipleOf"].as_f64().is_none_or(|step| size % step == 0.0)
+        && schema["multipleOf"]
+            .as_f64()
+            .is_none_or(|step| size % step == 0.0)
 }
 
 /// Whether v1 prunes nothing from a value: no undeclared field, and no null.
@@ -73,24 +91,43 @@ pub fn stores_whole(schema: &Value, value: &Value) -> bool {
         declared if field.is_null() => declared["nullable"] == true,
         declared => stores_whole(declared, field),
     };
-    let keeps_item =
-        |item| if schema["items"].is_null() { schema[KEEP] == true } else { stores_whole(&schema["items"], item) };
+    let keeps_item = |item| {
+        if schema["items"].is_null() {
+            schema[KEEP] == true
+        } else {
+            stores_whole(&schema["items"], item)
+        }
+    };
     entries(value).all(keeps_field) && list(value).iter().all(keeps_item)
 }
 
 fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
     let is_union = schema["anyOf"] == serde_json::json!([{"type": "integer"}, {"type": "string"}]);
-    let any = if is_union { &[] } else { list(&schema["anyOf"]) };
-    list(&schema["allOf"]).iter().chain(any).chain(list(&schema["oneOf"])).chain(schema.get("not"))
+    let any = if is_union {
+        &[]
+    } else {
+        list(&schema["anyOf"])
+    };
+    list(&schema["allOf"])
+        .iter()
+        .chain(any)
+        .chain(list(&schema["oneOf"]))
+        .chain(schema.get("not"))
 }
 
 fn children(schema: &Value) -> impl Iterator<Item = &Value> {
-    let others = [&schema["items"], &schema["additionalProperties"]].into_iter().filter(|child| child.is_object());
-    entries(&schema["properties"]).map(|(_, child)| child).chain(others)
+    let others = [&schema["items"], &schema["additionalProperties"]]
+        .into_iter()
+        .filter(|child| child.is_object());
+    entries(&schema["properties"])
+        .map(|(_, child)| child)
+        .chain(others)
 }
 
 pub fn is_structural(root: &Value) -> bool {
-    root["type"] == "object" && is_node(root) && branches(root).all(|branch| is_declared(branch, root))
+    root["type"] == "object"
+        && is_node(root)
+        && branches(root).all(|branch| is_declared(branch, root))
 }
 
 fn is_node(schema: &Value) -> bool {
@@ -101,14 +138,21 @@ fn is_node(schema: &Value) -> bool {
 }
 
 fn only_checks_values(branch: &Value) -> bool {
-    ["type", "description", "nullable", "additionalProperties"].iter().all(|keyword| branch[keyword].is_null())
+    ["type", "description", "nullable", "additionalProperties"]
+        .iter()
+        .all(|keyword| branch[keyword].is_null())
         && branch["properties"]["metadata"].is_null()
-        && children(branch).chain(branches(branch)).all(only_checks_values)
+        && children(branch)
+            .chain(branches(branch))
+            .all(only_checks_values)
 }
 
 fn is_declared(branch: &Value, node: &Value) -> bool {
     node.is_object()
         && branches(branch).all(|inner| is_declared(inner, node))
-        && entries(&branch["properties"]).all(|(key, inner)| is_declared(inner, &node["properties"][key]))
-        && branch.get("items").is_none_or(|inner| is_declared(inner, &node["items"]))
+        && entries(&branch["properties"])
+            .all(|(key, inner)| is_declared(inner, &node["properties"][key]))
+        && branch
+            .get("items")
+            .is_none_or(|inner| is_declared(inner, &node["items"]))
 }

@@ -15,18 +15,30 @@ pub struct Case {
 }
 
 pub fn valid_objects() -> Vec<Value> {
-    let mut files: Vec<_> = fs::read_dir(repository(VALID)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> = fs::read_dir(repository(VALID))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     files.sort();
-    files.iter().flat_map(|file| parse_yaml(&fs::read_to_string(file).unwrap())).collect()
+    files
+        .iter()
+        .flat_map(|file| parse_yaml(&fs::read_to_string(file).unwrap()))
+        .collect()
 }
 
 /// Sets the field or item at a JSON pointer; null removes it.
 pub fn set(object: &mut Value, pointer: &str, value: &Value) {
     let (parent, last) = pointer.rsplit_once('/').unwrap();
-    match object.pointer_mut(parent).unwrap_or_else(|| panic!("no {parent}")) {
+    match object
+        .pointer_mut(parent)
+        .unwrap_or_else(|| panic!("no {parent}"))
+    {
         Value::Array(items) => {
             let index: usize = last.parse().unwrap();
-            items.splice(index..items.len().min(index + 1), (!value.is_null()).then(|| value.clone()));
+            items.splice(
+                index..items.len().min(index + 1),
+                (!value.is_null()).then(|| value.clone()),
+            );
         }
         Value::Object(map) if value.is_null() => _ = map.shift_remove(&last.replace("~1", "/")),
         holder => holder[last.replace("~1", "/")] = value.clone(),
@@ -36,7 +48,9 @@ pub fn set(object: &mut Value, pointer: &str, value: &Value) {
 /// The table's cases that are listed as `refused` or as `accepted`.
 pub fn table(verdict: &str) -> Vec<Case> {
     let (valid, mut cases) = (valid_objects(), Vec::new());
-    let table = parse_yaml(&fs::read_to_string(repository("fixtures/validate/cases.yaml")).unwrap()).remove(0);
+    let table =
+        parse_yaml(&fs::read_to_string(repository("fixtures/validate/cases.yaml")).unwrap())
+            .remove(0);
     for (subject, verdicts) in table.as_object().unwrap() {
         let (kind, name) = subject.split_once('/').unwrap();
         for edit in verdicts[verdict].as_array().into_iter().flatten() {
@@ -45,7 +59,10 @@ pub fn table(verdict: &str) -> Vec<Case> {
                 .unwrap()
                 .iter()
                 .for_each(|(pointer, value)| set(&mut object, &format!("/{pointer}"), value));
-            cases.push(Case { title: format!("{subject} {edit}"), object });
+            cases.push(Case {
+                title: format!("{subject} {edit}"),
+                object,
+            });
         }
     }
     cases
@@ -53,7 +70,10 @@ pub fn table(verdict: &str) -> Vec<Case> {
 
 /// The errors of each case, from one run in which each has a line of its own.
 pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
-    let stream: String = cases.iter().map(|case| format!("{}\n", case.object)).collect();
+    let stream: String = cases
+        .iter()
+        .map(|case| format!("{}\n", case.object))
+        .collect();
     let mut errors = vec![Vec::new(); cases.len()];
     for problem in problems(&["--strict", "--crds", VALID], &stream) {
         // The cases are edits of the same few objects.
@@ -67,9 +87,16 @@ pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
 #[test]
 fn the_valid_objects_have_no_errors_and_provide_for_one_another() {
     let found = problems(&[VALID], "");
-    let others: Vec<_> = found.iter().filter(|it| !text(&it["message"]).contains("CEL expressions")).collect();
+    let others: Vec<_> = found
+        .iter()
+        .filter(|it| !text(&it["message"]).contains("CEL expressions"))
+        .collect();
     assert_eq!(json!(others), json!([]));
-    assert_eq!(found.len(), 3, "one warning for each kind whose CEL is not compiled");
+    assert_eq!(
+        found.len(),
+        3,
+        "one warning for each kind whose CEL is not compiled"
+    );
 }
 
 #[test]

@@ -18,7 +18,9 @@ fn text_shows_each_problem_in_its_line() {
 
 #[test]
 fn json_has_every_key() {
-    let report = dryrig(&["validate", MISTAKES, "-o", "json"], "").exits(1).json();
+    let report = dryrig(&["validate", MISTAKES, "-o", "json"], "")
+        .exits(1)
+        .json();
     assert_eq!(report["version"], 1);
     let first = json!({
         "severity": "error", "kind": "Deployment", "namespace": null, "name": "web", "path": "spec.replcias",
@@ -30,11 +32,18 @@ fn json_has_every_key() {
 #[test]
 fn annotations_name_the_line_and_stay_on_one() {
     let run = dryrig(&["validate", MISTAKES, "-o", "github"], "").exits(1);
-    let first = "title=dryrig::Deployment web: spec.replcias: unknown field%0Adid you mean `replicas`?";
-    assert_eq!(run.stdout.lines().next().unwrap(), format!("::error file={MISTAKES},line=6,col=3,{first}"));
+    let first =
+        "title=dryrig::Deployment web: spec.replcias: unknown field%0Adid you mean `replicas`?";
+    assert_eq!(
+        run.stdout.lines().next().unwrap(),
+        format!("::error file={MISTAKES},line=6,col=3,{first}")
+    );
 
     let scratch = Scratch::new();
-    let file = scratch.write("a,b:c.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: \"5%\\n::notice::a\"}}");
+    let file = scratch.write(
+        "a,b:c.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: \"5%\\n::notice::a\"}}",
+    );
     let run = dryrig(&["validate", &file, "-o", "github"], "").exits(1);
     assert!(
         run.stdout.contains("a%2Cb%3Ac.yaml,line=1") && run.stdout.contains("5%25%0A::notice::a"),
@@ -80,18 +89,30 @@ fn the_target_decides_which_apis_exist() {
     assert_eq!(described(&[], &budget("v1beta1")), [removed]);
     let early = "error at apiVersion: policy/v1 PodDisruptionBudget needs Kubernetes 1.21, and the target is 1.20 \
                  (1.20 serves policy/v1beta1)";
-    assert_eq!(described(&["--kube-version", "1.20"], &budget("v1")), [early]);
+    assert_eq!(
+        described(&["--kube-version", "1.20"], &budget("v1")),
+        [early]
+    );
     let negative = "error at spec.minAvailable: must not be negative";
-    assert_eq!(described(&["--kube-version", "1.20"], &budget("v1beta1")), [negative]);
+    assert_eq!(
+        described(&["--kube-version", "1.20"], &budget("v1beta1")),
+        [negative]
+    );
     let policy = "{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: a}}";
-    let unchecked = "warning at : dryrig has no schema for policy/v1beta1, so only metadata was checked";
+    let unchecked =
+        "warning at : dryrig has no schema for policy/v1beta1, so only metadata was checked";
     assert_eq!(described(&["--kube-version", "1.20"], policy), [unchecked]);
 }
 
 #[test]
 fn an_older_target_is_told_what_is_not_checked() {
     let run = dryrig(&["validate", MISTAKES, "--kube-version", "1.28"], "").exits(1);
-    assert!(run.stderr.contains("one that 1.28 does not have yet is not reported"), "{}", run.stderr);
+    assert!(
+        run.stderr
+            .contains("one that 1.28 does not have yet is not reported"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
@@ -101,7 +122,10 @@ fn what_may_be_new_in_a_later_release_is_a_warning() {
     for (release, severity) in [("1.34", "error"), ("1.36", "warning")] {
         let found = problems(&["--kube-version", release], pod);
         assert_eq!(found.len(), 4, "{found:?}");
-        assert!(found.iter().all(|problem| problem["severity"] == severity), "{found:?}");
+        assert!(
+            found.iter().all(|problem| problem["severity"] == severity),
+            "{found:?}"
+        );
     }
 }
 
@@ -110,23 +134,40 @@ fn a_pruned_field_is_a_warning_unless_strict() {
     let backup = BACKUP.replace("target:", "copys: 1, target:");
     let pruned = "at spec.copys: unknown field, which the server would prune";
     assert!(described(&["--crds", CRDS], &backup)[0].starts_with(&format!("warning {pruned}")));
-    assert!(described(&["--live", CRDS, "--strict"], &backup)[0].starts_with(&format!("error {pruned}")));
+    assert!(
+        described(&["--live", CRDS, "--strict"], &backup)[0]
+            .starts_with(&format!("error {pruned}"))
+    );
 }
 
 #[test]
 fn what_was_not_checked_is_said_once_for_each_kind() {
-    let two = format!("---\n{BACKUP}\n---\n{}", BACKUP.replace("name: a", "name: b"));
+    let two = format!(
+        "---\n{BACKUP}\n---\n{}",
+        BACKUP.replace("name: a", "name: b")
+    );
     let no_crd = "warning at : no CRD for example.com/v1 Backup, so only metadata was checked \
                   (here and in 1 more of this kind) (pass its CRD with --crds)";
     assert_eq!(described(&[], &two), [no_crd]);
 
     let scratch = Scratch::new();
     let crds = std::fs::read_to_string(crate::support::repository(CRDS)).unwrap();
-    let crds =
-        scratch.write("crds.yaml", crds.replace("maximum: 10,", "x-kubernetes-validations: [{rule: self > 1}],"));
-    assert!(described(&["--crds", &crds], BACKUP).is_empty(), "the rule is on a field that is not set");
+    let crds = scratch.write(
+        "crds.yaml",
+        crds.replace(
+            "maximum: 10,",
+            "x-kubernetes-validations: [{rule: self > 1}],",
+        ),
+    );
+    assert!(
+        described(&["--crds", &crds], BACKUP).is_empty(),
+        "the rule is on a field that is not set"
+    );
     let with_copies = BACKUP.replace("target:", "copies: 1, target:");
-    assert_eq!(described(&["--crds", &crds], &with_copies), ["warning at : the CEL rules of its CRD were not run"]);
+    assert_eq!(
+        described(&["--crds", &crds], &with_copies),
+        ["warning at : the CEL rules of its CRD were not run"]
+    );
 }
 
 #[test]
@@ -164,16 +205,31 @@ spec:
       ports: [{containerPort: 70000}]
 ";
     let found = problems(&[], config);
-    assert_eq!((&found[0]["kind"], &found[0]["line"]), (&json!("Deployment"), &json!(10)), "{found:?}");
-    dryrig(&["render", &Scratch::new().write("dryrig.yaml", config)], "")
-        .refuses(&["dryrig.yaml:10", "from 1 to 65535"]);
+    assert_eq!(
+        (&found[0]["kind"], &found[0]["line"]),
+        (&json!("Deployment"), &json!(10)),
+        "{found:?}"
+    );
+    dryrig(
+        &["render", &Scratch::new().write("dryrig.yaml", config)],
+        "",
+    )
+    .refuses(&["dryrig.yaml:10", "from 1 to 65535"]);
 }
 
 #[test]
 fn the_items_of_a_secret_list_are_secrets_too() {
     let item = "- metadata: {name: db}\n  data: {token: hunter2!}\n";
-    let report = dryrig(&["validate"], format!("apiVersion: v1\nitems:\n{item}kind: SecretList\n")).exits(1).stdout;
-    assert!(report.contains("token: ***") && !report.contains("hunter2"), "{report}");
+    let report = dryrig(
+        &["validate"],
+        format!("apiVersion: v1\nitems:\n{item}kind: SecretList\n"),
+    )
+    .exits(1)
+    .stdout;
+    assert!(
+        report.contains("token: ***") && !report.contains("hunter2"),
+        "{report}"
+    );
 }
 
 #[test]

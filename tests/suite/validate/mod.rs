@@ -14,7 +14,12 @@ use crate::support::dryrig;
 fn problems(flags: &[&str], manifests: &str) -> Vec<Value> {
     let run = dryrig(&[&["validate", "-o", "json"], flags].concat(), manifests);
     let found = run.json()["problems"].as_array().unwrap().clone();
-    run.exits(found.iter().any(|problem| problem["severity"] == "error").into());
+    run.exits(
+        found
+            .iter()
+            .any(|problem| problem["severity"] == "error")
+            .into(),
+    );
     found
 }
 
@@ -23,8 +28,16 @@ fn text(value: &Value) -> &str {
 }
 
 fn describe(problem: &Value) -> String {
-    let help = problem["help"].as_str().map(|help| format!(" ({help})")).unwrap_or_default();
-    format!("{} at {}: {}{help}", text(&problem["severity"]), text(&problem["path"]), text(&problem["message"]))
+    let help = problem["help"]
+        .as_str()
+        .map(|help| format!(" ({help})"))
+        .unwrap_or_default();
+    format!(
+        "{} at {}: {}{help}",
+        text(&problem["severity"]),
+        text(&problem["path"]),
+        text(&problem["message"])
+    )
 }
 
 #[track_caller]

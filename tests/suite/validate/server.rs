@@ -12,7 +12,12 @@ use super::text;
 use crate::support::cluster::Cluster;
 
 /// Fields whose verdict needs a CEL compiler or the cluster's state.
-const BEYOND_REACH: [&str; 4] = ["/expression", "/valueExpression", "/metadata/namespace", "/nodePort"];
+const BEYOND_REACH: [&str; 4] = [
+    "/expression",
+    "/valueExpression",
+    "/metadata/namespace",
+    "/nodePort",
+];
 
 /// Plain HTTP to the test's own cluster through `kubectl proxy`, since a kubectl run for each case would take minutes.
 struct Api {
@@ -24,38 +29,76 @@ struct Api {
 impl Api {
     fn of(cluster: &Cluster) -> Self {
         let mut command = cluster.command("kubectl");
-        command.args(["proxy", "--address=127.0.0.1", "--port=0"]).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut api = Self { proxy: command.spawn().unwrap(), address: String::new(), discovered: HashMap::new() };
-        let greeting = BufReader::new(api.proxy.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        command
+            .args(["proxy", "--address=127.0.0.1", "--port=0"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut api = Self {
+            proxy: command.spawn().unwrap(),
+            address: String::new(),
+            discovered: HashMap::new(),
+        };
+        let greeting = BufReader::new(api.proxy.stdout.as_mut().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         api.address = greeting.rsplit(' ').next().unwrap().to_owned();
         api
     }
 
     fn request(&self, method: &str, path: &str, body: &str) -> (u16, Value) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        let headers =
-            format!("Host: {}\r\nContent-Type: application/json\r\nContent-Length: {}", self.address, body.len());
-        stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes()).unwrap();
+        let headers = format!(
+            "Host: {}\r\nContent-Type: application/json\r\nContent-Length: {}",
+            self.address,
+            body.len()
+        );
+        stream
+            .write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes())
+            .unwrap();
         let mut reply = String::new();
         stream.read_to_string(&mut reply).unwrap();
         let (head, body) = reply.split_once("\r\n\r\n").unwrap();
-        (head.split(' ').nth(1).unwrap().parse().unwrap(), serde_json::from_str(body).unwrap_or_default())
+        (
+            head.split(' ').nth(1).unwrap().parse().unwrap(),
+            serde_json::from_str(body).unwrap_or_default(),
+        )
     }
 
     /// Why the server would not create an object, if it would not.
     fn refusal(&mut self, object: &Value) -> Option<String> {
         let api_version = text(&object["apiVersion"]);
-        let base = format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" });
+        let base = format!(
+            "/{}/{api_version}",
+            if api_version.contains('/') {
+                "apis"
+            } else {
+                "api"
+            }
+        );
         if !self.discovered.contains_key(&base) {
-            self.discovered.insert(base.clone(), self.request("GET", &base, "").1);
+            self.discovered
+                .insert(base.clone(), self.request("GET", &base, "").1);
         }
-        let mut resources = self.discovered[&base]["resources"].as_array().into_iter().flatten();
-        let Some(resource) = resources.find(|it| it["kind"] == object["kind"] && !text(&it["name"]).contains('/'))
+        let mut resources = self.discovered[&base]["resources"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let Some(resource) =
+            resources.find(|it| it["kind"] == object["kind"] && !text(&it["name"]).contains('/'))
         else {
             return Some("not served".into());
         };
-        let scope = if resource["namespaced"] == true { "/namespaces/default" } else { "" };
-        let path = format!("{base}{scope}/{}?dryRun=All&fieldValidation=Strict", text(&resource["name"]));
+        let scope = if resource["namespaced"] == true {
+            "/namespaces/default"
+        } else {
+            ""
+        };
+        let path = format!(
+            "{base}{scope}/{}?dryRun=All&fieldValidation=Strict",
+            text(&resource["name"])
+        );
         let (status, reply) = self.request("POST", &path, &object.to_string());
         // 409 is an installed CRD's answer, and comes only after validation.
         (!matches!(status, 201 | 409)).then(|| format!("{status} {}", reply["message"]))
@@ -70,16 +113,30 @@ impl Drop for Api {
 
 fn cluster_with_crds() -> Cluster {
     let cluster = Cluster::start();
-    let crds = valid_objects().into_iter().filter(|object| object["kind"] == "CustomResourceDefinition");
+    let crds = valid_objects()
+        .into_iter()
+        .filter(|object| object["kind"] == "CustomResourceDefinition");
     // kubectl checks a List itself, and stumbles over the null in an enum that the server accepts.
-    cluster.apply(&crds.map(|crd| format!("---\n{crd}\n")).collect::<String>(), &["--validate=false"]);
+    cluster.apply(
+        &crds.map(|crd| format!("---\n{crd}\n")).collect::<String>(),
+        &["--validate=false"],
+    );
     cluster
 }
 
 /// Every pointer below a value, with what is there.
 fn places<'v>(value: &'v Value, pointer: &str, found: &mut Vec<(String, &'v Value)>) {
-    let entries = value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('/', "~1"), child));
-    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item));
+    let entries = value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, child)| (key.replace('/', "~1"), child));
+    let items = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, item)| (index.to_string(), item));
     for (step, child) in entries.chain(items) {
         found.push((format!("{pointer}/{step}"), child));
         places(child, &format!("{pointer}/{step}"), found);
@@ -90,8 +147,16 @@ fn replacements(value: &Value) -> Vec<Value> {
     match value {
         Value::Bool(truth) => vec![json!(!truth)],
         Value::Number(_) => vec![json!(0), json!(-1), json!(70000), json!("1")],
-        Value::String(text) => vec![json!(""), json!("Some text!"), json!(format!("{text}x")), json!("../a")],
-        Value::Array(items) => vec![json!([]), items.iter().chain(items.first()).cloned().collect()],
+        Value::String(text) => vec![
+            json!(""),
+            json!("Some text!"),
+            json!(format!("{text}x")),
+            json!("../a"),
+        ],
+        Value::Array(items) => vec![
+            json!([]),
+            items.iter().chain(items.first()).cloned().collect(),
+        ],
         _ => vec![json!({})],
     }
 }
@@ -100,8 +165,14 @@ fn replacements(value: &Value) -> Vec<Value> {
 fn single_edits() -> Vec<Case> {
     let mut cases = Vec::new();
     for valid in valid_objects() {
-        let (subject, mut fields) =
-            (format!("{}/{}", text(&valid["kind"]), text(&valid["metadata"]["name"])), Vec::new());
+        let (subject, mut fields) = (
+            format!(
+                "{}/{}",
+                text(&valid["kind"]),
+                text(&valid["metadata"]["name"])
+            ),
+            Vec::new(),
+        );
         places(&valid, "", &mut fields);
         fields.retain(|(pointer, _)| pointer != "/apiVersion" && pointer != "/kind");
         fields.retain(|(pointer, _)| !BEYOND_REACH.iter().any(|ending| pointer.ends_with(ending)));
@@ -109,13 +180,22 @@ fn single_edits() -> Vec<Case> {
             for replacement in replacements(value).into_iter().chain([Value::Null]) {
                 let mut object = valid.clone();
                 set(&mut object, &pointer, &replacement);
-                cases.push(Case { title: format!("{subject} {pointer} = {replacement}"), object });
+                cases.push(Case {
+                    title: format!("{subject} {pointer} = {replacement}"),
+                    object,
+                });
             }
         }
         let mut object = valid.clone();
         object["metadata"]["finalizers"] = json!(["no-domain"]);
-        cases.push(Case { title: format!("{subject} with a bare finalizer"), object });
-        cases.push(Case { title: subject, object: valid });
+        cases.push(Case {
+            title: format!("{subject} with a bare finalizer"),
+            object,
+        });
+        cases.push(Case {
+            title: subject,
+            object: valid,
+        });
     }
     cases
 }
@@ -129,7 +209,10 @@ fn the_server_gives_the_same_verdicts() {
         for case in table(verdict) {
             let refusal = api.refusal(&case.object);
             if refusal.is_some() != (verdict == "refused") {
-                disagreements.push(format!("{} is listed as {verdict}; server: {refusal:?}", case.title));
+                disagreements.push(format!(
+                    "{} is listed as {verdict}; server: {refusal:?}",
+                    case.title
+                ));
             }
         }
     }
@@ -138,7 +221,10 @@ fn the_server_gives_the_same_verdicts() {
         let refusal = api.refusal(&case.object);
         refused += usize::from(refusal.is_some());
         if refusal.is_some() == errors.is_empty() {
-            disagreements.push(format!("{}; server: {refusal:?}; dryrig: {errors:?}", case.title));
+            disagreements.push(format!(
+                "{}; server: {refusal:?}; dryrig: {errors:?}",
+                case.title
+            ));
         }
     }
     println!("{} single edits, {refused} of them refused", cases.len());
