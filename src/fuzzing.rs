@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::catalog::image::Image;
-use crate::catalog::quantity::Quantity;
-use crate::catalog::selector::Selector;
 use crate::diagnostic::Diagnostics;
 use crate::drift::{self, Comparison, Rule, Settings};
+use crate::kube::image::Image;
+use crate::kube::quantity::Quantity;
+use crate::kube::selector::Selector;
 use crate::object::{self, Object, Origin};
 pub use crate::yaml::properties::check as yaml;
 

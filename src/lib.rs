@@ -11,15 +11,16 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
-mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
 mod config;
 mod diagnostic;
 mod drift;
+mod ecosystem;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod hex;
+mod kube;
 mod limits;
 mod merge;
 mod object;
@@ -27,6 +28,9 @@ mod path;
 mod plan;
 mod render;
 mod report;
+mod schema;
+mod select;
+mod server;
 mod snapshot;
 #[cfg(test)]
 mod testing;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerate src/catalog/data/ from a real API server.
+"""Regenerate src/schema/data/ from a real API server.
 
 Usage: KUBEBUILDER_ASSETS=DIR tools/catalog.py [--check]
 
@@ -32,7 +32,7 @@ Schema = dict[str, Any]
 Route = tuple[str, ...]
 ITEM, ENTRY = "[]", "{}"
 
-DATA = Path(__file__).resolve().parent.parent / "src/catalog/data"
+DATA = Path(__file__).resolve().parent.parent / "src/schema/data"
 TOKEN = "catalog"
 KEPT_KEYS = {
     "type", "format", "enum", "x-kubernetes-list-type", "x-kubernetes-list-map-keys",
@@ -50,7 +50,7 @@ SPECIAL: dict[str, Schema] = {
          "JSONSchemaPropsOrStringArray"], FREE_FORM),
 }
 ZEROS: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False}
-# Defaults that depend on other fields, which src/catalog/defaults.rs derives instead.
+# Defaults that depend on other fields, which src/schema/defaults.rs derives instead.
 CONDITIONAL = {
     ("core.v1.Container", "imagePullPolicy"), ("core.v1.EphemeralContainer", "imagePullPolicy"),
     ("core.v1.ImageVolumeSource", "pullPolicy"), ("core.v1.ServiceSpec", "internalTrafficPolicy"),

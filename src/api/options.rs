@@ -1,8 +1,8 @@
 //! What the pipelines may be told about the cluster.
 
-use crate::catalog::{KubeVersion, syntax};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::drift::Comparison;
+use crate::kube::{KubeVersion, syntax};
 use crate::object::{self, Object};
 use crate::yaml::Source;
 

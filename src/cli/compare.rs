@@ -7,10 +7,10 @@ use clap::ValueEnum;
 use super::flags::{self, Cluster, Target};
 use super::input;
 use super::render::{self, Desired};
-use crate::catalog::selector::Selector;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::drift::{self, Comparison, Mode, Rule};
+use crate::kube::selector::Selector;
 use crate::object::{self, Object};
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::input;
-use crate::catalog::{KubeVersion, syntax};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::{KubeVersion, syntax};
 use crate::object::{self, Object};
 
 /// The cluster that manifests are meant for.

@@ -9,12 +9,12 @@ use serde_json::json;
 
 use super::flags::{self, Cluster};
 use super::input::{self, Disk};
-use crate::catalog::target::Target;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::Origin;
 use crate::path::FieldPath;
 use crate::render::Draft;
+use crate::select::target::Target;
 use crate::transform::{Context, DropRule, ImageRule, PatchRule, SidecarRule, Steps, Transforms};
 use crate::yaml::{self, Parsed, Source};
 

@@ -7,9 +7,10 @@ use super::files::{Access, NewFile, write_all};
 use super::flags::{Cluster, ManifestFormat, Target};
 use super::input;
 use super::output::Outcome;
-use crate::catalog::{Catalog, KubeVersion};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::KubeVersion;
 use crate::report::upgrade::{self as report, Finding, Tense};
+use crate::schema::Catalog;
 use crate::upgrade::{self, Change, File, Foreign, Removed, Upgraded};
 
 const EXAMPLE: &str = "Example:

@@ -8,8 +8,8 @@ use super::flags::Target;
 use super::input;
 use super::output::{self, Outcome};
 use super::render::{self, Desired};
-use crate::catalog::KubeVersion;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::kube::KubeVersion;
 use crate::report::problems;
 use crate::validate::{self, Context};
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::{Juju, Operator, Workload};
-use crate::catalog::KubeVersion;
 use crate::drift;
+use crate::kube::KubeVersion;
 use crate::object::Object;
 use crate::transform::Transforms;
 

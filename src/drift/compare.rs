@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::pattern::item_names;
-use crate::catalog::{Scalar, Shape};
 use crate::merge::Layout;
+use crate::merge::item_names;
 use crate::object::{Map, ValueExt};
 use crate::path::{FieldPath, Segment};
+use crate::schema::{Scalar, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChangeKind {

@@ -5,11 +5,14 @@ use serde_json::Value;
 
 use super::matching::Inventory;
 use super::owners::manager_names;
-use super::pattern::{Pattern, paired};
+use super::restore::keep_live;
 use super::{Comparison, Mode};
-use crate::catalog::quantity::Quantity;
-use crate::catalog::{Resource, Scalar, Shape, pods};
+use crate::kube::duration::nanoseconds;
+use crate::kube::quantity::Quantity;
+use crate::merge::paired;
 use crate::object::{Identity, Object, ValueExt};
+use crate::schema::{Resource, Scalar, Shape, pods};
+use crate::select::pattern::Pattern;
 
 /// Labels and annotations that deployers add as they install.
 const ADDED_LABELS: &[&str] = &[
@@ -160,7 +163,7 @@ impl Leniency {
             }
         }
         for pattern in patterns {
-            pattern.keep_live(predicted, live, resource.shape);
+            keep_live(&pattern, predicted, live, resource.shape);
         }
         keep_spelling(predicted, live, resource.shape, !resource.is_builtin());
     }
@@ -204,30 +207,5 @@ pub fn keep_spelling(predicted: &mut Value, live: &Value, shape: &Shape, has_dur
                 new.clone_from(old);
             }
         }
-    }
-}
-
-/// A Go duration such as `1h30m`.
-fn nanoseconds(mut text: &str) -> Option<i64> {
-    const UNITS: [(&str, f64); 7] = [
-        ("ns", 1.0),
-        ("us", 1e3),
-        ("µs", 1e3),
-        ("ms", 1e6),
-        ("s", 1e9),
-        ("m", 6e10),
-        ("h", 3.6e12),
-    ];
-    let mut total = 0.0;
-    loop {
-        let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let (rest, scale) = UNITS
-            .iter()
-            .find_map(|(unit, scale)| Some((rest.strip_prefix(unit)?, scale)))?;
-        total += number.parse::<f64>().ok()? * scale;
-        if rest.is_empty() {
-            return Some(total.round() as i64);
-        }
-        text = rest;
     }
 }

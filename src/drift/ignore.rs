@@ -4,14 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::jq;
 use super::owners::Owners;
-use super::pattern::{Pattern, keep_held};
-use crate::catalog::Shape;
-use crate::catalog::target::{Matcher, Target};
+use super::restore::{keep_held, keep_live};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::{Identity, Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::Shape;
+use crate::select::jq;
+use crate::select::pattern::Pattern;
+use crate::select::target::{Matcher, Target};
 
 /// How `dryrig diff` and `dryrig plan` compare this app with a cluster.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -224,7 +225,7 @@ impl Rule {
     ) {
         self.patterns
             .iter()
-            .for_each(|pattern| pattern.keep_live(predicted, live, shape));
+            .for_each(|pattern| keep_live(pattern, predicted, live, shape));
         let held = self
             .managers
             .iter()

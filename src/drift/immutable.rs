@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::Change;
 use super::forgive::keep_spelling;
-use crate::catalog::quantity::Quantity;
-use crate::catalog::{Catalog, Resource};
+use crate::kube::quantity::Quantity;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
+use crate::schema::{Catalog, Resource};
 
 /// The live object, with its status, and the predicted one.
 #[derive(Clone, Copy)]

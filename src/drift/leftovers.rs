@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::owners::{Owners, manager_names};
-use crate::catalog::pods;
 use crate::merge::FieldSet;
 use crate::object::{Object, ValueExt};
+use crate::schema::pods;
 
 /// Returns the Secret keys that it removed without being sure whose they are.
 pub fn release(

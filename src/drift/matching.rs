@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::Comparison;
-use crate::catalog::{Catalog, Scope};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{Identity, Object};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, Scope};
 
 pub struct Inventory<'o, 'c> {
     catalog: &'c Catalog<'o>,

@@ -5,14 +5,13 @@ mod extras;
 mod forgive;
 mod ignore;
 mod immutable;
-mod jq;
 mod leftovers;
 mod mask;
 mod matching;
 mod owners;
-mod pattern;
 mod predict;
 mod previous;
+mod restore;
 mod unions;
 mod update;
 
@@ -27,14 +26,13 @@ pub use forgive::is_deployer_stamp;
 pub use ignore::{Rule, Settings};
 pub use mask::is_public;
 pub use owners::Evidence;
-pub use pattern::{Step, paired};
 pub use predict::{LAST_APPLIED, Prediction, content_of, wanted_content};
 pub use previous::read_previous;
 
-use crate::catalog::selector::Selector;
-use crate::catalog::{Catalog, Resource};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::selector::Selector;
 use crate::object::{self, Identity, Object, ValueExt};
+use crate::schema::{Catalog, Resource};
 use matching::Inventory;
 use predict::Predictor;
 

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::predict::LAST_APPLIED;
 use super::{Comparison, Mode};
-use crate::catalog::Shape;
 use crate::merge::{FieldSet, Layout, Ownership, item_key};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
+use crate::schema::Shape;
 
 const CLIENT_SIDE: &str = "kubectl-client-side-apply";
 

@@ -9,9 +9,10 @@ use super::forgive::Leniency;
 use super::matching::{Inventory, is_hook};
 use super::owners::Owners;
 use super::{Comparison, Entry, Mode, State, immutable, leftovers, unions, update};
-use crate::catalog::{Catalog, KubeVersion, Resource, stored_form};
+use crate::kube::KubeVersion;
 use crate::merge;
 use crate::object::{Identity, Map, Object, ValueExt, lookup, same};
+use crate::schema::{Catalog, Resource, stored_form};
 use crate::upgrade;
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

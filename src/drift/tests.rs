@@ -5,9 +5,9 @@ use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::catalog::stored_form;
 use crate::merge::{self, FieldSet};
 use crate::object::Origin;
+use crate::schema::stored_form;
 use crate::testing::seeded;
 
 fn some_of<T: Clone + std::fmt::Debug + 'static>(items: Vec<T>) -> impl Strategy<Value = Vec<T>> {

@@ -3,9 +3,9 @@
 
 use serde_json::Value;
 
-use super::pattern::paired;
-use crate::catalog::Shape;
+use crate::merge::paired;
 use crate::object::Map;
+use crate::schema::Shape;
 
 /// (type, its alternatives); with none listed, every field but `name` is one.
 const UNIONS: &[(&str, &[&str])] = &[

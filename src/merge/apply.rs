@@ -5,8 +5,8 @@ use serde_json::Value;
 use smallvec::SmallVec;
 
 use super::fields::{FieldSet, Layout, item_key};
-use crate::catalog::Shape;
 use crate::object::{Map, ValueExt, lookup, same};
+use crate::schema::Shape;
 
 /// Who owns what, at one place in an object.
 #[derive(Default)]

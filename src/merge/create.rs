@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::strategic::{DIRECTIVE, ORDER, patch_identity, patch_keys};
-use crate::catalog::Shape;
 use crate::object::Map;
 use crate::path::Trail;
+use crate::schema::Shape;
 
 /// RFC 7386, which replaces lists whole and cannot store a null.
 pub fn create_merge_patch(from: &Value, to: &Value) -> Value {

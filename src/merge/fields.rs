@@ -6,8 +6,8 @@ use std::fmt::Write;
 use serde_json::Value;
 use smallvec::SmallVec;
 
-use crate::catalog::{ListKind, Shape};
 use crate::object::{FEW_KEYS, Map, lookup};
+use crate::schema::{ListKind, Shape};
 
 /// The union of some `fieldsV1` trees, at one place in an object.
 #[derive(Clone, Debug, Default)]
@@ -204,7 +204,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::catalog::shape_named;
+    use crate::schema::shape_named;
 
     #[test]
     fn an_applied_value_owns_its_items_by_key_with_defaults() {

@@ -3,6 +3,7 @@
 mod apply;
 mod create;
 mod fields;
+mod pairing;
 mod strategic;
 
 use serde_json::Value;
@@ -10,6 +11,7 @@ use serde_json::Value;
 pub use apply::{Ownership, apply, can_apply};
 pub use create::{create_json_patch, create_merge_patch, create_strategic_patch};
 pub use fields::{FieldSet, Layout, extract, item_key};
+pub use pairing::{item_names, paired};
 pub use strategic::strategic_merge;
 
 /// Applies an RFC 7386 merge patch. Unlike `json_patch::merge`, it keeps the order of the remaining keys.

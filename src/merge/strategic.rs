@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use crate::catalog::{ListKind, Shape};
 use crate::object::{Map, ValueExt};
 use crate::path::Trail;
+use crate::schema::{ListKind, Shape};
 
 pub(super) const DIRECTIVE: &str = "$patch";
 pub(super) const ORDER: &str = "$setElementOrder/";
@@ -251,7 +251,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::catalog::shape_named;
+    use crate::schema::shape_named;
 
     fn patched(mut pod: Value, patch: Value) -> Result<Value, String> {
         strategic_merge(&mut pod, &patch, &shape_named("core.v1.PodSpec")).map(|()| pod)

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::undo::{Reversal, recreatable};
 use super::{Action, Plan, protect, recreate};
-use crate::catalog::{Resource, Shape, stored_form};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{Entry, LAST_APPLIED, Prediction, content_of, wanted_content};
 use crate::merge::{self, FieldSet};
 use crate::object::file_name::file_stem;
 use crate::object::{Identity, Object, ValueExt, split_api_version};
 use crate::path::FieldPath;
+use crate::schema::{Resource, Shape, stored_form};
 
 /// The field manager of what a plan writes, where no other deployer applies it.
 const OWN_MANAGER: &str = "dryrig";

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Action;
-use crate::catalog::Resource;
 use crate::drift::{Entry, wanted_content};
 use crate::hex;
 use crate::object::ValueExt;
+use crate::schema::Resource;
 
 const TAG: &str = "dryrig/plan-effects/v1";
 const PREFIX: &str = "sha256:";

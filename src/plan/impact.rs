@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Action, Step};
-use crate::catalog::operators;
-use crate::catalog::pods::{self, Usage};
 use crate::drift::{Drift, Entry};
+use crate::ecosystem::operators;
 use crate::object::{Identity, Object, ValueExt};
 use crate::path::{FieldPath, Segment};
+use crate::schema::pods::{self, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {

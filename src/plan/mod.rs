@@ -13,10 +13,11 @@ pub use bundle::{File, bundle};
 pub use digest::parse_digest;
 pub use impact::{Effect, Impact};
 
-use crate::catalog::{KubeVersion, order};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{self, Comparison, Drift, Entry, State};
+use crate::kube::KubeVersion;
 use crate::object::Identity;
+use crate::schema::order;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Permissions {

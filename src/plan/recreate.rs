@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::undo::recreatable;
 use super::{Action, Step};
-use crate::catalog::stored_form;
 use crate::drift::{Drift, LAST_APPLIED, Prediction, compare_values, is_deployer_stamp};
 use crate::object::ValueExt;
+use crate::schema::stored_form;
 
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 

@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Action, Step};
-use crate::catalog::KubeVersion;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::drift::{Comparison, Drift, Entry, Prediction};
+use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::validate;
 

@@ -5,9 +5,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::names::shorten;
-use crate::catalog::KubeVersion;
 use crate::config::{Content, Place, StringMap};
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::kube::KubeVersion;
 use crate::object::{Loader, Map, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 

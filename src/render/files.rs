@@ -6,8 +6,8 @@ use k8s_openapi::api::core::v1::{ConfigMap, ConfigMapVolumeSource, Volume};
 use super::build::{Build, Stamp, made_from};
 use super::names::{self, shorten};
 use super::pod::{Pod, mount_of};
-use crate::catalog::syntax;
 use crate::config::{ConfigFiles, Place};
+use crate::kube::syntax;
 
 /// Renders the ConfigMap `name` and mounts it. `source` says how its keys become files, and gets its name here.
 pub fn render<'o>(

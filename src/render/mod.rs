@@ -21,11 +21,12 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::catalog::{Catalog, KubeVersion, order};
 use crate::config::Place;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location, Severity};
+use crate::kube::KubeVersion;
 use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, order};
 use crate::{drift, transform, validate};
 pub use build::lead_with;
 use juju::DumpIndex;

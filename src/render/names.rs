@@ -34,7 +34,7 @@ pub fn hash(text: &str, digits: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalog::syntax;
+    use crate::kube::syntax;
 
     #[test]
     fn names_that_fit_are_kept_and_the_others_stay_distinct_and_valid() {

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::build::{Build, Stamp};
-use crate::catalog::{self, Catalog, CustomKind, Scope, lifecycle};
 use crate::config::{self, Manifests, Place, Spec, StringMap};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader, Object, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::{self, Catalog, CustomKind, Scope, lifecycle};
 
 #[derive(Default)]
 pub struct Included {
@@ -176,9 +176,9 @@ pub fn unknown_kind(object: &Object, crds: &[Object]) -> Diagnostic {
             "Kubernetes has no such kind in {}",
             object.api_version()
         ));
-        return match catalog::builtin_kinds().find(|(_, known)| *known == kind) {
+        return match schema::builtin_kinds().find(|(_, known)| *known == kind) {
             Some((api_version, _)) => problem.with_help(format!("its apiVersion is {api_version}")),
-            None => problem.suggesting(kind, catalog::builtin_kinds().map(|(_, known)| known)),
+            None => problem.suggesting(kind, schema::builtin_kinds().map(|(_, known)| known)),
         };
     }
     let in_group = crds

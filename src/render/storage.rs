@@ -9,8 +9,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::build::{Build, made_from};
 use super::pod::Pod;
-use crate::catalog::{quantity, syntax};
 use crate::config::{Place, Storage};
+use crate::kube::{quantity, syntax};
 
 /// The key that each field of a claim comes from.
 pub const CLAIM_KEYS: &[(&str, &str)] = &[

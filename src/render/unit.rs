@@ -6,11 +6,12 @@ use super::build::Build;
 use super::juju::{DumpIndex, Model};
 use super::resources::{self, Included, Winner};
 use super::{Context, names, report_new, secrets, standard};
-use crate::catalog::{self, Catalog, KubeVersion, syntax};
 use crate::config::{self, App, Place};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::kube::{KubeVersion, syntax};
 use crate::object::{Object, Origin};
 use crate::path::{FieldPath, Segment};
+use crate::schema::{self, Catalog};
 use crate::upgrade::{self, Removed};
 use crate::{drift, transform};
 
@@ -306,7 +307,7 @@ impl<'u> Unit<'u> {
 /// People expect a pod's other fields, such as `nodeSelector`, beside `containers`.
 fn with_patch_advice(problem: Diagnostic) -> Diagnostic {
     let is_pod_field = |key| {
-        catalog::shape_named("core.v1.PodSpec")
+        schema::shape_named("core.v1.PodSpec")
             .object()
             .is_some_and(|pod| pod.child(key).is_some())
     };

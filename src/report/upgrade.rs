@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::catalog::KubeVersion;
 use crate::diagnostic::{Location, Subject};
+use crate::kube::KubeVersion;
 use crate::object::Object;
 use crate::upgrade::Outdated;
 

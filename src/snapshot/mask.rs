@@ -6,10 +6,12 @@ use std::str::FromStr;
 use serde_json::Value;
 
 use super::{Masking, identity};
-use crate::catalog::Shape;
-use crate::drift::{self, Change, Rule, Step};
+use crate::drift::{self, Change, Rule};
+use crate::merge;
 use crate::object::{Object, ValueExt};
 use crate::path::Segment;
+use crate::schema::Shape;
+use crate::select::pattern::Hop;
 
 const SECRET: &str = "<dryrig:secret>";
 const MASKED: &str = "<dryrig:masked>";
@@ -31,8 +33,8 @@ impl FromStr for Mask {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let rule = Rule::for_pointer(text)?;
-        let hides_identity = |steps: &[Step]| match steps {
-            [Step::Key(key)] => matches!(key.as_str(), "apiVersion" | "kind" | "metadata"),
+        let hides_identity = |steps: &[Hop]| match steps {
+            [Hop::Key(key)] => matches!(key.as_str(), "apiVersion" | "kind" | "metadata"),
             other => other.len() < 2,
         };
         if rule
@@ -113,21 +115,21 @@ pub fn hide_secret_change(change: &mut Change) {
 }
 
 /// Returns whether the steps led anywhere.
-fn cover(value: &mut Value, steps: &[Step]) -> bool {
+fn cover(value: &mut Value, steps: &[Hop]) -> bool {
     let Some((step, rest)) = steps.split_first() else {
         *value = MASKED.into();
         return true;
     };
     let children: Vec<&mut Value> = match (step, value) {
-        (Step::Key(key), Value::Object(map)) => map.get_mut(key).into_iter().collect(),
-        (Step::Key(key), Value::Array(items)) => key
+        (Hop::Key(key), Value::Object(map)) => map.get_mut(key).into_iter().collect(),
+        (Hop::Key(key), Value::Array(items)) => key
             .parse()
             .ok()
             .and_then(|at: usize| items.get_mut(at))
             .into_iter()
             .collect(),
-        (Step::Each, Value::Object(map)) => map.values_mut().collect(),
-        (Step::Each, Value::Array(items)) => items.iter_mut().collect(),
+        (Hop::Each, Value::Object(map)) => map.values_mut().collect(),
+        (Hop::Each, Value::Array(items)) => items.iter_mut().collect(),
         _ => Vec::new(),
     };
     children
@@ -278,7 +280,7 @@ fn copy_markers(value: &mut Value, stored: &Value, shape: &Shape) {
                     .get(at)
                     .filter(|other| other.entries().any(|(_, it)| it == VARIES))
             };
-            let places = drift::paired(items, others, shape);
+            let places = merge::paired(items, others, shape);
             let is_same_length = items.len() == others.len();
             for (at, (item, place)) in items.iter_mut().zip(places).enumerate() {
                 let fallback = || {

@@ -4,11 +4,11 @@ mod file;
 mod mask;
 mod pairing;
 
-use crate::catalog::{Catalog, Shape};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::drift::{self, Change};
 use crate::object::{Identity, Object};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, Shape};
 pub use mask::Mask;
 
 /// What a snapshot hides, beside the values that vary.

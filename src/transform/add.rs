@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::{Context, markers};
-use crate::catalog::{Catalog, order};
+use super::Context;
 use crate::diagnostic::{Diagnostics, Failed};
+use crate::ecosystem::markers;
 use crate::object::{self, Identity, Loader, Object, Origin, find_duplicates};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, order};
 
 pub fn read(
     path: &str,

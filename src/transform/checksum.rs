@@ -10,10 +10,11 @@ use foldhash::HashMap;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{markers, metadata};
-use crate::catalog::pods::{self, Usage};
+use super::metadata;
+use crate::ecosystem::markers;
 use crate::hex;
 use crate::object::{Object, ValueExt};
+use crate::schema::pods::{self, Usage};
 
 const ANNOTATION: &str = "dryrig/config-checksum";
 

@@ -6,12 +6,13 @@
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::{markers, metadata};
-use crate::catalog::Catalog;
+use super::metadata;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::ecosystem::markers;
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt, find_duplicates};
 use crate::path::FieldPath;
+use crate::schema::Catalog;
 use crate::yaml;
 
 pub const ENDING: &str = ".yaml";

@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use super::selection::OPTIONAL_HELP;
 use super::spec::ImageRule;
-use crate::catalog::image::{self, Image};
-use crate::catalog::lifecycle;
-use crate::catalog::pods::{self, CONTAINER_LISTS};
 use crate::diagnostic::{Diagnostic, Diagnostics, closest};
+use crate::kube::image::{self, Image};
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::{FieldPath, Trail};
+use crate::schema::lifecycle;
+use crate::schema::pods::{self, CONTAINER_LISTS};
 
 /// Istio replaces this word with its proxy's image when the pod is created.
 const INJECTED_LATER: &str = "auto";

@@ -4,12 +4,13 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::metadata::{LABELS, Pairs, entry_error, pod_template, set, set_all};
-use crate::catalog::pods::Workload;
-use crate::catalog::selector::Selector;
-use crate::catalog::{lifecycle, syntax};
 use crate::diagnostic::{Diagnostic, Diagnostics, Subject};
+use crate::kube::selector::Selector;
+use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::lifecycle;
+use crate::schema::pods::Workload;
 
 /// Kinds that pick other objects' pods by label, as (group, kind, the selector's path).
 const POD_PICKERS: [(&str, &str, &str); 3] = [

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::markers;
-use crate::catalog::pods::{self, Workload};
-use crate::catalog::syntax;
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::ecosystem::markers;
+use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::pods::{self, Workload};
 
 pub const LABELS: &str = "metadata.labels";
 pub const ANNOTATIONS: &str = "metadata.annotations";

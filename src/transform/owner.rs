@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::Context;
 use super::metadata::{self, ANNOTATIONS};
-use super::{Context, markers};
-use crate::catalog::{Catalog, Scope};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::ecosystem::markers;
 use crate::object::{self, Loader, Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, Scope};
 
 const REFERENCES: &str = "metadata.ownerReferences";
 const DUMP_HELP: &str = "dump the owner with `kubectl get KIND NAME -o yaml`";

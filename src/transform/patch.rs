@@ -9,14 +9,16 @@ use serde_json::Value;
 use super::metadata::ANNOTATIONS;
 use super::selection::{self, OPTIONAL_HELP, Selection};
 use super::spec::{PatchRule, PatchType};
-use super::{Context, markers, operations};
-use crate::catalog::target::Target;
-use crate::catalog::{Catalog, KubeVersion, ListKind, Shape, lifecycle};
+use super::{Context, operations};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::ecosystem::markers;
+use crate::kube::KubeVersion;
 use crate::object::{Loader, Object, Origin, ValueExt, split_api_version, type_name};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, ListKind, Shape, lifecycle};
+use crate::select::target::Target;
 use crate::yaml::{self, Parsed, Source};
-use crate::{merge, validate};
+use crate::{merge, server};
 
 const REPLACES_LIST: &str =
     "the patch replaces this whole list, since no CRD at hand gives it a merge key";
@@ -64,8 +66,9 @@ pub fn read(
             diagnostics,
         )?,
         _ => {
-            return Err(diagnostics
-                .fail(written.error(&FieldPath::root(), "a patch needs either `patch` or `path`")));
+            return Err(diagnostics.fail(
+                written.error(&FieldPath::root(), "a patch needs either `patch` or `path`"),
+            ));
         }
     };
     if bodies.is_empty() {
@@ -335,8 +338,8 @@ fn new_fault(object: &Object, patched: &Value, catalog: &Catalog<'_>) -> Option<
         .resource(object.api_version(), object.kind())
         .filter(|_| is_same_api)?
         .shape;
-    let fault = validate::check_value(patched, shape).into_iter().next()?;
-    validate::check_value(object.body(), shape)
+    let fault = server::check_value(patched, shape).into_iter().next()?;
+    server::check_value(object.body(), shape)
         .is_empty()
         .then_some(fault)
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, markers};
-use crate::catalog::Scope;
-use crate::catalog::target::{Matcher, Target};
+use super::Context;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest};
+use crate::ecosystem::markers;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
+use crate::schema::Scope;
+use crate::select::target::{Matcher, Target};
 
 pub const OPTIONAL_HELP: &str =
     "if that is expected, set `optional: true` on the rule, or pass --optional with its flag";

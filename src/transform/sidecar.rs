@@ -6,11 +6,12 @@ use super::images::Rewriter;
 use super::selection::Selection;
 use super::spec::SidecarRule;
 use super::{Context, metadata};
-use crate::catalog::{self, pods::CONTAINER_LISTS, syntax};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
-use crate::validate;
+use crate::schema::{self, pods::CONTAINER_LISTS};
+use crate::server;
 
 const VOLUMES: &str = "volumes";
 
@@ -124,12 +125,12 @@ impl Sidecar {
 }
 
 fn check_item(list: &str, item: &Value, written: &Origin, diagnostics: &mut Diagnostics) {
-    let shape = catalog::shape_named(if list == VOLUMES {
+    let shape = schema::shape_named(if list == VOLUMES {
         "core.v1.Volume"
     } else {
         "core.v1.Container"
     });
-    for fault in validate::check_value(item, &shape) {
+    for fault in server::check_value(item, &shape) {
         diagnostics.push(
             written
                 .locate(fault.path())

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::catalog::target::Target;
+use crate::select::target::Target;
 
 /// Steps to run on the manifests, in the order of these keys.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::{Outdated, Removed, kinds, upgrade};
-use crate::catalog::KubeVersion;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::KubeVersion;
 use crate::object::{self, Object, ValueExt};
 use crate::path::FieldPath;
 use crate::yaml::{self, Document, Parsed, Source};

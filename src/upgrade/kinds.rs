@@ -3,8 +3,9 @@
 use super::edit::MapExt;
 use super::notes::Notes;
 use super::{autoscaler, crd, network, simple, webhooks, workloads};
-use crate::catalog::{KubeVersion, lifecycle};
+use crate::kube::KubeVersion;
 use crate::object::{Map, ValueExt, split_api_version};
+use crate::schema::lifecycle;
 use crate::yaml::Moves;
 
 /// From one API version of a kind to a later one.

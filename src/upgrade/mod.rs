@@ -15,10 +15,11 @@ mod workloads;
 
 use serde_json::Value;
 
-use crate::catalog::{KubeVersion, lifecycle};
 use crate::diagnostic::{Diagnostics, Severity};
+use crate::kube::KubeVersion;
 use crate::object::{Object, split_api_version};
 use crate::path::FieldPath;
+use crate::schema::lifecycle;
 pub use file::{Change, File, Foreign, Upgraded};
 use kinds::Step;
 use notes::Notes;

@@ -1,7 +1,7 @@
 //! Fields that name another object by `apiVersion` and `kind`, and so must follow it to its new version.
 
 use super::Outdated;
-use crate::catalog::KubeVersion;
+use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::{Trail, visit_route};
 

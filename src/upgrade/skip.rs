@@ -1,10 +1,11 @@
 //! Tells manifests from the other YAML in a repository: Go templates, chart values, CI settings.
 
 use super::file::{File, Foreign};
-use crate::catalog::{KubeVersion, lifecycle};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::lifecycle;
 use crate::yaml::Source;
 
 const NOT_KUBERNETES: &str = "skipped: this is not a Kubernetes object";

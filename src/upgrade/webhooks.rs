@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use super::edit::{MapExt, maps_in};
 use super::kinds::Step;
 use super::notes::Notes;
-use crate::catalog::{Catalog, KubeVersion, lifecycle};
+use crate::kube::KubeVersion;
 use crate::object::{Map, ValueExt, split_api_version};
 use crate::path::FieldPath;
+use crate::schema::{Catalog, lifecycle};
 
 pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
     let mut names = Names::of(object.field("webhooks"));

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::Context;
-use crate::catalog::operators::{Destination, destinations};
 use crate::diagnostic::Diagnostic;
+use crate::ecosystem::operators::{Destination, destinations};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 

@@ -1,24 +1,18 @@
 //! What the API server would refuse, and what the objects need that nothing provides.
 
-mod decode;
 mod destinations;
-mod node;
-mod object;
 mod references;
-mod rules;
-mod served;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-pub use decode::check_value;
-
-use crate::catalog::{Catalog, KubeVersion};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::kube::KubeVersion;
 use crate::object::{Object, find_duplicates};
 use crate::path::FieldPath;
-use object::{Checked, Checker};
+use crate::schema::Catalog;
+use crate::server::{Checked, Checker};
 use references::Providers;
 
 /// Below this many objects, starting threads costs more than it saves.
@@ -113,19 +107,4 @@ fn in_input_order(mut problems: Vec<Diagnostic>, objects: &[Object]) -> Diagnost
     let mut ordered = Diagnostics::default();
     ordered.extend(problems);
     ordered
-}
-
-/// For what the catalogue does not know: an error, but only a warning if the target may know more.
-fn unless_newer(problem: Diagnostic, release: KubeVersion) -> Diagnostic {
-    if release <= KubeVersion::CATALOG {
-        return problem;
-    }
-    let doubt = format!(
-        "dryrig has the schemas of {}; this may be new in {release}",
-        KubeVersion::CATALOG
-    );
-    let help = problem
-        .help()
-        .map_or(doubt.clone(), |help| format!("{help} {doubt}"));
-    problem.with_severity(Severity::Warning).with_help(help)
 }

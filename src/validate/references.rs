@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::Context;
-use crate::catalog::{operators, pods};
 use crate::diagnostic::Diagnostic;
+use crate::ecosystem::operators;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::pods;
 
 const ACCOUNT: &str = "ServiceAccount";
 /// What the control plane puts in every namespace.

@@ -7,10 +7,11 @@ use crate::support::repository;
 
 const LAYERS: &[&[&str]] = &[
     &["hex", "limits", "path", "diagnostic"],
-    &["yaml", "object"],
-    &["catalog"],
-    &["merge", "upgrade", "validate"],
-    &["transform", "drift"],
+    &["yaml", "object", "kube"],
+    &["schema", "select"],
+    &["merge", "upgrade", "server"],
+    &["ecosystem"],
+    &["transform", "drift", "validate"],
     &["config", "render", "plan", "snapshot"],
     &["report", "api", "cli"],
 ];

@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::scheme;
-use crate::catalog::KubeVersion;
+use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::render::build::unless_empty;
 

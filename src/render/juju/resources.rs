@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::{Model, scheme};
-use crate::catalog::{Catalog, KubeVersion, Scope};
+use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::render::build::Build;
 use crate::render::names::{self, shorten};
 use crate::render::resources::{self, Winner};
+use crate::schema::{Catalog, Scope};
 use crate::upgrade::{self, Removed};
 
 const ADMISSION: &str = "admissionregistration.k8s.io";

@@ -4,9 +4,9 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::keywords::{NEVER_VALID, OTHERS};
-use crate::catalog::openapi::{EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::openapi::{EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE};
 use crate::upgrade::edit::MapExt;
 use crate::upgrade::notes::Notes;
 

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::keywords::{self, OTHERS, as_schema};
 use super::schema::Repair;
-use crate::catalog::openapi::{INT_OR_STRING, KEEP};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::openapi::{INT_OR_STRING, KEEP};
 use crate::upgrade::edit::{MapExt, map_in};
 
 const JUNCTORS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];

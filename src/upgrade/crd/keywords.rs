@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::drop_unread;
-use crate::catalog::openapi::{
-    EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern,
-};
-use crate::catalog::shape_named;
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
+use crate::schema::openapi::{
+    EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern,
+};
+use crate::schema::shape_named;
 use crate::upgrade::edit::{MapExt, map_in};
 use crate::upgrade::notes::Notes;
 

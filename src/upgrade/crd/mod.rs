@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 
 use super::edit::{MapExt, map_in, maps_in};
 use super::notes::Notes;
-use crate::catalog::openapi::KEEP;
-use crate::catalog::{Shape, shape_named};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::openapi::KEEP;
+use crate::schema::{Shape, shape_named};
 use schema::{Rules, Unknown};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";

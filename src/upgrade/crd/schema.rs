@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::keywords::{self, NEVER_VALID, OTHERS, as_schema};
 use super::{extensions, junctors};
-use crate::catalog::openapi::{self, INT_OR_STRING, KEEP, Patterns};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::openapi::{self, INT_OR_STRING, KEEP, Patterns};
 use crate::upgrade::edit::{MapExt, map_in};
 use crate::upgrade::notes::Notes;
 

@@ -1,0 +1,12 @@
+//! Kubernetes' own value types, which need no schema.
+
+pub mod duration;
+mod group_kind;
+pub mod image;
+pub mod quantity;
+pub mod selector;
+pub mod syntax;
+mod version;
+
+pub use group_kind::GroupKind;
+pub use version::KubeVersion;
