@@ -6,7 +6,7 @@ mod results;
 pub use options::Options;
 pub use results::{Error, Manifests, Report};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader, Object, Origin};
 use crate::snapshot::{Masking, Snapshot};
 use crate::transform::Transforms;
@@ -211,7 +211,10 @@ fn read<'o>(
         object::read_all(inputs, diagnostics)?,
     );
     if objects.is_empty() {
-        return Err(diagnostics.fail(Diagnostic::error("the input holds no objects")));
+        return Err(diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
+            "the input holds no objects",
+        )));
     }
     Ok((resolved, objects))
 }

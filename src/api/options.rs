@@ -1,6 +1,6 @@
 //! What the pipelines may be told about the cluster.
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift::Comparison;
 use crate::kube::{KubeVersion, syntax};
 use crate::object::{self, Object};
@@ -65,7 +65,7 @@ impl Options {
     }
 
     pub(super) fn resolve(&self, diagnostics: &mut Diagnostics) -> Result<Resolved<'_>, Failed> {
-        let mut refuse = |cause: String| diagnostics.fail(Diagnostic::error(cause));
+        let mut refuse = |cause: String| diagnostics.fail(Diagnostic::error(Code::UNSORTED, cause));
         let namespace = self.namespace.as_deref();
         namespace
             .map_or(Ok(()), syntax::dns_label)

@@ -8,7 +8,7 @@ use super::flags::{self, Cluster, Target};
 use super::input;
 use super::render::{self, Desired};
 use crate::config;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift::{self, Comparison, Mode, Rule};
 use crate::kube::selector::Selector;
 use crate::object::{self, Object};
@@ -100,6 +100,7 @@ impl Args {
             .filter(|dump| dump.bytes().trim_ascii().is_empty())
         {
             let problem = Diagnostic::warning(
+                Code::UNSORTED,
                 "this dump is empty; if kubectl failed, objects will wrongly count as missing",
             );
             diagnostics.push(problem.in_file(dump.name()));

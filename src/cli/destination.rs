@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::flags::ManifestFormat;
 use super::out_dir;
 use super::output::{self, Outcome};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object};
 use crate::transform::folder;
 
@@ -59,6 +59,7 @@ impl Destination {
 
 pub fn no_objects() -> Diagnostic {
     Diagnostic::error(
+        Code::UNSORTED,
         "the result has no objects, which Helm, Argo CD and Flux would take as \"delete everything\"",
     )
 }

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use super::compare::{self, ReportFormat};
 use super::output::{self, Outcome};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift;
 use crate::report::drift::{self as report, PatchType};
 
@@ -39,7 +39,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let show_secrets = args.inputs.show_secrets;
     let inputs = output::never_freed(args.inputs.read(diagnostics)?);
     if inputs.desired.is_empty() {
-        let problem = Diagnostic::error("there are no desired objects to compare");
+        let problem = Diagnostic::error(Code::UNSORTED, "there are no desired objects to compare");
         return Err(diagnostics.fail(problem.with_help(
             "check the command that made them; `dryrig plan --prune` plans a teardown",
         )));

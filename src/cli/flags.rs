@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::input;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::{KubeVersion, syntax};
 use crate::object::{self, Object};
 
@@ -79,9 +79,12 @@ fn or_environment<T>(
     else {
         return Ok(flag);
     };
-    parse(&value)
-        .map(Some)
-        .map_err(|cause| diagnostics.fail(Diagnostic::error(format!("${variable}: {cause}"))))
+    parse(&value).map(Some).map_err(|cause| {
+        diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
+            format!("${variable}: {cause}"),
+        ))
+    })
 }
 
 fn parse_namespace(text: &str) -> Result<String, String> {

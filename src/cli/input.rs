@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::limits;
 use crate::object::{self, Loader, Object};
 use crate::yaml::Source;
@@ -49,10 +49,11 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut found = Vec::new();
     walk(path, &mut HashSet::new(), &mut found)?;
     if found.is_empty() {
-        return Err(
-            Diagnostic::error("this folder holds no .yaml, .yml or .json file")
-                .in_file(path.display().to_string()),
-        );
+        return Err(Diagnostic::error(
+            Code::UNSORTED,
+            "this folder holds no .yaml, .yml or .json file",
+        )
+        .in_file(path.display().to_string()));
     }
     Ok(found)
 }
@@ -103,13 +104,14 @@ fn read_stdin() -> Result<Source, Diagnostic> {
     // A second read would find nothing, and nothing means "delete everything" to some callers.
     static TAKEN: AtomicBool = AtomicBool::new(false);
     if TAKEN.swap(true, Ordering::Relaxed) {
-        return Err(
-            Diagnostic::error("standard input can be used for only one input")
-                .with_help("name a file for the other"),
-        );
+        return Err(Diagnostic::error(
+            Code::UNSORTED,
+            "standard input can be used for only one input",
+        )
+        .with_help("name a file for the other"));
     }
     if io::stdin().is_terminal() {
-        return Err(Diagnostic::error("no input")
+        return Err(Diagnostic::error(Code::UNSORTED, "no input")
             .with_help("name a file or a folder, or pipe manifests in"));
     }
     let name = Path::new("<stdin>");
@@ -135,7 +137,10 @@ pub fn read_limited(expected: u64, reader: impl Read) -> io::Result<Vec<u8>> {
 
 /// `cannot("write", path, &error)`, as a message that names the file.
 pub fn cannot(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot {verb} {}: {error}", path.display()))
+    Diagnostic::error(
+        Code::UNSORTED,
+        format!("cannot {verb} {}: {error}", path.display()),
+    )
 }
 
 /// The real file system and environment.

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use output::Outcome;
 
 /// Render, post-render, upgrade, validate and diff Kubernetes manifests with no cluster.
@@ -64,9 +64,10 @@ pub fn main() -> ExitCode {
             .location()
             .is_some_and(|location| location.file().contains("libyaml"))
         {
-            output::print_messages(&[Diagnostic::error(format!(
-                "internal error, please report it: {info}"
-            ))]);
+            output::print_messages(&[Diagnostic::error(
+                Code::UNSORTED,
+                format!("internal error, please report it: {info}"),
+            )]);
         }
     }));
     let mut diagnostics = Diagnostics::default();

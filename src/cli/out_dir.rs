@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{Access, NewFile, TEMPORARY_PREFIX, write_all};
 use super::input::cannot;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::transform::folder::{self, Author, FolderFile};
 
 /// kustomize refuses a folder that has one of these beside `kustomization.yaml`.
@@ -162,17 +162,23 @@ fn holds(path: &Path, content: &str) -> bool {
 }
 
 fn in_the_way(path: &Path) -> Diagnostic {
-    Diagnostic::error(format!(
-        "{} is in the way, and dryrig did not write it",
-        path.display()
-    ))
+    Diagnostic::error(
+        Code::UNSORTED,
+        format!(
+            "{} is in the way, and dryrig did not write it",
+            path.display()
+        ),
+    )
     .with_help("move it, or give --out-dir a folder of its own and list that in your kustomization")
 }
 
 fn too_new(path: &Path) -> Diagnostic {
-    Diagnostic::error(format!(
-        "{} was written by a later release of dryrig",
-        path.display()
-    ))
+    Diagnostic::error(
+        Code::UNSORTED,
+        format!(
+            "{} was written by a later release of dryrig",
+            path.display()
+        ),
+    )
     .with_help("upgrade dryrig")
 }

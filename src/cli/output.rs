@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 
 /// What a command has to print, and whether its check found something.
 #[must_use]
@@ -57,9 +57,10 @@ pub fn finish(outcome: Result<Outcome, Failed>, diagnostics: &Diagnostics) -> Ex
         // The reader has what it wanted, so there is nothing to say; but the output was cut short.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::from(2),
         Err(error) => {
-            print_messages(&[Diagnostic::error(format!(
-                "cannot write to standard output: {error}"
-            ))]);
+            print_messages(&[Diagnostic::error(
+                Code::UNSORTED,
+                format!("cannot write to standard output: {error}"),
+            )]);
             ExitCode::from(2)
         }
     }

@@ -8,7 +8,7 @@ use super::compare::{self, ReportFormat};
 use super::files::{self, Access, NewFile};
 use super::input::cannot;
 use super::output::{self, Outcome};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::plan::{self, File, Permissions};
 use crate::report::plan as report;
 
@@ -42,13 +42,16 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let inputs = output::never_freed(args.inputs.read(diagnostics)?);
     let comparison = inputs.comparison();
     if args.prune && comparison.previous.is_none() && comparison.selector.is_none() {
-        let problem =
-            Diagnostic::error("--prune needs to know which live objects belong to the app");
+        let problem = Diagnostic::error(
+            Code::UNSORTED,
+            "--prune needs to know which live objects belong to the app",
+        );
         return Err(diagnostics.fail(problem.with_help("add --previous or --selector")));
     }
     if !args.prune && comparison.desired.is_empty() {
         return Err(diagnostics.fail(
-            Diagnostic::error("there are no desired objects").with_help("--prune plans a teardown"),
+            Diagnostic::error(Code::UNSORTED, "there are no desired objects")
+                .with_help("--prune plans a teardown"),
         ));
     }
     let permissions = Permissions {
@@ -65,10 +68,10 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let must_stop =
         plan.blocked_steps() > 0 || approved.is_some_and(|digest| digest != plan.digest);
     match args.out_dir {
-        Some(folder) if must_stop => diagnostics.push(Diagnostic::warning(format!(
-            "{} was not written",
-            folder.display()
-        ))),
+        Some(folder) if must_stop => diagnostics.push(Diagnostic::warning(
+            Code::UNSORTED,
+            format!("{} was not written", folder.display()),
+        )),
         Some(folder) => {
             let files = plan::bundle(&plan, comparison.field_manager, diagnostics)?;
             write_folder(&folder, &files).map_err(|problem| diagnostics.fail(problem))?;
@@ -94,7 +97,8 @@ fn write_folder(folder: &Path, files: &[File]) -> Result<(), Diagnostic> {
         .or_else(|_| std::path::absolute(folder))
         .map_err(unwritable)?;
     if fs::read_dir(&target).is_ok_and(|mut entries| entries.next().is_some()) {
-        let problem = Diagnostic::error(format!("{} is not empty", folder.display()));
+        let problem =
+            Diagnostic::error(Code::UNSORTED, format!("{} is not empty", folder.display()));
         return Err(problem.with_help(
             "name a new folder, or remove this one once its undo.sh is no longer needed",
         ));

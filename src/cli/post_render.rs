@@ -11,7 +11,7 @@ use super::input::{self, Disk};
 use super::output::Outcome;
 use super::steps::{self, StepFlags};
 use crate::config::StepSettings;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::syntax;
 use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
@@ -124,6 +124,7 @@ fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
     }
     match format {
         None if is_krm => Err(diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
             "a KRM function answers on stdout, not in --out-dir",
         ))),
         Some(_) if objects.is_empty() && !may_stay_empty => {
@@ -184,6 +185,7 @@ fn read(sources: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Input, Fa
             object::from_parsed(parsed)
         } else if count > 1 {
             Err(Origin::new(parsed.document).error(
+                Code::UNSORTED,
                 &FieldPath::of("kind"),
                 "a ResourceList must be the only input",
             ))
@@ -210,7 +212,9 @@ fn read_config(path: &Path, diagnostics: &mut Diagnostics) -> Result<(Value, Ori
                 "a config is one YAML document, and this file has {}",
                 documents.len()
             );
-            Err(diagnostics.fail(Diagnostic::error(message).in_file(path.display().to_string())))
+            Err(diagnostics.fail(
+                Diagnostic::error(Code::UNSORTED, message).in_file(path.display().to_string()),
+            ))
         }
     }
 }
@@ -234,8 +238,9 @@ fn configure(
         written,
     ) in configs.iter().rev()
     {
-        let mut refuse =
-            |key: &str, cause: String| diagnostics.fail(written.error(&FieldPath::of(key), cause));
+        let mut refuse = |key: &str, cause: String| {
+            diagnostics.fail(written.error(Code::UNSORTED, &FieldPath::of(key), cause))
+        };
         let verdict = namespace.as_deref().map_or(Ok(()), syntax::dns_label);
         verdict.map_err(|rule| refuse("namespace", format!("a namespace {rule}")))?;
         let release = kube_version

@@ -8,7 +8,7 @@ use super::input;
 use super::output::Outcome;
 use super::steps::StepFlags;
 use crate::config;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Object;
 use crate::render::{self, Draft, Rendered};
 
@@ -39,10 +39,10 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let apps = input::objects(&with_configs_for_folders(&args.configs), diagnostics);
     let (live, apps) = (input::objects(&args.live, diagnostics)?, apps?);
     if apps.is_empty() {
-        return Err(diagnostics.fail(Diagnostic::error(format!(
-            "the input holds no {} App",
-            config::API_VERSION
-        ))));
+        return Err(diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
+            format!("the input holds no {} App", config::API_VERSION),
+        )));
     }
     let mut draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
     args.steps.run_on(&mut draft, diagnostics);
@@ -98,8 +98,10 @@ fn read(
     let files = with_configs_for_folders(paths);
     for (file, _) in files.iter().zip(paths).filter(|(file, path)| file != path) {
         let message = "this config stands for its folder; files that it does not name are not read";
-        diagnostics
-            .push(Diagnostic::new(Severity::Note, message).in_file(file.display().to_string()));
+        diagnostics.push(
+            Diagnostic::new(Code::UNSORTED, Severity::Note, message)
+                .in_file(file.display().to_string()),
+        );
     }
     let mut objects = input::objects(&files, diagnostics)?;
     let apps: Vec<Object> = objects

@@ -9,7 +9,7 @@ use std::{fs, io};
 use super::files::{self, Access};
 use super::input;
 use super::output::{self, Outcome};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object};
 use crate::report::counted;
 use crate::report::snapshot as report;
@@ -78,6 +78,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
 fn read_stored(path: &Path, diagnostics: &mut Diagnostics) -> Result<Option<Snapshot>, Failed> {
     if path == Path::new(input::STDIN) {
         return Err(diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
             "the snapshot must be a file; standard input is for the manifests",
         )));
     }
@@ -149,7 +150,7 @@ fn manifests(command: &[OsString], diagnostics: &mut Diagnostics) -> Result<Vec<
         None => input::objects(&[input::STDIN.into()], diagnostics)?,
     };
     if objects.is_empty() {
-        let problem = Diagnostic::error("there are no manifests to compare");
+        let problem = Diagnostic::error(Code::UNSORTED, "there are no manifests to compare");
         return Err(
             diagnostics.fail(problem.with_help("check the command that should have printed them"))
         );
@@ -178,10 +179,13 @@ fn output_of(program: &Path, arguments: &[OsString]) -> Result<Source, Diagnosti
     let status = child.wait().map_err(cannot_run)?;
     let printed = printed.map_err(|error| input::cannot("read the output of", program, &error))?;
     if !status.success() {
-        return Err(Diagnostic::error(format!(
-            "{} failed with {status}; the snapshot is untouched",
-            program.display()
-        )));
+        return Err(Diagnostic::error(
+            Code::UNSORTED,
+            format!(
+                "{} failed with {status}; the snapshot is untouched",
+                program.display()
+            ),
+        ));
     }
     Ok(Source::new(
         format!("<output of {}>", program.display()),

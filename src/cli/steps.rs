@@ -10,7 +10,7 @@ use serde_json::json;
 use super::flags::{self, Cluster};
 use super::input::{self, Disk};
 use crate::config;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::Origin;
 use crate::path::FieldPath;
 use crate::render::Draft;
@@ -180,10 +180,10 @@ pub fn add(paths: &[PathBuf], steps: &mut Steps, cluster: &Cluster, diagnostics:
     for path in paths {
         match super::render::added(path, cluster, diagnostics) {
             Ok(objects) if objects.is_empty() => {
-                diagnostics.push(Diagnostic::error(format!(
-                    "{} holds no objects to add",
-                    path.display()
-                )));
+                diagnostics.push(Diagnostic::error(
+                    Code::UNSORTED,
+                    format!("{} holds no objects to add", path.display()),
+                ));
             }
             Ok(objects) => steps.add(objects),
             Err(Failed) => {}
@@ -209,9 +209,10 @@ fn pairs(flag: &str, texts: &[String], diagnostics: &mut Diagnostics) -> BTreeMa
     for text in texts {
         match text.split_once('=') {
             Some((key, value)) => drop(pairs.insert(key.to_owned(), value.to_owned())),
-            None => diagnostics.push(Diagnostic::error(format!(
-                "{flag} takes two parts joined by `=`, not `{text}`"
-            ))),
+            None => diagnostics.push(Diagnostic::error(
+                Code::UNSORTED,
+                format!("{flag} takes two parts joined by `=`, not `{text}`"),
+            )),
         }
     }
     pairs
@@ -226,9 +227,10 @@ fn target(text: &str, diagnostics: &mut Diagnostics) -> Result<Target, Failed> {
         }
     }
     match text.split_once('/').unwrap_or((text, ".*")) {
-        ("", _) | (_, "") => Err(diagnostics.fail(Diagnostic::error(format!(
-            "--drop takes KIND or KIND/NAME, not `{text}`"
-        )))),
+        ("", _) | (_, "") => Err(diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
+            format!("--drop takes KIND or KIND/NAME, not `{text}`"),
+        ))),
         (kind, ".*") => Ok(Target {
             kind: kind.into(),
             ..Target::default()
@@ -246,9 +248,8 @@ fn documents(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Vec<Parsed> {
     for source in input::sources(paths, diagnostics).unwrap_or_default() {
         let name = source.name().to_owned();
         match yaml::read(source, diagnostics) {
-            Ok(found) if found.is_empty() => {
-                diagnostics.push(Diagnostic::error("this file is empty").in_file(name))
-            }
+            Ok(found) if found.is_empty() => diagnostics
+                .push(Diagnostic::error(Code::UNSORTED, "this file is empty").in_file(name)),
             found => documents.extend(found.unwrap_or_default()),
         }
     }

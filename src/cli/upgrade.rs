@@ -7,7 +7,7 @@ use super::files::{Access, NewFile, write_all};
 use super::flags::{Cluster, ManifestFormat, Target};
 use super::input;
 use super::output::Outcome;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::report::upgrade::{self as report, Finding, Tense};
 use crate::schema::Catalog;
@@ -64,7 +64,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
             "this dryrig knows the APIs removed up to Kubernetes {}",
             KubeVersion::CATALOG
         );
-        diagnostics.push(Diagnostic::warning(message));
+        diagnostics.push(Diagnostic::warning(Code::UNSORTED, message));
     }
     if !args.check && !args.in_place {
         let format = if matches!(args.output, Format::Json) {
@@ -81,6 +81,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
             .any(|path| path == Path::new(input::STDIN))
     {
         return Err(diagnostics.fail(Diagnostic::error(
+            Code::UNSORTED,
             "--in-place needs files or folders, not standard input",
         )));
     }
@@ -197,6 +198,7 @@ fn rewrite(
                 ..
             }) => {
                 let problem = Diagnostic::error(
+                    Code::UNSORTED,
                     "rewriting this file would lose the bytes that were not read as manifests",
                 );
                 diagnostics.push(

@@ -8,7 +8,7 @@ use super::flags::Target;
 use super::input;
 use super::output::{self, Outcome};
 use super::render::{self, Desired};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
 use crate::kube::KubeVersion;
 use crate::report::problems;
 use crate::validate::{self, Context};
@@ -64,7 +64,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
             .iter()
             .any(|path| path.as_os_str() == input::STDIN)
     {
-        let problem = Diagnostic::error("there are no objects to check");
+        let problem = Diagnostic::error(Code::UNSORTED, "there are no objects to check");
         return Err(
             diagnostics.fail(problem.with_help("check the command that should have printed them"))
         );
@@ -80,7 +80,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
         let message = format!(
             "fields are checked against {known}, so one that {target} does not have yet is not reported"
         );
-        diagnostics.push(Diagnostic::new(Severity::Note, message));
+        diagnostics.push(Diagnostic::new(Code::UNSORTED, Severity::Note, message));
     }
     let found = validate::validate_with(
         &objects,

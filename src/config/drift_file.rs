@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::decode;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift::Settings;
 use crate::object::{Origin, ValueExt};
 use crate::path::FieldPath;
@@ -31,7 +31,9 @@ pub fn read_drift_settings(
         }
     }
     if found.is_empty() {
-        diagnostics.push(Diagnostic::warning("this file holds no ignore rules").in_file(name));
+        diagnostics.push(
+            Diagnostic::warning(Code::UNSORTED, "this file holds no ignore rules").in_file(name),
+        );
     }
     found.into_iter().collect()
 }

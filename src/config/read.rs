@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::strict::Strict;
 use super::{check, schema};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Origin;
 use crate::path::{FieldPath, Segment};
 
@@ -44,7 +44,7 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
         .collect();
     diagnostics.extend(problems.into_iter().map(|problem| {
         problem.help.into_iter().fold(
-            origin.error(&problem.path, problem.message),
+            origin.error(Code::UNSORTED, &problem.path, problem.message),
             Diagnostic::with_help,
         )
     }));
@@ -55,7 +55,7 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
         };
         let path = field_path(error.path());
         if !faulted.iter().any(|earlier| earlier.below(&path).is_some()) {
-            diagnostics.push(origin.error(&path, error.inner().to_string()));
+            diagnostics.push(origin.error(Code::UNSORTED, &path, error.inner().to_string()));
         }
         remove_key(&mut value, &path).ok_or(Failed)?;
         faulted.push(path);
@@ -150,15 +150,20 @@ impl<'o> Place<'o> {
             .map_or("", |document| document.input().name())
     }
 
-    pub fn diagnostic(&self, severity: Severity, message: impl Into<String>) -> Diagnostic {
-        self.config.diagnostic(severity, &self.path, message)
+    pub fn diagnostic(
+        &self,
+        code: Code,
+        severity: Severity,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        self.config.diagnostic(code, severity, &self.path, message)
     }
 
-    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(Severity::Error, message)
+    pub fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(code, Severity::Error, message)
     }
 
-    pub fn warning(&self, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(Severity::Warning, message)
+    pub fn warning(&self, code: Code, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(code, Severity::Warning, message)
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{App, decode};
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostics, Failed};
 use crate::object::Origin;
 use crate::path::FieldPath;
 use crate::transform::Transforms;
@@ -50,6 +50,7 @@ impl StepSettings {
             .find(|key| value.get(key).is_some())
         {
             let problem = written.error(
+                Code::UNSORTED,
                 &FieldPath::of(key),
                 "in an object with a `kind`, the steps go under `spec.transforms`",
             );

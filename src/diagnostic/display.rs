@@ -45,6 +45,11 @@ impl Diagnostic {
             .chain([self.message().to_owned()])
             .collect::<Vec<_>>()
             .join(": ")
+            + &if self.code().is_empty() {
+                String::new()
+            } else {
+                format!(" [{}]", self.code())
+            }
     }
 
     /// The whole message with its excerpt, in ANSI colours. Notes come in numbers, so each takes one line.

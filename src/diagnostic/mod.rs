@@ -1,6 +1,10 @@
 //! The one located message type, and the list that collects a run's messages.
 
+mod code;
 mod display;
+
+pub use code::Code;
+pub(crate) use code::declare_codes;
 
 use crate::path::FieldPath;
 
@@ -56,6 +60,7 @@ pub struct Diagnostic(Box<Parts>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Parts {
+    code: Code,
     severity: Severity,
     message: String,
     help: Option<String>,
@@ -65,9 +70,10 @@ struct Parts {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(severity: Severity, message: impl Into<String>) -> Self {
+    pub(crate) fn new(code: Code, severity: Severity, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Parts {
+            code,
             severity,
             message,
             help: None,
@@ -77,12 +83,12 @@ impl Diagnostic {
         }))
     }
 
-    pub(crate) fn error(message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, message)
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
+        Self::new(code, Severity::Error, message)
     }
 
-    pub(crate) fn warning(message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, message)
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self::new(code, Severity::Warning, message)
     }
 
     /// Adds what the user can do about it.
@@ -132,6 +138,15 @@ impl Diagnostic {
         self
     }
 
+    /// The stable name of this kind of problem, such as `unknown-field`. Messages may be reworded, but codes are not.
+    pub fn code(&self) -> &'static str {
+        self.0.code.name
+    }
+
+    pub(crate) fn is(&self, code: Code) -> bool {
+        self.0.code.name == code.name
+    }
+
     /// How much it matters.
     pub fn severity(&self) -> Severity {
         self.0.severity
@@ -152,7 +167,8 @@ impl Diagnostic {
         self.location()?.line
     }
 
-    pub(crate) fn help(&self) -> Option<&str> {
+    /// What the user can do about it.
+    pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
     }
 

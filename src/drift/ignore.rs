@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::owners::Owners;
 use super::restore::{keep_held, keep_live};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::object::{Identity, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::Shape;
@@ -92,7 +92,11 @@ impl Settings {
             for (index, expression) in entry.jq_path_expressions.iter().enumerate() {
                 let fault = |cause| {
                     written
-                        .error(&FieldPath::of("jqPathExpressions").index(index), cause)
+                        .error(
+                            Code::UNSORTED,
+                            &FieldPath::of("jqPathExpressions").index(index),
+                            cause,
+                        )
                         .with_help(jq::SUPPORTED)
                 };
                 patterns.extend(
@@ -144,7 +148,7 @@ fn pointers(
     diagnostics: &mut Diagnostics,
 ) -> Vec<Pattern> {
     let fault = |index: usize, cause: String| -> Diagnostic {
-        written.error(&FieldPath::of(key).index(index), cause)
+        written.error(Code::UNSORTED, &FieldPath::of(key).index(index), cause)
     };
     let parsed = texts
         .iter()

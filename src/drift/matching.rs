@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::Comparison;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::{Identity, Object};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, Scope};
@@ -53,6 +53,7 @@ impl<'o, 'c> Inventory<'o, 'c> {
     fn add_live(&mut self, object: &'o Object, diagnostics: &mut Diagnostics) {
         if object.name().is_empty() {
             return diagnostics.push(object.error(
+                Code::UNSORTED,
                 &FieldPath::of("metadata"),
                 "a live object always has a name, so this is not a dump",
             ));
@@ -78,6 +79,7 @@ impl<'o, 'c> Inventory<'o, 'c> {
                 .map(|at| format!(" (the other is at {at})"))
                 .unwrap_or_default();
             let problem = object.error(
+                Code::UNSORTED,
                 &name,
                 format!("the dump holds two different revisions of this object{place}"),
             );
@@ -159,7 +161,7 @@ fn assumed_namespace<'o>(
                 );
                 diagnostics.push(
                     object
-                        .warning(&FieldPath::of("metadata"), message)
+                        .warning(Code::UNSORTED, &FieldPath::of("metadata"), message)
                         .with_help(help),
                 );
             }
@@ -169,20 +171,22 @@ fn assumed_namespace<'o>(
             let message = "this object names no namespace, and the dump holds several";
             Err(diagnostics.fail(
                 object
-                    .error(&FieldPath::of("metadata"), message)
+                    .error(Code::UNSORTED, &FieldPath::of("metadata"), message)
                     .with_help(help),
             ))
         }
         (2.., None) if comparison.desired.is_empty() && comparison.selector.is_some() => {
-            Err(diagnostics
-                .fail(Diagnostic::error("the dump holds several namespaces").with_help(help)))
+            Err(diagnostics.fail(
+                Diagnostic::error(Code::UNSORTED, "the dump holds several namespaces")
+                    .with_help(help),
+            ))
         }
         (0, Some(object)) => {
             let message =
                 "neither this object nor the dump names a namespace, so `default` is assumed";
             diagnostics.push(
                 object
-                    .warning(&FieldPath::of("metadata"), message)
+                    .warning(Code::UNSORTED, &FieldPath::of("metadata"), message)
                     .with_help(help),
             );
             Ok("default")

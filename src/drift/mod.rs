@@ -29,7 +29,7 @@ pub use owners::Evidence;
 pub use predict::{LAST_APPLIED, Prediction, content_of, wanted_content};
 pub use previous::read_previous;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::selector::Selector;
 use crate::object::{self, Identity, Object, ValueExt};
 use crate::schema::{Catalog, Resource};
@@ -207,6 +207,7 @@ pub fn diff<'o>(
             .is_some_and(|selector| !selects(selector))
     {
         diagnostics.push(Diagnostic::warning(
+            Code::UNSORTED,
             "the selector matches nothing in the dump",
         ));
     }
@@ -235,6 +236,7 @@ fn manager_warning(comparison: Comparison<'_>) -> Option<Diagnostic> {
     let managers = || comparison.live.iter().flat_map(owners::manager_names);
     if managers().next().is_none() {
         let warning = Diagnostic::warning(
+            Code::UNSORTED,
             "an ignore rule names a field manager, but the dump has no managedFields",
         );
         let help = "dump with kubectl get --show-managed-fields";
@@ -250,5 +252,5 @@ fn manager_warning(comparison: Comparison<'_>) -> Option<Diagnostic> {
     let message = format!(
         "no live object has the field manager `{wanted}`, so no field counts as removed by it"
     );
-    Some(Diagnostic::warning(message).suggesting(wanted, managers()))
+    Some(Diagnostic::warning(Code::UNSORTED, message).suggesting(wanted, managers()))
 }

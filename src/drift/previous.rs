@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::limits;
 use crate::object::{self, Object, ValueExt};
 use crate::path::FieldPath;
@@ -41,8 +41,9 @@ pub fn read_previous(
         return Ok(objects);
     }
     let record = deployed(&records).map_err(|problem| diagnostics.fail(problem))?;
-    let release = decode(record)
-        .map_err(|cause| diagnostics.fail(record.error(&FieldPath::of("data.release"), cause)))?;
+    let release = decode(record).map_err(|cause| {
+        diagnostics.fail(record.error(Code::UNSORTED, &FieldPath::of("data.release"), cause))
+    })?;
     let mut deployed = object::read(
         Source::new(format!("<manifest of {}>", record.name()), release.manifest),
         diagnostics,
@@ -66,6 +67,7 @@ fn deployed<'o>(records: &[&'o Object]) -> Result<&'o Object, Diagnostic> {
         .find(|record| release(record) != release(records[0]))
     {
         let problem = other.error(
+            Code::UNSORTED,
             &labels,
             format!("this is another Helm release than `{}`", records[0].name()),
         );
@@ -87,7 +89,11 @@ fn deployed<'o>(records: &[&'o Object]) -> Result<&'o Object, Diagnostic> {
         .copied()
         .ok_or_else(|| {
             records[0]
-                .error(&labels, "no revision of this Helm release is `deployed`")
+                .error(
+                    Code::UNSORTED,
+                    &labels,
+                    "no revision of this Helm release is `deployed`",
+                )
                 .with_help("give the one revision to compare with")
         })
 }

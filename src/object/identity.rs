@@ -5,7 +5,7 @@ use std::fmt;
 use foldhash::HashMap;
 
 use super::Object;
-use crate::diagnostic::{Diagnostic, Subject};
+use crate::diagnostic::{Code, Diagnostic, Subject};
 use crate::path::FieldPath;
 
 /// Made by `Catalog::identity`, which knows each kind's scope and current group.
@@ -45,7 +45,11 @@ pub fn find_duplicates<'o>(
                 .locate(&name)
                 .map(|at| format!("; the first is at {at}"))
                 .unwrap_or_default();
-            object.error(&name, format!("this object is defined twice{place}"))
+            object.error(
+                Code::UNSORTED,
+                &name,
+                format!("this object is defined twice{place}"),
+            )
         })
     });
     repeats.collect()

@@ -17,7 +17,7 @@ pub use read::{from_parsed, read, read_all};
 pub use value::{FEW_KEYS, Map, ValueExt, lookup, same, type_name};
 pub use write::{to_json_list, to_yaml_parts, to_yaml_stream};
 
-use crate::diagnostic::{Diagnostic, Severity, Subject};
+use crate::diagnostic::{Code, Diagnostic, Severity, Subject};
 use crate::path::FieldPath;
 
 /// A map with an `apiVersion` and a `kind`. Unknown fields and kinds pass through.
@@ -125,21 +125,22 @@ impl Object {
     /// A message about one field, located in the input.
     pub fn diagnostic(
         &self,
+        code: Code,
         severity: Severity,
         path: &FieldPath,
         message: impl Into<String>,
     ) -> Diagnostic {
         self.origin
-            .diagnostic(severity, path, message)
+            .diagnostic(code, severity, path, message)
             .about(self.subject())
     }
 
-    pub fn error(&self, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(Severity::Error, path, message)
+    pub fn error(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(code, Severity::Error, path, message)
     }
 
-    pub fn warning(&self, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(Severity::Warning, path, message)
+    pub fn warning(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(code, Severity::Warning, path, message)
     }
 }
 

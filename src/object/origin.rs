@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Location, Severity};
+use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 use crate::path::FieldPath;
 use crate::yaml::Document;
 
@@ -76,17 +76,18 @@ impl Origin {
 
     pub fn diagnostic(
         &self,
+        code: Code,
         severity: Severity,
         path: &FieldPath,
         message: impl Into<String>,
     ) -> Diagnostic {
-        let diagnostic = Diagnostic::new(severity, message).on_field(path.clone());
+        let diagnostic = Diagnostic::new(code, severity, message).on_field(path.clone());
         self.locate(path)
             .into_iter()
             .fold(diagnostic, Diagnostic::at)
     }
 
-    pub fn error(&self, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(Severity::Error, path, message)
+    pub fn error(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(code, Severity::Error, path, message)
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Object, Origin, ValueExt, type_name};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::path::FieldPath;
 use crate::yaml::{self, Parsed, Source};
 
@@ -54,13 +54,14 @@ pub fn from_parsed(
     };
     let Some(item_kind) = value["kind"].text().strip_suffix("List") else {
         let message = "kubectl reads any object with `items` as a List, and would silently drop its other fields";
-        return Err(origin.error(&items_path, message));
+        return Err(origin.error(Code::UNSORTED, &items_path, message));
     };
     let items = match items {
         Value::Array(items) => items,
         Value::Null => Vec::new(),
         other => {
             return Err(origin.error(
+                Code::UNSORTED,
                 &items_path,
                 format!("expected a list, found {}", type_name(&other)),
             ));
@@ -78,7 +79,11 @@ pub fn from_parsed(
         }
         check_envelope(&body, &origin)?;
         if body.get("items").is_some() {
-            return Err(origin.error(&items_path, "kubectl cannot read a List inside a List"));
+            return Err(origin.error(
+                Code::UNSORTED,
+                &items_path,
+                "kubectl cannot read a List inside a List",
+            ));
         }
         Ok(Object {
             body,
@@ -99,7 +104,7 @@ fn check_envelope(value: &Value, origin: &Origin) -> Result<(), Diagnostic> {
             .for_each(|location| location.excerpt = None);
         return Err(location
             .into_iter()
-            .fold(Diagnostic::error(message), Diagnostic::at));
+            .fold(Diagnostic::error(Code::UNSORTED, message), Diagnostic::at));
     };
     match ["apiVersion", "kind"]
         .into_iter()
@@ -108,6 +113,7 @@ fn check_envelope(value: &Value, origin: &Origin) -> Result<(), Diagnostic> {
         None => Ok(()),
         Some(key) => {
             let problem = origin.error(
+                Code::UNSORTED,
                 &FieldPath::of(key),
                 "a Kubernetes object needs this field, as a string",
             );

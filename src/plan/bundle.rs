@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::undo::{Reversal, recreatable};
 use super::{Action, Plan, protect, recreate};
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostics, Failed};
 use crate::drift::{Entry, LAST_APPLIED, Prediction, content_of, wanted_content};
 use crate::merge::{self, FieldSet};
 use crate::object::file_name::file_stem;
@@ -50,6 +50,7 @@ pub fn bundle(
             .any(|key| stamp(Some(live), key).is_empty())
         {
             let problem = live.error(
+                Code::UNSORTED,
                 &FieldPath::of("metadata"),
                 "the dump lacks this object's resourceVersion or uid",
             );

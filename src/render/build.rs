@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::names::shorten;
 use crate::config::{Content, Place, StringMap};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::kube::KubeVersion;
 use crate::object::{Loader, Map, Object, Origin, ValueExt};
 use crate::path::FieldPath;
@@ -90,7 +90,9 @@ impl Build<'_> {
             Content::From(source) => match (&source.file, &source.env) {
                 (Some(path), None) => self.file(path, &place.at("file")),
                 (None, Some(name)) => self.variable(name, &place.at("env")),
-                _ => self.refuse(place.error("give exactly one of `file` and `env`")),
+                _ => {
+                    self.refuse(place.error(Code::UNSORTED, "give exactly one of `file` and `env`"))
+                }
             },
         }
     }
@@ -100,7 +102,7 @@ impl Build<'_> {
         let bytes = self.content(content, place)?;
         String::from_utf8(bytes)
             .ok()
-            .or_else(|| self.refuse(place.error("this must be UTF-8 text")))
+            .or_else(|| self.refuse(place.error(Code::UNSORTED, "this must be UTF-8 text")))
     }
 
     pub fn file(&mut self, path: &str, place: &Place<'_>) -> Option<Vec<u8>> {
@@ -109,17 +111,20 @@ impl Build<'_> {
             Ok([source]) if file_name(source.name()) == file_name(path) => {
                 Some(source.bytes().to_vec())
             }
-            Ok(_) => self.refuse(place.error("this is a folder, not a file")),
-            Err(cause) => self.refuse(place.error(cause)),
+            Ok(_) => self.refuse(place.error(Code::UNSORTED, "this is a folder, not a file")),
+            Err(cause) => self.refuse(place.error(Code::UNSORTED, cause)),
         }
     }
 
     pub fn variable(&mut self, name: &str, place: &Place<'_>) -> Option<Vec<u8>> {
         let unset = || {
-            place.error(format!(
-                "the environment variable `{}` is not set",
-                name.escape_debug()
-            ))
+            place.error(
+                Code::UNSORTED,
+                format!(
+                    "the environment variable `{}` is not set",
+                    name.escape_debug()
+                ),
+            )
         };
         self.loader
             .variable(name)

@@ -10,6 +10,7 @@ use super::build::{Build, Stamp, linked, to_value, unless_empty};
 use super::names;
 use super::pod::Pod;
 use crate::config::{Place, PodManagement, StringMap, UpdateStrategy, Workload, WorkloadType};
+use crate::diagnostic::Code;
 use crate::path::FieldPath;
 
 pub struct Controller<'c> {
@@ -135,17 +136,16 @@ pub fn type_of(workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) ->
     };
     let kind = workload.workload_type.unwrap_or(implied);
     if kind == WorkloadType::Daemon && workload.replicas.is_some() {
-        build.report(
-            place
-                .at("replicas")
-                .error("a `daemon` runs one pod on each node, so it has no replicas"),
-        );
+        build.report(place.at("replicas").error(
+            Code::UNSORTED,
+            "a `daemon` runs one pod on each node, so it has no replicas",
+        ));
     }
     if kind != WorkloadType::Stateful && workload.pod_management_policy.is_some() {
         build.report(
             place
                 .at("podManagementPolicy")
-                .error("only a `stateful` workload has this key"),
+                .error(Code::UNSORTED, "only a `stateful` workload has this key"),
         );
     }
     kind

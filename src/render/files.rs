@@ -7,6 +7,7 @@ use super::build::{Build, Stamp, made_from};
 use super::names::{self, shorten};
 use super::pod::{Pod, mount_of};
 use crate::config::{ConfigFiles, Place};
+use crate::diagnostic::Code;
 use crate::kube::syntax;
 
 /// Renders the ConfigMap `name` and mounts it. `source` says how its keys become files, and gets its name here.
@@ -19,10 +20,12 @@ pub fn render<'o>(
     build: &mut Build<'_>,
 ) {
     if let Some(Err(rule)) = config.name.as_deref().map(syntax::dns_label) {
-        return build.report(place.at("name").error(rule));
+        return build.report(place.at("name").error(Code::UNSORTED, rule));
     }
     if config.mode.is_some_and(|mode| !(0..=0o777).contains(&mode)) {
-        let problem = place.at("mode").error("must be from 0 to 0777");
+        let problem = place
+            .at("mode")
+            .error(Code::UNSORTED, "must be from 0 to 0777");
         return build
             .report(problem.with_help("write it in octal with a leading zero, such as 0644"));
     }

@@ -22,7 +22,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use crate::config::Place;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Location, Severity};
 use crate::kube::KubeVersion;
 use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::path::FieldPath;
@@ -281,6 +281,9 @@ fn put_in_reading_order(diagnostics: &mut Diagnostics) {
 
 fn needs_namespace(place: &Place<'_>, what: &str) -> Diagnostic {
     place
-        .error(format!("{what} needs to know the namespace"))
+        .error(
+            Code::UNSORTED,
+            format!("{what} needs to know the namespace"),
+        )
         .with_help("set `metadata.namespace`, or pass `--namespace`")
 }

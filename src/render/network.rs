@@ -11,6 +11,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use super::build::{Build, Stamp, linked, unless_empty};
 use super::names::{self, shorten};
 use crate::config::{IngressSettings, Place, ServiceSettings, StringMap};
+use crate::diagnostic::Code;
 use crate::path::FieldPath;
 
 /// A port of a Service, and where it or its container port was written.
@@ -85,7 +86,11 @@ impl<'o> Backend<'_, 'o> {
         let place = self.place.at("service");
         if self.ports.is_empty() && settings.external_name.is_none() {
             let help = "give a container `ports`, or set `service: {enabled: false}`";
-            return build.report(place.error("the Service has no ports").with_help(help));
+            return build.report(
+                place
+                    .error(Code::UNSORTED, "the Service has no ports")
+                    .with_help(help),
+            );
         }
         let spec = ServiceSpec {
             type_: Some(settings.service_type.to_string()),
@@ -167,11 +172,11 @@ impl<'o> Backend<'_, 'o> {
                 .collect();
             build.refuse(match known.as_slice() {
                 [] => place
-                    .error("an Ingress needs a Service with a port")
+                    .error(Code::UNSORTED, "an Ingress needs a Service with a port")
                     .with_help("give a container `ports`"),
                 _ => place
                     .at("port")
-                    .error("the Service has no such port")
+                    .error(Code::UNSORTED, "the Service has no such port")
                     .with_help(format!("it has {}", known.join(", "))),
             })
         })

@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::{
 
 use super::build::Build;
 use crate::config::{Exact, Place};
+use crate::diagnostic::Code;
 use crate::path::FieldPath;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,8 +104,10 @@ impl<'o> Pod<'o> {
             match found {
                 Some(slot) => self.add_mount(slot, mount.clone(), place.clone()),
                 None => {
-                    let problem =
-                        written.error(format!("there is no container `{}`", name.escape_debug()));
+                    let problem = written.error(
+                        Code::UNSORTED,
+                        format!("there is no container `{}`", name.escape_debug()),
+                    );
                     build.report(
                         problem.suggesting(name, self.named_containers().map(|(known, _)| known)),
                     );

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::build::{Build, Stamp};
 use crate::config::{self, Manifests, Place, Spec, StringMap};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader, Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::{self, Catalog, CustomKind, Scope, lifecycle};
@@ -48,6 +48,7 @@ impl Included {
                 .filter(|object| !object.is_crd())
                 .map(|object| {
                     let problem = object.error(
+                        Code::UNSORTED,
                         &FieldPath::of("kind"),
                         "`spec.crds` takes only CustomResourceDefinitions",
                     );
@@ -74,7 +75,7 @@ fn read(
         Manifests::Path(path) => {
             let sources = loader
                 .load(place.file(), path)
-                .map_err(|cause| diagnostics.fail(place.error(cause)))?;
+                .map_err(|cause| diagnostics.fail(place.error(Code::UNSORTED, cause)))?;
             // Detached from their files' text, whose comments and separators would make no sense in a new order.
             let detach = |object: Object| {
                 let origin = object.origin().inside(&FieldPath::root());
@@ -91,11 +92,10 @@ fn read(
                 .into_iter()
                 .find(|key| body[key].text().is_empty())
             {
-                Some(key) => Err(diagnostics.fail(
-                    place
-                        .at(key)
-                        .error("a Kubernetes object needs this key, as a string"),
-                )),
+                Some(key) => Err(diagnostics.fail(place.at(key).error(
+                    Code::UNSORTED,
+                    "a Kubernetes object needs this key, as a string",
+                ))),
                 None => Ok(vec![Object::new(body, place.origin())]),
             }
         }
@@ -114,7 +114,11 @@ pub fn place(object: &mut Object, catalog: &Catalog<'_>, build: &mut Build<'_>) 
     match (scope, object.namespace(), build.namespace) {
         (Scope::Cluster, Some(_), _) => {
             let message = "this kind is cluster-scoped, so the namespace is left out";
-            build.report(object.warning(&FieldPath::of("metadata.namespace"), message));
+            build.report(object.warning(
+                Code::UNSORTED,
+                &FieldPath::of("metadata.namespace"),
+                message,
+            ));
             object.body_mut().take_at("metadata.namespace");
         }
         // A namespace of the wrong type stays, for validation to report.
@@ -158,7 +162,7 @@ fn unserved(object: &Object, kind: &CustomKind<'_>) -> Option<Diagnostic> {
     let message = format!("the CRD {} {state} version {wanted}", kind.crd().name());
     Some(
         object
-            .error(&FieldPath::of("apiVersion"), message)
+            .error(Code::UNSORTED, &FieldPath::of("apiVersion"), message)
             .with_help(help),
     )
 }
@@ -166,7 +170,7 @@ fn unserved(object: &Object, kind: &CustomKind<'_>) -> Option<Diagnostic> {
 /// Says what to add, or which kind among `crds` and the built-in ones was probably meant.
 pub fn unknown_kind(object: &Object, crds: &[Object]) -> Diagnostic {
     let (group, kind) = (object.group(), object.kind());
-    let problem = |message: String| object.error(&FieldPath::of("kind"), message);
+    let problem = |message: String| object.error(Code::UNSORTED, &FieldPath::of("kind"), message);
     if config::is_app(object) {
         return problem("an App cannot be a resource of an App".into())
             .with_help("name both configs on the command line");

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::build::{Build, Stamp, linked};
 use super::names;
 use crate::config::{Place, RegistryCredential, SecretEntry};
+use crate::diagnostic::Code;
 use crate::path::FieldPath;
 
 type Entry<'e, 'o> = (&'e SecretEntry, Place<'o>);
@@ -35,7 +36,7 @@ fn render_one(name: &str, entries: &[Entry<'_, '_>], stamp: &Stamp, build: &mut 
                 "the key `{key}` of the Secret `{name}` is already set by {}",
                 earlier.path()
             );
-            build.report(place.at("key").error(message));
+            build.report(place.at("key").error(Code::UNSORTED, message));
         }
         links.push((FieldPath::of("data").key(&entry.key), place.at("key")));
         // A stand-in for a missing value keeps validation from reporting its key as missing too.
@@ -47,10 +48,13 @@ fn render_one(name: &str, entries: &[Entry<'_, '_>], stamp: &Stamp, build: &mut 
         .filter_map(|(entry, place)| Some((entry.secret_type.as_deref()?, place.at("type"))));
     let (secret_type, typed_at) = types.next().unwrap_or(("Opaque", first.clone()));
     for (_, place) in types.filter(|(other, _)| *other != secret_type) {
-        build.report(place.error(format!(
-            "this Secret already has another type, from {}",
-            typed_at.path()
-        )));
+        build.report(place.error(
+            Code::UNSORTED,
+            format!(
+                "this Secret already has another type, from {}",
+                typed_at.path()
+            ),
+        ));
     }
     links.push((FieldPath::of("type"), typed_at));
     // The user chose this name and refers to it, so it is never shortened.
@@ -69,10 +73,15 @@ fn value_of(entry: &SecretEntry, place: &Place<'_>, build: &mut Build<'_>) -> Op
         (Some(value), None, None) => (value.clone().into_bytes(), "value"),
         (None, Some(path), None) => (build.file(path, &place.at("file"))?, "file"),
         (None, None, Some(name)) => (build.variable(name, &place.at("env"))?, "env"),
-        _ => return build.refuse(place.error("give exactly one of `value`, `file` and `env`")),
+        _ => {
+            return build.refuse(place.error(
+                Code::UNSORTED,
+                "give exactly one of `value`, `file` and `env`",
+            ));
+        }
     };
     if value.is_empty() {
-        build.refuse(place.at(key).error("the value is empty"))
+        build.refuse(place.at(key).error(Code::UNSORTED, "the value is empty"))
     } else {
         Some(value)
     }
@@ -99,7 +108,11 @@ pub fn logins<'l, 'o>(
             password,
         } = credential;
         if !seen.insert(registry) {
-            build.report(place.at("registry").error("this registry is listed twice"));
+            build.report(
+                place
+                    .at("registry")
+                    .error(Code::UNSORTED, "this registry is listed twice"),
+            );
         }
         // A file's last newline is never part of a password, and would only fail at the first pull.
         let password = build
@@ -114,7 +127,7 @@ pub fn logins<'l, 'o>(
             .iter()
             .filter(|(_, value)| value.is_some_and(String::is_empty))
         {
-            build.report(place.at(key).error("the value is empty"));
+            build.report(place.at(key).error(Code::UNSORTED, "the value is empty"));
         }
         Login {
             registry,

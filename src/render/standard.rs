@@ -18,6 +18,7 @@ use crate::config::{
     AccessMode, ConfigFiles, Exact, OneOrMany, Operator, Place, RegistryCredential,
     ServiceSettings, Storage, StringMap, Workload, WorkloadType, unwrapped,
 };
+use crate::diagnostic::Code;
 
 const NAME: &str = "app.kubernetes.io/name";
 const COMPONENT: &str = "app.kubernetes.io/component";
@@ -231,7 +232,11 @@ impl<'p, 'o> Part<'p, 'o> {
                 ..
             } = &disk;
             if config.juju.is_some() {
-                build.report(place.at("juju").error("this key needs `spec.juju`"));
+                build.report(
+                    place
+                        .at("juju")
+                        .error(Code::UNSORTED, "this key needs `spec.juju`"),
+                );
             }
             match sharing {
                 // No labels: a claim template can never be changed.
@@ -251,7 +256,12 @@ impl<'p, 'o> Part<'p, 'o> {
                             config.access_mode
                         );
                         let help = "use `accessMode: ReadWriteMany`, or `type: stateful` for a claim for each pod";
-                        build.report(place.at("accessMode").warning(message).with_help(help));
+                        build.report(
+                            place
+                                .at("accessMode")
+                                .warning(Code::UNSORTED, message)
+                                .with_help(help),
+                        );
                     }
                     let metadata = build.metadata(
                         &self.stamp,
@@ -275,7 +285,11 @@ impl<'p, 'o> Part<'p, 'o> {
                     self.pod
                         .mount(&mount, config.containers.as_deref(), place, build);
                 }
-                None => build.report(place.at("mountPath").error("this key is required")),
+                None => build.report(
+                    place
+                        .at("mountPath")
+                        .error(Code::UNSORTED, "this key is required"),
+                ),
             }
         }
     }
@@ -355,11 +369,10 @@ impl<'p, 'o> Part<'p, 'o> {
                 };
                 backend.render_ingress(ingress, route, &self.stamp, build);
             }
-            Some(_) => build.report(
-                self.place
-                    .at("ingress")
-                    .error("an Ingress needs the Service, which is not enabled"),
-            ),
+            Some(_) => build.report(self.place.at("ingress").error(
+                Code::UNSORTED,
+                "an Ingress needs the Service, which is not enabled",
+            )),
             None => {}
         }
         headless

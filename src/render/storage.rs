@@ -10,6 +10,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use super::build::{Build, made_from};
 use super::pod::Pod;
 use crate::config::{Place, Storage};
+use crate::diagnostic::Code;
 use crate::kube::{quantity, syntax};
 
 /// The key that each field of a claim comes from.
@@ -37,22 +38,20 @@ impl<'d, 'o> Disk<'d, 'o> {
         let check = |(config, place): (&'d Storage, Place<'o>)| {
             let name = config.name.as_deref().unwrap_or("data");
             if let Err(rule) = syntax::dns_label(name) {
-                build.report(place.at("name").error(rule));
+                build.report(place.at("name").error(Code::UNSORTED, rule));
             } else if !seen.insert(name) {
-                build.report(
-                    place
-                        .at("name")
-                        .error(format!("there already is storage named `{name}`")),
-                );
+                build.report(place.at("name").error(
+                    Code::UNSORTED,
+                    format!("there already is storage named `{name}`"),
+                ));
             }
             let size = match config.size.0.parse::<quantity::Quantity>() {
                 Ok(size) if size.nanos() > 0 => size.to_string(),
                 parsed => {
-                    build.report(
-                        place
-                            .at("size")
-                            .error(parsed.err().unwrap_or("must be more than zero")),
-                    );
+                    build.report(place.at("size").error(
+                        Code::UNSORTED,
+                        parsed.err().unwrap_or("must be more than zero"),
+                    ));
                     "1".to_owned()
                 }
             };

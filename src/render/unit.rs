@@ -7,7 +7,7 @@ use super::juju::{DumpIndex, Model};
 use super::resources::{self, Included, Winner};
 use super::{Context, names, report_new, secrets, standard};
 use crate::config::{self, App, Place};
-use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 use crate::kube::{KubeVersion, syntax};
 use crate::object::{Object, Origin};
 use crate::path::{FieldPath, Segment};
@@ -34,6 +34,7 @@ impl<'u> Unit<'u> {
     ) -> Option<Self> {
         if !config::is_app(object) && object.kind() != "App" {
             let problem = object.error(
+                Code::UNSORTED,
                 &FieldPath::of("kind"),
                 format!("expected a {} App", config::API_VERSION),
             );
@@ -59,9 +60,11 @@ impl<'u> Unit<'u> {
             .get("juju")
             .is_some_and(Value::is_null)
         {
-            let problem = object
-                .origin()
-                .error(&FieldPath::of("spec.juju"), "this key is empty");
+            let problem = object.origin().error(
+                Code::UNSORTED,
+                &FieldPath::of("spec.juju"),
+                "this key is empty",
+            );
             problems.push(problem.with_help("give it `version` and `agentImage`, or remove it"));
         }
         diagnostics.extend(problems.into_iter().map(with_patch_advice));
@@ -95,7 +98,7 @@ impl<'u> Unit<'u> {
                 "-".into()
             };
             if let Err(rule) = syntax::dns_label(&kept) {
-                problems.push(root.at("metadata").key(key).error(rule));
+                problems.push(root.at("metadata").key(key).error(Code::UNSORTED, rule));
                 // Or every object would repeat the error.
                 key.clone_into(name);
             }
@@ -110,10 +113,11 @@ impl<'u> Unit<'u> {
             let release = dump.release.filter(|_| app.spec.juju.is_some())?;
             let message =
                 format!("rendering for Kubernetes {release}, the newest kubelet in the dump");
-            diagnostics.push(
-                root.at("spec.kubeVersion")
-                    .diagnostic(Severity::Note, message),
-            );
+            diagnostics.push(root.at("spec.kubeVersion").diagnostic(
+                Code::UNSORTED,
+                Severity::Note,
+                message,
+            ));
             Some(release)
         };
         let kube_version = context
@@ -193,7 +197,7 @@ impl<'u> Unit<'u> {
         } else if objects.is_empty() && !diagnostics.has_errors() {
             problems.push(
                 place
-                    .error("this App has no objects")
+                    .error(Code::UNSORTED, "this App has no objects")
                     .with_help("give it an `operator` or a `workload`"),
             );
         }

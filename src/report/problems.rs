@@ -39,6 +39,7 @@ pub fn json(problems: &[Diagnostic]) -> Value {
         let subject = problem.subject();
         json!({
             "severity": problem.severity().word(),
+            "code": problem.code(),
             "kind": subject.map_or("", |subject| &subject.kind),
             "namespace": subject.and_then(|subject| subject.namespace.as_deref()),
             "name": subject.map_or("", |subject| &subject.name),

@@ -6,7 +6,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostics, Failed};
 use crate::kube::selector::Selector;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
@@ -60,7 +60,8 @@ impl Target {
     ) -> Result<Matcher, Failed> {
         let mut outcome = Ok(());
         let mut refuse = |field: &str, cause: String| {
-            outcome = Err(diagnostics.fail(written.error(&FieldPath::of(field), cause)));
+            outcome =
+                Err(diagnostics.fail(written.error(Code::UNSORTED, &FieldPath::of(field), cause)));
         };
         let [group, version, kind, name, namespace, labels, annotations] = self.fields();
         let [group, version, kind, name, namespace] =

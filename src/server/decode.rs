@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::kube::quantity::Quantity;
 use crate::object::{ValueExt, type_name};
 use crate::path::Trail;
@@ -98,7 +98,7 @@ fn unknown_field(key: &str, shape: &ObjectShape) -> Diagnostic {
         .fields
         .iter()
         .filter(|(name, field)| *name != "status" && has_it(&field.shape));
-    let problem = Diagnostic::error("unknown field");
+    let problem = Diagnostic::error(Code::UNSORTED, "unknown field");
     match (homes.next(), homes.next()) {
         (Some((home, _)), None) => problem.with_help(format!("does it belong under `{home}`?")),
         _ => problem,
@@ -107,11 +107,15 @@ fn unknown_field(key: &str, shape: &ObjectShape) -> Diagnostic {
 }
 
 fn expected(wanted: &str, value: &Value) -> Diagnostic {
-    Diagnostic::error(format!("expected {wanted}, found {}", type_name(value)))
+    Diagnostic::error(
+        Code::UNSORTED,
+        format!("expected {wanted}, found {}", type_name(value)),
+    )
 }
 
 fn scalar_problem(value: &Value, scalar: Scalar) -> Option<Diagnostic> {
-    let unless = |holds: bool, rule: &str| (!holds).then(|| Diagnostic::error(rule));
+    let unless =
+        |holds: bool, rule: &str| (!holds).then(|| Diagnostic::error(Code::UNSORTED, rule));
     match (scalar, value) {
         (Scalar::String | Scalar::IntOrString, Value::String(_))
         | (Scalar::Boolean, Value::Bool(_))
@@ -124,7 +128,9 @@ fn scalar_problem(value: &Value, scalar: Scalar) -> Option<Diagnostic> {
             is_integer(value, 64),
             "must be a whole number that fits in 64 bits",
         ),
-        (Scalar::Quantity, _) => Quantity::from_value(value).err().map(Diagnostic::error),
+        (Scalar::Quantity, _) => Quantity::from_value(value)
+            .err()
+            .map(|cause| Diagnostic::error(Code::UNSORTED, cause)),
         (Scalar::Bytes, Value::String(text)) => unless(formats::is_base64(text), "must be base64"),
         // Go also reads bytes from a list of numbers.
         (Scalar::Bytes, Value::Array(bytes))

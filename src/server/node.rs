@@ -8,7 +8,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
 use crate::kube::quantity::Quantity;
 use crate::kube::syntax::Verdict;
@@ -193,7 +193,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn fail(&self, message: impl Into<String>) {
-        self.report(Diagnostic::error(message));
+        self.report(Diagnostic::error(Code::UNSORTED, message));
     }
 
     pub fn fail_if(&self, is_wrong: bool, message: &str) -> &Self {

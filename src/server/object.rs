@@ -8,7 +8,7 @@ use super::node::{Node, inspect};
 use super::rules::{self, Syntax, metadata};
 use super::served::{Served, lookup};
 use super::unless_newer;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{dns_label, dns_subdomain};
 use crate::object::{Object, ValueExt};
@@ -62,7 +62,10 @@ impl<'c> Checker<'c> {
         if let Some(Err(rule)) = object.namespace().map(dns_label)
             && self.catalog.scope(object.group(), object.kind()) == Some(Scope::Namespaced)
         {
-            problems.push(Diagnostic::error(rule).on_field(FieldPath::of("metadata.namespace")));
+            problems.push(
+                Diagnostic::error(Code::UNSORTED, rule)
+                    .on_field(FieldPath::of("metadata.namespace")),
+            );
         }
         Checked {
             problems: problems
@@ -91,7 +94,9 @@ impl<'c> Checker<'c> {
             .any(|(group, field)| *group == object.group() && has_key(object.body(), field));
         Checked {
             problems: found,
-            gap: has_cel.then(|| Diagnostic::warning("its CEL expressions were not compiled")),
+            gap: has_cel.then(|| {
+                Diagnostic::warning(Code::UNSORTED, "its CEL expressions were not compiled")
+            }),
         }
     }
 
@@ -157,7 +162,7 @@ impl<'c> Checker<'c> {
                     "dryrig has no schema for {}, so only metadata was checked",
                     object.api_version()
                 );
-                self.metadata_only(object, Diagnostic::warning(message))
+                self.metadata_only(object, Diagnostic::warning(Code::UNSORTED, message))
             })
     }
 
@@ -198,8 +203,11 @@ impl<'c> Checker<'c> {
             unknown
                 .filter(|it| !reported.contains(it.path()))
                 .map(|problem| {
-                    let pruned =
-                        Diagnostic::new(self.pruned, "unknown field, which the server would prune");
+                    let pruned = Diagnostic::new(
+                        Code::UNSORTED,
+                        self.pruned,
+                        "unknown field, which the server would prune",
+                    );
                     problem.help().into_iter().fold(
                         pruned.on_field(problem.path().clone()),
                         Diagnostic::with_help,
@@ -213,7 +221,7 @@ impl<'c> Checker<'c> {
         };
         Checked {
             problems,
-            gap: gap.map(Diagnostic::warning),
+            gap: gap.map(|cause| Diagnostic::warning(Code::UNSORTED, cause)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Whether the target serves an object's API, and with which schema.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
 use crate::object::{Object, split_api_version};
 use crate::path::FieldPath;
@@ -35,9 +35,10 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, release: KubeVersio
             unknown_builtin(object, release)
         }
         _ => {
-            let warning = Diagnostic::warning(format!(
-                "no CRD for {api_version} {kind}, so only metadata was checked"
-            ));
+            let warning = Diagnostic::warning(
+                Code::UNSORTED,
+                format!("no CRD for {api_version} {kind}, so only metadata was checked"),
+            );
             Served::Perhaps(
                 warning
                     .with_help(builtin_meant(object).unwrap_or("pass its CRD with --crds".into())),
@@ -47,7 +48,7 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, release: KubeVersio
 }
 
 fn on_api_version(message: String) -> Diagnostic {
-    Diagnostic::error(message).on_field(FieldPath::of("apiVersion"))
+    Diagnostic::error(Code::UNSORTED, message).on_field(FieldPath::of("apiVersion"))
 }
 
 fn not_in_release(object: &Object, api: &lifecycle::Api, release: KubeVersion) -> Diagnostic {
@@ -106,10 +107,11 @@ fn unknown_builtin<'c>(object: &Object, release: KubeVersion) -> Served<'c> {
             .any(|stage| object.version().contains(stage))
     {
         let message = format!("{name} is not served by default, so only metadata was checked");
-        return Served::Perhaps(Diagnostic::warning(message));
+        return Served::Perhaps(Diagnostic::warning(Code::UNSORTED, message));
     }
     let field = FieldPath::of(if is_known_kind { "apiVersion" } else { "kind" });
-    let problem = Diagnostic::error(format!("Kubernetes has no {name}")).on_field(field);
+    let problem =
+        Diagnostic::error(Code::UNSORTED, format!("Kubernetes has no {name}")).on_field(field);
     let problem = builtin_meant(object)
         .into_iter()
         .fold(problem, Diagnostic::with_help);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Masking, Snapshot, identity};
 use crate::config::{self, Place};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object, Origin};
 use crate::render::lead_with;
 use crate::yaml::{self, Parsed, Source};
@@ -36,9 +36,10 @@ impl Snapshot {
             .next()
             .filter(|first| first.value.get(VERSION_KEY).is_some())
         else {
-            let problem = Diagnostic::error(format!(
-                "this is not a snapshot, which starts with `{VERSION_KEY}`"
-            ));
+            let problem = Diagnostic::error(
+                Code::UNSORTED,
+                format!("this is not a snapshot, which starts with `{VERSION_KEY}`"),
+            );
             return Err(diagnostics.fail(
                 problem
                     .with_help("manifests go to standard input; to replace this file, delete it")
@@ -80,16 +81,17 @@ fn read_header(
     let origin = Origin::new(document);
     let root = Place::root(&origin);
     if value[VERSION_KEY] != VERSION {
-        let problem = root.at(VERSION_KEY).error(format!(
-            "this release reads only version {VERSION} of the format"
-        ));
+        let problem = root.at(VERSION_KEY).error(
+            Code::UNSORTED,
+            format!("this release reads only version {VERSION} of the format"),
+        );
         return Err(diagnostics.fail(problem.with_help("use a newer dryrig")));
     }
     let header: Header = config::decode(&value, &origin, diagnostics)?;
-    let masks = root
-        .at("masks")
-        .each(&header.masks)
-        .map(|(text, place)| text.parse().map_err(|cause: String| place.error(cause)));
+    let masks = root.at("masks").each(&header.masks).map(|(text, place)| {
+        text.parse()
+            .map_err(|cause: String| place.error(Code::UNSORTED, cause))
+    });
     let masks = masks
         .collect::<Result<_, _>>()
         .map_err(|problem| diagnostics.fail(problem))?;

@@ -4,7 +4,7 @@ mod file;
 mod mask;
 mod pairing;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift::{self, Change};
 use crate::object::{Identity, Object};
 use crate::path::FieldPath;
@@ -66,9 +66,10 @@ impl Snapshot {
         for mask in mask::apply(&kept, &mut objects) {
             let message = format!("the mask `{mask}` matches nothing");
             diagnostics.push(if masking.masks.contains(mask) {
-                Diagnostic::error(message)
+                Diagnostic::error(Code::UNSORTED, message)
             } else {
-                Diagnostic::warning(message).with_help("remove it from the top of the snapshot")
+                Diagnostic::warning(Code::UNSORTED, message)
+                    .with_help("remove it from the top of the snapshot")
             });
         }
         match (again, previous) {
@@ -151,6 +152,7 @@ impl Snapshot {
 fn mask_variation(objects: &mut [Object], again: &[Object], diagnostics: &mut Diagnostics) {
     let unstable = |object: &Object, what: &str| {
         object.error(
+            Code::UNSORTED,
             &FieldPath::root(),
             format!("{what} between two runs of the command, which no mask can cover"),
         )

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::Context;
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostics, Failed};
 use crate::ecosystem::markers;
 use crate::object::{self, Identity, Loader, Object, Origin, find_duplicates};
 use crate::path::FieldPath;
@@ -21,6 +21,7 @@ pub fn read(
     )?;
     if objects.is_empty() {
         return Err(diagnostics.fail(written.error(
+            Code::UNSORTED,
             &FieldPath::root(),
             format!("{path} holds no objects to add"),
         )));
@@ -39,7 +40,11 @@ pub fn insert(
         return Vec::new();
     }
     for app in added.iter().filter(|object| object.is("dryrig", "App")) {
-        let problem = app.error(&FieldPath::of("kind"), "one App cannot add another");
+        let problem = app.error(
+            Code::UNSORTED,
+            &FieldPath::of("kind"),
+            "one App cannot add another",
+        );
         diagnostics.push(problem.with_help("name both configs: `dryrig render FIRST SECOND`"));
     }
     let catalog = Catalog::new(objects.iter().chain(added).chain(context.crds));
@@ -101,6 +106,7 @@ pub fn restore(
                 .map(|at| format!(", at {at}"))
                 .unwrap_or_default();
             let problem = objects[at].error(
+                Code::UNSORTED,
                 &name,
                 format!("the input already has an object of this name{place}"),
             );

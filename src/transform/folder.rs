@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::metadata;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::markers;
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt, find_duplicates};
@@ -63,8 +63,11 @@ pub fn lay_out(
     for (mut object, name) in objects.into_iter().zip(&names) {
         let is_secret = is_plain_secret(&object);
         if is_secret {
-            let warning = Diagnostic::warning(format!("{name} holds its values unencrypted"))
-                .about(object.subject());
+            let warning = Diagnostic::warning(
+                Code::UNSORTED,
+                format!("{name} holds its values unencrypted"),
+            )
+            .about(object.subject());
             diagnostics.push(
                 warning.with_help(
                     "do not commit it: leave it out with `--drop Secret`, or encrypt it",
@@ -74,6 +77,7 @@ pub fn lay_out(
         if markers::is_hook(&object) {
             let message = "Flux and kubectl apply a Helm hook as an ordinary object";
             let warning = object.warning(
+                Code::UNSORTED,
                 &FieldPath::of("metadata.annotations").key(markers::HELM_HOOK),
                 message,
             );
@@ -107,10 +111,13 @@ fn file_names(
 ) -> Result<Vec<String>, Failed> {
     let (catalog, name_path) = (Catalog::new(objects), FieldPath::of("metadata.name"));
     let nameless = objects.iter().filter(|object| object.name().is_empty());
-    diagnostics.extend(
-        nameless
-            .map(|object| object.error(&name_path, "kustomize needs every object to have a name")),
-    );
+    diagnostics.extend(nameless.map(|object| {
+        object.error(
+            Code::UNSORTED,
+            &name_path,
+            "kustomize needs every object to have a name",
+        )
+    }));
     diagnostics.extend(find_duplicates(
         objects
             .iter()
@@ -128,7 +135,7 @@ fn file_names(
                 "this kind differs only in case from `{}`, so both would be in {name}",
                 first.kind()
             );
-            diagnostics.push(object.error(&FieldPath::of("kind"), message));
+            diagnostics.push(object.error(Code::UNSORTED, &FieldPath::of("kind"), message));
         }
     }
     diagnostics.check().map(|()| names)

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::selection::OPTIONAL_HELP;
 use super::spec::ImageRule;
-use crate::diagnostic::{Diagnostic, Diagnostics, closest};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, closest};
 use crate::kube::image::{self, Image};
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::{FieldPath, Trail};
@@ -48,7 +48,9 @@ impl Rewriter {
         for (index, rule) in rules.iter().enumerate() {
             let written = written.inside(&FieldPath::of("images").index(index));
             diagnostics.extend(
-                fault_in(rule).map(|(field, cause)| written.error(&FieldPath::of(field), cause)),
+                fault_in(rule).map(|(field, cause)| {
+                    written.error(Code::UNSORTED, &FieldPath::of(field), cause)
+                }),
             );
             self.replacements
                 .retain(|(earlier, _)| earlier.name != rule.name);
@@ -58,7 +60,7 @@ impl Rewriter {
             let prefix = |text: &str| {
                 image::full_prefix(text.trim_end_matches('/')).ok_or_else(|| {
                     let problem =
-                        written.error(&FieldPath::of("registries").key(from), format!("`{text}` is not a registry"));
+                        written.error(Code::UNSORTED, &FieldPath::of("registries").key(from), format!("`{text}` is not a registry"));
                     problem
                         .with_help("write a host with a dot or a port, then any path: `docker.io`, `mirror:5000/hub`")
                 })
@@ -123,6 +125,7 @@ impl Rewriter {
             for (path, place, new) in changes {
                 if place == Place::Likely {
                     let warning = object.warning(
+                        Code::UNSORTED,
                         &path,
                         "this looks like an image, and only containers' images change",
                     );
@@ -133,7 +136,7 @@ impl Rewriter {
                     );
                     diagnostics.push(
                         object
-                            .error(&path, message)
+                            .error(Code::UNSORTED, &path, message)
                             .with_help("make each rule lead to its final image"),
                     );
                 } else if let Some(field) = path.get_mut(object.body_mut()) {
@@ -166,9 +169,10 @@ impl Rewriter {
             .collect::<Vec<_>>()
             .join(" or ");
         (is_idle && !self.mirrors.is_empty()).then(|| {
-            Diagnostic::warning(format!(
-                "no image is from {registries}, so none is mirrored"
-            ))
+            Diagnostic::warning(
+                Code::UNSORTED,
+                format!("no image is from {registries}, so none is mirrored"),
+            )
         })
     }
 
@@ -202,6 +206,7 @@ impl Rewriter {
         let near =
             near.or_else(|| closest(wanted, images().map(|image| image.name)).map(str::to_owned));
         let problem = written.error(
+            Code::UNSORTED,
             &FieldPath::root(),
             format!("no container uses the image `{}`", rule.name),
         );

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::metadata::{LABELS, Pairs, entry_error, pod_template, set, set_all};
-use crate::diagnostic::{Diagnostic, Diagnostics, Subject};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Subject};
 use crate::kube::selector::Selector;
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
@@ -127,6 +127,7 @@ fn obstacle(
     };
     let path = FieldPath::of(workload.template).keys(LABELS).key(key);
     Some(object.warning(
+        Code::UNSORTED,
         &path,
         format!("left as it is, because `{key}={value}` would not match {whose}"),
     ))

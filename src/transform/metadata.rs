@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::ecosystem::markers;
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
@@ -30,7 +30,7 @@ pub fn check_annotations(annotations: &Pairs, written: &Origin, diagnostics: &mu
 /// For a message that names the entry itself, since a flag has no place to point at.
 pub fn entry_error(map: &Origin, key: &str, message: String) -> Diagnostic {
     map.inside(&FieldPath::root().key(key))
-        .error(&FieldPath::root(), message)
+        .error(Code::UNSORTED, &FieldPath::root(), message)
 }
 
 /// Sets one entry of the map at `field` below `holder`, which is the path of the object or of a template in it.
@@ -50,6 +50,7 @@ pub fn set(
         .and_then(|holder| holder.map_at(field))
     else {
         return Err(object.error(
+            Code::UNSORTED,
             &FieldPath::of(holder).keys(field),
             "expected a map here and above",
         ));

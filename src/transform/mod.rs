@@ -24,7 +24,7 @@ use serde_json::Value;
 pub use checksum::add_checksums;
 pub use spec::{DropRule, ImageRule, PatchRule, SidecarRule, Transforms};
 
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{Loader, Object, Origin};
 use crate::path::FieldPath;
@@ -227,5 +227,5 @@ fn load(
         .map_or("", |document| document.input().name());
     loader
         .load(from, path)
-        .map_err(|cause| diagnostics.fail(written.error(&FieldPath::root(), cause)))
+        .map_err(|cause| diagnostics.fail(written.error(Code::UNSORTED, &FieldPath::root(), cause)))
 }

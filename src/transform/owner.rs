@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::metadata::{self, ANNOTATIONS};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::markers;
 use crate::object::{self, Loader, Object, Origin, ValueExt};
 use crate::path::FieldPath;
@@ -37,7 +37,7 @@ pub fn read(
         );
         diagnostics.fail(
             written
-                .error(&FieldPath::root(), message)
+                .error(Code::UNSORTED, &FieldPath::root(), message)
                 .with_help(DUMP_HELP),
         )
     })?;
@@ -47,6 +47,7 @@ pub fn read(
         .find(|it| owner.body().at(it).text().is_empty())
     {
         let problem = owner.error(
+            Code::UNSORTED,
             &FieldPath::of(field),
             "an owner needs this field, as the cluster has it",
         );
@@ -96,6 +97,7 @@ fn namespace_of_owner<'o>(
             .ok_or_else(|| {
                 owner
                     .error(
+                        Code::UNSORTED,
                         &FieldPath::of("metadata.namespace"),
                         "this owner needs a namespace",
                     )
@@ -120,7 +122,7 @@ fn choose(
         .ok_or_else(|| {
             let message = "this kind's scope is unknown, and decides how its owner is recorded";
             object
-                .error(&FieldPath::of("kind"), message)
+                .error(Code::UNSORTED, &FieldPath::of("kind"), message)
                 .with_help("pass its CRD with --crds")
         })?;
     let namespace = object
@@ -139,7 +141,11 @@ fn choose(
     {
         let [kind, name, uid] = ["kind", "name", "uid"].map(|key| references[at][key].text());
         let message = format!("it already has another controller, {kind} {name} with UID {uid}");
-        return Err(object.error(&FieldPath::of(REFERENCES).index(at), message));
+        return Err(object.error(
+            Code::UNSORTED,
+            &FieldPath::of(REFERENCES).index(at),
+            message,
+        ));
     }
     let may_refer = !markers::is_kept(object) && (home.is_none() || namespace == home);
     Ok(if may_refer {
@@ -158,8 +164,13 @@ fn refer(object: &mut Object, owner: &Object) -> Result<(), Diagnostic> {
         "apiVersion": owner.api_version(), "kind": owner.kind(), "name": owner.name(), "uid": uid(owner),
         "controller": true, "blockOwnerDeletion": true,
     });
-    let not_a_list =
-        |object: &Object| object.error(&FieldPath::of(REFERENCES), "expected a list, inside a map");
+    let not_a_list = |object: &Object| {
+        object.error(
+            Code::UNSORTED,
+            &FieldPath::of(REFERENCES),
+            "expected a list, inside a map",
+        )
+    };
     let mut references = match object.body().at(REFERENCES) {
         Value::Array(references) if references.contains(&reference) => return Ok(()),
         Value::Array(references) => references.clone(),

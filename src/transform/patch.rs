@@ -10,7 +10,7 @@ use super::metadata::ANNOTATIONS;
 use super::selection::{self, OPTIONAL_HELP, Selection};
 use super::spec::{PatchRule, PatchType};
 use super::{Context, operations};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::markers;
 use crate::kube::KubeVersion;
 use crate::object::{Loader, Object, Origin, ValueExt, split_api_version, type_name};
@@ -66,13 +66,19 @@ pub fn read(
             diagnostics,
         )?,
         _ => {
-            return Err(diagnostics.fail(
-                written.error(&FieldPath::root(), "a patch needs either `patch` or `path`"),
-            ));
+            return Err(diagnostics.fail(written.error(
+                Code::UNSORTED,
+                &FieldPath::root(),
+                "a patch needs either `patch` or `path`",
+            )));
         }
     };
     if bodies.is_empty() {
-        return Err(diagnostics.fail(written.error(&FieldPath::root(), "this patch is empty")));
+        return Err(diagnostics.fail(written.error(
+            Code::UNSORTED,
+            &FieldPath::root(),
+            "this patch is empty",
+        )));
     }
     bodies
         .into_iter()
@@ -102,6 +108,7 @@ fn own_target(body: &Value, written: &Origin) -> Result<Target, Diagnostic> {
             .map(|path| body.at(path).text());
     if kind.is_empty() || name.is_empty() {
         let problem = written.error(
+            Code::UNSORTED,
             &FieldPath::root(),
             "this patch does not say which objects it is for",
         );
@@ -132,7 +139,7 @@ impl Change {
                 let operation = |(index, item)| {
                     PatchOperation::deserialize(item).map_err(|_| {
                         let problem =
-                            written.error(&FieldPath::root().index(index), "this is not a JSON Patch operation");
+                            written.error(Code::UNSORTED, &FieldPath::root().index(index), "this is not a JSON Patch operation");
                         problem.with_help(
                             "it needs an `op` (add, remove, replace, move, copy or test), a `path` that starts with \
                              `/`, and a `value` or `from` to suit",
@@ -167,7 +174,7 @@ impl Change {
                     "a `json` patch is a list and any other is a map, but this is {}",
                     type_name(&body)
                 );
-                Err(written.error(&FieldPath::root(), message))
+                Err(written.error(Code::UNSORTED, &FieldPath::root(), message))
             }
         }
     }
@@ -240,13 +247,16 @@ impl Patch {
                     let lost = replaced_list(object.body(), patch, shape, root.clone());
                     diagnostics.extend(lost.map(|path| {
                         object
-                            .warning(&path, REPLACES_LIST)
+                            .warning(Code::UNSORTED, &path, REPLACES_LIST)
                             .with_help(REPLACES_LIST_HELP)
                     }));
                 }
                 merge::strategic_merge(&mut body, patch, shape).map_err(|cause| {
-                    self.written
-                        .error(&root, format!("cannot apply this patch: {cause}"))
+                    self.written.error(
+                        Code::UNSORTED,
+                        &root,
+                        format!("cannot apply this patch: {cause}"),
+                    )
                 })?;
             }
             Change::Merge(patch) => merge::merge_patch(&mut body, patch),
@@ -261,7 +271,10 @@ impl Patch {
                         cause,
                         is_mismatch,
                     }) => {
-                        let problem = self.written.error(&root.index(index), cause).on_field(root);
+                        let problem = self
+                            .written
+                            .error(Code::UNSORTED, &root.index(index), cause)
+                            .on_field(root);
                         return Err(if is_mismatch {
                             problem.with_help(OPTIONAL_HELP)
                         } else {
@@ -277,6 +290,7 @@ impl Patch {
             || !body["metadata"].is_object()
         {
             return Err(self.written.error(
+                Code::UNSORTED,
                 &root,
                 "this patch leaves no `apiVersion`, `kind` or `metadata`",
             ));
@@ -286,9 +300,11 @@ impl Patch {
                 .iter()
                 .all(|key| body["metadata"][key].is_zero())
         {
-            return Err(self
-                .written
-                .error(&root, "this patch leaves the object without a name"));
+            return Err(self.written.error(
+                Code::UNSORTED,
+                &root,
+                "this patch leaves the object without a name",
+            ));
         }
         // Only a warning: the cluster may be newer than the embedded schemas.
         if let Some(fault) = new_fault(object, &body, catalog) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Context;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, closest};
 use crate::ecosystem::markers;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
@@ -81,6 +81,7 @@ impl Selection {
                     .then(|| "objects that name no namespace match only if -n gives one".into())
             });
         let problem = self.written.error(
+            Code::UNSORTED,
             &FieldPath::root(),
             format!("no {noun} matches the target {}", self.target),
         );

@@ -6,7 +6,7 @@ use super::images::Rewriter;
 use super::selection::Selection;
 use super::spec::SidecarRule;
 use super::{Context, metadata};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
@@ -29,6 +29,7 @@ impl Sidecar {
     ) -> Result<Self, Failed> {
         if rule.containers.is_empty() && rule.init_containers.is_empty() {
             diagnostics.push(written.error(
+                Code::UNSORTED,
                 &FieldPath::root(),
                 "a sidecar needs `containers` or `initContainers`",
             ));
@@ -105,6 +106,7 @@ impl Sidecar {
             .map(|it| it["name"].text());
         if let Some(name) = mounted.find(|name| !volumes.contains(name)) {
             let problem = object.error(
+                Code::UNSORTED,
                 &path.key(VOLUMES),
                 format!("the sidecar mounts `{name}`, which this pod lacks"),
             );
@@ -115,6 +117,7 @@ impl Sidecar {
         let runs_once = matches!(spec["restartPolicy"].text(), "Never" | "OnFailure");
         (runs_once && self.items.iter().any(|(list, _)| *list == "containers")).then(|| {
             let warning = object.warning(
+                Code::UNSORTED,
                 &path.key("restartPolicy"),
                 "this pod completes only if its sidecar exits too",
             );
@@ -140,12 +143,17 @@ fn check_item(list: &str, item: &Value, written: &Origin, diagnostics: &mut Diag
     }
     if let Err(rule) = syntax::dns_label(item["name"].text()) {
         diagnostics.push(written.error(
+            Code::UNSORTED,
             &FieldPath::of("name"),
             format!("a name is required, and {rule}"),
         ));
     }
     if list != VOLUMES && item["image"].text().is_empty() {
-        diagnostics.push(written.error(&FieldPath::of("image"), "a container needs an image"));
+        diagnostics.push(written.error(
+            Code::UNSORTED,
+            &FieldPath::of("image"),
+            "a container needs an image",
+        ));
     }
 }
 
@@ -180,7 +188,7 @@ fn join(
             item["name"].text()
         );
         return Err(object
-            .error(&path.key(rival).index(at), message)
+            .error(Code::UNSORTED, &path.key(rival).index(at), message)
             .with_help("rename it, or patch this one instead"));
     }
     let spec = path
@@ -189,7 +197,13 @@ fn join(
     match spec.map(|spec| spec.entry(list).or_insert(Value::Null)) {
         Some(Value::Array(items)) => items.push(item.clone()),
         Some(absent @ Value::Null) => *absent = vec![item.clone()].into(),
-        _ => return Err(object.error(&path.key(list), "expected a list, inside a map")),
+        _ => {
+            return Err(object.error(
+                Code::UNSORTED,
+                &path.key(list),
+                "expected a list, inside a map",
+            ));
+        }
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::{Outdated, Removed, kinds, upgrade};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{self, Object, ValueExt};
 use crate::path::FieldPath;
@@ -151,7 +151,7 @@ impl File {
         };
         reread
             .filter(is_faithful)
-            .ok_or_else(|| Diagnostic::error(UNFAITHFUL).in_file(&self.name))
+            .ok_or_else(|| Diagnostic::error(Code::UNSORTED, UNFAITHFUL).in_file(&self.name))
     }
 }
 
@@ -234,8 +234,10 @@ impl Piece {
             (_, [object, ..]) => rewrite(object.body()),
         };
         if edit.is_none() {
-            messages
-                .push(Diagnostic::error(UNFAITHFUL).at(self.document.locate(&FieldPath::root())));
+            messages.push(
+                Diagnostic::error(Code::UNSORTED, UNFAITHFUL)
+                    .at(self.document.locate(&FieldPath::root())),
+            );
         }
         (edit.unwrap_or(Edit::Keep), messages)
     }

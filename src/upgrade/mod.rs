@@ -15,7 +15,7 @@ mod workloads;
 
 use serde_json::Value;
 
-use crate::diagnostic::{Diagnostics, Severity};
+use crate::diagnostic::{Code, Diagnostics, Severity};
 use crate::kube::KubeVersion;
 use crate::object::{Object, split_api_version};
 use crate::path::FieldPath;
@@ -142,7 +142,11 @@ fn upgrade_one(
                     format!("{alternative}; {way_out}"),
                 ),
             };
-            diagnostics.push(object.diagnostic(severity, &path, message).with_help(help));
+            diagnostics.push(
+                object
+                    .diagnostic(Code::UNSORTED, severity, &path, message)
+                    .with_help(help),
+            );
             return removed != Removed::Drop;
         }
     }

@@ -1,6 +1,6 @@
 //! What a conversion has to say, before it is tied to a file and line.
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::object::Object;
 use crate::path::FieldPath;
 
@@ -41,6 +41,8 @@ impl Notes {
             .0
             .into_iter()
             .filter(move |(severity, ..)| *severity >= least);
-        relevant.map(|(severity, path, message)| object.diagnostic(severity, &path, message))
+        relevant.map(|(severity, path, message)| {
+            object.diagnostic(Code::UNSORTED, severity, &path, message)
+        })
     }
 }

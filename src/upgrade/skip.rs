@@ -1,7 +1,7 @@
 //! Tells manifests from the other YAML in a repository: Go templates, chart values, CI settings.
 
 use super::file::{File, Foreign};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
 use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
@@ -38,7 +38,7 @@ pub fn read_or_skip(
         let reason = if is_template {
             skipped_template(&text, target)
         } else {
-            Diagnostic::new(Severity::Note, NOT_KUBERNETES)
+            Diagnostic::new(Code::UNSORTED, Severity::Note, NOT_KUBERNETES)
         };
         diagnostics.push(reason.in_file(name));
         return Ok(None);
@@ -49,7 +49,9 @@ pub fn read_or_skip(
         .foreign_documents()
         .map(|document| document.locate(&FieldPath::root()));
     diagnostics
-        .extend(places.map(|place| Diagnostic::new(Severity::Note, NOT_KUBERNETES).at(place)));
+        .extend(places.map(|place| {
+            Diagnostic::new(Code::UNSORTED, Severity::Note, NOT_KUBERNETES).at(place)
+        }));
     Ok(Some(file))
 }
 
@@ -91,13 +93,20 @@ fn skipped_template(text: &str, target: KubeVersion) -> Diagnostic {
         .filter(|api| api.is_removed_by(target))
         .find(is_named)
     {
-        Some(api) => Diagnostic::warning(format!(
-            "skipped: this is a Go template, and it names the removed {}",
-            api.api_version
-        ))
+        Some(api) => Diagnostic::warning(
+            Code::UNSORTED,
+            format!(
+                "skipped: this is a Go template, and it names the removed {}",
+                api.api_version
+            ),
+        )
         .with_help(format!(
             "edit it, or let `dryrig post-render --kube-version {target}` convert what it renders"
         )),
-        None => Diagnostic::new(Severity::Note, "skipped: this is a Go template"),
+        None => Diagnostic::new(
+            Code::UNSORTED,
+            Severity::Note,
+            "skipped: this is a Go template",
+        ),
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::Context;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::ecosystem::operators::{Destination, destinations};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
@@ -65,7 +65,7 @@ pub fn collisions(objects: &[Object], context: Context<'_>) -> Vec<Diagnostic> {
                 "{what} is also defined{at}, and the operator writes only to one that this resource owns"
             )
         };
-        Some(writer.error(&to.path, message))
+        Some(writer.error(Code::UNSORTED, &to.path, message))
     };
     (0..writes.len()).filter_map(collision).collect()
 }

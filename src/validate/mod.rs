@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 use crate::kube::KubeVersion;
 use crate::object::{Object, find_duplicates};
 use crate::path::FieldPath;
@@ -79,7 +79,11 @@ fn gaps(objects: &[Object], results: &[Checked]) -> Vec<Diagnostic> {
         } else {
             String::new()
         };
-        let warning = object.warning(&FieldPath::of("kind"), format!("{}{others}", gap.message()));
+        let warning = object.warning(
+            Code::UNSORTED,
+            &FieldPath::of("kind"),
+            format!("{}{others}", gap.message()),
+        );
         gap.help()
             .into_iter()
             .fold(warning.on_field(FieldPath::root()), Diagnostic::with_help)

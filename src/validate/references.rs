@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::Context;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::ecosystem::operators;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
@@ -160,7 +160,11 @@ impl<'o> Providers<'o> {
                 .filter(is_missing)
                 .filter(|key| reported.insert((kind, name, Some(*key))))
             {
-                let warning = object.warning(&path, format!("{kind} {name:?} has no key {key:?}"));
+                let warning = object.warning(
+                    Code::UNSORTED,
+                    &path,
+                    format!("{kind} {name:?} has no key {key:?}"),
+                );
                 // A slip is looked for in small objects only, so that many misses in a huge one stay cheap.
                 let known = found
                     .iter()
@@ -186,6 +190,7 @@ impl<'o> Providers<'o> {
             "the input"
         };
         let warning = object.warning(
+            Code::UNSORTED,
             path,
             format!("nothing in {searched} provides {kind} {name:?}"),
         );

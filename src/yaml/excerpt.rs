@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Fault, Text};
-use crate::diagnostic::{Diagnostic, Excerpt, Location, Severity};
+use crate::diagnostic::{Code, Diagnostic, Excerpt, Location, Severity};
 
 /// Bytes shown on each side of the mark; minified JSON is one very long line.
 const REACH: usize = 100;
@@ -94,7 +94,7 @@ impl Text {
         } else {
             self.excerpt(range.start, offset..offset, &[])
         };
-        let diagnostic = Diagnostic::new(severity, fault.message).at(location);
+        let diagnostic = Diagnostic::new(Code::UNSORTED, severity, fault.message).at(location);
         fault
             .help
             .into_iter()

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::paste;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::limits;
 
 const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -68,7 +68,7 @@ impl Text {
                 "the input is larger than the limit of {}",
                 limits::in_mib(limits::INPUT_BYTES)
             );
-            return Err(diagnostics.fail(Diagnostic::error(message).in_file(name)));
+            return Err(diagnostics.fail(Diagnostic::error(Code::UNSORTED, message).in_file(name)));
         }
         let encoding = match bytes.as_slice() {
             [0xFF, 0xFE, ..] => Encoding::Utf16Le,
@@ -76,6 +76,7 @@ impl Text {
             [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8WithBom,
             [0, 1..=0x7F, ..] | [1..=0x7F, 0, ..] => {
                 let problem = Diagnostic::error(
+                    Code::UNSORTED,
                     "this looks like UTF-16 with no byte order mark, which kubectl refuses",
                 );
                 return Err(
@@ -100,9 +101,13 @@ impl Text {
         if let Some(offset) = first_invalid {
             let refused = encoding == Encoding::Utf8WithBom;
             let problem = if refused {
-                Diagnostic::error("the file is marked as UTF-8 but holds other bytes")
+                Diagnostic::error(
+                    Code::UNSORTED,
+                    "the file is marked as UTF-8 but holds other bytes",
+                )
             } else {
                 Diagnostic::warning(
+                    Code::UNSORTED,
                     "these bytes are not valid text; as in kubectl, they are read as U+FFFD",
                 )
             };
@@ -118,6 +123,7 @@ impl Text {
         if let Some((content, what)) = paste::without_tool_output(&text.content) {
             if let Some(offset) = text.content.find(paste::HIDDEN_SECRET) {
                 let problem = Diagnostic::error(
+                    Code::UNSORTED,
                     "Helm left a Secret out here, which would count as no longer wanted",
                 );
                 return Err(diagnostics.fail(
@@ -126,7 +132,9 @@ impl Text {
                         .at(text.place(offset)),
                 ));
             }
-            diagnostics.push(Diagnostic::warning(format!("skipped {what}")).in_file(&text.name));
+            diagnostics.push(
+                Diagnostic::warning(Code::UNSORTED, format!("skipped {what}")).in_file(&text.name),
+            );
             text = Self {
                 content,
                 exact: false,

@@ -14,6 +14,7 @@ use super::build::{Build, Stamp};
 use super::names::{self, shorten};
 use super::pod::{Pod, mount_of};
 use crate::config::{Juju, Place};
+use crate::diagnostic::Code;
 use crate::kube::syntax;
 use dump::Dump;
 pub use dump::DumpIndex;
@@ -111,7 +112,7 @@ fn check_metadata(config: &Juju, place: &Place<'_>, build: &mut Build<'_>) {
         .as_deref()
         .map(|model| syntax::label_value(&shorten(model, names::LABEL)))
     {
-        build.report(place.at("model").error(rule));
+        build.report(place.at("model").error(Code::UNSORTED, rule));
     }
     for tag in config.resource_tags.keys() {
         if let Err(rule) = syntax::qualified_name(&tag.to_lowercase()) {
@@ -119,7 +120,7 @@ fn check_metadata(config: &Juju, place: &Place<'_>, build: &mut Build<'_>) {
                 place
                     .at("resourceTags")
                     .key(tag)
-                    .error(format!("an annotation's key {rule}")),
+                    .error(Code::UNSORTED, format!("an annotation's key {rule}")),
             );
         }
     }
@@ -130,7 +131,7 @@ fn check_metadata(config: &Juju, place: &Place<'_>, build: &mut Build<'_>) {
     .iter()
     .filter(|it| it.1.is_empty())
     {
-        build.report(place.at(key).error("the value is empty"));
+        build.report(place.at(key).error(Code::UNSORTED, "the value is empty"));
     }
 }
 
@@ -142,8 +143,10 @@ fn answer<T: PartialEq>(
     build: &mut Build<'_>,
 ) -> Option<T> {
     if configured.is_some() && seen.is_some() && configured != seen {
-        let problem =
-            key.warning("the dump given with `--live` says otherwise; the config's value is used");
+        let problem = key.warning(
+            Code::UNSORTED,
+            "the dump given with `--live` says otherwise; the config's value is used",
+        );
         build.report(problem.with_help("remove this key to go by the dump"));
     }
     configured.or(seen)

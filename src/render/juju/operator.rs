@@ -11,6 +11,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::{DATA_DIR, Model, answer, empty_dir, file_mount, looks_legacy, scheme, scripts};
 use crate::config::{Operator, Place, PodManagement, ServiceSettings, WorkloadType};
+use crate::diagnostic::Code;
 use crate::render::build::{Build, Stamp, made_from, merged};
 use crate::render::controller::Controller;
 use crate::render::files;
@@ -98,10 +99,10 @@ impl<'m> Model<'m> {
                 build,
             ) != Some(true)
             {
-                let problem = self
-                    .place
-                    .at("agentConf")
-                    .error(format!("the operator needs the ConfigMap {name}"));
+                let problem = self.place.at("agentConf").error(
+                    Code::UNSORTED,
+                    format!("the operator needs the ConfigMap {name}"),
+                );
                 build.report(problem.with_help(
                     "set `agentConf`; if it exists, set `existingConfigMap: true` or pass `--live`",
                 ));
@@ -257,13 +258,13 @@ impl<'m> Model<'m> {
             .as_ref()
             .is_some_and(|address| address.parse::<IpAddr>().is_err())
         {
-            build.report(key.error("must be an IP address"));
+            build.report(key.error(Code::UNSORTED, "must be an IP address"));
         }
         answer(&key, configured, self.dump.cluster_ip(&service), build).unwrap_or_else(|| {
             let reference = format!("$({}_SERVICE_HOST)", service.to_uppercase().replace('-', "_"));
             let message =
                 format!("the Service's address is unknown, so the pod gets {reference} where Juju writes the address");
-            build.report(key.warning(message).with_help("once the Service exists, set this key or pass `--live`"));
+            build.report(key.warning(Code::UNSORTED, message).with_help("once the Service exists, set this key or pass `--live`"));
             reference
         })
     }
@@ -290,9 +291,10 @@ fn refuse_other_keys(operator: &Operator, place: &Place<'_>, build: &mut Build<'
             .filter(|(_, length)| *length > 0)
             .map(|(key, _)| *key),
     ) {
-        let problem = place
-            .key(key)
-            .error("with `spec.juju` the operator is Juju's, and takes only `image` and `storage`");
+        let problem = place.key(key).error(
+            Code::UNSORTED,
+            "with `spec.juju` the operator is Juju's, and takes only `image` and `storage`",
+        );
         build.report(problem.with_help("to change it anyway, add a patch under `spec.transforms`"));
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Model, scheme};
+use crate::diagnostic::Code;
 use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
@@ -45,7 +46,11 @@ impl Model<'_> {
                     "Juju puts custom resources in the model's namespace, {}",
                     self.namespace
                 );
-                build.report(object.error(&FieldPath::of("metadata.namespace"), message));
+                build.report(object.error(
+                    Code::UNSORTED,
+                    &FieldPath::of("metadata.namespace"),
+                    message,
+                ));
             }
         } else {
             if object.group() == ADMISSION && object.kind().ends_with("WebhookConfiguration") {

@@ -7,6 +7,7 @@ use k8s_openapi::api::storage::v1::StorageClass;
 
 use super::{DATA_DIR, Model, empty_dir, looks_legacy, scheme};
 use crate::config::{self, Exact, JujuStorage, Place, Provider, Storage, StringMap, WorkloadType};
+use crate::diagnostic::Code;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::render::build::{Build, Stamp, made_from, merged};
@@ -86,11 +87,10 @@ impl<'m> Model<'m> {
             ),
         ];
         for (key, _) in fixed.iter().filter(|(_, is_set)| *is_set) {
-            build.report(
-                disk.place
-                    .at(key)
-                    .error("Juju decides this for the operator's storage"),
-            );
+            build.report(disk.place.at(key).error(
+                Code::UNSORTED,
+                "Juju decides this for the operator's storage",
+            ));
         }
         let stamp = Stamp::default().annotated(&self.scheme.as_annotations(&pool(storage).tags));
         disk.claim(stamp.named(name), self.storage_class(disk, "Delete", build))
@@ -159,11 +159,10 @@ impl<'m> Model<'m> {
         if disk.config.read_only
             && (kind == WorkloadType::Stateful || pool.provider != Provider::Kubernetes)
         {
-            build.report(
-                disk.place
-                    .at("readOnly")
-                    .warning("Juju ignores this, except on a claim that all pods share"),
-            );
+            build.report(disk.place.at("readOnly").warning(
+                Code::UNSORTED,
+                "Juju ignores this, except on a claim that all pods share",
+            ));
         }
         if pool.provider != Provider::Kubernetes {
             let medium = (pool.provider == Provider::Tmpfs)
@@ -206,7 +205,8 @@ impl<'m> Model<'m> {
     ) -> Option<String> {
         let (key, pool) = (disk.place.at("class"), pool(disk.config));
         let Some(class) = &disk.config.class else {
-            return build.refuse(key.error("with `spec.juju` this key is required"));
+            return build
+                .refuse(key.error(Code::UNSORTED, "with `spec.juju` this key is required"));
         };
         let own = shorten(&format!("{}-{class}", self.namespace), names::OBJECT);
         let known = self
@@ -240,8 +240,10 @@ impl<'m> Model<'m> {
             }
             None if known.is_none() => Some(class.clone()),
             None => {
-                let problem =
-                    key.error(format!("the cluster has no StorageClass {own} or {class}"));
+                let problem = key.error(
+                    Code::UNSORTED,
+                    format!("the cluster has no StorageClass {own} or {class}"),
+                );
                 build.refuse(problem.with_help(
                     "name one that exists, or set `juju.provisioner` here to render one",
                 ))

@@ -10,6 +10,7 @@ use super::{DATA_DIR, Model, answer, empty_dir, file_mount, scheme, scripts};
 use crate::config::{
     IngressSettings, Place, PodManagement, ServiceSettings, Workload, WorkloadType, unwrapped,
 };
+use crate::diagnostic::Code;
 use crate::render::build::{Build, Stamp, map_of, merged};
 use crate::render::controller::{self, Controller};
 use crate::render::names::{self, shorten};
@@ -107,6 +108,7 @@ impl<'m> Model<'m> {
             .is_some_and(|written| written != WorkloadType::Stateful)
         {
             build.report(place.at("type").warning(
+                Code::UNSORTED,
                 "the workload exists as a StatefulSet, so as in Juju it stays `stateful`",
             ));
         }
@@ -120,7 +122,10 @@ impl<'m> Model<'m> {
             uuid.len() == 8 && uuid.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
         };
         if !configured.iter().all(is_valid) {
-            build.report(key.error("must be eight lower-case hexadecimal digits"));
+            build.report(key.error(
+                Code::UNSORTED,
+                "must be eight lower-case hexadecimal digits",
+            ));
             return "0".repeat(8);
         }
         let live = self.dump.find(
@@ -137,7 +142,7 @@ impl<'m> Model<'m> {
                 format!("this counts as a new app and gets {uuid}; an existing one would lose sight of its claims");
             let help =
                 format!("set `appUUID: \"{uuid}\"` for a new app; for an existing one, set its own or pass `--live`");
-            build.report(key.warning(message).with_help(help));
+            build.report(key.warning(Code::UNSORTED, message).with_help(help));
             uuid
         })
     }
@@ -274,7 +279,7 @@ impl<'m> Model<'m> {
             let problem = login
                 .place
                 .at("registry")
-                .error("no container's image starts with this host");
+                .error(Code::UNSORTED, "no container's image starts with this host");
             build.report(
                 problem.with_help("Juju needs the host spelt out in the image, even docker.io"),
             );
@@ -351,9 +356,10 @@ impl<'m> Model<'m> {
             None => seen(),
         };
         port.or_else(|| {
-            let problem = place
-                .at("port")
-                .error("the Service is not enabled, so the number of its port is unknown");
+            let problem = place.at("port").error(
+                Code::UNSORTED,
+                "the Service is not enabled, so the number of its port is unknown",
+            );
             build.refuse(
                 problem.with_help("set this key to a number, or leave it out and pass `--live`"),
             )

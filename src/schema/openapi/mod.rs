@@ -14,7 +14,7 @@ pub use pattern::{Patterns, check_pattern};
 pub use schema::check_schema;
 pub use values::{check_value, has_cel_rules, undeclared_fields};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::ValueExt;
 use crate::path::Trail;
 
@@ -35,7 +35,7 @@ struct Faults(Vec<Diagnostic>);
 impl Faults {
     fn add(&mut self, trail: &Trail<'_>, message: impl Into<String>) {
         self.0
-            .push(Diagnostic::error(message).on_field(trail.path()));
+            .push(Diagnostic::error(Code::UNSORTED, message).on_field(trail.path()));
     }
 
     fn add_if(&mut self, is_wrong: bool, trail: &Trail<'_>, message: &str) {
@@ -68,7 +68,7 @@ pub fn field_schema<'s>(schema: &'s Value, key: &str) -> &'s Value {
 
 /// The error for a value that is not in an enum.
 pub fn not_among(value: &Value, allowed: &[Value]) -> Diagnostic {
-    let problem = Diagnostic::error(format!("must be {}", listed(allowed)));
+    let problem = Diagnostic::error(Code::UNSORTED, format!("must be {}", listed(allowed)));
     problem.suggesting(value.text(), allowed.iter().filter_map(Value::as_str))
 }
 

@@ -7,7 +7,7 @@ use super::{
     CEL_RULES, EMBEDDED, ENVELOPE, Faults, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, Patterns,
     field_schema, formats, not_among,
 };
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::Trail;
 
@@ -82,7 +82,8 @@ fn find_undeclared(
             let declared = schema["properties"]
                 .entries()
                 .map(|(name, _)| name.as_str());
-            let problem = Diagnostic::error("the schema does not declare this field");
+            let problem =
+                Diagnostic::error(Code::UNSORTED, "the schema does not declare this field");
             found.push(
                 problem
                     .on_field(trail.key(key).path())

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::text::{self, caseless_qualified_name, no_backsteps, port_name, relative_path};
 use super::volume::Volumes;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{Verdict, config_key, dns_label, dns_subdomain, qualified_name, require};
 use crate::server::node::Node;
@@ -216,7 +216,10 @@ fn resource_reference(reference: &Node<'_>) {
 
 fn names_a_volume(name: &Node<'_>, volumes: &Volumes<'_>) {
     if name.required().is_filled() && !volumes.contains_key(name.text()) {
-        let problem = Diagnostic::error(format!("the pod has no volume named {}", name.value()));
+        let problem = Diagnostic::error(
+            Code::UNSORTED,
+            format!("the pod has no volume named {}", name.value()),
+        );
         // Enough to find a slip, without comparing every mount with every volume of a huge pod.
         name.report(problem.suggesting(name.text(), volumes.keys().copied().take(100)));
     }

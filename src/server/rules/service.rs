@@ -2,7 +2,7 @@
 
 use super::metadata::labels;
 use super::text::{self, cidr, ip, routable_ip};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{dns_1035_label, dns_label, dns_subdomain, qualified_name};
 use crate::server::node::Node;
@@ -65,6 +65,7 @@ fn ports(spec: &Node<'_>, kind: &str) {
             .is_some_and(|number| !(30000..=32767).contains(&number))
         {
             node_port.report(Diagnostic::warning(
+                Code::UNSORTED,
                 "is outside 30000 to 32767, the range that a server allows by default",
             ));
         }
