@@ -4,34 +4,68 @@
 
 use serde_json::Value;
 
+use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::pods::Target;
 
-/// The fields of a pgroles policy's `spec.connection` that name a Secret.
-const PGROLES_CONNECTION: [&str; 7] = [
-    "secretRef",
-    "params.hostSecret",
-    "params.portSecret",
-    "params.dbnameSecret",
-    "params.usernameSecret",
-    "params.passwordSecret",
-    "params.sslModeSecret",
+pub const PGROLES_POLICY: GroupKind<'static> = GroupKind::new("pgroles.io", "PostgresPolicy");
+
+/// The fields of a pgroles policy's `spec.connection.params` that hold a Secret's `name` and `key`.
+const PGROLES_PARAMETERS: [&str; 6] = [
+    "hostSecret",
+    "portSecret",
+    "dbnameSecret",
+    "usernameSecret",
+    "passwordSecret",
+    "sslModeSecret",
 ];
 
-/// The fields of an Azure resource's `spec.operatorSpec` that hold `{name, key}` destinations, in a map or a list.
-const AZURE_DESTINATIONS: [(&str, Target); 4] = [
-    ("secrets", Target::Secret),
-    ("secretExpressions", Target::Secret),
-    ("configMaps", Target::ConfigMap),
-    ("configMapExpressions", Target::ConfigMap),
+/// A field of an Azure resource's `spec.operatorSpec` that holds `{name, key}` destinations, in a map or a list.
+struct AzureOutput {
+    field: &'static str,
+    target: Target,
+}
+
+const AZURE_OUTPUTS: [AzureOutput; 4] = [
+    AzureOutput {
+        field: "secrets",
+        target: Target::Secret,
+    },
+    AzureOutput {
+        field: "secretExpressions",
+        target: Target::Secret,
+    },
+    AzureOutput {
+        field: "configMaps",
+        target: Target::ConfigMap,
+    },
+    AzureOutput {
+        field: "configMapExpressions",
+        target: Target::ConfigMap,
+    },
 ];
 
-/// Kinds that stand for one Secret: group, kind, and the field that names it in place of `metadata.name`.
-const SECRET_MAKERS: [(&str, &str, &str); 3] = [
-    ("bitnami.com", "SealedSecret", "metadata.name"),
-    ("cert-manager.io", "Certificate", "spec.secretName"),
-    ("external-secrets.io", "ExternalSecret", "spec.target.name"),
+/// A kind that stands for one Secret.
+struct SecretMaker {
+    kind: GroupKind<'static>,
+    /// The field that names the Secret. Where it is left out, `metadata.name` does.
+    name_field: &'static str,
+}
+
+const SECRET_MAKERS: [SecretMaker; 3] = [
+    SecretMaker {
+        kind: GroupKind::new("bitnami.com", "SealedSecret"),
+        name_field: "metadata.name",
+    },
+    SecretMaker {
+        kind: GroupKind::new("cert-manager.io", "Certificate"),
+        name_field: "spec.secretName",
+    },
+    SecretMaker {
+        kind: GroupKind::new("external-secrets.io", "ExternalSecret"),
+        name_field: "spec.target.name",
+    },
 ];
 
 /// A value that an operator will write.
@@ -43,6 +77,8 @@ pub struct Destination<'o> {
     pub key: Option<&'o str>,
     /// Whether the operator writes only to an object that this one resource owns, and writes no other key.
     pub is_exclusive: bool,
+    /// Whether no other destination may name this object, even one of the same resource under another key.
+    pub has_one_writer: bool,
     pub path: FieldPath,
 }
 
@@ -54,18 +90,20 @@ pub struct Input<'o> {
     pub path: FieldPath,
 }
 
-fn is_pgroles_policy(object: &Object) -> bool {
-    object.is("pgroles.io", "PostgresPolicy")
+/// Whether Azure Service Operator serves this API group.
+pub fn is_azure(group: &str) -> bool {
+    group.ends_with(".azure.com")
 }
 
 /// The names of the Secrets whose change makes an operator act on this object again, sorted.
 pub fn secrets_used(object: &Object) -> Vec<String> {
-    let read = secrets_read(object)
-        .into_iter()
-        .map(|input| input.name.to_owned());
-    let mut names: Vec<String> = read
-        .chain(generated_passwords(object).into_iter().map(|it| it.name))
-        .collect();
+    let mut names = Vec::new();
+    for input in secrets_read(object) {
+        names.push(input.name.to_owned());
+    }
+    for generated in generated_passwords(object) {
+        names.push(generated.name);
+    }
     names.sort();
     names.dedup();
     names
@@ -73,115 +111,142 @@ pub fn secrets_used(object: &Object) -> Vec<String> {
 
 /// The Secrets that something else must provide for this object.
 pub fn secrets_read(object: &Object) -> Vec<Input<'_>> {
-    if !is_pgroles_policy(object) {
+    if GroupKind::of(object) != PGROLES_POLICY {
         return Vec::new();
     }
-    let connection = PGROLES_CONNECTION
-        .iter()
-        .map(|field| FieldPath::of("spec.connection").keys(field));
-    let roles = 0..object.body().at("spec.roles").items().len();
-    let passwords = roles.map(|index| {
-        FieldPath::of("spec.roles")
-            .index(index)
-            .keys("password.secretRef")
-    });
-    let input = |path: FieldPath| {
-        let reference = path.get(object.body())?;
-        Some(Input {
-            name: filled(&reference["name"])?,
-            key: filled(&reference["key"]),
-            path: path.key("name"),
-        })
-    };
-    connection.chain(passwords).filter_map(input).collect()
+    let mut inputs = Vec::new();
+    let connection = object.body().at("spec.connection");
+    let connection_path = FieldPath::of("spec.connection");
+    inputs.extend(secret_ref(
+        connection,
+        &connection_path,
+        Some("DATABASE_URL"),
+    ));
+    for field in PGROLES_PARAMETERS {
+        let reference = &connection["params"][field];
+        if let Some(name) = filled(&reference["name"]) {
+            inputs.push(Input {
+                name,
+                key: filled(&reference["key"]),
+                path: connection_path.key("params").key(field).key("name"),
+            });
+        }
+    }
+    for (index, role) in pgroles_roles(object).iter().enumerate() {
+        let path = FieldPath::of("spec.roles").index(index).key("password");
+        inputs.extend(secret_ref(&role["password"], &path, filled(&role["name"])));
+    }
+    inputs
+}
+
+/// pgroles writes the key beside the reference, as `secretRef: {name: db}` and `secretKey: url`.
+fn secret_ref<'o>(
+    holder: &'o Value,
+    path: &FieldPath,
+    default_key: Option<&'o str>,
+) -> Option<Input<'o>> {
+    Some(Input {
+        name: filled(holder.at("secretRef.name"))?,
+        key: filled(&holder["secretKey"]).or(default_key),
+        path: path.keys("secretRef.name"),
+    })
 }
 
 /// Everything that an operator will write for this object.
 pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
-    if object.group().ends_with(".azure.com") {
+    if is_azure(object.group()) {
         return azure_destinations(object);
     }
-    let Some((.., field)) = SECRET_MAKERS
-        .into_iter()
-        .find(|(group, kind, _)| object.is(group, kind))
-    else {
+    let kind = GroupKind::of(object);
+    let Some(maker) = SECRET_MAKERS.iter().find(|maker| maker.kind == kind) else {
         return generated_passwords(object);
     };
-    let name = filled(object.body().at(field))
-        .unwrap_or(object.name())
-        .to_owned();
+    let name = filled(object.body().at(maker.name_field)).unwrap_or(object.name());
     vec![Destination {
         target: Target::Secret,
-        name,
+        name: name.to_owned(),
         key: None,
         is_exclusive: false,
-        path: FieldPath::of(field),
+        has_one_writer: false,
+        path: FieldPath::of(maker.name_field),
     }]
 }
 
 fn azure_destinations(object: &Object) -> Vec<Destination<'_>> {
     let mut found = Vec::new();
-    for (field, target) in AZURE_DESTINATIONS {
-        let (holder, base) = (
-            &object.body().at("spec.operatorSpec")[field],
-            FieldPath::of("spec.operatorSpec").key(field),
-        );
+    for output in AZURE_OUTPUTS {
+        let holder = &object.body().at("spec.operatorSpec")[output.field];
+        let base = FieldPath::of("spec.operatorSpec").key(output.field);
         let named = holder.entries().map(|(key, entry)| (base.key(key), entry));
         let listed = holder
             .items()
             .iter()
             .enumerate()
             .map(|(index, entry)| (base.index(index), entry));
-        found.extend(named.chain(listed).filter_map(|(path, entry)| {
-            let name = filled(&entry["name"])?.to_owned();
-            Some(Destination {
-                target,
-                name,
+        for (path, entry) in named.chain(listed) {
+            let Some(name) = filled(&entry["name"]) else {
+                continue;
+            };
+            found.push(Destination {
+                target: output.target,
+                name: name.to_owned(),
                 key: filled(&entry["key"]),
                 is_exclusive: true,
+                has_one_writer: false,
                 path,
-            })
-        }));
+            });
+        }
     }
     found
 }
 
-fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
-    let roles = if is_pgroles_policy(object) {
+/// Empty for any object but a pgroles policy.
+fn pgroles_roles(object: &Object) -> &[Value] {
+    if GroupKind::of(object) == PGROLES_POLICY {
         object.body().at("spec.roles").items()
     } else {
         &[]
-    };
-    let generating = roles
-        .iter()
-        .enumerate()
-        .filter(|(_, role)| role.at("password.generate").is_object());
-    let destinations = generating.map(|(index, role)| {
+    }
+}
+
+fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
+    let mut found = Vec::new();
+    for (index, role) in pgroles_roles(object).iter().enumerate() {
         let generate = role.at("password.generate");
-        let implicit = || implicit_secret_name(object.name(), role["name"].text());
-        Destination {
+        if !generate.is_object() {
+            continue;
+        }
+        let name = match filled(&generate["secretName"]) {
+            Some(name) => name.to_owned(),
+            None => implicit_secret_name(object.name(), role["name"].text()),
+        };
+        found.push(Destination {
             target: Target::Secret,
-            name: filled(&generate["secretName"]).map_or_else(implicit, str::to_owned),
+            name,
             key: filled(&generate["secretKey"]).or(Some("password")),
             is_exclusive: false,
+            has_one_writer: true,
             path: FieldPath::of("spec.roles")
                 .index(index)
                 .keys("password.generate"),
-        }
-    });
-    destinations.collect()
+        });
+    }
+    found
 }
 
 fn implicit_secret_name(policy: &str, role: &str) -> String {
-    let cleaned = |part: &str| {
-        let words = part
-            .split(|it: char| !it.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
-        words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
-    };
-    let mut name = format!("{}-pgr-{}", cleaned(policy), cleaned(role));
+    let mut name = format!("{}-pgr-{}", hyphenated(policy), hyphenated(role));
     name.truncate(253);
     name.trim_end_matches('-').to_owned()
+}
+
+/// The letters and digits of a name in lower case, with one hyphen for each run of anything else between them.
+fn hyphenated(name: &str) -> String {
+    let words: Vec<&str> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    words.join("-").to_ascii_lowercase()
 }
 
 fn filled(value: &Value) -> Option<&str> {
