@@ -13,7 +13,7 @@ jobs:
         include:
           - {runner: ubuntu-24.04, target: x86_64-unknown-linux-musl}
           - {runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl}
-          - {runner: macos-14, target: aarch64-apple-darwin}
+          - {runner: macos-15, target: aarch64-apple-darwin}
           - {runner: windows-2022, target: x86_64-pc-windows-msvc, ending: .exe}
     runs-on: ${{ matrix.runner }}
     defaults:

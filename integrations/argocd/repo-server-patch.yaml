@@ -6,8 +6,13 @@ metadata:
   name: argocd-repo-server
 spec:
   template:
+    metadata:
+      annotations:
+        kubectl.kubernetes.io/default-container: argocd-repo-server
     spec:
       containers:
+        # A patch's containers go first, in its order. Naming this one keeps it first for tools that ignore the annotation.
+        - name: argocd-repo-server
         - name: dryrig
           image: registry.example.com/dryrig-argocd:0.1.0
           command: [/var/run/argocd/argocd-cmp-server]

@@ -18,6 +18,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - id: cache
         uses: actions/cache@v4
         with:
@@ -29,7 +31,8 @@ jobs:
           REPOSITORY: ${{ vars.DRYRIG_REPOSITORY }}
           REVISION: ${{ vars.DRYRIG_REVISION }}
         run: cargo install --locked --git "$REPOSITORY" --rev "$REVISION" dryrig
+      # --confine keeps a pull request's config away from the runner's other files and from its variables.
       - name: The rendered folder is up to date
-        run: dryrig render --out-dir manifests --check
+        run: dryrig render --confine . --out-dir manifests --check
       - name: The API server would accept it
-        run: dryrig validate manifests
+        run: dryrig validate --confine . manifests

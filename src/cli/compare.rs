@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::flags::{self, Cluster, Target};
+use super::disk::Disk;
+use super::flags::{Cluster, Target};
 use super::input;
 use super::render::{self, Desired};
 use crate::config;
@@ -92,9 +93,9 @@ fn parse_selector(text: &str) -> Result<Selector, String> {
 }
 
 impl Args {
-    pub fn read(self, diagnostics: &mut Diagnostics) -> Result<Inputs, Failed> {
-        let mut cluster = self.target.resolve(diagnostics)?;
-        let dumps = input::sources(&self.live, diagnostics)?;
+    pub fn read(self, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Inputs, Failed> {
+        let mut cluster = self.target.resolve(disk, diagnostics)?;
+        let dumps = disk.sources(&self.live, diagnostics)?;
         for dump in dumps
             .iter()
             .filter(|dump| dump.bytes().trim_ascii().is_empty())
@@ -110,6 +111,7 @@ impl Args {
             &self.desired,
             &cluster,
             live.as_deref().unwrap_or_default(),
+            disk,
             diagnostics,
         );
         let (
@@ -123,7 +125,7 @@ impl Args {
         ) = (live?, desired?);
         cluster.namespace = cluster.namespace.or(namespace);
         cluster.kube_version = cluster.kube_version.or(kube_version);
-        for source in input::sources(&self.config, diagnostics)? {
+        for source in disk.sources(&self.config, diagnostics)? {
             settings.extend(config::read_drift_settings(source, diagnostics)?);
         }
         let mut ignored = [self.ignore, self.ignore_manager].concat();
@@ -138,9 +140,8 @@ impl Args {
                 .into_iter()
                 .find_map(|(settings, _)| settings.field_manager)
         };
-        let previous = (!self.previous.is_empty()).then(|| {
-            drift::read_previous(input::objects(&self.previous, diagnostics)?, diagnostics)
-        });
+        let previous = (!self.previous.is_empty())
+            .then(|| drift::read_previous(disk.objects(&self.previous, diagnostics)?, diagnostics));
         Ok(Inputs {
             desired,
             cluster,
@@ -153,7 +154,7 @@ impl Args {
             },
             field_manager: self
                 .field_manager
-                .or_else(|| Some(flags::setting("FIELD_MANAGER")?.1))
+                .or_else(|| Some(disk.setting("FIELD_MANAGER")?.value))
                 .or_else(configured),
             selector: self.selector,
             ignored,

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::codes;
+use super::disk::Disk;
 use super::flags::ManifestFormat;
 use super::out_dir;
 use super::output::{self, Outcome};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::writes::Writes;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object};
 use crate::transform::folder;
 
@@ -24,7 +27,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The format for standard output; `None` if manifests go to a folder.
+    /// The format for standard output, or `None` if manifests go to a folder.
     pub fn format(&self) -> Option<ManifestFormat> {
         self.out_dir.is_none().then_some(self.output)
     }
@@ -34,6 +37,7 @@ impl Destination {
         &self,
         objects: Vec<Object>,
         namespace: Option<&str>,
+        disk: &Disk,
         diagnostics: &mut Diagnostics,
     ) -> Result<Outcome, Failed> {
         diagnostics.check()?;
@@ -49,17 +53,18 @@ impl Destination {
         };
         let files = folder::lay_out(objects, namespace, diagnostics)?;
         if self.check {
-            let differences = out_dir::check(folder, &files, diagnostics)?;
+            let differences = out_dir::check(folder, files, disk, diagnostics)?;
             let is_stale = !differences.is_empty();
             return Ok(Outcome::of_check(differences, is_stale));
         }
-        out_dir::update(folder, &files, diagnostics).map(|()| Outcome::success(String::new()))
+        let folder = folder.clone();
+        Ok(Outcome::success(String::new()).writing(Writes::Manifests { folder, files }))
     }
 }
 
 pub fn no_objects() -> Diagnostic {
     Diagnostic::error(
-        Code::UNSORTED,
+        codes::NO_OBJECTS,
         "the result has no objects, which Helm, Argo CD and Flux would take as \"delete everything\"",
     )
 }

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use super::compare::{self, ReportFormat};
+use super::disk::Disk;
 use super::output::{self, Outcome};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift;
@@ -35,9 +36,9 @@ enum PatchFlag {
     Strategic,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let show_secrets = args.inputs.show_secrets;
-    let inputs = output::never_freed(args.inputs.read(diagnostics)?);
+    let inputs = output::never_freed(args.inputs.read(disk, diagnostics)?);
     if inputs.desired.is_empty() {
         let problem = Diagnostic::error(Code::UNSORTED, "there are no desired objects to compare");
         return Err(diagnostics.fail(problem.with_help(

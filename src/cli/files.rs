@@ -1,218 +1,117 @@
-//! Writes files so that a failure or a kill never leaves one half-written.
+//! One file to write, and how it gets its mode and its owner.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-use tempfile::{TempDir, TempPath};
-
-use super::input::cannot;
+use super::codes;
+use super::failure::cannot_change;
 use crate::diagnostic::Diagnostic;
-
-/// Temporary files are hidden and have no manifest ending, so that no tool reads one that a kill left behind.
-pub const TEMPORARY_PREFIX: &str = ".dryrig-tmp-";
-/// Syncing waits for the disk, not for a core, and file systems commit concurrent syncs together.
-const WRITERS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// An existing file keeps its mode, and a new one follows the umask.
     Usual,
-    /// For its owner only.
+    /// The user's own file keeps its mode, owner, group and hard links, or is not written.
+    Unchanged,
+    /// Only its owner may use it.
     Private,
-    /// For its owner only, who may run it.
+    /// Only its owner may use it, and may also run it.
     PrivateProgram,
 }
 
-/// A file to create or replace. A symbolic link stays, and its target is replaced. The folder must exist.
-pub struct NewFile<'c> {
+/// A file to create or replace. A symbolic link stays, and its target is replaced.
+pub struct NewFile {
     pub path: PathBuf,
-    pub content: &'c [u8],
+    pub content: Vec<u8>,
     pub access: Access,
 }
 
-/// A file that is written in full beside its target. Dropping it leaves no trace.
-struct Staged {
-    new: TempPath,
-    target: PathBuf,
-    /// What the target held, if it may have to be put back.
-    old: Option<TempPath>,
-}
+impl Access {
+    fn keeps_mode(self) -> bool {
+        matches!(self, Self::Usual | Self::Unchanged)
+    }
 
-/// Replaces or creates one file.
-pub fn write(path: &Path, content: &[u8], access: Access) -> Result<(), Diagnostic> {
-    write_all(&[NewFile {
-        path: path.to_owned(),
-        content,
-        access,
-    }])
-}
-
-/// Changes all of these files, in this order, or none.
-pub fn write_all(files: &[NewFile<'_>]) -> Result<(), Diagnostic> {
-    commit(stage_all(files)?)
-}
-
-fn stage_all(files: &[NewFile<'_>]) -> Result<Vec<Staged>, Diagnostic> {
-    // Nothing can fail after the last rename, so that file needs no way back.
-    let stage = |(index, file): (usize, &NewFile<'_>)| {
-        stage(file, index + 1 < files.len()).map_err(|error| cannot("write", &file.path, &error))
-    };
-    let writers = (files.len() > WRITERS)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(WRITERS).build());
-    let results: Vec<_> = match writers {
-        Some(Ok(writers)) => writers.install(|| files.par_iter().enumerate().map(stage).collect()),
-        _ => files.iter().enumerate().map(stage).collect(),
-    };
-    results.into_iter().collect()
-}
-
-fn commit(staged: Vec<Staged>) -> Result<(), Diagnostic> {
-    let mut done = Vec::with_capacity(staged.len());
-    for Staged { new, target, old } in staged {
-        if let Err(failure) = new.persist(&target) {
-            let problem = cannot("replace", &target, &failure.error);
-            let stuck: Vec<String> = done
-                .into_iter()
-                .rev()
-                .filter_map(|file| put_back(file).err())
-                .collect();
-            return Err(if stuck.is_empty() {
-                problem
-            } else {
-                problem.with_help(stuck.join("; "))
-            });
+    #[cfg(unix)]
+    fn mode(self) -> u32 {
+        match self {
+            Self::Usual | Self::Unchanged => 0o666,
+            Self::Private => 0o600,
+            Self::PrivateProgram => 0o700,
         }
-        done.push((target, old));
+    }
+
+    /// What to create a file or folder with, where the system has modes.
+    pub fn permissions(self) -> Option<Permissions> {
+        #[cfg(unix)]
+        return Some(std::os::unix::fs::PermissionsExt::from_mode(self.mode()));
+        #[cfg(not(unix))]
+        return None;
+    }
+}
+
+impl NewFile {
+    /// Writes the content in full to `temporary`, ready to take the place of the file that `replaced` describes.
+    pub fn write_to(
+        &self,
+        temporary: &Path,
+        replaced: Option<&Metadata>,
+    ) -> Result<(), Diagnostic> {
+        let unwritable = |error: io::Error| cannot_change("write", &self.path, &error);
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, self.access.mode());
+        let mut file = options.open(temporary).map_err(unwritable)?;
+        file.write_all(&self.content).map_err(unwritable)?;
+        if let Some(replaced) = replaced {
+            // A change of owner clears some bits of the mode, so it comes first.
+            if let Err(loss) = take_identity(&file, replaced)
+                && self.access == Access::Unchanged
+            {
+                let message = format!("cannot rewrite {}: {loss}", self.path.display());
+                let problem = Diagnostic::error(codes::CANNOT_KEEP_FILE_IDENTITY, message);
+                return Err(problem.with_help("leave out --in-place, and save the output yourself"));
+            }
+            if self.access.keeps_mode() {
+                file.set_permissions(replaced.permissions())
+                    .map_err(unwritable)?;
+            }
+        }
+        file.sync_data().map_err(unwritable)
+    }
+}
+
+/// Gives a new file the owner and group of the one that it replaces, or says what replacing that one would lose.
+#[cfg(unix)]
+fn take_identity(file: &File, replaced: &Metadata) -> Result<(), String> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let created = file.metadata().map_err(|error| error.to_string())?;
+    if created.gid() != replaced.gid() {
+        fchown(file, None, Some(replaced.gid()))
+            .map_err(|error| format!("it would lose its group: {error}"))?;
+    }
+    if created.uid() != replaced.uid() {
+        fchown(file, Some(replaced.uid()), None)
+            .map_err(|error| format!("it would lose its owner: {error}"))?;
+    }
+    if replaced.nlink() > 1 {
+        return Err("its other hard links would keep the old content".to_owned());
     }
     Ok(())
 }
 
-/// Undoes one rename, or says what is left for the user to do.
-fn put_back((target, old): (PathBuf, Option<TempPath>)) -> Result<(), String> {
-    let Some(mut old) = old else {
-        return fs::remove_file(&target)
-            .map_err(|_| format!("{} was created, and stays", target.display()));
-    };
-    old.disable_cleanup(true);
-    fs::rename(&old, &target).map_err(|_| {
-        format!(
-            "{} has changed, and its old content is in {}",
-            target.display(),
-            old.display()
-        )
-    })
-}
-
-/// A temporary folder that only its owner may enter. Dropping it removes it, unless it has been renamed.
-pub fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
-    builder(Access::PrivateProgram).tempdir_in(parent)
-}
-
-fn builder(access: Access) -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(TEMPORARY_PREFIX);
-    if let Some(permissions) = new_permissions(access) {
-        builder.permissions(permissions);
-    }
-    builder
-}
-
-fn stage(
-    &NewFile {
-        ref path,
-        content,
-        access,
-    }: &NewFile<'_>,
-    keeps_old: bool,
-) -> io::Result<Staged> {
-    let (path, existing) = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => (path.canonicalize()?, Some(metadata.permissions())),
-        Ok(_) => return Err(io::Error::other("it is not a regular file")),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
-        Err(error) => return Err(error),
-    };
-    let folder = path.parent().unwrap_or(&path);
-    let old = (keeps_old && existing.is_some())
-        .then(|| second_name(&path, folder))
-        .transpose()?;
-    let mut file = builder(access).tempfile_in(folder)?;
-    if let Some(permissions) = existing.filter(|_| access == Access::Usual) {
-        file.as_file().set_permissions(permissions)?;
-    }
-    file.as_file_mut().write_all(content)?;
-    file.as_file().sync_data()?;
-    Ok(Staged {
-        new: file.into_temp_path(),
-        target: path,
-        old,
-    })
-}
-
-/// A temporary hard link to a file, or a copy where the file system has no links.
-fn second_name(file: &Path, folder: &Path) -> io::Result<TempPath> {
-    let link = |name: &Path| match fs::hard_link(file, name) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            fs::copy(file, name).map(drop)
-        }
-        linked => linked,
-    };
-    Ok(builder(Access::Usual)
-        .make_in(folder, link)?
-        .into_temp_path())
-}
-
-#[cfg(unix)]
-fn new_permissions(access: Access) -> Option<Permissions> {
-    Some(std::os::unix::fs::PermissionsExt::from_mode(match access {
-        Access::Usual => 0o666,
-        Access::Private => 0o600,
-        Access::PrivateProgram => 0o700,
-    }))
-}
-
 #[cfg(not(unix))]
-fn new_permissions(_: Access) -> Option<Permissions> {
-    None
+fn take_identity(_file: &File, _replaced: &Metadata) -> Result<(), String> {
+    Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failed_rename_puts_back_the_files_before_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |number: usize| folder.path().join(number.to_string());
-        let last = 2 * WRITERS;
-        (0..last)
-            .step_by(2)
-            .for_each(|number| fs::write(path(number), "old").unwrap());
-        let new = |number| NewFile {
-            path: path(number),
-            content: b"new",
-            access: Access::Usual,
-        };
-        let staged = stage_all(&(0..=last).map(new).collect::<Vec<_>>()).unwrap();
-        fs::create_dir(path(last)).unwrap();
-
-        assert!(
-            commit(staged)
-                .unwrap_err()
-                .message()
-                .starts_with("cannot replace")
-        );
-        for number in 0..last {
-            assert_eq!(
-                fs::read_to_string(path(number)).ok().as_deref(),
-                (number % 2 == 0).then_some("old")
-            );
-        }
-        assert_eq!(
-            fs::read_dir(folder.path()).unwrap().count(),
-            WRITERS + 1,
-            "temporary files are left"
-        );
+/// Creates a folder that only its owner may enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)?;
+    match Access::PrivateProgram.permissions() {
+        Some(permissions) => fs::set_permissions(path, permissions),
+        None => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::input;
+use super::disk::{Disk, Setting};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::{KubeVersion, syntax};
 use crate::object::{self, Object};
@@ -31,22 +31,22 @@ pub struct Cluster {
 }
 
 impl Target {
-    pub fn resolve(self, diagnostics: &mut Diagnostics) -> Result<Cluster, Failed> {
+    pub fn resolve(self, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Cluster, Failed> {
         let namespace = or_environment(
             self.namespace,
-            "NAMESPACE",
-            "ARGOCD_APP_NAMESPACE",
+            disk.setting("NAMESPACE")
+                .or_else(|| disk.argo_cd_setting("ARGOCD_APP_NAMESPACE")),
             parse_namespace,
             diagnostics,
         )?;
         let kube_version = or_environment(
             self.kube_version,
-            "KUBE_VERSION",
-            "KUBE_VERSION",
+            disk.setting("KUBE_VERSION")
+                .or_else(|| disk.argo_cd_setting("KUBE_VERSION")),
             str::parse,
             diagnostics,
         )?;
-        let mut crds = object::read_all(input::sources(&self.crds, diagnostics)?, diagnostics)?;
+        let mut crds = object::read_all(disk.sources(&self.crds, diagnostics)?, diagnostics)?;
         crds.retain(Object::is_crd);
         Ok(Cluster {
             namespace,
@@ -56,27 +56,13 @@ impl Target {
     }
 }
 
-/// The variable `DRYRIG_<name>`, which Argo CD delivers as `ARGOCD_ENV_DRYRIG_<name>`. Empty counts as unset.
-pub fn setting(name: &str) -> Option<(String, String)> {
-    variable(format!("DRYRIG_{name}")).or_else(|| variable(format!("ARGOCD_ENV_DRYRIG_{name}")))
-}
-
-fn variable(name: String) -> Option<(String, String)> {
-    let value = std::env::var_os(&name).filter(|value| !value.is_empty())?;
-    Some((name, value.to_string_lossy().into_owned()))
-}
-
 fn or_environment<T>(
     flag: Option<T>,
-    name: &str,
-    argo_name: &str,
+    setting: Option<Setting>,
     parse: impl Fn(&str) -> Result<T, String>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<T>, Failed> {
-    // `KUBE_VERSION` is a common name in other scripts, so Argo CD's variables count only under Argo CD.
-    let from_argo = || std::env::var_os("ARGOCD_APP_NAME").and_then(|_| variable(argo_name.into()));
-    let Some((variable, value)) = setting(name).or_else(from_argo).filter(|_| flag.is_none())
-    else {
+    let Some(Setting { variable, value }) = setting.filter(|_| flag.is_none()) else {
         return Ok(flag);
     };
     parse(&value).map(Some).map_err(|cause| {

@@ -8,9 +8,13 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::files::{Access, NewFile, TEMPORARY_PREFIX, write_all};
-use super::input::cannot;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::codes;
+use super::confine::Intent;
+use super::disk::Disk;
+use super::failure::cannot_read;
+use super::files::{Access, NewFile};
+use super::transaction::Transaction;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::transform::folder::{self, Author, FolderFile};
 
 /// kustomize refuses a folder that has one of these beside `kustomization.yaml`.
@@ -19,128 +23,151 @@ const RIVAL_KUSTOMIZATIONS: [&str; 2] = ["kustomization.yml", "Kustomization"];
 const HEAD_BYTES: u64 = 512;
 
 /// How a folder differs from what it should hold.
-#[derive(Default)]
-struct Changes<'f> {
-    /// Each with whether it exists already, in the order to write them.
-    writes: Vec<(&'f FolderFile, bool)>,
+struct FolderDifference {
+    /// These are in the order to write them.
+    outdated: Vec<OutdatedFile>,
     stale: Vec<PathBuf>,
-    /// Temporary files of a run that was killed.
-    leftovers: Vec<PathBuf>,
+}
+
+struct OutdatedFile {
+    wanted: NewFile,
+    exists: bool,
 }
 
 /// One line for each file that a run would change.
 pub fn check(
     folder: &Path,
-    files: &[FolderFile],
+    files: Vec<FolderFile>,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Failed> {
-    let Changes { writes, stale, .. } = compare(folder, files, diagnostics)?;
-    let writes = writes.iter().map(|(file, exists)| {
-        (
-            if *exists { "changed" } else { "missing" },
-            folder.join(&file.name),
-        )
-    });
-    let lines = writes.chain(stale.into_iter().map(|path| ("stale", path)));
-    Ok(lines
-        .map(|(state, path)| format!("{state:7} {}\n", path.display()))
-        .collect())
+    let difference = compare(folder, files, disk, diagnostics)?;
+    let line = |state: &str, path: &Path| format!("{state:7} {}\n", path.display());
+    let mut lines = String::new();
+    for file in &difference.outdated {
+        let state = if file.exists { "changed" } else { "missing" };
+        lines += &line(state, &file.wanted.path);
+    }
+    for path in &difference.stale {
+        lines += &line("stale", path);
+    }
+    Ok(lines)
 }
 
 pub fn update(
     folder: &Path,
-    files: &[FolderFile],
+    files: Vec<FolderFile>,
+    transaction: &mut Transaction<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Failed> {
-    let is_absent = |path: &&Path| {
-        path.symlink_metadata()
-            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
-    };
-    let created: Vec<&Path> = folder.ancestors().take_while(is_absent).collect();
-    let outcome = fs::create_dir_all(folder)
-        .map_err(|error| diagnostics.fail(cannot("create", folder, &error)));
-    let outcome = outcome.and_then(|()| {
-        // Two runs take turns. Where folders cannot be locked, one run alone is still safe.
-        let _turn = File::open(folder).and_then(|handle| handle.lock().map(|()| handle));
-        let changes = compare(folder, files, diagnostics)?;
-        carry_out(folder, &changes).map_err(|problem| diagnostics.fail(problem))
-    });
-    if outcome.is_err() {
-        // Flux reads an empty folder as "delete everything". This removes a folder only while it is empty.
-        created
-            .into_iter()
-            .for_each(|path| drop(fs::remove_dir(path)));
+    transaction
+        .take_turn_in(folder)
+        .map_err(|problem| diagnostics.fail(problem))?;
+    let difference = compare(folder, files, transaction.disk(), diagnostics)?;
+    carry_out(difference, transaction).map_err(|problem| diagnostics.fail(problem))
+}
+
+fn carry_out(
+    difference: FolderDifference,
+    transaction: &mut Transaction<'_>,
+) -> Result<(), Diagnostic> {
+    let outdated = difference.outdated.into_iter();
+    let files: Vec<NewFile> = outdated.map(|file| file.wanted).collect();
+    transaction.write(&files)?;
+    for path in &difference.stale {
+        transaction.remove(path)?;
     }
-    outcome
+    Ok(())
 }
 
-fn carry_out(folder: &Path, changes: &Changes<'_>) -> Result<(), Diagnostic> {
-    let remove =
-        |path: &PathBuf| fs::remove_file(path).map_err(|error| cannot("remove", path, &error));
-    changes.leftovers.iter().try_for_each(remove)?;
-    let writes = changes.writes.iter().map(|(file, _)| NewFile {
-        path: folder.join(&file.name),
-        content: file.content.as_bytes(),
-        access: if file.is_secret {
-            Access::Private
-        } else {
-            Access::Usual
-        },
-    });
-    write_all(&writes.collect::<Vec<_>>())?;
-    changes.stale.iter().try_for_each(remove)
-}
-
-fn compare<'f>(
+fn compare(
     folder: &Path,
-    files: &'f [FolderFile],
+    files: Vec<FolderFile>,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
-) -> Result<Changes<'f>, Failed> {
-    let mut changes = Changes::default();
+) -> Result<FolderDifference, Failed> {
+    // No link inside the folder is ever followed, so this covers its files too.
+    disk.permit(folder, Intent::Read)
+        .map_err(|problem| diagnostics.fail(problem))?;
+    let stale = stale_files(folder, &files, diagnostics)?;
+    let outdated = outdated_files(folder, files, diagnostics)?;
+    diagnostics.check()?;
+    Ok(FolderDifference { outdated, stale })
+}
+
+/// The files of earlier runs that are no longer wanted.
+fn stale_files(
+    folder: &Path,
+    files: &[FolderFile],
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<PathBuf>, Failed> {
     let wanted: HashSet<&str> = files.iter().map(|file| file.name.as_str()).collect();
-    for name in
-        names_in(folder).map_err(|error| diagnostics.fail(cannot("read", folder, &error)))?
-    {
+    let names = names_in(folder).map_err(|error| diagnostics.fail(cannot_read(folder, &error)))?;
+    let mut stale = Vec::new();
+    for name in names {
         let path = folder.join(&name);
-        if name.starts_with(TEMPORARY_PREFIX) {
-            changes.leftovers.push(path);
-        } else if RIVAL_KUSTOMIZATIONS.contains(&name.as_str()) {
+        if RIVAL_KUSTOMIZATIONS.contains(&name.as_str()) {
             diagnostics.push(in_the_way(&path));
         } else if name.ends_with(folder::ENDING) && !wanted.contains(name.as_str()) {
-            // What cannot be read is not known to be dryrig's, so it stays.
             match author(&path, &name) {
-                Ok(Author::Dryrig) => changes.stale.push(path),
+                Ok(Author::Dryrig) => stale.push(path),
                 Ok(Author::LaterRelease) => diagnostics.push(too_new(&path)),
+                // What cannot be read is not known to be dryrig's, so it stays.
                 Ok(Author::Other) | Err(_) => {}
             }
         }
     }
-    for file in files {
-        let path = folder.join(&file.name);
-        match author(&path, &file.name) {
-            Ok(Author::Dryrig) if holds(&path, &file.content) => {}
-            Ok(Author::Dryrig) => changes.writes.push((file, true)),
-            Ok(Author::LaterRelease) => return Err(diagnostics.fail(too_new(&path))),
-            Ok(Author::Other) => diagnostics.push(in_the_way(&path)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                changes.writes.push((file, false))
-            }
-            Err(error) => return Err(diagnostics.fail(cannot("read", &path, &error))),
-        }
-    }
-    diagnostics.check().map(|()| changes)
+    Ok(stale)
 }
 
-/// Sorted, without those that are not text, which dryrig never writes.
+/// The wanted files that are missing, or that hold something else.
+fn outdated_files(
+    folder: &Path,
+    files: Vec<FolderFile>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<OutdatedFile>, Failed> {
+    let mut outdated = Vec::new();
+    for file in files {
+        let path = folder.join(&file.name);
+        let exists = match author(&path, &file.name) {
+            Ok(Author::Dryrig) if holds(&path, &file.content) => continue,
+            Ok(Author::Dryrig) => true,
+            Ok(Author::LaterRelease) => return Err(diagnostics.fail(too_new(&path))),
+            Ok(Author::Other) => {
+                diagnostics.push(in_the_way(&path));
+                continue;
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => false,
+            Err(error) => return Err(diagnostics.fail(cannot_read(&path, &error))),
+        };
+        let access = if file.is_secret {
+            Access::Private
+        } else {
+            Access::Usual
+        };
+        let wanted = NewFile {
+            path,
+            content: file.content.into_bytes(),
+            access,
+        };
+        outdated.push(OutdatedFile { wanted, exists });
+    }
+    Ok(outdated)
+}
+
+/// The names are sorted. Those that are not text, which dryrig never writes, are left out.
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     let entries = match fs::read_dir(folder) {
+        Ok(entries) => entries,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries?.collect::<io::Result<Vec<_>>>()?,
+        Err(error) => return Err(error),
     };
-    let mut names: Vec<String> = entries
-        .iter()
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
+    let mut names = Vec::new();
+    for entry in entries {
+        if let Ok(name) = entry?.file_name().into_string() {
+            names.push(name);
+        }
+    }
     names.sort();
     Ok(names)
 }
@@ -162,23 +189,18 @@ fn holds(path: &Path, content: &str) -> bool {
 }
 
 fn in_the_way(path: &Path) -> Diagnostic {
-    Diagnostic::error(
-        Code::UNSORTED,
-        format!(
-            "{} is in the way, and dryrig did not write it",
-            path.display()
-        ),
-    )
-    .with_help("move it, or give --out-dir a folder of its own and list that in your kustomization")
+    let message = format!(
+        "{} is in the way, and dryrig did not write it",
+        path.display()
+    );
+    let help = "move it, or give --out-dir a folder of its own and list that in your kustomization";
+    Diagnostic::error(codes::FILE_IN_THE_WAY, message).with_help(help)
 }
 
 fn too_new(path: &Path) -> Diagnostic {
-    Diagnostic::error(
-        Code::UNSORTED,
-        format!(
-            "{} was written by a later release of dryrig",
-            path.display()
-        ),
-    )
-    .with_help("upgrade dryrig")
+    let message = format!(
+        "{} was written by a later release of dryrig",
+        path.display()
+    );
+    Diagnostic::error(codes::FOLDER_TOO_NEW, message).with_help("upgrade dryrig")
 }

@@ -1,13 +1,12 @@
 //! `dryrig plan`.
 
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::compare::{self, ReportFormat};
-use super::files::{self, Access, NewFile};
-use super::input::cannot;
+use super::disk::Disk;
+use super::files::{Access, NewFile};
 use super::output::{self, Outcome};
+use super::writes::Writes;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::plan::{self, File, Permissions};
 use crate::report::plan as report;
@@ -37,9 +36,9 @@ pub struct Args {
     output: ReportFormat,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
     let show_secrets = args.inputs.show_secrets;
-    let inputs = output::never_freed(args.inputs.read(diagnostics)?);
+    let inputs = output::never_freed(args.inputs.read(disk, diagnostics)?);
     let comparison = inputs.comparison();
     if args.prune && comparison.previous.is_none() && comparison.selector.is_none() {
         let problem = Diagnostic::error(
@@ -67,6 +66,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
     let approved = args.approved.as_deref();
     let must_stop =
         plan.blocked_steps() > 0 || approved.is_some_and(|digest| digest != plan.digest);
+    let mut writes = Writes::Nothing;
     match args.out_dir {
         Some(folder) if must_stop => diagnostics.push(Diagnostic::warning(
             Code::UNSORTED,
@@ -74,7 +74,8 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
         )),
         Some(folder) => {
             let files = plan::bundle(&plan, comparison.field_manager, diagnostics)?;
-            write_folder(&folder, &files).map_err(|problem| diagnostics.fail(problem))?;
+            let files = files.into_iter().map(private_file).collect();
+            writes = Writes::Plan { folder, files };
         }
         None => {}
     }
@@ -86,45 +87,19 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
         ReportFormat::Markdown => report::markdown(&plan, approved),
         ReportFormat::Json => format!("{:#}\n", report::json(&plan, approved)),
     };
-    Ok(Outcome::of_check(text, must_stop))
+    Ok(Outcome::of_check(text, must_stop).writing(writes))
 }
 
-/// The folder appears whole or not at all. An earlier plan is never overwritten: its undo may still be needed.
-fn write_folder(folder: &Path, files: &[File]) -> Result<(), Diagnostic> {
-    let unwritable = |error: io::Error| cannot("write", folder, &error);
-    let target = folder
-        .canonicalize()
-        .or_else(|_| std::path::absolute(folder))
-        .map_err(unwritable)?;
-    if fs::read_dir(&target).is_ok_and(|mut entries| entries.next().is_some()) {
-        let problem =
-            Diagnostic::error(Code::UNSORTED, format!("{} is not empty", folder.display()));
-        return Err(problem.with_help(
-            "name a new folder, or remove this one once its undo.sh is no longer needed",
-        ));
+/// A plan holds the values of Secrets.
+fn private_file(file: File) -> NewFile {
+    let access = if file.is_script {
+        Access::PrivateProgram
+    } else {
+        Access::Private
+    };
+    NewFile {
+        path: file.path.into(),
+        content: file.content.into_bytes(),
+        access,
     }
-    let parent = target.parent().unwrap_or(&target);
-    let staging = fs::create_dir_all(parent)
-        .and_then(|()| files::private_folder_in(parent))
-        .map_err(unwritable)?;
-    let placed = files.iter().map(|file| {
-        let access = if file.is_script {
-            Access::PrivateProgram
-        } else {
-            Access::Private
-        };
-        NewFile {
-            path: staging.path().join(&file.path),
-            content: file.content.as_bytes(),
-            access,
-        }
-    });
-    let placed: Vec<NewFile<'_>> = placed.collect();
-    placed
-        .iter()
-        .filter_map(|file| file.path.parent())
-        .try_for_each(fs::create_dir_all)
-        .map_err(unwritable)?;
-    files::write_all(&placed)?;
-    fs::rename(staging.path(), &target).map_err(unwritable)
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::destination::{self, Destination};
-use super::files::{self, Access};
+use super::disk::Disk;
 use super::flags::{self, Cluster, ManifestFormat};
-use super::input::{self, Disk};
+use super::input;
 use super::output::Outcome;
 use super::steps::{self, StepFlags};
 use crate::config::StepSettings;
@@ -15,9 +15,9 @@ use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::syntax;
 use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::render;
 use crate::transform::{self, Steps, krm, piecewise};
 use crate::yaml::{self, Parsed, Source};
-use crate::{render, report};
 
 /// Helm 4 refuses empty output, even for a chart that renders nothing.
 const NOTHING: &str = "# The input has no objects.\n";
@@ -52,38 +52,22 @@ pub struct Args {
     destination: Destination,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let Some(report) = or_setting(args.report.clone(), "REPORT") else {
-        return transform(args, diagnostics);
-    };
-    // Written first too, so that a report that cannot be written stops the run before `--out-dir` changes.
-    write_report(&report, diagnostics)?;
-    let outcome = transform(args, diagnostics);
-    write_report(&report, diagnostics).and(outcome)
+impl Args {
+    /// The file that keeps this run's messages, whether it succeeds or not.
+    pub fn report(&self, disk: &Disk) -> Option<PathBuf> {
+        or_setting(self.report.clone(), "REPORT", disk)
+    }
 }
 
-fn or_setting(flag: Option<PathBuf>, name: &str) -> Option<PathBuf> {
-    flag.or_else(|| flags::setting(name).map(|(_, path)| path.into()))
+fn or_setting(flag: Option<PathBuf>, name: &str, disk: &Disk) -> Option<PathBuf> {
+    flag.or_else(|| disk.setting(name).map(|setting| setting.value.into()))
 }
 
-fn write_report(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
-    let text: String = if path.extension().is_some_and(|ending| ending == "json") {
-        format!("{:#}\n", report::problems::json(diagnostics.as_slice()))
-    } else {
-        diagnostics
-            .as_slice()
-            .iter()
-            .map(|message| format!("{message}\n"))
-            .collect()
-    };
-    files::write(path, text.as_bytes(), Access::Usual).map_err(|problem| diagnostics.fail(problem))
-}
-
-fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let mut cluster = args.target.resolve(diagnostics)?;
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let mut cluster = args.target.resolve(disk, diagnostics)?;
     let (format, mut sources) = (
         args.destination.format(),
-        input::sources(&args.inputs, diagnostics)?,
+        disk.sources(&args.inputs, diagnostics)?,
     );
     let may_cut = sources.len() == 1 && matches!(format, Some(ManifestFormat::Yaml));
     let long_stream = sources.pop_if(|source| may_cut && piecewise::suits(source));
@@ -99,16 +83,17 @@ fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
     let mut configs = Vec::from_iter(
         function_config.map(|config| (config.body().clone(), config.origin().clone())),
     );
-    if let Some(path) = or_setting(args.config, "CONFIG") {
-        configs.push(read_config(&path, diagnostics)?);
+    if let Some(path) = or_setting(args.config, "CONFIG", disk) {
+        configs.push(read_config(&path, disk, diagnostics)?);
     }
-    let mut steps = configure(configs, &mut cluster, diagnostics)?;
+    let mut steps = configure(configs, &mut cluster, disk, diagnostics)?;
     if let Some(app) = app {
-        steps.add(render_function_config(app, &cluster, diagnostics)?);
+        steps.add(render_function_config(app, &cluster, disk, diagnostics)?);
     }
-    args.steps.include_in(&mut steps, &cluster, diagnostics);
+    args.steps
+        .include_in(&mut steps, &cluster, disk, diagnostics);
     if let Some(source) = long_stream {
-        if let Some(parts) = piecewise::run(&source, &steps, steps::context(&cluster)) {
+        if let Some(parts) = piecewise::run(&source, &steps, steps::context(&cluster, disk)) {
             return Ok(Outcome::success_in_parts(
                 parts.into_iter().map(Into::into).collect(),
             ));
@@ -116,11 +101,9 @@ fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
         objects = read(vec![source], diagnostics)?.objects;
     }
     // Helm alone sends nothing on purpose. Under Argo CD it means that the command before this one failed.
-    let may_stay_empty = objects.is_empty()
-        && !steps.adds_objects()
-        && std::env::var_os("ARGOCD_APP_NAME").is_none();
+    let may_stay_empty = objects.is_empty() && !steps.adds_objects() && !disk.is_under_argo_cd();
     if !may_stay_empty {
-        steps.run(&mut objects, steps::context(&cluster), diagnostics)?;
+        steps.run(&mut objects, steps::context(&cluster, disk), diagnostics)?;
     }
     match format {
         None if is_krm => Err(diagnostics.fail(Diagnostic::error(
@@ -140,13 +123,14 @@ fn transform(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Faile
         Some(format) if may_stay_empty => Ok(Outcome::success(format.print(&[]))),
         _ => args
             .destination
-            .deliver(objects, cluster.namespace.as_deref(), diagnostics),
+            .deliver(objects, cluster.namespace.as_deref(), disk, diagnostics),
     }
 }
 
 fn render_function_config(
     mut app: Object,
     cluster: &Cluster,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
     // kustomize needs these to run the function, and an App has no use for them.
@@ -156,7 +140,7 @@ fn render_function_config(
         kube_version,
         crds,
         loader,
-    } = steps::context(cluster);
+    } = steps::context(cluster, disk);
     let context = render::Context {
         namespace,
         kube_version,
@@ -203,8 +187,14 @@ fn read(sources: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Input, Fa
     diagnostics.check().map(|()| input)
 }
 
-fn read_config(path: &Path, diagnostics: &mut Diagnostics) -> Result<(Value, Origin), Failed> {
-    let source = input::read_file(path).map_err(|problem| diagnostics.fail(problem))?;
+fn read_config(
+    path: &Path,
+    disk: &Disk,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Value, Origin), Failed> {
+    let source = disk
+        .read_file(path)
+        .map_err(|problem| diagnostics.fail(problem))?;
     match <[Parsed; 1]>::try_from(yaml::read(source, diagnostics)?) {
         Ok([Parsed { document, value }]) => Ok((value, Origin::new(document))),
         Err(documents) => {
@@ -223,6 +213,7 @@ fn read_config(path: &Path, diagnostics: &mut Diagnostics) -> Result<(Value, Ori
 fn configure(
     configs: Vec<(Value, Origin)>,
     cluster: &mut Cluster,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Steps, Failed> {
     let configs = configs
@@ -262,11 +253,11 @@ fn configure(
             .drain(..)
             .map(|path| folder.join(path))
             .collect();
-        steps::add(&added, &mut steps, cluster, diagnostics);
+        steps::add(&added, &mut steps, cluster, disk, diagnostics);
         steps.include(
             &transforms,
             &written.inside(&FieldPath::of("transforms")),
-            &Disk,
+            disk,
             diagnostics,
         );
     }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
+use super::disk::Disk;
 use super::flags::{Cluster, Target};
-use super::input;
 use super::output::Outcome;
 use super::steps::StepFlags;
 use crate::config;
@@ -34,28 +34,29 @@ pub struct Args {
     destination: Destination,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let cluster = args.target.resolve(diagnostics)?;
-    let apps = input::objects(&with_configs_for_folders(&args.configs), diagnostics);
-    let (live, apps) = (input::objects(&args.live, diagnostics)?, apps?);
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let cluster = args.target.resolve(disk, diagnostics)?;
+    let apps = disk.objects(&with_configs_for_folders(&args.configs, disk), diagnostics);
+    let (live, apps) = (disk.objects(&args.live, diagnostics)?, apps?);
     if apps.is_empty() {
         return Err(diagnostics.fail(Diagnostic::error(
             Code::UNSORTED,
             format!("the input holds no {} App", config::API_VERSION),
         )));
     }
-    let mut draft = Draft::of(&apps, context(&cluster, &live), diagnostics);
-    args.steps.run_on(&mut draft, diagnostics);
+    let mut draft = Draft::of(&apps, context(&cluster, &live, disk), diagnostics);
+    args.steps.run_on(&mut draft, disk, diagnostics);
     let Rendered {
         objects, namespace, ..
     } = draft.validated(diagnostics)?;
     args.destination
-        .deliver(objects, namespace.as_deref(), diagnostics)
+        .deliver(objects, namespace.as_deref(), disk, diagnostics)
 }
 
 /// A folder with a `dryrig.yaml` stands for that file, since the others in it are what the config includes.
-fn with_configs_for_folders(paths: &[PathBuf]) -> Vec<PathBuf> {
-    let config_in = |path: &Path| Some(path.join(DEFAULT_CONFIG)).filter(|config| config.is_file());
+fn with_configs_for_folders(paths: &[PathBuf], disk: &Disk) -> Vec<PathBuf> {
+    let config_in =
+        |path: &Path| Some(path.join(DEFAULT_CONFIG)).filter(|config| disk.is_file(config));
     paths
         .iter()
         .map(|path| config_in(path).unwrap_or_else(|| path.clone()))
@@ -70,12 +71,14 @@ pub fn desired_given(
     paths: &[PathBuf],
     cluster: &Cluster,
     live: &[Object],
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Desired, Failed> {
     read(
         paths,
-        context(cluster, live),
+        context(cluster, live, disk),
         Some(&StepFlags::default()),
+        disk,
         diagnostics,
     )
 }
@@ -84,18 +87,27 @@ pub fn desired_given(
 pub fn added(
     path: &Path,
     cluster: &Cluster,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
-    Ok(read(&[path.to_owned()], context(cluster, &[]), None, diagnostics)?.objects)
+    Ok(read(
+        &[path.to_owned()],
+        context(cluster, &[], disk),
+        None,
+        disk,
+        diagnostics,
+    )?
+    .objects)
 }
 
 fn read(
     paths: &[PathBuf],
     context: render::Context<'_>,
     steps: Option<&StepFlags>,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Desired, Failed> {
-    let files = with_configs_for_folders(paths);
+    let files = with_configs_for_folders(paths, disk);
     for (file, _) in files.iter().zip(paths).filter(|(file, path)| file != path) {
         let message = "this config stands for its folder; files that it does not name are not read";
         diagnostics.push(
@@ -103,7 +115,7 @@ fn read(
                 .in_file(file.display().to_string()),
         );
     }
-    let mut objects = input::objects(&files, diagnostics)?;
+    let mut objects = disk.objects(&files, diagnostics)?;
     let apps: Vec<Object> = objects
         .extract_if(.., |object| config::is_app(object))
         .collect();
@@ -129,7 +141,7 @@ fn read(
         diagnostics,
     );
     if let Some(steps) = steps {
-        steps.run_on(&mut draft, diagnostics);
+        steps.run_on(&mut draft, disk, diagnostics);
     }
     let rendered = draft.unvalidated(diagnostics)?;
     objects.extend(rendered.objects);
@@ -139,7 +151,7 @@ fn read(
     })
 }
 
-fn context<'c>(cluster: &'c Cluster, live: &'c [Object]) -> render::Context<'c> {
+fn context<'c>(cluster: &'c Cluster, live: &'c [Object], disk: &'c Disk) -> render::Context<'c> {
     let Cluster {
         namespace,
         kube_version,
@@ -150,6 +162,6 @@ fn context<'c>(cluster: &'c Cluster, live: &'c [Object]) -> render::Context<'c> 
         kube_version: *kube_version,
         crds,
         live,
-        loader: &input::Disk,
+        loader: disk,
     }
 }

@@ -1,15 +1,18 @@
 //! `dryrig snapshot`.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
-use std::{fs, io};
 
-use super::files::{self, Access};
+use super::codes;
+use super::disk::Disk;
+use super::files::{Access, NewFile};
 use super::input;
 use super::output::{self, Outcome};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::writes::Writes;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Object};
 use crate::report::counted;
 use crate::report::snapshot as report;
@@ -38,157 +41,172 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let stored = read_stored(&args.file, diagnostics)?;
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let stored = read_stored(&args.file, disk, diagnostics)?;
     let masking = Masking {
         masks: args.mask.clone(),
         shows_secrets: args.show_secrets,
     };
-    let objects = manifests(&args.command, diagnostics)?;
+    let objects = manifests(&args.command, disk, diagnostics)?;
     let comparison = stored
         .as_ref()
         .map(|stored| stored.compare(objects.clone(), &masking));
-    let (file, differs) = (
-        args.file.display(),
-        comparison
-            .as_ref()
-            .is_none_or(|it| !it.differences.is_empty()),
-    );
+    let report_with =
+        |verdict: &str| report::text(comparison.as_ref(), verdict, output::stdout_takes_colour());
+
+    if args.update {
+        let again = second_run(&args.command, disk, diagnostics)?;
+        let snapshot = Snapshot::take(objects, again, stored.as_ref(), &masking, diagnostics)?;
+        let update = SnapshotUpdate::new(&args, &snapshot, stored.as_ref());
+        return Ok(Outcome::success(report_with(&update.verdict)).writing(update.writes));
+    }
+    let file = args.file.display();
+    let differs = comparison
+        .as_ref()
+        .is_none_or(|comparison| !comparison.differences.is_empty());
     let verdict = match &comparison {
-        _ if args.update => update(&args, objects, stored.as_ref(), &masking, diagnostics)?,
         None => format!("{file} does not exist; --update writes it"),
         Some(comparison) if differs => {
-            format!(
-                "Differs from {file}: {}; --update accepts this",
-                report::summary(comparison)
-            )
+            let summary = report::summary(comparison);
+            format!("Differs from {file}: {summary}; --update accepts this")
         }
-        Some(comparison) => format!(
-            "Matches {file}: {}",
-            counted(comparison.unchanged, "object")
-        ),
+        Some(comparison) => {
+            let objects = counted(comparison.unchanged, "object");
+            format!("Matches {file}: {objects}")
+        }
     };
-    Ok(Outcome::of_check(
-        report::text(comparison.as_ref(), &verdict, output::stdout_takes_colour()),
-        differs && !args.update,
-    ))
+    Ok(Outcome::of_check(report_with(&verdict), differs))
 }
 
 /// An empty file counts as none, so that one made by `mktemp` or `touch` can be filled.
-fn read_stored(path: &Path, diagnostics: &mut Diagnostics) -> Result<Option<Snapshot>, Failed> {
+fn read_stored(
+    path: &Path,
+    disk: &Disk,
+    diagnostics: &mut Diagnostics,
+) -> Result<Option<Snapshot>, Failed> {
     if path == Path::new(input::STDIN) {
-        return Err(diagnostics.fail(Diagnostic::error(
-            Code::UNSORTED,
-            "the snapshot must be a file; standard input is for the manifests",
-        )));
+        let message = "the snapshot must be a file; standard input is for the manifests";
+        return Err(diagnostics.fail(Diagnostic::error(codes::STDIN_UNAVAILABLE, message)));
     }
-    if matches!(path.try_exists(), Ok(false)) {
-        return Ok(None);
+    match disk.read_file_if_present(path) {
+        Ok(Some(source)) if !source.bytes().is_empty() => {
+            Snapshot::read(source, diagnostics).map(Some)
+        }
+        Ok(_) => Ok(None),
+        Err(problem) => Err(diagnostics.fail(problem)),
     }
-    let source = input::read_file(path).map_err(|problem| diagnostics.fail(problem))?;
-    (!source.bytes().is_empty())
-        .then(|| Snapshot::read(source, diagnostics))
-        .transpose()
 }
 
-/// Writes the snapshot, and says what it holds.
-fn update(
-    args: &Args,
-    objects: Vec<Object>,
-    stored: Option<&Snapshot>,
-    masking: &Masking,
-    diagnostics: &mut Diagnostics,
-) -> Result<String, Failed> {
-    let again = (!args.command.is_empty())
-        .then(|| second_run(&args.command, diagnostics))
-        .transpose()?;
-    let snapshot = Snapshot::take(objects, again, stored, masking, diagnostics)?;
-    let (path, text) = (args.file.as_path(), snapshot.to_text());
-    let is_current = stored.is_some_and(|stored| stored.to_text() == text);
-    if !is_current {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let access = if masking.shows_secrets {
+/// What `--update` writes, and the line that says so.
+struct SnapshotUpdate {
+    writes: Writes,
+    verdict: String,
+}
+
+impl SnapshotUpdate {
+    fn new(args: &Args, snapshot: &Snapshot, stored: Option<&Snapshot>) -> Self {
+        let text = snapshot.to_text();
+        let is_current = stored.is_some_and(|stored| stored.to_text() == text);
+        let verb = if is_current { "Kept" } else { "Wrote" };
+        let objects = counted(snapshot.object_count(), "object");
+        let masked = counted(snapshot.varying_count(), "varying value");
+        let verdict = format!("{verb} {}: {objects}, {masked} masked", args.file.display());
+
+        let path = args.file.clone();
+        let access = if args.show_secrets {
             Access::Private
         } else {
             Access::Usual
         };
-        let made =
-            fs::create_dir_all(folder).map_err(|error| input::cannot("create", folder, &error));
-        made.and_then(|()| files::write(path, text.as_bytes(), access))
-            .map_err(|problem| diagnostics.fail(problem))?;
+        let writes = if is_current {
+            Writes::Files {
+                changed: Vec::new(),
+                current: vec![path],
+            }
+        } else {
+            let content = text.into_bytes();
+            Writes::Files {
+                changed: vec![NewFile {
+                    path,
+                    content,
+                    access,
+                }],
+                current: Vec::new(),
+            }
+        };
+        Self { writes, verdict }
     }
-    let (verb, objects) = (
-        if is_current { "Kept" } else { "Wrote" },
-        counted(snapshot.object_count(), "object"),
-    );
-    Ok(format!(
-        "{verb} {}: {objects}, {} masked",
-        path.display(),
-        counted(snapshot.varying_count(), "varying value")
-    ))
 }
 
-fn second_run(command: &[OsString], diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
+/// What the command prints when it is run again, if there is a command.
+fn second_run(
+    command: &[OsString],
+    disk: &Disk,
+    diagnostics: &mut Diagnostics,
+) -> Result<Option<Vec<Object>>, Failed> {
+    if command.is_empty() {
+        return Ok(None);
+    }
     // Starting in a later second makes timestamps differ too.
-    let into_second = SystemTime::now()
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default()
-        .subsec_nanos();
-    std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(into_second.into()));
-    // The first run has given the warnings.
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let into_second = Duration::from_nanos(now.subsec_nanos().into());
+    std::thread::sleep(Duration::from_secs(1) - into_second);
+    // The first run has given the warnings, so these messages count only if this run fails.
     let mut repeated = Diagnostics::default();
-    manifests(command, &mut repeated).inspect_err(|Failed| diagnostics.extend(repeated))
+    let objects = manifests(command, disk, &mut repeated);
+    if objects.is_err() {
+        diagnostics.extend(repeated);
+    }
+    objects.map(Some)
 }
 
-fn manifests(command: &[OsString], diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
+fn manifests(
+    command: &[OsString],
+    disk: &Disk,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
     let objects = match command.split_first() {
         Some((program, arguments)) => {
             let source = output_of(Path::new(program), arguments)
                 .map_err(|problem| diagnostics.fail(problem))?;
             object::read(source, diagnostics)?
         }
-        None => input::objects(&[input::STDIN.into()], diagnostics)?,
+        None => disk.objects(&[input::STDIN.into()], diagnostics)?,
     };
     if objects.is_empty() {
-        let problem = Diagnostic::error(Code::UNSORTED, "there are no manifests to compare");
-        return Err(
-            diagnostics.fail(problem.with_help("check the command that should have printed them"))
-        );
+        let problem = Diagnostic::error(codes::NO_OBJECTS, "there are no manifests to compare")
+            .with_help("check the command that should have printed them");
+        return Err(diagnostics.fail(problem));
     }
     Ok(objects)
 }
 
 /// The program is started directly, not by a shell. Its messages go to standard error as they come.
 fn output_of(program: &Path, arguments: &[OsString]) -> Result<Source, Diagnostic> {
-    let cannot_run = |error: io::Error| input::cannot("run", program, &error);
-    let mut command = Command::new(program);
-    let mut child = command
+    let name = program.display();
+    let failed = |message: String| Diagnostic::error(codes::COMMAND_FAILED, message);
+    let cannot_run = |error: io::Error| failed(format!("cannot run {name}: {error}"));
+    let mut child = Command::new(program)
         .args(arguments)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .spawn()
         .map_err(cannot_run)?;
-    let printed = child
-        .stdout
-        .take()
-        .map_or(Ok(Vec::new()), |stdout| input::read_limited(0, stdout));
+    let printed = match child.stdout.take() {
+        Some(stdout) => input::read_limited(0, stdout),
+        None => Ok(Vec::new()),
+    };
     if printed.is_err() {
         // It may have ended already; either way the read's error is the one to report.
-        let _ = child.kill();
+        child.kill().ok();
     }
     let status = child.wait().map_err(cannot_run)?;
-    let printed = printed.map_err(|error| input::cannot("read the output of", program, &error))?;
+    let printed =
+        printed.map_err(|error| failed(format!("cannot read the output of {name}: {error}")))?;
     if !status.success() {
-        return Err(Diagnostic::error(
-            Code::UNSORTED,
-            format!(
-                "{} failed with {status}; the snapshot is untouched",
-                program.display()
-            ),
-        ));
+        return Err(failed(format!(
+            "{name} failed with {status}; the snapshot is untouched"
+        )));
     }
-    Ok(Source::new(
-        format!("<output of {}>", program.display()),
-        printed,
-    ))
+    Ok(Source::new(format!("<output of {name}>"), printed))
 }

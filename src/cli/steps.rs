@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{self, Cluster};
-use super::input::{self, Disk};
+use super::disk::Disk;
+use super::flags::Cluster;
 use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::object::Origin;
@@ -61,7 +61,7 @@ pub struct StepFlags {
 
 impl StepFlags {
     /// Runs the steps of the flags and the environment on rendered Apps.
-    pub fn run_on(&self, draft: &mut Draft<'_>, diagnostics: &mut Diagnostics) {
+    pub fn run_on(&self, draft: &mut Draft<'_>, disk: &Disk, diagnostics: &mut Diagnostics) {
         draft.change(|objects, context| {
             let Context {
                 namespace,
@@ -75,14 +75,20 @@ impl StepFlags {
                 crds: crds.to_vec(),
             };
             let mut steps = Steps::default();
-            self.include_in(&mut steps, &cluster, diagnostics);
+            self.include_in(&mut steps, &cluster, disk, diagnostics);
             // After an error there is still validation to do, which then fails.
             let _ = steps.run(objects, context, diagnostics);
         });
     }
 
     /// Adds the steps of the flags and the environment, which win over those already there.
-    pub fn include_in(&self, steps: &mut Steps, cluster: &Cluster, diagnostics: &mut Diagnostics) {
+    pub fn include_in(
+        &self,
+        steps: &mut Steps,
+        cluster: &Cluster,
+        disk: &Disk,
+        diagnostics: &mut Diagnostics,
+    ) {
         let optional = self.optional;
         let image = |text: &String| ImageRule {
             optional,
@@ -98,18 +104,18 @@ impl StepFlags {
                 .into_iter()
                 .map(|target| DropRule { target, optional })
                 .collect(),
-            images: with_environment("IMAGE", &self.image)
+            images: with_environment("IMAGE", &self.image, disk)
                 .iter()
                 .map(image)
                 .collect(),
             registries: pairs(
                 "--registry",
-                &with_environment("REGISTRY", &self.registry),
+                &with_environment("REGISTRY", &self.registry, disk),
                 diagnostics,
             ),
             labels: pairs(
                 "--label",
-                &with_environment("LABEL", &self.label),
+                &with_environment("LABEL", &self.label, disk),
                 diagnostics,
             ),
             annotations: pairs("--annotation", &self.annotation, diagnostics),
@@ -118,9 +124,9 @@ impl StepFlags {
             checksums: self.checksums,
             ..Transforms::default()
         };
-        steps.include(&transforms, &Origin::default(), &Disk, diagnostics);
-        add(&self.add, steps, cluster, diagnostics);
-        for Parsed { document, value } in documents(&self.patch, diagnostics) {
+        steps.include(&transforms, &Origin::default(), disk, diagnostics);
+        add(&self.add, steps, cluster, disk, diagnostics);
+        for Parsed { document, value } in documents(&self.patch, disk, diagnostics) {
             let written = Origin::new(document);
             let is_rule = value.is_object()
                 && value.get("kind").is_none()
@@ -132,13 +138,13 @@ impl StepFlags {
                     optional: optional || rule.optional,
                     ..rule
                 };
-                steps.include_patch(&rule, &written, &Disk, diagnostics);
+                steps.include_patch(&rule, &written, disk, diagnostics);
             }
         }
         for Parsed {
             document,
             mut value,
-        } in documents(&self.sidecar, diagnostics)
+        } in documents(&self.sidecar, disk, diagnostics)
         {
             let mut written = Origin::new(document);
             if value.get("name").or(value.get("image")).is_some() {
@@ -161,7 +167,7 @@ impl StepFlags {
     }
 }
 
-pub fn context(cluster: &Cluster) -> Context<'_> {
+pub fn context<'c>(cluster: &'c Cluster, disk: &'c Disk) -> Context<'c> {
     let Cluster {
         namespace,
         kube_version,
@@ -171,14 +177,20 @@ pub fn context(cluster: &Cluster) -> Context<'_> {
         namespace: namespace.as_deref(),
         kube_version: *kube_version,
         crds,
-        loader: &Disk,
+        loader: disk,
     }
 }
 
 /// Adds what these files and folders hold, with any App among them rendered.
-pub fn add(paths: &[PathBuf], steps: &mut Steps, cluster: &Cluster, diagnostics: &mut Diagnostics) {
+pub fn add(
+    paths: &[PathBuf],
+    steps: &mut Steps,
+    cluster: &Cluster,
+    disk: &Disk,
+    diagnostics: &mut Diagnostics,
+) {
     for path in paths {
-        match super::render::added(path, cluster, diagnostics) {
+        match super::render::added(path, cluster, disk, diagnostics) {
             Ok(objects) if objects.is_empty() => {
                 diagnostics.push(Diagnostic::error(
                     Code::UNSORTED,
@@ -192,9 +204,10 @@ pub fn add(paths: &[PathBuf], steps: &mut Steps, cluster: &Cluster, diagnostics:
 }
 
 /// The comma-separated values of `DRYRIG_<name>`, then the flag's, which win by coming later.
-fn with_environment(name: &str, values: &[String]) -> Vec<String> {
-    let listed = flags::setting(name)
-        .map(|(_, listed)| listed)
+fn with_environment(name: &str, values: &[String], disk: &Disk) -> Vec<String> {
+    let listed = disk
+        .setting(name)
+        .map(|setting| setting.value)
         .unwrap_or_default();
     let listed = listed
         .split(',')
@@ -243,9 +256,9 @@ fn target(text: &str, diagnostics: &mut Diagnostics) -> Result<Target, Failed> {
     }
 }
 
-fn documents(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Vec<Parsed> {
+fn documents(paths: &[PathBuf], disk: &Disk, diagnostics: &mut Diagnostics) -> Vec<Parsed> {
     let mut documents = Vec::new();
-    for source in input::sources(paths, diagnostics).unwrap_or_default() {
+    for source in disk.sources(paths, diagnostics).unwrap_or_default() {
         let name = source.name().to_owned();
         match yaml::read(source, diagnostics) {
             Ok(found) if found.is_empty() => diagnostics

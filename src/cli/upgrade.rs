@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::files::{Access, NewFile, write_all};
+use super::disk::Disk;
+use super::files::{Access, NewFile};
 use super::flags::{Cluster, ManifestFormat, Target};
 use super::input;
 use super::output::Outcome;
+use super::writes::Writes;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::report::upgrade::{self as report, Finding, Tense};
@@ -49,8 +51,8 @@ enum Format {
     Json,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let cluster = args.target.resolve(diagnostics)?;
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let cluster = args.target.resolve(disk, diagnostics)?;
     let target = cluster.kube_version.unwrap_or_default();
     let removed = if args.drop_removed {
         Removed::Drop
@@ -72,7 +74,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
         } else {
             ManifestFormat::Yaml
         };
-        return print(&args.inputs, target, removed, format, diagnostics);
+        return print(&args.inputs, target, removed, format, disk, diagnostics);
     }
     if args.in_place
         && args
@@ -85,11 +87,13 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
             "--in-place needs files or folders, not standard input",
         )));
     }
-    let files = manifests(&args.inputs, target, diagnostics);
+    let files = manifests(&args.inputs, target, disk, diagnostics);
     let findings = findings(&files, &cluster, target);
-    if args.in_place {
-        rewrite(files, target, removed, diagnostics)?;
-    }
+    let writes = if args.in_place {
+        rewrite(files, target, removed, diagnostics)?
+    } else {
+        Writes::Nothing
+    };
     let list = match args.output {
         Format::Json => report::json(&findings, target),
         Format::Yaml => report::text(
@@ -98,7 +102,7 @@ pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed>
             if args.check { Tense::ToDo } else { Tense::Done },
         ),
     };
-    Ok(Outcome::of_check(list, args.check && !findings.is_empty()))
+    Ok(Outcome::of_check(list, args.check && !findings.is_empty()).writing(writes))
 }
 
 /// Skips nothing: whoever applies the stream would take a missing object for one to delete.
@@ -107,10 +111,11 @@ fn print(
     target: KubeVersion,
     removed: Removed,
     format: ManifestFormat,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
     let mut objects = Vec::new();
-    for source in input::sources(inputs, diagnostics)? {
+    for source in disk.sources(inputs, diagnostics)? {
         let upgraded = File::read(source, Foreign::Refuse, diagnostics)
             .and_then(|file| file.upgrade(target, removed, diagnostics));
         objects.extend(upgraded.into_iter().flat_map(|upgraded| upgraded.objects));
@@ -124,6 +129,7 @@ fn print(
 fn manifests(
     inputs: &[PathBuf],
     target: KubeVersion,
+    disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Vec<(PathBuf, File)> {
     let (mut paths, mut seen) = (Vec::new(), HashSet::new());
@@ -131,7 +137,7 @@ fn manifests(
         match if path == Path::new(input::STDIN) {
             Ok(vec![path.clone()])
         } else {
-            input::files(path)
+            disk.files(path)
         } {
             Ok(found) => paths.extend(found),
             Err(problem) => diagnostics.push(problem),
@@ -139,24 +145,27 @@ fn manifests(
     }
     paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
     let read = |path: PathBuf| {
-        let source = input::load(&path)
+        let source = disk
+            .read_input(&path)
             .map_err(|problem| diagnostics.fail(problem))
             .ok()?
             .pop()?;
         // What is piped in is meant to be manifests, so anything else there must not pass a check.
         let file = match path == Path::new(input::STDIN) {
             true => File::read(source, Foreign::Refuse, diagnostics).ok()?,
-            false => upgrade::read_or_skip(source, is_chart_template(&path), target, diagnostics)
-                .ok()??,
+            false => {
+                upgrade::read_or_skip(source, is_chart_template(&path, disk), target, diagnostics)
+                    .ok()??
+            }
         };
         Some((path, file))
     };
     paths.into_iter().filter_map(read).collect()
 }
 
-fn is_chart_template(path: &Path) -> bool {
+fn is_chart_template(path: &Path, disk: &Disk) -> bool {
     let is_templates = |folder: &Path| {
-        folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file()
+        folder.ends_with("templates") && disk.is_file(&folder.with_file_name("Chart.yaml"))
     };
     path.canonicalize()
         .is_ok_and(|path| path.ancestors().any(is_templates))
@@ -185,14 +194,19 @@ fn rewrite(
     target: KubeVersion,
     removed: Removed,
     diagnostics: &mut Diagnostics,
-) -> Result<(), Failed> {
+) -> Result<Writes, Failed> {
     let mut changed = Vec::new();
+    let mut current = Vec::new();
     for (path, file) in files {
         match file.upgrade(target, removed, diagnostics) {
             Ok(Upgraded {
                 change: Change::Bytes(content),
                 ..
-            }) => changed.push((path, content)),
+            }) => changed.push(NewFile {
+                path,
+                content,
+                access: Access::Unchanged,
+            }),
             Ok(Upgraded {
                 change: Change::Lossy,
                 ..
@@ -207,14 +221,10 @@ fn rewrite(
                         .in_file(path.display().to_string()),
                 );
             }
-            Ok(_) | Err(Failed) => {}
+            Ok(_) => current.push(path),
+            Err(Failed) => {}
         }
     }
     diagnostics.check()?;
-    let writes = changed.iter().map(|(path, content)| NewFile {
-        path: path.clone(),
-        content,
-        access: Access::Usual,
-    });
-    write_all(&writes.collect::<Vec<_>>()).map_err(|problem| diagnostics.fail(problem))
+    Ok(Writes::Files { changed, current })
 }

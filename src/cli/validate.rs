@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
+use super::disk::Disk;
 use super::flags::Target;
 use super::input;
 use super::output::{self, Outcome};
@@ -48,15 +49,15 @@ enum Format {
     Github,
 }
 
-pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let cluster = args.target.resolve(diagnostics)?;
-    let live = input::objects(&args.live, diagnostics)?;
+pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+    let cluster = args.target.resolve(disk, diagnostics)?;
+    let live = disk.objects(&args.live, diagnostics)?;
     let Desired {
         objects,
         namespace,
         kube_version,
         ..
-    } = render::desired_given(&args.inputs, &cluster, &live, diagnostics)?;
+    } = render::desired_given(&args.inputs, &cluster, &live, disk, diagnostics)?;
     // A pipe hides the exit status of the command before it.
     if objects.is_empty()
         && args

@@ -1,6 +1,10 @@
 //! Tests of the built binary. Those that need real Kubernetes programs are ignored by default; see `support::cluster`.
 
+#[cfg(unix)]
+mod confinement;
 mod diff;
+#[cfg(unix)]
+mod files;
 mod input;
 mod layers;
 mod library;

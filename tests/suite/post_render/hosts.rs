@@ -1,24 +1,30 @@
 //! The files under `integrations/`, run as their hosts document that they run them.
 
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{APP, fixture, kinds, post_render};
+use super::{APP, each, fixture, kinds, pod_of, post_render};
 use crate::support::{BINARY, Run, Scratch, find, parse_yaml, repository};
 
 fn definition(path: &str) -> Value {
-    parse_yaml(&std::fs::read_to_string(repository(path)).unwrap()).remove(0)
+    parse_yaml(&fs::read_to_string(repository(path)).unwrap()).remove(0)
 }
 
 /// A `PATH` on which dryrig comes first, and then the programs in `tools`.
 pub fn path_with_dryrig(tools: &str) -> String {
-    format!(
-        "{}:{tools}:{}",
-        Path::new(BINARY).parent().unwrap().display(),
-        std::env::var("PATH").unwrap()
-    )
+    let dryrig_folder = Path::new(BINARY).parent().unwrap().display();
+    let inherited = std::env::var("PATH").unwrap();
+    format!("{dryrig_folder}:{tools}:{inherited}")
+}
+
+/// The strings of a list, which may be absent.
+fn words(list: &Value) -> Vec<&str> {
+    let items = list.as_array().into_iter().flatten();
+    items.map(|word| word.as_str().unwrap()).collect()
 }
 
 fn command_in(folder: &Scratch, words: &[&str]) -> Command {
@@ -36,14 +42,8 @@ fn command_in(folder: &Scratch, words: &[&str]) -> Command {
 /// One phase of an Argo CD plugin: no shell, no input, and the app's folder as the working one.
 pub fn argo(plugin: &str, phase: &str, folder: &Scratch, variables: &[(&str, &str)]) -> Run {
     let phase = &definition(&format!("integrations/argocd/{plugin}"))["spec"][phase];
-    let words = ["command", "args"]
-        .iter()
-        .flat_map(|key| phase[key].as_array())
-        .flatten();
-    let mut command = command_in(
-        folder,
-        &words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>(),
-    );
+    let line = [words(&phase["command"]), words(&phase["args"])].concat();
+    let mut command = command_in(folder, &line);
     command.envs([
         ("ARGOCD_APP_NAME", "team_shop"),
         ("ARGOCD_APP_NAMESPACE", ""),
@@ -66,7 +66,7 @@ fn argo_cd_supplies_the_namespace_the_release_and_settings() {
     );
     folder.write(
         "report.yaml",
-        std::fs::read(repository("integrations/kustomize/report.yaml")).unwrap(),
+        fs::read(repository("integrations/kustomize/report.yaml")).unwrap(),
     );
     for (release, api_version) in [("1.20.4", "batch/v1beta1"), ("1.34.3", "batch/v1")] {
         let variables = [
@@ -103,11 +103,11 @@ fn under_argo_cd_empty_input_is_an_error() {
     command
         .current_dir(repository(""))
         .env("ARGOCD_APP_NAME", "shop");
-    Run::of(command, "").refuses(&["no objects"]);
+    Run::of(command, "").refuses(&["[no-objects]"]);
 }
 
 #[test]
-fn the_sidecar_patch_keeps_the_repo_server() {
+fn the_sidecar_patch_keeps_the_repo_server_as_the_default_container() {
     let server = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: argocd-repo-server},
         spec: {template: {spec: {containers: [{name: argocd-repo-server}]}}}}";
     let run = post_render(
@@ -116,58 +116,145 @@ fn the_sidecar_patch_keeps_the_repo_server() {
     )
     .exits(0);
     assert_eq!(run.stderr, "");
+    let objects = run.objects();
+    let pod = pod_of(&objects[0]);
     assert_eq!(
-        run.objects()[0]["spec"]["template"]["spec"]["containers"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
+        each(&pod["spec"]["containers"], "name"),
+        ["argocd-repo-server", "dryrig"]
     );
+    assert_eq!(
+        pod["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"],
+        "argocd-repo-server"
+    );
+}
+
+/// A chart beside a stand-in for Helm, which logs its arguments and lists one dependency with the status `$STATUS`.
+fn chart_with_logging_helm() -> Scratch {
+    let folder = Scratch::new();
+    folder.write("Chart.yaml", "{apiVersion: v2, name: shop, version: 0.1.0}");
+    folder.write("helm.log", "");
+    let helm = r#"#!/bin/sh
+printf '%s\n' "$@" >> helm.log
+case "$1 $2" in
+  'dependency list') printf 'NAME\tSTATUS\nmissing\t%s  \n\n' "$STATUS" ;;
+  template*) echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}' ;;
+esac
+"#;
+    let path = folder.write("bin/helm", helm);
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    folder
+}
+
+#[test]
+fn the_helm_plugin_builds_dependencies_only_if_one_is_missing() {
+    let builds = |status: &str| {
+        let folder = chart_with_logging_helm();
+        argo("plugin-helm.yaml", "init", &folder, &[("STATUS", status)]).exits(0);
+        folder.read("helm.log").contains("build")
+    };
+    assert!(builds("missing"));
+    assert!(builds("wrong version"));
+    assert!(!builds("ok"));
+    assert!(!builds("unpacked"));
+}
+
+#[test]
+fn the_helm_plugin_gives_helm_nothing_outside_the_repository() {
+    let outside = Scratch::new();
+    let secret = outside.write("values.yaml", "token: canary");
+    let folder = chart_with_logging_helm();
+    folder.write("own.yaml", "");
+    folder.write("my values.yaml", "");
+    let generate = |variable: &str, value: &str| {
+        argo(
+            "plugin-helm.yaml",
+            "generate",
+            &folder,
+            &[(variable, value)],
+        )
+    };
+    let with_values = |values: &str| generate("ARGOCD_ENV_HELM_VALUES", values);
+
+    let outside_name = Path::new(&secret).parent().unwrap().file_name().unwrap();
+    let relative = format!("../{}/values.yaml", outside_name.display());
+    for values in [&secret, &relative, &format!("own.yaml,{secret}")] {
+        with_values(values).refuses(&["[path-not-allowed]"]);
+    }
+    for values in [&format!("file://{secret}"), "-"] {
+        with_values(values).refuses(&["[cannot-read]"]);
+    }
+    for values in [format!("\"{secret}\""), format!("own.yaml\n{secret}")] {
+        with_values(&values).refuses(&["HELM_VALUES"]);
+    }
+    generate("ARGOCD_ENV_HELM_RELEASE", &format!("--values={secret}")).refuses(&["HELM_RELEASE"]);
+    symlink(&secret, folder.path("link")).unwrap();
+    for phase in ["init", "generate"] {
+        argo("plugin-helm.yaml", phase, &folder, &[]).refuses(&["[path-not-allowed]"]);
+    }
+    assert_eq!(folder.read("helm.log"), "");
+
+    fs::remove_file(folder.path("link")).unwrap();
+    with_values("own.yaml,my values.yaml").exits(0);
+    let expected = "--values=./own.yaml\n--values=./my values.yaml\n--\nshop\n.\n";
+    assert!(folder.read("helm.log").ends_with(expected));
+}
+
+fn workflow_lines() -> Vec<String> {
+    let workflow = definition("integrations/github/manifests.yml");
+    let steps = workflow["jobs"]["check"]["steps"].as_array().unwrap();
+    let lines = steps.iter().filter_map(|step| step["run"].as_str());
+    lines
+        .filter(|line| line.starts_with("dryrig"))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn hook_lines() -> Vec<String> {
+    let mut lines = Vec::new();
+    for hook in definition(".pre-commit-hooks.yaml").as_array().unwrap() {
+        let entry = hook["entry"].as_str().unwrap();
+        let arguments = match hook.get("args") {
+            Some(arguments) => words(arguments).join(" "),
+            None => "manifests".to_owned(),
+        };
+        lines.push(format!("{entry} {arguments}"));
+    }
+    lines
+}
+
+fn shell(folder: &Scratch, line: &str) -> Run {
+    Run::of(command_in(folder, &["sh", "-c", line]), "")
 }
 
 #[test]
 fn the_workflow_and_the_hooks_fail_on_a_stale_folder() {
-    let workflow = definition("integrations/github/manifests.yml");
-    let steps = workflow["jobs"]["check"]["steps"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter_map(|step| step["run"].as_str());
-    let mut lines: Vec<String> = steps
-        .filter(|line| line.starts_with("dryrig"))
-        .map(str::to_owned)
-        .collect();
-    for hook in definition(".pre-commit-hooks.yaml").as_array().unwrap() {
-        let args = hook.get("args").cloned().unwrap_or(json!(["manifests"]));
-        let words = [&hook["entry"]].into_iter().chain(args.as_array().unwrap());
-        lines.push(
-            words
-                .map(|word| word.as_str().unwrap())
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
-    }
+    let lines = [workflow_lines(), hook_lines()].concat();
+    assert_eq!(lines.len(), 5);
     let folder = Scratch::new();
-    let run = |line: &str| {
-        Run::of(command_in(&folder, &["sh", "-c", line]), "")
-            .code
-            .unwrap()
-    };
     folder.write("dryrig.yaml", APP);
-    assert_eq!(run("dryrig render --out-dir manifests"), 0);
-    assert_eq!(
-        lines.iter().map(|line| run(line)).collect::<Vec<_>>(),
-        [0; 5]
-    );
+    shell(&folder, "dryrig render --out-dir manifests").exits(0);
+    for line in &lines {
+        shell(&folder, line).exits(0);
+    }
     folder.write("dryrig.yaml", APP.replace("redis:8", "redis:9"));
     folder.write(
         "manifests/old.yaml",
         "{apiVersion: rbac.authorization.k8s.io/v1beta1, kind: Role, metadata: {name: a}}",
     );
-    assert_eq!(
-        lines.iter().map(|line| run(line)).collect::<Vec<_>>(),
-        [1; 5]
-    );
+    for line in &lines {
+        shell(&folder, line).exits(1);
+    }
+}
+
+#[test]
+fn the_workflow_is_confined_to_the_checkout() {
+    let outside = Scratch::new();
+    let folder = Scratch::new();
+    folder.write("dryrig.yaml", APP);
+    symlink(outside.path(""), folder.path("manifests")).unwrap();
+    for line in workflow_lines() {
+        shell(&folder, &line).refuses(&["[path-not-allowed]"]);
+    }
 }
 
 fn resource_list(config: Value) -> String {
@@ -184,20 +271,15 @@ fn a_resource_list_is_answered_with_one() {
         .objects()
         .remove(0);
     let items = reply["items"].as_array().unwrap();
-    assert_eq!(
-        (&reply["kind"], kinds(items)),
-        (
-            &json!("ResourceList"),
-            vec!["ConfigMap", "Service", "Deployment"]
-        )
-    );
+    assert_eq!(reply["kind"], "ResourceList");
+    assert_eq!(kinds(items), ["ConfigMap", "Service", "Deployment"]);
     assert!(
         items
             .iter()
             .all(|item| item["metadata"]["labels"]["team"] == "red")
     );
 
-    post_render(&["--drop", ".*"], &input).refuses(&["no objects"]);
+    post_render(&["--drop", ".*"], &input).refuses(&["[no-objects]"]);
     let misspelt = resource_list(json!({"kind": "PostRender", "spec": {"transform": {}}}));
     post_render(&[], &misspelt).refuses(&["did you mean `transforms`?"]);
 }
@@ -210,11 +292,6 @@ fn an_app_as_the_function_config_is_rendered() {
         .exits(0)
         .json();
     let items = reply["items"].as_array().unwrap();
-    assert_eq!(
-        kinds(items)
-            .iter()
-            .filter(|kind| **kind == "Deployment")
-            .count(),
-        2
-    );
+    let deployments = items.iter().filter(|item| item["kind"] == "Deployment");
+    assert_eq!(deployments.count(), 2);
 }

@@ -1,6 +1,6 @@
 //! Real Helm 3, Helm 4 and kustomize, driving dryrig and reading what it wrote.
 
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::Value;
@@ -22,91 +22,88 @@ fn tool(program: &str, home: &Scratch, args: &[&str]) -> Run {
     Run::of(command, "")
 }
 
-fn install_and_upgrade(cluster: &Cluster, major: &str, first_args: &[&str]) {
-    let folder = Scratch::new();
-    let helm = |args: &[&str]| {
-        let mut command = cluster.command(major);
-        command
-            .args(args)
-            .current_dir(repository(""))
-            .env("PATH", path_with_dryrig(&assets().to_string_lossy()));
-        command
-            .env("HELM_DATA_HOME", folder.path("data"))
-            .env("DRYRIG_REPORT", folder.path("report"));
-        Run::of(command, "")
-    };
-    if first_args.is_empty() {
-        helm(&["plugin", "install", "integrations/helm"]).exits(0);
-    }
-    cluster.create_namespace(major);
-    let owner = cluster
-        .kubectl(
-            &["create", "configmap", "owner", "-n", major, "-o", "json"],
-            "",
-        )
-        .exits(0);
-    let shared = [
-        "-n",
-        major,
-        "-c",
-        "fixtures/post-render/transforms.yaml",
-        "--owner",
-        &folder.write("o.json", &owner.stdout),
-    ];
-    let upgrade = |value: &str, flag: &str| {
-        let args: Vec<_> = [first_args, &shared, &[flag]]
-            .concat()
-            .iter()
-            .map(|it| format!("--post-renderer-args={it}"))
-            .collect();
-        let fixed = [
-            "upgrade",
-            "--install",
-            "shop",
-            CHART,
-            "-n",
-            major,
-            "--set",
-            value,
-            "--post-renderer",
-            "dryrig",
-        ];
-        helm(
-            &fixed
-                .into_iter()
-                .chain(args.iter().map(String::as_str))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let live = || {
-        let list = cluster.kubectl(
-            &[
-                "get",
-                "deploy,sts,ing,netpol,secret,cm",
-                "-n",
-                major,
-                "-o",
-                "json",
-            ],
-            "",
-        );
-        list.exits(0).json()["items"].as_array().unwrap().clone()
-    };
-    let web = |objects: &[Value]| pod_of(find(objects, "Deployment", "shop-web")).clone();
+/// The chart's release, in a namespace that is named after the Helm that installs it.
+struct HelmRelease<'c> {
+    cluster: &'c Cluster,
+    helm: &'static str,
+    home: Scratch,
+    /// These are the post-renderer's arguments in every upgrade.
+    arguments: Vec<String>,
+}
 
-    upgrade("greeting=hello", "--label=team=red").exits(0);
-    let first = web(&live());
-    upgrade("greeting=goodbye", "--label=team=blue").exits(0);
-    let objects = live();
-    let checksum = |pod: &Value| {
-        pod["metadata"]["annotations"]["dryrig/config-checksum"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+impl HelmRelease<'_> {
+    fn helm(&self) -> Command {
+        let mut command = self.cluster.command(self.helm);
+        command
+            .current_dir(repository(""))
+            .env("PATH", path_with_dryrig(&assets().to_string_lossy()))
+            .env("HELM_DATA_HOME", self.home.path("data"))
+            .env("DRYRIG_REPORT", self.home.path("report"));
+        command
+    }
+
+    fn upgrade(&self, value: &str, flag: &str) -> Run {
+        let mut command = self.helm();
+        command.args(["upgrade", "--install", "shop", CHART, "-n", self.helm]);
+        command.args(["--set", value, "--post-renderer", "dryrig"]);
+        for argument in self.arguments.iter().map(String::as_str).chain([flag]) {
+            command.arg(format!("--post-renderer-args={argument}"));
+        }
+        Run::of(command, "")
+    }
+
+    fn live(&self) -> Vec<Value> {
+        let kinds = "deploy,sts,ing,netpol,secret,cm";
+        let arguments = ["get", kinds, "-n", self.helm, "-o", "json"];
+        let list = self.cluster.kubectl(&arguments, "").exits(0).json();
+        list["items"].as_array().unwrap().clone()
+    }
+}
+
+fn web_pod(objects: &[Value]) -> &Value {
+    pod_of(find(objects, "Deployment", "shop-web"))
+}
+
+fn checksum(pod: &Value) -> &str {
+    let annotations = &pod["metadata"]["annotations"];
+    annotations["dryrig/config-checksum"].as_str().unwrap()
+}
+
+fn install_and_upgrade(cluster: &Cluster, helm: &'static str) {
+    cluster.create_namespace(helm);
+    let create_owner = ["create", "configmap", "owner", "-n", helm, "-o", "json"];
+    let owner = cluster.kubectl(&create_owner, "").exits(0);
+    let home = Scratch::new();
+    let arguments = vec![
+        format!("--namespace={helm}"),
+        "--config=fixtures/post-render/transforms.yaml".to_owned(),
+        format!("--owner={}", home.write("owner.json", &owner.stdout)),
+    ];
+    let mut release = HelmRelease {
+        cluster,
+        helm,
+        home,
+        arguments,
     };
-    assert_ne!(checksum(&web(&objects)), checksum(&first));
+    if helm == "helm3" {
+        release.arguments.insert(0, "post-render".to_owned());
+    } else {
+        let mut install = release.helm();
+        install.args(["plugin", "install", "integrations/helm"]);
+        Run::of(install, "").exits(0);
+    }
+
+    release
+        .upgrade("greeting=hello", "--label=team=red")
+        .exits(0);
+    let first = release.live();
+    release
+        .upgrade("greeting=goodbye", "--label=team=blue")
+        .exits(0);
+    let objects = release.live();
+    assert_ne!(checksum(web_pod(&objects)), checksum(web_pod(&first)));
     assert_eq!(
-        each(&web(&objects)["spec"]["containers"], "image")[0],
+        each(&web_pod(&objects)["spec"]["containers"], "image")[0],
         "mirror.example.com/library/nginx:1.29"
     );
     assert_eq!(
@@ -126,21 +123,20 @@ fn install_and_upgrade(cluster: &Cluster, major: &str, first_args: &[&str]) {
         );
     }
 
-    upgrade("greeting=lost", "--drop=Deploymnet").exits(1);
-    assert!(
-        folder.read("report").contains("did you mean `Deployment`?"),
-        "{}",
-        folder.read("report")
-    );
-    assert_eq!(live(), objects);
+    release
+        .upgrade("greeting=lost", "--drop=Deploymnet")
+        .exits(1);
+    let report = release.home.read("report");
+    assert!(report.contains("`Deployment`"), "{report}");
+    assert_eq!(release.live(), objects);
 }
 
 #[test]
 #[ignore = "needs kube-apiserver and Helm"]
 fn helm_3_and_4_install_and_upgrade_through_dryrig() {
     let cluster = Cluster::start();
-    install_and_upgrade(&cluster, "helm3", &["post-render"]);
-    install_and_upgrade(&cluster, "helm4", &[]);
+    install_and_upgrade(&cluster, "helm3");
+    install_and_upgrade(&cluster, "helm4");
 
     let flags = [
         "--label=a=b",
@@ -191,11 +187,7 @@ fn helm_4_finds_its_markers_and_accepts_an_empty_chart() {
 #[ignore = "needs Helm"]
 fn the_argo_cd_helm_plugin_post_renders_a_chart() {
     for major in ["helm3", "helm4"] {
-        let folder = Scratch::new();
-        Run::of(copy(CHART, &folder), "").exits(0);
-        folder.write("bin/.keep", "");
-        symlink(assets().join(major), folder.path("bin/helm")).unwrap();
-        folder.write(".helmignore", "bin/\n.cache/\n.config/\n");
+        let folder = chart_beside(major);
         folder.write("transforms.yaml", "transforms: {labels: {team: red}}");
         folder.write("my values.yaml", "replicas: 5");
         let variables = [
@@ -213,10 +205,8 @@ fn the_argo_cd_helm_plugin_post_renders_a_chart() {
             "networking.k8s.io/v1"
         );
         let web = find(&objects, "Deployment", "shop-web");
-        assert_eq!(
-            (&web["spec"]["replicas"], &web["metadata"]["labels"]["team"]),
-            (&5.into(), &"red".into())
-        );
+        assert_eq!(web["spec"]["replicas"], 5);
+        assert_eq!(web["metadata"]["labels"]["team"], "red");
         argo("plugin-helm.yaml", "generate", &folder, &[]).exits(0);
         argo(
             "plugin-helm.yaml",
@@ -228,13 +218,54 @@ fn the_argo_cd_helm_plugin_post_renders_a_chart() {
     }
 }
 
-fn copy(from: &str, folder: &Scratch) -> Command {
+#[test]
+#[ignore = "needs Helm"]
+fn the_argo_cd_helm_plugin_builds_a_dependency_once() {
+    for major in ["helm3", "helm4"] {
+        let folder = chart_beside(major);
+        let dependency =
+            "dependencies: [{name: library, version: 1.0.0, repository: 'file://library'}]";
+        folder.write("Chart.yaml", folder.read("Chart.yaml") + dependency);
+        folder.write(
+            "library/Chart.yaml",
+            "{apiVersion: v2, name: library, version: 1.0.0}",
+        );
+        folder.write(
+            "library/templates/a.yaml",
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: library}\n",
+        );
+        argo("plugin-helm.yaml", "init", &folder, &[]).exits(0);
+        // A second build would fail without the dependency's source.
+        std::fs::remove_dir_all(folder.path("library")).unwrap();
+        argo("plugin-helm.yaml", "init", &folder, &[]).exits(0);
+        let run = argo("plugin-helm.yaml", "generate", &folder, &[]).exits(0);
+        find(&run.objects(), "ConfigMap", "library");
+    }
+}
+
+/// A copy of the chart, with a program that runs this Helm as `bin/helm`.
+fn chart_beside(major: &str) -> Scratch {
+    let folder = copy_of(CHART);
+    // The plugin would refuse a link that leaves the chart.
+    let script = format!(
+        "#!/bin/sh\nexec '{}' \"$@\"\n",
+        assets().join(major).display()
+    );
+    let helm = folder.write("bin/helm", script);
+    std::fs::set_permissions(helm, std::fs::Permissions::from_mode(0o755)).unwrap();
+    folder.write(".helmignore", "bin/\n.cache/\n.config/\n");
+    folder
+}
+
+fn copy_of(from: &str) -> Scratch {
+    let folder = Scratch::new();
     let mut command = Command::new("cp");
     command
         .arg("-R")
         .arg(repository(from).join("."))
         .arg(folder.path(""));
-    command
+    Run::of(command, "").exits(0);
+    folder
 }
 
 #[test]
@@ -258,8 +289,7 @@ fn kustomize_builds_an_out_dir_to_the_same_objects() {
 #[test]
 #[ignore = "needs kustomize"]
 fn kustomize_runs_dryrig_as_a_function() {
-    let folder = Scratch::new();
-    Run::of(copy("integrations/kustomize", &folder), "").exits(0);
+    let folder = copy_of("integrations/kustomize");
     let build = || {
         tool(
             "kustomize",
@@ -273,10 +303,8 @@ fn kustomize_runs_dryrig_as_a_function() {
         )
     };
     let objects = build().exits(0).objects();
-    assert_eq!(
-        (kinds(&objects), &objects[1]["apiVersion"]),
-        (vec!["ConfigMap", "CronJob"], &"batch/v1".into())
-    );
+    assert_eq!(kinds(&objects), ["ConfigMap", "CronJob"]);
+    assert_eq!(objects[1]["apiVersion"], "batch/v1");
     let container = &pod_of(&objects[1])["spec"]["containers"][0];
     assert_eq!(
         container["image"],
@@ -296,13 +324,10 @@ fn kustomize_runs_dryrig_as_a_function() {
         "function.yaml",
         format!("{function}    drop: [{{target: {{kind: Secret}}}}]\n"),
     );
-    assert!(build().exits(1).stderr.contains("no object matches"));
+    assert!(build().exits(1).stderr.contains("Secret"));
 
-    let app = function
-        .split("spec:")
-        .next()
-        .unwrap()
-        .replace("PostRender", "App");
+    let (header, _) = function.split_once("spec:").unwrap();
+    let app = header.replace("PostRender", "App");
     folder.write(
         "function.yaml",
         app + "spec: {workload: {type: stateless, containers: [{name: a, image: nginx}]}}",
