@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::Context;
-use crate::diagnostic::{Code, Diagnostics, Failed};
+use super::step::{Batch, Reach, Tally, TransformStep};
+use super::{codes, load};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::markers;
-use crate::object::{self, Identity, Loader, Object, Origin, find_duplicates};
+use crate::object::{Identity, Loader, Object, Origin, find_duplicates};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, order};
 
@@ -15,125 +16,147 @@ pub fn read(
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
-    let objects = object::read_all(
-        super::load(path, written, loader, diagnostics)?,
-        diagnostics,
-    )?;
+    let objects = load::objects(path, written, loader, diagnostics)?;
     if objects.is_empty() {
-        return Err(diagnostics.fail(written.error(
-            Code::UNSORTED,
-            &FieldPath::root(),
-            format!("{path} holds no objects to add"),
-        )));
+        let message = format!("{path} holds no objects to add");
+        let problem = written.error(codes::NOTHING_TO_ADD, &FieldPath::root(), message);
+        return Err(diagnostics.fail(problem));
     }
     Ok(objects)
 }
 
-/// Returns the objects whose places the added ones took, for [`restore`].
-pub fn insert(
-    objects: &mut Vec<Object>,
-    added: &[Object],
-    context: Context<'_>,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Object> {
-    if added.is_empty() {
-        return Vec::new();
-    }
-    for app in added.iter().filter(|object| object.is("dryrig", "App")) {
-        let problem = app.error(
-            Code::UNSORTED,
-            &FieldPath::of("kind"),
-            "one App cannot add another",
-        );
-        diagnostics.push(problem.with_help("name both configs: `dryrig render FIRST SECOND`"));
-    }
-    let catalog = Catalog::new(objects.iter().chain(added).chain(context.crds));
-    let identify = |object| (catalog.identity(object, context.namespace), object);
-    diagnostics.extend(find_duplicates(added.iter().map(identify)));
-    let present = positions(objects, &catalog, context);
-    let places: Vec<_> = added
-        .iter()
-        .map(|object| present.get(&key(object, &catalog, context)).copied())
-        .collect();
+/// An added object that the input has too takes its place, until [`RestoreDisplaced`] compares the two.
+pub struct AddObjects<'s> {
+    pub added: &'s [Object],
+}
 
-    let (mut displaced, mut new) = (Vec::new(), Vec::new());
-    for (object, place) in added.iter().cloned().zip(places) {
-        match place {
-            Some(at) => displaced.push(std::mem::replace(&mut objects[at], object)),
-            None => new.push(object),
-        }
+impl TransformStep for AddObjects<'_> {
+    fn reach(&self) -> Reach {
+        Reach::AllObjects
     }
-    // Helm 3 installs in the order printed.
+
+    fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
+        for object in self.added {
+            if object.is("dryrig", "App") {
+                diagnostics.push(app_adds_app(object));
+            }
+        }
+        let namespace = batch.cluster.namespace;
+        let catalog = Catalog::new(
+            batch
+                .objects
+                .iter()
+                .chain(self.added)
+                .chain(batch.cluster.crds),
+        );
+        let identified = self
+            .added
+            .iter()
+            .map(|object| (catalog.identity(object, namespace), object));
+        diagnostics.extend(find_duplicates(identified));
+        let positions = positions_among(self.added, batch.objects, &catalog, namespace);
+
+        let mut new = Vec::new();
+        for (object, position) in self.added.iter().cloned().zip(positions) {
+            match position {
+                Some(at) => {
+                    let displaced = std::mem::replace(&mut batch.objects[at], object);
+                    batch.displaced.push(displaced);
+                }
+                None => new.push(object),
+            }
+        }
+        insert_in_install_order(batch.objects, new);
+    }
+}
+
+fn app_adds_app(app: &Object) -> Diagnostic {
+    app.error(
+        codes::APP_ADDS_APP,
+        &FieldPath::of("kind"),
+        "one App cannot add another",
+    )
+    .with_help("name both configs: `dryrig render FIRST SECOND`")
+}
+
+/// Helm 3 installs in the order printed.
+fn insert_in_install_order(objects: &mut Vec<Object>, mut new: Vec<Object>) {
     new.sort_by_key(order::rank);
     let mut new = new.into_iter().peekable();
     for object in std::mem::take(objects) {
-        objects.extend(std::iter::from_fn(|| {
-            new.next_if(|next| order::rank(next) < order::rank(&object))
-        }));
+        while let Some(earlier) = new.next_if(|next| order::rank(next) < order::rank(&object)) {
+            objects.push(earlier);
+        }
         objects.push(object);
     }
     objects.extend(new);
-    displaced
 }
 
 /// An added object may take the place only of what an earlier run of the same steps made of it, which then stays.
-pub fn restore(
-    objects: &mut [Object],
-    displaced: Vec<Object>,
-    context: Context<'_>,
-    diagnostics: &mut Diagnostics,
-) {
-    if displaced.is_empty() {
-        return;
+pub struct RestoreDisplaced;
+
+impl TransformStep for RestoreDisplaced {
+    fn reach(&self) -> Reach {
+        Reach::AllObjects
     }
-    let (catalog, name) = (context.catalog(objects), FieldPath::of("metadata.name"));
-    let present = positions(objects, &catalog, context);
-    let places: Vec<_> = displaced
-        .iter()
-        .map(|old| present.get(&key(old, &catalog, context)).copied())
-        .collect();
-    for (old, at) in displaced
-        .into_iter()
-        .zip(places)
-        .filter_map(|(old, at)| Some((old, at?)))
-    {
-        if markers::without_bookkeeping(&objects[at]) == markers::without_bookkeeping(&old) {
-            objects[at] = old;
-        } else {
-            let place = old
-                .origin()
-                .locate(&name)
-                .map(|at| format!(", at {at}"))
-                .unwrap_or_default();
-            let problem = objects[at].error(
-                Code::UNSORTED,
-                &name,
-                format!("the input already has an object of this name{place}"),
-            );
-            diagnostics.push(problem.with_help("rename one, or patch the input's object instead"));
+
+    fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
+        let displaced = std::mem::take(&mut batch.displaced);
+        if displaced.is_empty() {
+            return;
+        }
+        let catalog = batch.cluster.catalog(batch.objects);
+        let positions =
+            positions_among(&displaced, batch.objects, &catalog, batch.cluster.namespace);
+        for (old, position) in displaced.into_iter().zip(positions) {
+            let Some(at) = position else { continue };
+            let added = &mut batch.objects[at];
+            if markers::without_bookkeeping(added) == markers::without_bookkeeping(&old) {
+                *added = old;
+            } else {
+                diagnostics.push(name_taken(added, &old));
+            }
         }
     }
 }
 
-type Key = (Identity, bool);
-
-fn key(object: &Object, catalog: &Catalog<'_>, context: Context<'_>) -> Key {
-    (
-        catalog.identity(object, context.namespace),
-        markers::is_hook(object),
-    )
+fn name_taken(added: &Object, old: &Object) -> Diagnostic {
+    let name = FieldPath::of("metadata.name");
+    let message = match old.origin().locate(&name) {
+        Some(at) => format!("the input already has an object of this name, at {at}"),
+        None => "the input already has an object of this name".to_owned(),
+    };
+    added
+        .error(codes::ADDED_OBJECT_EXISTS, &name, message)
+        .with_help("rename one, or patch the input's object instead")
 }
 
-fn positions(
+/// A Helm hook may share its name with an ordinary object.
+#[derive(PartialEq, Eq, Hash)]
+struct StreamIdentity {
+    identity: Identity,
+    is_hook: bool,
+}
+
+/// For each of `wanted`, the position of the same object among `objects`.
+fn positions_among(
+    wanted: &[Object],
     objects: &[Object],
     catalog: &Catalog<'_>,
-    context: Context<'_>,
-) -> HashMap<Key, usize> {
-    let named = objects
+    namespace: Option<&str>,
+) -> Vec<Option<usize>> {
+    let identify = |object: &Object| StreamIdentity {
+        identity: catalog.identity(object, namespace),
+        is_hook: markers::is_hook(object),
+    };
+    let mut positions = HashMap::default();
+    for (at, object) in objects.iter().enumerate() {
+        if !object.name().is_empty() {
+            positions.insert(identify(object), at);
+        }
+    }
+    wanted
         .iter()
-        .enumerate()
-        .filter(|(_, object)| !object.name().is_empty());
-    named
-        .map(|(at, object)| (key(object, catalog, context), at))
+        .map(|object| positions.get(&identify(object)).copied())
         .collect()
 }

@@ -10,7 +10,9 @@ use foldhash::HashMap;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::metadata;
+use super::metadata::{self, ANNOTATIONS};
+use super::step::{Batch, Reach, Tally, TransformStep};
+use crate::diagnostic::Diagnostics;
 use crate::ecosystem::markers;
 use crate::hex;
 use crate::object::{Object, ValueExt};
@@ -18,114 +20,185 @@ use crate::schema::pods::{self, Usage};
 
 const ANNOTATION: &str = "dryrig/config-checksum";
 
-type Hash = [u8; 32];
-/// A ConfigMap or Secret by its kind, namespace and name.
-type Sources<'o> = HashMap<(&'o str, Option<&'o str>, &'o str), (&'o Object, OnceCell<Hashes<'o>>)>;
+type Sha256Sum = [u8; 32];
+type ConfigIndex<'o> = HashMap<ConfigName<'o>, IndexedConfig<'o>>;
 
-struct Hashes<'o> {
-    keys: BTreeMap<&'o str, Hash>,
-    whole: Hash,
+#[derive(PartialEq, Eq, Hash)]
+struct ConfigName<'o> {
+    kind: &'o str,
+    namespace: Option<&'o str>,
+    name: &'o str,
+}
+
+/// A ConfigMap or Secret, which is hashed only if a pod uses it.
+struct IndexedConfig<'o> {
+    object: &'o Object,
+    hashes: OnceCell<ConfigHashes<'o>>,
+}
+
+struct ConfigHashes<'o> {
+    keys: BTreeMap<&'o str, Sha256Sum>,
+    whole: Sha256Sum,
+}
+
+/// A value that a pod sees. Values are hashed in the order that these fields give, so the fields must keep theirs.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SeenValue<'o> {
+    kind: &'o str,
+    name: &'o str,
+    /// Empty if the pod sees every key.
+    key: &'o str,
+    hash: Sha256Sum,
+}
+
+struct TemplateChecksum {
+    template: &'static str,
+    checksum: String,
+}
+
+pub struct StampChecksums;
+
+impl TransformStep for StampChecksums {
+    fn reach(&self) -> Reach {
+        Reach::AllObjects
+    }
+
+    fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, _: &mut Diagnostics) {
+        add_checksums(batch.objects, batch.cluster.namespace);
+    }
 }
 
 /// Stamps each pod template with a checksum of the ConfigMaps and Secrets among `objects` that it uses.
 ///
 /// Only the values that the pod can see count, however they are spelt, and never metadata.
 pub fn add_checksums(objects: &mut [Object], namespace: Option<&str>) {
-    let mut sources = Sources::default();
-    for object in objects
+    let configs = index_configs(objects, namespace);
+    let stamps: Vec<_> = objects
         .iter()
-        .filter(|object| object.is("", "ConfigMap") || object.is("", "Secret"))
-    {
-        let key = (
-            object.kind(),
-            object.namespace().or(namespace),
-            object.name(),
-        );
-        // Hooks come and go, so an ordinary object of the same name is what pods see.
-        if !(markers::is_hook(object) && sources.contains_key(&key)) {
-            sources.insert(key, (object, OnceCell::new()));
-        }
-    }
-    let stamp = |object| {
-        let workload = metadata::pod_template(object).filter(|workload| workload.rolls)?;
-        Some((
-            workload.template,
-            checksum(object, object.namespace().or(namespace), &sources)?,
-        ))
-    };
-    let stamps: Vec<_> = objects.iter().map(stamp).collect();
+        .map(|object| template_checksum(object, namespace, &configs))
+        .collect();
     for (object, stamp) in objects.iter_mut().zip(stamps) {
-        if let Some((template, checksum)) = stamp {
+        if let Some(TemplateChecksum { template, checksum }) = stamp {
             // A template whose annotations are not a map is refused by the server, so it starts no pods to restart.
-            let _ = metadata::set(
-                object,
-                template,
-                metadata::ANNOTATIONS,
-                ANNOTATION,
-                &checksum,
-            );
+            metadata::set(object, template, ANNOTATIONS, ANNOTATION, &checksum).ok();
         }
     }
 }
 
-fn checksum<'o>(
+fn index_configs<'o>(objects: &'o [Object], namespace: Option<&'o str>) -> ConfigIndex<'o> {
+    let mut configs = ConfigIndex::default();
+    for object in objects {
+        if !object.is("", "ConfigMap") && !object.is("", "Secret") {
+            continue;
+        }
+        let name = ConfigName {
+            kind: object.kind(),
+            namespace: object.namespace().or(namespace),
+            name: object.name(),
+        };
+        // Hooks come and go, so an ordinary object of the same name is what pods see.
+        if markers::is_hook(object) && configs.contains_key(&name) {
+            continue;
+        }
+        let hashes = OnceCell::new();
+        configs.insert(name, IndexedConfig { object, hashes });
+    }
+    configs
+}
+
+/// `None` unless the object replaces its pods when its template changes, and they use some of `configs`.
+fn template_checksum<'o>(
+    object: &'o Object,
+    default_namespace: Option<&'o str>,
+    configs: &ConfigIndex<'o>,
+) -> Option<TemplateChecksum> {
+    let workload = metadata::pod_template(object).filter(|workload| workload.rolls)?;
+    let seen = seen_values(object, object.namespace().or(default_namespace), configs);
+    if seen.is_empty() {
+        return None;
+    }
+    let parts = seen.iter().flat_map(|value| {
+        [
+            value.kind.as_bytes(),
+            value.name.as_bytes(),
+            value.key.as_bytes(),
+            &value.hash,
+        ]
+    });
+    Some(TemplateChecksum {
+        template: workload.template,
+        checksum: hex::encode(&hash_of(parts)),
+    })
+}
+
+fn seen_values<'o>(
     workload: &'o Object,
     namespace: Option<&'o str>,
-    sources: &Sources<'o>,
-) -> Option<String> {
-    let mut seen: BTreeSet<(&str, &str, &str, Hash)> = BTreeSet::new();
-    for reference in pods::references(workload)
-        .into_iter()
-        .filter(|it| it.usage != Usage::Credentials)
-    {
-        let (kind, name) = (reference.target.kind(), reference.name);
-        let Some((source, hashes)) = sources.get(&(kind, namespace, name)) else {
+    configs: &ConfigIndex<'o>,
+) -> BTreeSet<SeenValue<'o>> {
+    let mut seen = BTreeSet::new();
+    for reference in pods::references(workload) {
+        if reference.usage == Usage::Credentials {
+            continue;
+        }
+        let kind = reference.target.kind();
+        let name = reference.name;
+        let Some(config) = configs.get(&ConfigName {
+            kind,
+            namespace,
+            name,
+        }) else {
             continue;
         };
-        let hashes = hashes.get_or_init(|| Hashes::of(source));
+        let hashes = config
+            .hashes
+            .get_or_init(|| ConfigHashes::of(config.object));
+        let value = |key, hash| SeenValue {
+            kind,
+            name,
+            key,
+            hash,
+        };
         if reference.keys.is_empty() {
-            seen.insert((kind, name, "", hashes.whole));
+            seen.insert(value("", hashes.whole));
         }
-        seen.extend(
-            reference
-                .keys
-                .iter()
-                .filter_map(|key| Some((kind, name, *key, *hashes.keys.get(key)?))),
-        );
+        for key in reference.keys {
+            if let Some(hash) = hashes.keys.get(key) {
+                seen.insert(value(key, *hash));
+            }
+        }
     }
-    let parts = seen.iter().flat_map(|(kind, name, key, hash)| {
-        [kind.as_bytes(), name.as_bytes(), key.as_bytes(), hash]
-    });
-    (!seen.is_empty()).then(|| hex::encode(&hash_of(parts)))
+    seen
 }
 
-impl<'o> Hashes<'o> {
-    fn of(source: &'o Object) -> Self {
-        // In the second field, a key replaces the same key of the first.
-        let [encoded, plain] = if source.kind() == "Secret" {
-            ["data", "stringData"]
-        } else {
-            ["binaryData", "data"]
-        };
-        let decoded = source.body()[encoded].entries().map(|(key, value)| {
-            let bytes = STANDARD
-                .decode(value.text().replace(['\n', '\r'], ""))
-                .ok()
-                .filter(|_| value.is_string());
-            (key, bytes.map_or_else(|| spelling(value), Cow::Owned))
-        });
-        let values = decoded.chain(
-            source.body()[plain]
-                .entries()
-                .map(|(key, value)| (key, spelling(value))),
-        );
+impl<'o> ConfigHashes<'o> {
+    fn of(config: &'o Object) -> Self {
+        let is_secret = config.kind() == "Secret";
+        let encoded_field = if is_secret { "data" } else { "binaryData" };
+        let plain_field = if is_secret { "stringData" } else { "data" };
         let mut keys = BTreeMap::new();
-        keys.extend(values.map(|(key, bytes)| (key.as_str(), hash_of([&*bytes]))));
+        for (key, value) in config.body()[encoded_field].entries() {
+            keys.insert(key.as_str(), hash_of([&*decoded(value)]));
+        }
+        // A plain value replaces the encoded one of the same key.
+        for (key, value) in config.body()[plain_field].entries() {
+            keys.insert(key.as_str(), hash_of([&*spelling(value)]));
+        }
         Self {
             whole: hash_of(keys.iter().flat_map(|(key, hash)| [key.as_bytes(), hash])),
             keys,
         }
     }
+}
+
+/// A value that is not base64 counts as it is spelt.
+fn decoded(value: &Value) -> Cow<'_, [u8]> {
+    if let Value::String(text) = value
+        && let Ok(bytes) = STANDARD.decode(text.replace(['\n', '\r'], ""))
+    {
+        return bytes.into();
+    }
+    spelling(value)
 }
 
 fn spelling(value: &Value) -> Cow<'_, [u8]> {
@@ -136,7 +209,7 @@ fn spelling(value: &Value) -> Cow<'_, [u8]> {
 }
 
 /// Each part follows its length, so that no two lists of parts read alike.
-fn hash_of<'p>(parts: impl IntoIterator<Item = &'p [u8]>) -> Hash {
+fn hash_of<'p>(parts: impl IntoIterator<Item = &'p [u8]>) -> Sha256Sum {
     let mut hasher = Sha256::new();
     for part in parts {
         hasher.update((part.len() as u64).to_be_bytes());

@@ -6,8 +6,9 @@
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::metadata;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::codes;
+use super::metadata::{self, ANNOTATIONS};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::markers;
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt, find_duplicates};
@@ -38,14 +39,18 @@ pub enum Author {
 /// Who wrote the file with this name, which starts with `head`.
 pub fn author(name: &str, head: &str) -> Author {
     let line = head.lines().next().unwrap_or_default();
-    match line
-        .strip_prefix(STAMP)
-        .and_then(|rest| rest.split_once(')')?.0.parse::<u32>().ok())
-    {
-        Some(format) if format > FORMAT => Author::LaterRelease,
-        _ if line == first_line(name) => Author::Dryrig,
-        _ => Author::Other,
+    if stamped_format(line).is_some_and(|format| format > FORMAT) {
+        Author::LaterRelease
+    } else if line == first_line(name) {
+        Author::Dryrig
+    } else {
+        Author::Other
     }
+}
+
+fn stamped_format(line: &str) -> Option<u32> {
+    let (format, _) = line.strip_prefix(STAMP)?.split_once(')')?;
+    format.parse().ok()
 }
 
 fn first_line(name: &str) -> String {
@@ -63,45 +68,53 @@ pub fn lay_out(
     for (mut object, name) in objects.into_iter().zip(&names) {
         let is_secret = is_plain_secret(&object);
         if is_secret {
-            let warning = Diagnostic::warning(
-                Code::UNSORTED,
-                format!("{name} holds its values unencrypted"),
-            )
-            .about(object.subject());
-            diagnostics.push(
-                warning.with_help(
-                    "do not commit it: leave it out with `--drop Secret`, or encrypt it",
-                ),
-            );
+            diagnostics.push(secret_warning(&object, name));
         }
         if markers::is_hook(&object) {
-            let message = "Flux and kubectl apply a Helm hook as an ordinary object";
-            let warning = object.warning(
-                Code::UNSORTED,
-                &FieldPath::of("metadata.annotations").key(markers::HELM_HOOK),
-                message,
-            );
-            diagnostics.push(warning.with_help("`helm template --no-hooks` leaves hooks out"));
+            diagnostics.push(hook_warning(&object));
         }
         protect_from_substitution(&mut object, diagnostics);
-        files.push(file(name, object.body(), is_secret));
+        files.push(FolderFile {
+            name: name.clone(),
+            content: file_content(name, object.body()),
+            is_secret,
+        });
     }
-    // Sorted, so that the list does not change when a chart reorders its templates.
+    // The names are sorted, so that the list does not change when a chart reorders its templates.
     names.sort_unstable();
-    let kustomization = json!({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": names});
-    files.push(file(KUSTOMIZATION, &kustomization, false));
-    diagnostics.check().map(|()| files)
+    let kustomization = json!({
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "resources": names,
+    });
+    files.push(FolderFile {
+        name: KUSTOMIZATION.into(),
+        content: file_content(KUSTOMIZATION, &kustomization),
+        is_secret: false,
+    });
+    diagnostics.check()?;
+    Ok(files)
 }
 
-/// Always written afresh: kustomize reads some plain YAML scalars otherwise than kubectl does.
-fn file(name: &str, body: &Value, is_secret: bool) -> FolderFile {
+fn secret_warning(secret: &Object, file_name: &str) -> Diagnostic {
+    let message = format!("{file_name} holds its values unencrypted");
+    Diagnostic::warning(codes::UNENCRYPTED_SECRET_FILE, message)
+        .about(secret.subject())
+        .with_help("do not commit it: leave it out with `--drop Secret`, or encrypt it")
+}
+
+fn hook_warning(hook: &Object) -> Diagnostic {
+    let path = FieldPath::of(ANNOTATIONS).key(markers::HELM_HOOK);
+    let message = "Flux and kubectl apply a Helm hook as an ordinary object";
+    hook.warning(codes::HOOK_IN_FOLDER, &path, message)
+        .with_help("`helm template --no-hooks` leaves hooks out")
+}
+
+/// The text is always written afresh: kustomize reads some plain YAML scalars otherwise than kubectl does.
+fn file_content(name: &str, body: &Value) -> String {
     let mut content = first_line(name) + "\n";
     yaml::emit(body, &mut content);
-    FolderFile {
-        name: name.into(),
-        content,
-        is_secret,
-    }
+    content
 }
 
 fn file_names(
@@ -109,21 +122,23 @@ fn file_names(
     namespace: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<String>, Failed> {
-    let (catalog, name_path) = (Catalog::new(objects), FieldPath::of("metadata.name"));
-    let nameless = objects.iter().filter(|object| object.name().is_empty());
-    diagnostics.extend(nameless.map(|object| {
-        object.error(
-            Code::UNSORTED,
-            &name_path,
-            "kustomize needs every object to have a name",
-        )
-    }));
-    diagnostics.extend(find_duplicates(
-        objects
-            .iter()
-            .map(|object| (catalog.identity(object, namespace), object)),
-    ));
+    for object in objects {
+        if object.name().is_empty() {
+            let message = "kustomize needs every object to have a name";
+            diagnostics.push(object.error(
+                codes::NO_FILE_NAME,
+                &FieldPath::of("metadata.name"),
+                message,
+            ));
+        }
+    }
+    let catalog = Catalog::new(objects);
+    let identified = objects
+        .iter()
+        .map(|object| (catalog.identity(object, namespace), object));
+    diagnostics.extend(find_duplicates(identified));
     diagnostics.check()?;
+
     let names: Vec<String> = objects
         .iter()
         .map(|object| file_stem(&catalog.identity(object, None)) + ENDING)
@@ -135,10 +150,11 @@ fn file_names(
                 "this kind differs only in case from `{}`, so both would be in {name}",
                 first.kind()
             );
-            diagnostics.push(object.error(Code::UNSORTED, &FieldPath::of("kind"), message));
+            diagnostics.push(object.error(codes::NO_FILE_NAME, &FieldPath::of("kind"), message));
         }
     }
-    diagnostics.check().map(|()| names)
+    diagnostics.check()?;
+    Ok(names)
 }
 
 fn is_plain_secret(object: &Object) -> bool {
@@ -157,16 +173,9 @@ fn protect_from_substitution(object: &mut Object, diagnostics: &mut Diagnostics)
     if is_decided || !has_substitution(object.body()) {
         return;
     }
-    diagnostics.extend(
-        metadata::set(
-            object,
-            "",
-            metadata::ANNOTATIONS,
-            FLUX_SUBSTITUTE,
-            "disabled",
-        )
-        .err(),
-    );
+    if let Err(problem) = metadata::set(object, "", ANNOTATIONS, FLUX_SUBSTITUTE, "disabled") {
+        diagnostics.push(problem);
+    }
 }
 
 fn has_substitution(value: &Value) -> bool {

@@ -1,16 +1,23 @@
 //! The `ResourceList` in which kustomize and kpt pass objects to a function and take them back.
 
+use memchr::memmem;
 use serde_json::{Value, json};
 
 use crate::diagnostic::Diagnostic;
 use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
-use crate::yaml::Parsed;
+use crate::yaml::{Parsed, Source};
 
 pub struct Call {
     pub items: Vec<Object>,
     /// The object that configures the function.
     pub config: Option<Object>,
+}
+
+/// A quick look at the bytes, for a caller that has not parsed them. It may say yes to an ordinary stream.
+pub fn may_hold_resource_list(source: &Source) -> bool {
+    let holds = |word: &str| memmem::find(source.bytes(), word.as_bytes()).is_some();
+    holds("ResourceList") && holds("config.kubernetes.io/v")
 }
 
 pub fn is_resource_list(document: &Value) -> bool {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use super::codes;
+use super::step::{Batch, Reach, Tally, TransformStep};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::ecosystem::markers;
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
@@ -27,10 +29,10 @@ pub fn check_annotations(annotations: &Pairs, written: &Origin, diagnostics: &mu
     }
 }
 
-/// For a message that names the entry itself, since a flag has no place to point at.
+/// The message must name the entry itself, since a flag has no place to point at.
 pub fn entry_error(map: &Origin, key: &str, message: String) -> Diagnostic {
-    map.inside(&FieldPath::root().key(key))
-        .error(Code::UNSORTED, &FieldPath::root(), message)
+    let entry = map.inside(&FieldPath::root().key(key));
+    entry.error(codes::INVALID_METADATA_RULE, &FieldPath::root(), message)
 }
 
 /// Sets one entry of the map at `field` below `holder`, which is the path of the object or of a template in it.
@@ -44,14 +46,12 @@ pub fn set(
     if object.body().at(holder).at(field)[key] == value {
         return Ok(());
     }
-    let Some(map) = object
-        .body_mut()
-        .at_mut(holder)
-        .and_then(|holder| holder.map_at(field))
-    else {
+    let holding = object.body_mut().at_mut(holder);
+    let Some(map) = holding.and_then(|holding| holding.map_at(field)) else {
+        let path = FieldPath::of(holder).keys(field);
         return Err(object.error(
-            Code::UNSORTED,
-            &FieldPath::of(holder).keys(field),
+            codes::UNWRITABLE_FIELD,
+            &path,
             "expected a map here and above",
         ));
     };
@@ -59,15 +59,20 @@ pub fn set(
     Ok(())
 }
 
+/// Like [`set`] for several entries, with one error if the map cannot be written.
 pub fn set_all(
     object: &mut Object,
     holder: &str,
     field: &str,
     pairs: &Pairs,
-) -> Option<Diagnostic> {
-    pairs
-        .iter()
-        .find_map(|(key, value)| set(object, holder, field, key, value).err())
+    diagnostics: &mut Diagnostics,
+) {
+    for (key, value) in pairs {
+        if let Err(problem) = set(object, holder, field, key, value) {
+            diagnostics.push(problem);
+            return;
+        }
+    }
 }
 
 /// The row of a workload that has its own pod template; a Rollout may borrow a Deployment's.
@@ -75,25 +80,42 @@ pub fn pod_template(object: &Object) -> Option<&'static Workload> {
     pods::workload(object).filter(|workload| object.body().at(workload.template).is_object())
 }
 
-pub fn annotate(objects: &mut [Object], annotations: &Pairs, diagnostics: &mut Diagnostics) {
-    diagnostics.extend(
-        objects
-            .iter_mut()
-            .filter_map(|object| set_all(object, "", ANNOTATIONS, annotations)),
-    );
+pub struct AnnotateObjects<'s> {
+    pub annotations: &'s Pairs,
 }
 
-pub fn annotate_pods(objects: &mut [Object], annotations: &Pairs, diagnostics: &mut Diagnostics) {
-    if annotations.is_empty() {
-        return;
+impl TransformStep for AnnotateObjects<'_> {
+    fn reach(&self) -> Reach {
+        Reach::OneObject
     }
-    let annotate = |object: &mut Object| {
-        set_all(
-            object,
-            pod_template(object)?.template,
-            ANNOTATIONS,
-            annotations,
-        )
-    };
-    diagnostics.extend(objects.iter_mut().filter_map(annotate));
+
+    fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
+        for object in batch.objects.iter_mut() {
+            set_all(object, "", ANNOTATIONS, self.annotations, diagnostics);
+        }
+    }
+}
+
+pub struct AnnotatePods<'s> {
+    pub annotations: &'s Pairs,
+}
+
+impl TransformStep for AnnotatePods<'_> {
+    fn reach(&self) -> Reach {
+        Reach::OneObject
+    }
+
+    fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
+        for object in batch.objects.iter_mut() {
+            if let Some(workload) = pod_template(object) {
+                set_all(
+                    object,
+                    workload.template,
+                    ANNOTATIONS,
+                    self.annotations,
+                    diagnostics,
+                );
+            }
+        }
+    }
 }

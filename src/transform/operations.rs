@@ -9,8 +9,8 @@ use crate::object::ValueExt;
 /// What `copy` operations may add to one object. A server stores no object of this size.
 const COPIED_BYTES: usize = 4 << 20;
 
-pub struct Refusal {
-    /// Which operation.
+pub struct FailedOperation {
+    /// The operation's position in its patch.
     pub index: usize,
     pub cause: String,
     /// Whether the object merely is not what the patch is for, as after an earlier run.
@@ -22,28 +22,29 @@ pub fn apply(
     body: &mut Value,
     operations: &[PatchOperation],
     optional: bool,
-) -> Result<(), Refusal> {
-    let (mut index, mut copied) = (0, 0);
-    for run in operations.chunk_by(|a, b| {
-        insertion(a)
-            .zip(insertion(b))
-            .is_some_and(|(a, b)| a.list == b.list)
-    }) {
-        if !is_inserted(body, run) {
-            for (index, operation) in (index..).zip(run) {
-                check_growth(body, operation, &mut copied).map_err(|cause| Refusal {
+) -> Result<(), FailedOperation> {
+    let mut next_index = 0;
+    let mut copied_bytes = 0;
+    for run in operations.chunk_by(insert_into_one_list) {
+        let first_index = next_index;
+        next_index += run.len();
+        if is_inserted(body, run) {
+            continue;
+        }
+        for (index, operation) in (first_index..).zip(run) {
+            if let Err(cause) = check_growth(body, operation, &mut copied_bytes) {
+                return Err(FailedOperation {
                     index,
                     cause,
                     is_mismatch: false,
-                })?;
-                match json_patch::patch(body, std::slice::from_ref(operation)) {
-                    Err(_) if optional && matches!(operation, PatchOperation::Remove(_)) => {}
-                    Err(error) => return Err(refusal(index, operation, &error.kind)),
-                    Ok(()) => {}
-                }
+                });
+            }
+            match json_patch::patch(body, std::slice::from_ref(operation)) {
+                Ok(()) => {}
+                Err(_) if optional && matches!(operation, PatchOperation::Remove(_)) => {}
+                Err(error) => return Err(failure(index, operation, &error.kind)),
             }
         }
-        index += run.len();
     }
     Ok(())
 }
@@ -52,41 +53,42 @@ pub fn apply(
 fn check_growth(
     body: &Value,
     operation: &PatchOperation,
-    copied: &mut usize,
+    copied_bytes: &mut usize,
 ) -> Result<(), String> {
-    fn depth(value: &Value) -> usize {
-        let inside = value
-            .items()
-            .iter()
-            .chain(value.entries().map(|(_, value)| value));
-        inside.map(|value| depth(value) + 1).max().unwrap_or(0)
-    }
     let placed = match operation {
         PatchOperation::Add(add) => Some(&add.value),
         PatchOperation::Replace(replace) => Some(&replace.value),
         PatchOperation::Move(moved) => body.pointer(moved.from.as_str()),
-        PatchOperation::Copy(copy) => body
-            .pointer(copy.from.as_str())
-            .inspect(|value| *copied += value.to_string().len()),
+        PatchOperation::Copy(copy) => body.pointer(copy.from.as_str()),
         PatchOperation::Remove(_) | PatchOperation::Test(_) => None,
     };
-    if *copied > COPIED_BYTES {
-        return Err(format!(
-            "the patch copies more than the limit of {}",
-            limits::in_mib(COPIED_BYTES)
-        ));
+    let Some(placed) = placed else {
+        return Ok(());
+    };
+    if matches!(operation, PatchOperation::Copy(_)) {
+        *copied_bytes += placed.to_string().len();
     }
-    if placed.is_some_and(|value| operation.path().count() + depth(value) >= limits::NESTING) {
+    if *copied_bytes > COPIED_BYTES {
+        let limit = limits::in_mib(COPIED_BYTES);
+        return Err(format!("the patch copies more than the limit of {limit}"));
+    }
+    if operation.path().count() + depth(placed) >= limits::NESTING {
+        let limit = limits::NESTING;
         return Err(format!(
-            "the result would nest deeper than the limit of {} levels",
-            limits::NESTING
+            "the result would nest deeper than the limit of {limit} levels"
         ));
     }
     Ok(())
 }
 
+fn depth(value: &Value) -> usize {
+    let fields = value.entries().map(|(_, field)| field);
+    let children = value.items().iter().chain(fields);
+    children.map(|child| depth(child) + 1).max().unwrap_or(0)
+}
+
 /// Values are never quoted: they may be a Secret's.
-fn refusal(index: usize, operation: &PatchOperation, kind: &PatchErrorKind) -> Refusal {
+fn failure(index: usize, operation: &PatchOperation, kind: &PatchErrorKind) -> FailedOperation {
     let path = operation.path();
     let cause = match (operation, kind) {
         (PatchOperation::Test(_), _) => format!("the test of `{path}` fails"),
@@ -97,14 +99,15 @@ fn refusal(index: usize, operation: &PatchOperation, kind: &PatchErrorKind) -> R
         }
         _ => format!("the map or list that would hold `{path}` is missing or too short"),
     };
-    let is_mismatch = matches!(
+    let tests_or_removes = matches!(
         operation,
         PatchOperation::Test(_) | PatchOperation::Remove(_)
-    ) || matches!(kind, PatchErrorKind::InvalidFromPointer);
-    Refusal {
+    );
+    let lacks_source = matches!(kind, PatchErrorKind::InvalidFromPointer);
+    FailedOperation {
         index,
         cause,
-        is_mismatch,
+        is_mismatch: tests_or_removes || lacks_source,
     }
 }
 
@@ -119,68 +122,85 @@ fn insertion(operation: &PatchOperation) -> Option<Insertion<'_>> {
     let PatchOperation::Add(AddOperation { path, value }) = operation else {
         return None;
     };
-    let (list, last) = path.as_str().rsplit_once('/')?;
+    let (list, last_segment) = path.as_str().rsplit_once('/')?;
+    let position = match last_segment {
+        "-" => None,
+        index => Some(index.parse().ok()?),
+    };
     Some(Insertion {
         list,
-        position: if last == "-" {
-            None
-        } else {
-            Some(last.parse().ok()?)
-        },
+        position,
         value,
     })
+}
+
+fn insert_into_one_list(first: &PatchOperation, second: &PatchOperation) -> bool {
+    match (insertion(first), insertion(second)) {
+        (Some(first), Some(second)) => first.list == second.list,
+        _ => false,
+    }
 }
 
 /// Whether a run of insertions into one list has been made. They count together: of `--tls`, `true`, the second
 /// alone is often there already.
 fn is_inserted(body: &Value, run: &[PatchOperation]) -> bool {
     let insertions: Vec<Insertion<'_>> = run.iter().filter_map(insertion).collect();
-    let list = insertions
+    let Some(list) = insertions
         .first()
         .and_then(|first| body.pointer(first.list))
-        .map_or(&[][..], Value::items);
-    let Some(length_before) = list
-        .len()
-        .checked_sub(insertions.len())
-        .filter(|_| !list.is_empty())
     else {
         return false;
     };
-    let mut slots: Vec<Option<&Value>> = vec![None; length_before];
-    for Insertion {
-        position, value, ..
-    } in insertions
-    {
-        slots.insert(
-            position.map_or(slots.len(), |at| at.min(slots.len())),
-            Some(value),
-        );
-    }
-    // Later patches may have moved the items along, so they are looked for anywhere.
-    let (first, last) = (
-        slots.iter().position(Option::is_some),
-        slots.iter().rposition(Option::is_some),
-    );
-    let Some(pattern) = first.zip(last).map(|(first, last)| &slots[first..=last]) else {
+    let Some(length_before) = list.items().len().checked_sub(insertions.len()) else {
         return false;
     };
-    let fits = |(slot, item): (&Option<&Value>, &Value)| {
-        slot.is_none_or(|value| is_same_item(value, item))
-    };
-    list.windows(pattern.len())
-        .any(|window| pattern.iter().zip(window).all(fits))
+    let pattern = inserted_pattern(&insertions, length_before);
+    // Later patches may have moved the items along, so they are looked for anywhere.
+    let mut windows = list.items().windows(pattern.len());
+    windows.any(|window| fits(&pattern, window))
+}
+
+/// The stretch of a list from the first inserted item to the last, with `None` for each item that it had before.
+fn inserted_pattern<'o>(
+    insertions: &[Insertion<'o>],
+    length_before: usize,
+) -> Vec<Option<&'o Value>> {
+    let mut slots = vec![None; length_before];
+    for insertion in insertions {
+        let end = slots.len();
+        let at = insertion.position.map_or(end, |at| at.min(end));
+        slots.insert(at, Some(insertion.value));
+    }
+    while slots.last() == Some(&None) {
+        slots.pop();
+    }
+    slots.into_iter().skip_while(Option::is_none).collect()
+}
+
+fn fits(pattern: &[Option<&Value>], items: &[Value]) -> bool {
+    let mut pairs = pattern.iter().zip(items);
+    pairs.all(|(slot, item)| slot.is_none_or(|added| is_same_item(added, item)))
 }
 
 /// A container's image does not count, since later steps change it.
 fn is_same_item(added: &Value, item: &Value) -> bool {
-    let rest = |container: &Value| {
-        let mut rest = container.clone();
-        rest.take_at("image").map(|_| rest)
-    };
-    added == item
-        || (added["name"].is_string()
-            && added["name"] == item["name"]
-            && rest(added).is_some_and(|it| Some(it) == rest(item)))
+    if added == item {
+        return true;
+    }
+    if !added["name"].is_string() || added["name"] != item["name"] {
+        return false;
+    }
+    match (without_image(added), without_image(item)) {
+        (Some(added), Some(item)) => added == item,
+        _ => false,
+    }
+}
+
+/// `None` if it has no image, and so is no container.
+fn without_image(container: &Value) -> Option<Value> {
+    let mut rest = container.clone();
+    rest.take_at("image")?;
+    Some(rest)
 }
 
 #[cfg(test)]
@@ -189,35 +209,33 @@ mod tests {
 
     use super::*;
 
+    /// Each addition is a position and a value.
+    fn assert_inserts_once(list: &[&str], additions: &[(&str, &str)], expected: &[&str]) {
+        let mut operations = Vec::new();
+        for (at, value) in additions {
+            let operation = json!({"op": "add", "path": format!("/args/{at}"), "value": value});
+            operations.push(serde_json::from_value(operation).unwrap());
+        }
+        let mut body = json!({"args": list});
+        for _ in 0..2 {
+            assert!(apply(&mut body, &operations, false).is_ok());
+            assert_eq!(body["args"], json!(expected));
+        }
+    }
+
     #[test]
     fn insertions_happen_once() {
-        for (list, additions, expected) in [
-            (
-                json!(["--a", "true"]),
-                vec![("-", "--b"), ("-", "true")],
-                json!(["--a", "true", "--b", "true"]),
-            ),
-            (
-                json!(["x"]),
-                vec![("0", "b"), ("0", "a")],
-                json!(["a", "b", "x"]),
-            ),
-            (
-                json!(["x", "y"]),
-                vec![("0", "a"), ("-", "z")],
-                json!(["a", "x", "y", "z"]),
-            ),
-            (json!([]), vec![("-", "v"), ("-", "v")], json!(["v", "v"])),
-        ] {
-            let add =
-                |(at, value)| json!({"op": "add", "path": format!("/args/{at}"), "value": value});
-            let operations: Vec<_> =
-                serde_json::from_value(additions.into_iter().map(add).collect()).unwrap();
-            let mut body = json!({"args": list});
-            for _ in 0..2 {
-                assert!(apply(&mut body, &operations, false).is_ok());
-                assert_eq!(body["args"], expected);
-            }
-        }
+        assert_inserts_once(
+            &["--a", "true"],
+            &[("-", "--b"), ("-", "true")],
+            &["--a", "true", "--b", "true"],
+        );
+        assert_inserts_once(&["x"], &[("0", "b"), ("0", "a")], &["a", "b", "x"]);
+        assert_inserts_once(
+            &["x", "y"],
+            &[("0", "a"), ("-", "z")],
+            &["a", "x", "y", "z"],
+        );
+        assert_inserts_once(&[], &[("-", "v"), ("-", "v")], &["v", "v"]);
     }
 }

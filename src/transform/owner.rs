@@ -2,18 +2,23 @@
 
 use serde_json::{Value, json};
 
-use super::Context;
+use super::context::ClusterFacts;
 use super::metadata::{self, ANNOTATIONS};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::step::{Batch, Reach, Tally, TransformStep};
+use super::{codes, load};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::markers;
-use crate::object::{self, Loader, Object, Origin, ValueExt};
+use crate::object::{Loader, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, Scope};
 
 const REFERENCES: &str = "metadata.ownerReferences";
+const OWNER_NAME_ANNOTATION: &str = "operator-sdk/primary-resource";
+const OWNER_KIND_ANNOTATION: &str = "operator-sdk/primary-resource-type";
 const DUMP_HELP: &str = "dump the owner with `kubectl get KIND NAME -o yaml`";
 
-enum Stamp {
+/// How an object records its owner.
+enum OwnerMark {
     Reference,
     /// They make an operator reconcile, and cause no garbage collection.
     Annotations,
@@ -26,58 +31,78 @@ pub fn read(
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) -> Result<Object, Failed> {
-    let objects = object::read_all(
-        super::load(path, written, loader, diagnostics)?,
-        diagnostics,
-    )?;
-    let [owner] = <[Object; 1]>::try_from(objects).map_err(|objects| {
+    let mut objects = load::objects(path, written, loader, diagnostics)?;
+    if objects.len() != 1 {
         let message = format!(
             "{path} must hold one owner, and holds {} objects",
             objects.len()
         );
-        diagnostics.fail(
-            written
-                .error(Code::UNSORTED, &FieldPath::root(), message)
-                .with_help(DUMP_HELP),
-        )
-    })?;
-    // The garbage collector deletes an object whose owner's UID does not exist, so none is ever made up.
-    if let Some(field) = ["metadata.name", "metadata.uid"]
-        .into_iter()
-        .find(|it| owner.body().at(it).text().is_empty())
-    {
-        let problem = owner.error(
-            Code::UNSORTED,
-            &FieldPath::of(field),
-            "an owner needs this field, as the cluster has it",
-        );
+        let problem = written.error(codes::INVALID_OWNER, &FieldPath::root(), message);
         return Err(diagnostics.fail(problem.with_help(DUMP_HELP)));
+    }
+    let owner = objects.remove(0);
+    // The garbage collector deletes an object whose owner's UID does not exist, so none is ever made up.
+    for field in ["metadata.name", "metadata.uid"] {
+        if owner.body().at(field).text().is_empty() {
+            let message = "an owner needs this field, as the cluster has it";
+            return Err(diagnostics.fail(incomplete(&owner, field, message)));
+        }
     }
     Ok(owner)
 }
 
-pub fn stamp(
-    objects: &mut [Object],
-    owner: &Object,
-    context: Context<'_>,
-    diagnostics: &mut Diagnostics,
-) {
-    let catalog = context.catalog(objects);
-    let home = match namespace_of_owner(owner, &catalog, context) {
-        Ok(home) => home,
-        Err(problem) => return diagnostics.push(problem),
-    };
-    let stamps: Vec<_> = objects
-        .iter()
-        .map(|object| choose(object, owner, home, &catalog, context))
-        .collect();
-    for (object, stamp) in objects.iter_mut().zip(stamps) {
-        let outcome = stamp.and_then(|stamp| match stamp {
-            Stamp::Reference => refer(object, owner),
-            Stamp::Annotations => annotate(object, owner, home),
-            Stamp::Nothing => Ok(()),
-        });
-        diagnostics.extend(outcome.err());
+fn incomplete(owner: &Object, field: &str, message: &str) -> Diagnostic {
+    owner
+        .error(codes::INVALID_OWNER, &FieldPath::of(field), message)
+        .with_help(DUMP_HELP)
+}
+
+pub struct StampOwner<'s> {
+    pub owner: &'s Object,
+}
+
+impl TransformStep for StampOwner<'_> {
+    fn reach(&self) -> Reach {
+        Reach::OneObject
+    }
+
+    /// A CRD gives the scope of its resources, and perhaps of the owner.
+    fn consults(&self, object: &Object) -> bool {
+        object.is_crd()
+    }
+
+    fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
+        let cluster = batch.cluster;
+        let catalog = cluster.catalog(batch.objects);
+        let home = match namespace_of_owner(self.owner, &catalog, cluster) {
+            Ok(home) => home,
+            Err(problem) => {
+                tally.fault = Some(problem);
+                return;
+            }
+        };
+        let marks: Vec<_> = batch
+            .objects
+            .iter()
+            .map(|object| choose_mark(object, self.owner, home, &catalog, cluster))
+            .collect();
+        for (object, mark) in batch.objects.iter_mut().zip(marks) {
+            let outcome = match mark {
+                Ok(OwnerMark::Reference) => refer(object, self.owner),
+                Ok(OwnerMark::Annotations) => annotate(object, self.owner, home),
+                Ok(OwnerMark::Nothing) => Ok(()),
+                Err(problem) => Err(problem),
+            };
+            if let Err(problem) = outcome {
+                diagnostics.push(problem);
+            }
+        }
+    }
+
+    fn conclude(&self, tally: Tally, _: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+        if let Some(problem) = tally.fault {
+            diagnostics.push(problem);
+        }
     }
 }
 
@@ -85,74 +110,71 @@ pub fn stamp(
 fn namespace_of_owner<'o>(
     owner: &'o Object,
     catalog: &Catalog<'_>,
-    context: Context<'o>,
+    cluster: ClusterFacts<'o>,
 ) -> Result<Option<&'o str>, Diagnostic> {
     match catalog.scope(owner.group(), owner.kind()) {
         Some(Scope::Cluster) => Ok(None),
         None => Ok(owner.namespace()),
-        Some(Scope::Namespaced) => owner
-            .namespace()
-            .or(context.namespace)
-            .map(Some)
-            .ok_or_else(|| {
-                owner
-                    .error(
-                        Code::UNSORTED,
-                        &FieldPath::of("metadata.namespace"),
-                        "this owner needs a namespace",
-                    )
-                    .with_help(DUMP_HELP)
-            }),
+        Some(Scope::Namespaced) => match owner.namespace().or(cluster.namespace) {
+            Some(namespace) => Ok(Some(namespace)),
+            None => Err(incomplete(
+                owner,
+                "metadata.namespace",
+                "this owner needs a namespace",
+            )),
+        },
     }
 }
 
-fn choose(
+/// `home` is the owner's namespace.
+fn choose_mark(
     object: &Object,
     owner: &Object,
     home: Option<&str>,
     catalog: &Catalog<'_>,
-    context: Context<'_>,
-) -> Result<Stamp, Diagnostic> {
+    cluster: ClusterFacts<'_>,
+) -> Result<OwnerMark, Diagnostic> {
     // Helm 3 never sends hooks, and a delete hook must outlive the owner.
     if markers::is_hook(object) || markers::is_local_config(object) {
-        return Ok(Stamp::Nothing);
+        return Ok(OwnerMark::Nothing);
     }
-    let scope = catalog
-        .scope(object.group(), object.kind())
-        .ok_or_else(|| {
+    let namespace = match catalog.scope(object.group(), object.kind()) {
+        Some(Scope::Namespaced) => object.namespace().or(cluster.namespace).or(home),
+        Some(Scope::Cluster) => None,
+        None => {
             let message = "this kind's scope is unknown, and decides how its owner is recorded";
-            object
-                .error(Code::UNSORTED, &FieldPath::of("kind"), message)
-                .with_help("pass its CRD with --crds")
-        })?;
-    let namespace = object
-        .namespace()
-        .or(context.namespace)
-        .or(home)
-        .filter(|_| scope == Scope::Namespaced);
-    if object.is(owner.group(), owner.kind()) && object.name() == owner.name() && namespace == home
-    {
-        return Ok(Stamp::Nothing);
+            let problem = object.error(codes::OWNED_SCOPE_UNKNOWN, &FieldPath::of("kind"), message);
+            return Err(problem.with_help("pass its CRD with --crds"));
+        }
+    };
+    let is_owner = object.is(owner.group(), owner.kind())
+        && object.name() == owner.name()
+        && namespace == home;
+    if is_owner {
+        return Ok(OwnerMark::Nothing);
     }
-    let references = object.body().at(REFERENCES).items();
-    if let Some(at) = references
-        .iter()
-        .position(|it| it["controller"] == true && it["uid"] != *uid(owner))
-    {
-        let [kind, name, uid] = ["kind", "name", "uid"].map(|key| references[at][key].text());
-        let message = format!("it already has another controller, {kind} {name} with UID {uid}");
-        return Err(object.error(
-            Code::UNSORTED,
-            &FieldPath::of(REFERENCES).index(at),
-            message,
-        ));
-    }
-    let may_refer = !markers::is_kept(object) && (home.is_none() || namespace == home);
-    Ok(if may_refer {
-        Stamp::Reference
+    refuse_other_controller(object, owner)?;
+    if !markers::is_kept(object) && (home.is_none() || namespace == home) {
+        Ok(OwnerMark::Reference)
     } else {
-        Stamp::Annotations
-    })
+        Ok(OwnerMark::Annotations)
+    }
+}
+
+fn refuse_other_controller(object: &Object, owner: &Object) -> Result<(), Diagnostic> {
+    for (index, reference) in object.body().at(REFERENCES).items().iter().enumerate() {
+        if reference["controller"] == true && reference["uid"] != *uid(owner) {
+            let message = format!(
+                "it already has another controller, {} {} with UID {}",
+                reference["kind"].text(),
+                reference["name"].text(),
+                reference["uid"].text()
+            );
+            let path = FieldPath::of(REFERENCES).index(index);
+            return Err(object.error(codes::ALREADY_CONTROLLED, &path, message));
+        }
+    }
+    Ok(())
 }
 
 fn uid(owner: &Object) -> &Value {
@@ -161,54 +183,47 @@ fn uid(owner: &Object) -> &Value {
 
 fn refer(object: &mut Object, owner: &Object) -> Result<(), Diagnostic> {
     let reference = json!({
-        "apiVersion": owner.api_version(), "kind": owner.kind(), "name": owner.name(), "uid": uid(owner),
-        "controller": true, "blockOwnerDeletion": true,
+        "apiVersion": owner.api_version(),
+        "kind": owner.kind(),
+        "name": owner.name(),
+        "uid": uid(owner),
+        "controller": true,
+        "blockOwnerDeletion": true,
     });
-    let not_a_list = |object: &Object| {
-        object.error(
-            Code::UNSORTED,
-            &FieldPath::of(REFERENCES),
-            "expected a list, inside a map",
-        )
-    };
     let mut references = match object.body().at(REFERENCES) {
         Value::Array(references) if references.contains(&reference) => return Ok(()),
         Value::Array(references) => references.clone(),
         Value::Null => Vec::new(),
-        _ => return Err(not_a_list(object)),
+        _ => return Err(references_unwritable(object)),
     };
     match references
-        .iter_mut()
-        .find(|existing| existing["uid"] == *uid(owner))
+        .iter()
+        .position(|existing| existing["uid"] == *uid(owner))
     {
-        Some(existing) => *existing = reference,
+        Some(index) => references[index] = reference,
         None => references.push(reference),
     }
     let Some(metadata) = object.body_mut().map_at("metadata") else {
-        return Err(not_a_list(object));
+        return Err(references_unwritable(object));
     };
     metadata.insert("ownerReferences".into(), references.into());
     Ok(())
 }
 
+fn references_unwritable(object: &Object) -> Diagnostic {
+    object.error(
+        codes::UNWRITABLE_FIELD,
+        &FieldPath::of(REFERENCES),
+        "expected a list, inside a map",
+    )
+}
+
 fn annotate(object: &mut Object, owner: &Object, home: Option<&str>) -> Result<(), Diagnostic> {
-    let resource = format!("{}/{}", home.unwrap_or_default(), owner.name());
+    let name = format!("{}/{}", home.unwrap_or_default(), owner.name());
     let kind = match owner.group() {
         "" => owner.kind().to_owned(),
         group => format!("{}.{group}", owner.kind()),
     };
-    metadata::set(
-        object,
-        "",
-        ANNOTATIONS,
-        "operator-sdk/primary-resource",
-        &resource,
-    )?;
-    metadata::set(
-        object,
-        "",
-        ANNOTATIONS,
-        "operator-sdk/primary-resource-type",
-        &kind,
-    )
+    metadata::set(object, "", ANNOTATIONS, OWNER_NAME_ANNOTATION, &name)?;
+    metadata::set(object, "", ANNOTATIONS, OWNER_KIND_ANNOTATION, &kind)
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Context;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, closest};
+use super::codes;
+use super::context::ClusterFacts;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest};
 use crate::ecosystem::markers;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
-use crate::schema::Scope;
+use crate::schema::{Catalog, Scope};
 use crate::select::target::{Matcher, Target};
 
 pub const OPTIONAL_HELP: &str =
@@ -18,6 +19,36 @@ pub struct Selection {
     matcher: Matcher,
     pub optional: bool,
     written: Origin,
+}
+
+/// How the search for one target has gone so far.
+pub enum TargetSearch {
+    /// The target matched, or its rule is optional.
+    Satisfied,
+    /// The kinds and names that were there instead, among which the target may have a misspelt one.
+    Unmatched {
+        kinds: BTreeSet<String>,
+        names: Vec<String>,
+    },
+}
+
+impl TargetSearch {
+    /// Adds the search for the same target among other objects.
+    pub fn absorb(&mut self, other: Self) {
+        let Self::Unmatched { kinds, names } = self else {
+            return;
+        };
+        match other {
+            Self::Satisfied => *self = Self::Satisfied,
+            Self::Unmatched {
+                kinds: other_kinds,
+                names: other_names,
+            } => {
+                kinds.extend(other_kinds);
+                names.extend(other_names);
+            }
+        }
+    }
 }
 
 impl Selection {
@@ -37,77 +68,99 @@ impl Selection {
         })
     }
 
+    /// Whether this object decides if others match: a CRD says whether its resources are in any namespace.
+    pub fn consults(&self, object: &Object) -> bool {
+        self.names_namespace() && object.is_crd()
+    }
+
+    fn names_namespace(&self) -> bool {
+        !self.target.namespace.is_empty()
+    }
+
     /// The positions of the objects that match, in order.
-    pub fn find(&self, objects: &[Object], context: Context<'_>) -> Vec<usize> {
-        let catalog = (!self.target.namespace.is_empty()).then(|| context.catalog(objects));
-        let matches = |object: &Object| {
-            let scope = catalog
-                .as_ref()
-                .and_then(|catalog| catalog.scope(object.group(), object.kind()));
-            let namespace = object
-                .namespace()
-                .or(context.namespace)
-                .filter(|_| scope != Some(Scope::Cluster));
-            self.matcher.matches(object, namespace) && !markers::is_local_config(object)
-        };
+    pub fn find(&self, objects: &[Object], cluster: ClusterFacts<'_>) -> Vec<usize> {
+        let catalog = self.names_namespace().then(|| cluster.catalog(objects));
         (0..objects.len())
-            .filter(|at| matches(&objects[*at]))
+            .filter(|at| self.matches(&objects[*at], catalog.as_ref(), cluster))
             .collect()
     }
 
-    /// The error, unless the rule is optional, for finding no `noun` among `objects`.
+    fn matches(
+        &self,
+        object: &Object,
+        catalog: Option<&Catalog<'_>>,
+        cluster: ClusterFacts<'_>,
+    ) -> bool {
+        let scope = catalog.and_then(|catalog| catalog.scope(object.group(), object.kind()));
+        let namespace = match scope {
+            Some(Scope::Cluster) => None,
+            Some(Scope::Namespaced) | None => object.namespace().or(cluster.namespace),
+        };
+        self.matcher.matches(object, namespace) && !markers::is_local_config(object)
+    }
+
+    /// The search that found `match_count` of `objects`.
+    pub fn search(&self, match_count: usize, objects: &[Object]) -> TargetSearch {
+        if match_count > 0 || self.optional {
+            return TargetSearch::Satisfied;
+        }
+        let mut kinds = BTreeSet::new();
+        let mut names = Vec::new();
+        for object in objects {
+            if !kinds.contains(object.kind()) {
+                kinds.insert(object.kind().to_owned());
+            }
+            if !self.target.name.is_empty() {
+                names.push(object.name().to_owned());
+            }
+        }
+        TargetSearch::Unmatched { kinds, names }
+    }
+
+    /// The error, if the search of a whole stream found no `noun`.
     pub fn unmatched(
         &self,
         noun: &str,
-        objects: &[Object],
-        context: Context<'_>,
+        search: &TargetSearch,
+        cluster: ClusterFacts<'_>,
     ) -> Option<Diagnostic> {
-        let Target {
-            kind,
-            name,
-            namespace,
-            ..
-        } = &self.target;
-        let near = |word: &str, known: BTreeSet<&str>| {
-            let meant = closest(word, known.iter().copied())
-                .filter(|_| !word.is_empty() && !known.contains(word));
-            meant.map(|meant| format!("did you mean `{meant}`?"))
+        let TargetSearch::Unmatched { kinds, names } = search else {
+            return None;
         };
-        let lacks_namespace = !namespace.is_empty() && context.namespace.is_none();
-        let help = near(kind, objects.iter().map(Object::kind).collect())
-            .or_else(|| near(name, objects.iter().map(Object::name).collect()))
-            .or_else(|| {
-                lacks_namespace
-                    .then(|| "objects that name no namespace match only if -n gives one".into())
-            });
-        let problem = self.written.error(
-            Code::UNSORTED,
-            &FieldPath::root(),
-            format!("no {noun} matches the target {}", self.target),
-        );
-        (!self.optional).then(|| problem.with_help(help.unwrap_or_else(|| OPTIONAL_HELP.into())))
+        let kinds = kinds.iter().map(String::as_str).collect();
+        let names = names.iter().map(String::as_str).collect();
+        let meant =
+            misspelt(&self.target.kind, &kinds).or_else(|| misspelt(&self.target.name, &names));
+        let help = match meant {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None if self.names_namespace() && cluster.namespace.is_none() => {
+                "objects that name no namespace match only if -n gives one".into()
+            }
+            None => OPTIONAL_HELP.into(),
+        };
+        let message = format!("no {noun} matches the target {}", self.target);
+        let problem = self
+            .written
+            .error(codes::UNMATCHED_RULE, &FieldPath::root(), message);
+        Some(problem.with_help(help))
     }
 }
 
-/// Returns the positions of the rules that matched nothing. Every rule sees all of the objects, so two may overlap.
-pub fn drop_all(
-    objects: &mut Vec<Object>,
-    rules: &[Selection],
-    context: Context<'_>,
-) -> BTreeSet<usize> {
-    let found: Vec<Vec<usize>> = rules
-        .iter()
-        .map(|rule| rule.find(objects, context))
-        .collect();
-    remove(objects, &found.iter().flatten().copied().collect());
-    (0..rules.len())
-        .filter(|at| found[*at].is_empty())
-        .collect()
+/// The known word that `word` is a slip for, unless it is known itself.
+fn misspelt<'k>(word: &str, known: &BTreeSet<&'k str>) -> Option<&'k str> {
+    if word.is_empty() || known.contains(word) {
+        return None;
+    }
+    closest(word, known.iter().copied())
 }
 
 pub fn remove(objects: &mut Vec<Object>, positions: &BTreeSet<usize>) {
-    if !positions.is_empty() {
-        let mut all = 0..;
-        objects.retain(|_| all.next().is_some_and(|at| !positions.contains(&at)));
+    if positions.is_empty() {
+        return;
+    }
+    for (at, object) in std::mem::take(objects).into_iter().enumerate() {
+        if !positions.contains(&at) {
+            objects.push(object);
+        }
     }
 }

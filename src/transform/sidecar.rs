@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use super::images::Rewriter;
+use super::context::ClusterFacts;
+use super::images::ImageRewriter;
 use super::selection::Selection;
 use super::spec::SidecarRule;
-use super::{Context, metadata};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::step::{Batch, Reach, Tally, TransformStep};
+use super::{codes, metadata};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
@@ -17,8 +19,14 @@ const VOLUMES: &str = "volumes";
 
 pub struct Sidecar {
     selection: Selection,
-    /// Each container or volume, with the list of the pod's spec that it joins.
-    items: Vec<(&'static str, Value)>,
+    items: Vec<SidecarItem>,
+}
+
+/// A container or a volume.
+struct SidecarItem {
+    /// The list of the pod's spec that it joins.
+    list: &'static str,
+    body: Value,
 }
 
 impl Sidecar {
@@ -28,193 +36,253 @@ impl Sidecar {
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
         if rule.containers.is_empty() && rule.init_containers.is_empty() {
-            diagnostics.push(written.error(
-                Code::UNSORTED,
-                &FieldPath::root(),
-                "a sidecar needs `containers` or `initContainers`",
-            ));
+            let message = "a sidecar needs `containers` or `initContainers`";
+            diagnostics.push(written.error(codes::INVALID_SIDECAR, &FieldPath::root(), message));
         }
-        let lists = [
-            ("initContainers", &rule.init_containers),
-            ("containers", &rule.containers),
-            (VOLUMES, &rule.volumes),
-        ];
-        let mut items = Vec::new();
-        for (list, values) in lists {
-            for (index, item) in values.iter().enumerate() {
-                check_item(
-                    list,
-                    item,
-                    &written.inside(&FieldPath::of(list).index(index)),
-                    diagnostics,
-                );
-                items.push((list, item.clone()));
-            }
-        }
+        let mut items = read_items(
+            "initContainers",
+            &rule.init_containers,
+            written,
+            diagnostics,
+        );
+        items.extend(read_items(
+            "containers",
+            &rule.containers,
+            written,
+            diagnostics,
+        ));
+        items.extend(read_items(VOLUMES, &rule.volumes, written, diagnostics));
         Ok(Self {
             selection: Selection::new(&rule.target, rule.optional, written, diagnostics)?,
             items,
         })
     }
 
-    pub fn inject(
-        &self,
-        objects: &mut [Object],
-        images: &Rewriter,
-        context: Context<'_>,
-        diagnostics: &mut Diagnostics,
-    ) {
-        let found = self.selection.find(objects, context).into_iter();
-        let workloads: Vec<_> = found
-            .filter_map(|at| Some((at, metadata::pod_template(&objects[at])?)))
-            .collect();
-        if workloads.is_empty() {
-            diagnostics.extend(self.selection.unmatched("workload", objects, context));
-        }
-        for (at, workload) in workloads {
-            let (object, spec) = (
-                &mut objects[at],
-                FieldPath::of(workload.template).key("spec"),
-            );
-            let joined = self
-                .items
-                .iter()
-                .try_for_each(|(list, item)| join(object, &spec, list, item, images));
-            diagnostics.extend(joined.err().or_else(|| self.misfit(object, &spec)));
-        }
-    }
-
-    /// What goes wrong with these containers in this pod, once they are in it.
+    /// What goes wrong with these containers in the pod spec at `path`, once they are in it.
     fn misfit(&self, object: &Object, path: &FieldPath) -> Option<Diagnostic> {
         let spec = path.get(object.body())?;
-        let claims = object
-            .body()
-            .at("spec.volumeClaimTemplates")
-            .items()
-            .iter()
-            .map(|claim| &claim["metadata"]);
-        let volumes: Vec<&str> = spec[VOLUMES]
-            .items()
-            .iter()
-            .chain(claims)
-            .map(|it| it["name"].text())
-            .collect();
-        let mut mounted = self
-            .items
-            .iter()
-            .flat_map(|(_, item)| item["volumeMounts"].items())
-            .map(|it| it["name"].text());
-        if let Some(name) = mounted.find(|name| !volumes.contains(name)) {
-            let problem = object.error(
-                Code::UNSORTED,
-                &path.key(VOLUMES),
-                format!("the sidecar mounts `{name}`, which this pod lacks"),
-            );
+        if let Some(name) = self.missing_volume(object, spec) {
+            let message = format!("the sidecar mounts `{name}`, which this pod lacks");
+            let problem = object.error(codes::SIDECAR_VOLUME_MISSING, &path.key(VOLUMES), message);
             return Some(
                 problem.with_help("add it to the rule's `volumes`, or narrow the rule's `target`"),
             );
         }
         let runs_once = matches!(spec["restartPolicy"].text(), "Never" | "OnFailure");
-        (runs_once && self.items.iter().any(|(list, _)| *list == "containers")).then(|| {
+        if runs_once && self.items.iter().any(|item| item.list == "containers") {
+            let message = "this pod completes only if its sidecar exits too";
             let warning = object.warning(
-                Code::UNSORTED,
+                codes::SIDECAR_BLOCKS_COMPLETION,
                 &path.key("restartPolicy"),
-                "this pod completes only if its sidecar exits too",
+                message,
             );
-            warning
-                .with_help("put the sidecar under `initContainers`, with `restartPolicy: Always`")
-        })
-    }
-}
-
-fn check_item(list: &str, item: &Value, written: &Origin, diagnostics: &mut Diagnostics) {
-    let shape = schema::shape_named(if list == VOLUMES {
-        "core.v1.Volume"
-    } else {
-        "core.v1.Container"
-    });
-    for fault in server::check_value(item, &shape) {
-        diagnostics.push(
-            written
-                .locate(fault.path())
-                .into_iter()
-                .fold(fault, Diagnostic::at),
-        );
-    }
-    if let Err(rule) = syntax::dns_label(item["name"].text()) {
-        diagnostics.push(written.error(
-            Code::UNSORTED,
-            &FieldPath::of("name"),
-            format!("a name is required, and {rule}"),
-        ));
-    }
-    if list != VOLUMES && item["image"].text().is_empty() {
-        diagnostics.push(written.error(
-            Code::UNSORTED,
-            &FieldPath::of("image"),
-            "a container needs an image",
-        ));
-    }
-}
-
-fn join(
-    object: &mut Object,
-    path: &FieldPath,
-    list: &str,
-    item: &Value,
-    images: &Rewriter,
-) -> Result<(), Diagnostic> {
-    let spec = path.get(object.body()).unwrap_or(&Value::Null);
-    // All of a pod's containers share one set of names.
-    for rival in if list == VOLUMES {
-        &[VOLUMES][..]
-    } else {
-        &CONTAINER_LISTS
-    } {
-        let Some(at) = spec[rival]
-            .items()
-            .iter()
-            .position(|it| it["name"] == item["name"])
-        else {
-            continue;
-        };
-        if *rival == list
-            && with_final_image(&spec[list][at], images) == with_final_image(item, images)
-        {
-            return Ok(());
+            return Some(warning.with_help(
+                "put the sidecar under `initContainers`, with `restartPolicy: Always`",
+            ));
         }
-        let message = format!(
-            "the sidecar's `{}` has the same name as this, and differs",
-            item["name"].text()
-        );
-        return Err(object
-            .error(Code::UNSORTED, &path.key(rival).index(at), message)
-            .with_help("rename it, or patch this one instead"));
+        None
     }
-    let spec = path
-        .get_mut(object.body_mut())
-        .and_then(Value::as_object_mut);
-    match spec.map(|spec| spec.entry(list).or_insert(Value::Null)) {
-        Some(Value::Array(items)) => items.push(item.clone()),
-        Some(absent @ Value::Null) => *absent = vec![item.clone()].into(),
-        _ => {
-            return Err(object.error(
-                Code::UNSORTED,
-                &path.key(list),
-                "expected a list, inside a map",
+
+    /// The first volume that the sidecar mounts, and that neither the pod nor a StatefulSet's claims provide.
+    fn missing_volume(&self, object: &Object, spec: &Value) -> Option<&str> {
+        let volumes = spec[VOLUMES].items();
+        let claims = object.body().at("spec.volumeClaimTemplates").items();
+        let is_provided = |name: &str| {
+            volumes.iter().any(|volume| volume["name"].text() == name)
+                || claims
+                    .iter()
+                    .any(|claim| claim.at("metadata.name").text() == name)
+        };
+        let mounts = self
+            .items
+            .iter()
+            .flat_map(|item| item.body["volumeMounts"].items());
+        mounts
+            .map(|mount| mount["name"].text())
+            .find(|name| !is_provided(name))
+    }
+}
+
+fn read_items(
+    list: &'static str,
+    bodies: &[Value],
+    rule: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Vec<SidecarItem> {
+    let mut items = Vec::new();
+    for (index, body) in bodies.iter().enumerate() {
+        let item = SidecarItem {
+            list,
+            body: body.clone(),
+        };
+        item.check(&rule.inside(&FieldPath::of(list).index(index)), diagnostics);
+        items.push(item);
+    }
+    items
+}
+
+impl SidecarItem {
+    fn is_volume(&self) -> bool {
+        self.list == VOLUMES
+    }
+
+    fn check(&self, written: &Origin, diagnostics: &mut Diagnostics) {
+        let type_name = if self.is_volume() {
+            "core.v1.Volume"
+        } else {
+            "core.v1.Container"
+        };
+        for fault in server::check_value(&self.body, &schema::shape_named(type_name)) {
+            match written.locate(fault.path()) {
+                Some(location) => diagnostics.push(fault.at(location)),
+                None => diagnostics.push(fault),
+            }
+        }
+        if let Err(rule) = syntax::dns_label(self.body["name"].text()) {
+            let message = format!("a name is required, and {rule}");
+            diagnostics.push(written.error(
+                codes::INVALID_SIDECAR,
+                &FieldPath::of("name"),
+                message,
+            ));
+        }
+        if !self.is_volume() && self.body["image"].text().is_empty() {
+            let message = "a container needs an image";
+            diagnostics.push(written.error(
+                codes::INVALID_SIDECAR,
+                &FieldPath::of("image"),
+                message,
             ));
         }
     }
-    Ok(())
-}
 
-/// As the later steps leave it, which is how a second run finds it.
-fn with_final_image(item: &Value, images: &Rewriter) -> Value {
-    let mut item = item.clone();
-    for path in ["image", "image.reference"] {
-        if let Some(Value::String(image)) = item.at_mut(path) {
-            *image = images.rewritten(image);
+    /// The lists in which its name must be unique. All of a pod's containers share one set of names.
+    fn rival_lists(&self) -> &'static [&'static str] {
+        if self.is_volume() {
+            &[VOLUMES]
+        } else {
+            &CONTAINER_LISTS
         }
     }
-    item
+
+    fn append_to(&self, object: &mut Object, spec_path: &FieldPath) -> Result<(), Diagnostic> {
+        let spec = spec_path
+            .get_mut(object.body_mut())
+            .and_then(Value::as_object_mut);
+        let list = spec.map(|spec| spec.entry(self.list).or_insert(Value::Null));
+        match list {
+            Some(Value::Array(items)) => items.push(self.body.clone()),
+            Some(absent @ Value::Null) => *absent = vec![self.body.clone()].into(),
+            _ => {
+                let path = spec_path.key(self.list);
+                return Err(object.error(
+                    codes::UNWRITABLE_FIELD,
+                    &path,
+                    "expected a list, inside a map",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct InjectSidecar<'s> {
+    pub sidecar: &'s Sidecar,
+    /// A later step changes the sidecar's image too, and a second run must still know the sidecar.
+    pub images: &'s ImageRewriter,
+}
+
+impl TransformStep for InjectSidecar<'_> {
+    fn reach(&self) -> Reach {
+        Reach::OneObject
+    }
+
+    fn consults(&self, object: &Object) -> bool {
+        self.sidecar.selection.consults(object)
+    }
+
+    fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
+        let selection = &self.sidecar.selection;
+        let mut workload_count = 0;
+        for at in selection.find(batch.objects, batch.cluster) {
+            let object = &mut batch.objects[at];
+            let Some(workload) = metadata::pod_template(object) else {
+                continue;
+            };
+            workload_count += 1;
+            let spec_path = FieldPath::of(workload.template).key("spec");
+            match self.inject(object, &spec_path) {
+                Ok(()) => diagnostics.extend(self.sidecar.misfit(object, &spec_path)),
+                Err(problem) => diagnostics.push(problem),
+            }
+        }
+        tally
+            .searches
+            .push(selection.search(workload_count, batch.objects));
+    }
+
+    fn conclude(&self, tally: Tally, cluster: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+        for search in &tally.searches {
+            diagnostics.extend(
+                self.sidecar
+                    .selection
+                    .unmatched("workload", search, cluster),
+            );
+        }
+    }
+}
+
+impl InjectSidecar<'_> {
+    fn inject(&self, object: &mut Object, spec_path: &FieldPath) -> Result<(), Diagnostic> {
+        for item in &self.sidecar.items {
+            if !self.is_present(item, object, spec_path)? {
+                item.append_to(object, spec_path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if the pod has something else of the item's name.
+    fn is_present(
+        &self,
+        item: &SidecarItem,
+        object: &Object,
+        spec_path: &FieldPath,
+    ) -> Result<bool, Diagnostic> {
+        let spec = spec_path.get(object.body()).unwrap_or(&Value::Null);
+        let name = &item.body["name"];
+        for list in item.rival_lists() {
+            let rivals = spec[list].items();
+            let Some(at) = rivals.iter().position(|rival| rival["name"] == *name) else {
+                continue;
+            };
+            if *list == item.list
+                && self.with_final_image(&rivals[at]) == self.with_final_image(&item.body)
+            {
+                return Ok(true);
+            }
+            let message = format!(
+                "the sidecar's `{}` has the same name as this, and differs",
+                name.text()
+            );
+            let problem = object.error(
+                codes::SIDECAR_NAME_TAKEN,
+                &spec_path.key(list).index(at),
+                message,
+            );
+            return Err(problem.with_help("rename it, or patch this one instead"));
+        }
+        Ok(false)
+    }
+
+    /// The item as the later steps leave it, which is how a second run finds it.
+    fn with_final_image(&self, item: &Value) -> Value {
+        let mut item = item.clone();
+        for path in ["image", "image.reference"] {
+            if let Some(Value::String(image)) = item.at_mut(path) {
+                *image = self.images.rewritten(image);
+            }
+        }
+        item
+    }
 }
