@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-use super::{Juju, Operator, Workload};
+use super::juju::Juju;
+use super::schema;
+use super::workload::{Operator, Workload};
 use crate::drift;
 use crate::kube::KubeVersion;
 use crate::object::Object;
@@ -17,6 +19,20 @@ pub fn is_app(object: &Object) -> bool {
     object.group() == "dryrig"
 }
 
+/// The App config's JSON Schema.
+pub fn json_schema() -> Value {
+    schema::of::<App>()
+}
+
+/// Whether `spec.operator` or `spec.workload`, as `part` says, takes this key.
+pub fn part_has_key(part: &str, key: &str) -> bool {
+    let schema = match part {
+        "operator" => schema::of::<Operator>(),
+        _ => schema::of::<Workload>(),
+    };
+    schema["properties"].get(key).is_some()
+}
+
 /// One application, which `dryrig render` turns into Kubernetes manifests.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -27,7 +43,7 @@ pub struct App {
     _api_version: ApiVersion,
     /// Always `App`.
     #[serde(rename = "kind")]
-    _kind: Kind,
+    _kind: AppKind,
     /// The app's name and namespace.
     pub metadata: Metadata,
     /// What the app consists of.
@@ -43,7 +59,7 @@ enum ApiVersion {
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(inline)]
-enum Kind {
+enum AppKind {
     App,
 }
 
@@ -64,11 +80,11 @@ pub struct Spec {
     /// The app's pods, with their Service, Ingress, storage and files.
     pub workload: Option<Workload>,
     /// CustomResourceDefinitions to install. v1beta1 is upgraded for Kubernetes 1.22 and later.
-    pub crds: Vec<Manifests>,
+    pub crds: Vec<ManifestSource>,
     /// CustomResourceDefinitions that something else installs, as with `--crds`. They are read but not rendered.
-    pub external_crds: Vec<Manifests>,
+    pub external_crds: Vec<ManifestSource>,
     /// Custom resources and objects of any other kind. Each gets the app's labels and, if its kind has one, namespace.
-    pub resources: Vec<Manifests>,
+    pub resources: Vec<ManifestSource>,
     /// Secret values. Those with one `name` make up one Secret.
     pub secrets: Vec<SecretEntry>,
     /// If present, the objects get Juju's names, labels, annotations and pods.
@@ -86,15 +102,18 @@ pub struct Spec {
 fn kube_version<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<KubeVersion>, D::Error> {
-    Option::<String>::deserialize(deserializer)?
-        .map(|text| text.parse().map_err(serde::de::Error::custom))
-        .transpose()
+    let Some(text) = Option::<String>::deserialize(deserializer)? else {
+        return Ok(None);
+    };
+    let release = text.parse().map_err(serde::de::Error::custom)?;
+    Ok(Some(release))
 }
 
 /// The path of a file or folder of manifests, relative to the config, or one object written in place.
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Manifests {
+#[schemars(rename = "Manifests")]
+pub enum ManifestSource {
     Path(String),
     Inline(Map<String, Value>),
 }

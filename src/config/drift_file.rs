@@ -2,64 +2,121 @@
 
 use serde_json::{Value, json};
 
-use super::decode;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::codes;
+use super::read::decode;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::drift::Settings;
-use crate::object::{Origin, ValueExt};
+use crate::kube::GroupKind;
+use crate::object::{self, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::yaml::{self, Parsed, Source};
 
-/// (kind, where its rules are, their key there).
-const HOSTS: &[(&str, &str, &str)] = &[
-    ("Application", "spec", "ignoreDifferences"),
-    ("ApplicationSet", "spec.template.spec", "ignoreDifferences"),
-    ("HelmRelease", "spec.driftDetection", "ignore"),
-    ("Kustomization", "spec", "ignore"),
+const ARGO_KEY: &str = "ignoreDifferences";
+const FLUX_KEY: &str = "ignore";
+
+/// A kind of another tool that holds ignore rules.
+struct RuleHost {
+    kind: GroupKind<'static>,
+    /// The path of the map that holds the rules.
+    parent: &'static str,
+    /// Their key in that map, which is also their key in `spec.drift`.
+    key: &'static str,
+}
+
+const HOSTS: &[RuleHost] = &[
+    RuleHost {
+        kind: GroupKind::new("argoproj.io", "Application"),
+        parent: "spec",
+        key: ARGO_KEY,
+    },
+    RuleHost {
+        kind: GroupKind::new("argoproj.io", "ApplicationSet"),
+        parent: "spec.template.spec",
+        key: ARGO_KEY,
+    },
+    RuleHost {
+        kind: GroupKind::new("helm.toolkit.fluxcd.io", "HelmRelease"),
+        parent: "spec.driftDetection",
+        key: FLUX_KEY,
+    },
+    RuleHost {
+        kind: GroupKind::new("kustomize.toolkit.fluxcd.io", "Kustomization"),
+        parent: "spec",
+        key: FLUX_KEY,
+    },
 ];
 
-/// From dryrig Apps, Argo CD and Flux objects, a map like `spec.drift`, or a bare list of either tool's entries.
+impl RuleHost {
+    /// A file of rules is often an excerpt, so a document without an `apiVersion` goes by its kind.
+    fn describes(&self, document: &Value) -> bool {
+        if document["kind"] != self.kind.kind {
+            return false;
+        }
+        let Some(api_version) = document["apiVersion"].as_str() else {
+            return true;
+        };
+        let (group, _) = object::split_api_version(api_version);
+        group == self.kind.group
+    }
+}
+
+/// Rules in the shape of `spec.drift`, not yet decoded.
+struct WrittenRules {
+    value: Value,
+    origin: Origin,
+}
+
+/// Reads dryrig Apps, Argo CD and Flux objects, a map like `spec.drift`, or a bare list of either tool's entries.
 pub fn read_drift_settings(
     source: Source,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<(Settings, Origin)>, Failed> {
     let name = source.name().to_owned();
-    let mut found = Vec::new();
+    // A faulty document does not stop the reading, so that the problems of the later ones show too.
+    let mut results = Vec::new();
     for Parsed { document, value } in yaml::read(source, diagnostics)? {
-        if let Some((settings, written)) = settings_in(&value, Origin::new(document)) {
-            found
-                .push(decode(&settings, &written, diagnostics).map(|settings| (settings, written)));
+        if let Some(rules) = rules_in(&value, Origin::new(document)) {
+            let decoded = decode(&rules.value, &rules.origin, diagnostics);
+            results.push(decoded.map(|settings| (settings, rules.origin)));
         }
     }
-    if found.is_empty() {
-        diagnostics.push(
-            Diagnostic::warning(Code::UNSORTED, "this file holds no ignore rules").in_file(name),
-        );
+    if results.is_empty() {
+        let problem =
+            Diagnostic::warning(codes::NO_IGNORE_RULES, "this file holds no ignore rules");
+        diagnostics.push(problem.in_file(name));
     }
-    found.into_iter().collect()
+    results.into_iter().collect()
 }
 
-fn settings_in(value: &Value, origin: Origin) -> Option<(Value, Origin)> {
-    let inside = |path: &str| origin.inside(&FieldPath::of(path));
-    match value["kind"].as_str() {
-        Some("App") => Some((value["spec"].get("drift")?.clone(), inside("spec.drift"))),
-        Some(kind) => {
-            let (_, parent, key) = HOSTS.iter().find(|(host, ..)| *host == kind)?;
-            Some((json!({*key: value.at(parent).get(key)?}), inside(parent)))
+fn rules_in(document: &Value, origin: Origin) -> Option<WrittenRules> {
+    let written_at = |path: &str, value: Value| WrittenRules {
+        value,
+        origin: origin.inside(&FieldPath::of(path)),
+    };
+    match document["kind"].as_str() {
+        Some("App") => {
+            let drift = document["spec"].get("drift")?;
+            Some(written_at("spec.drift", drift.clone()))
         }
-        None if value.is_array() => {
-            let key = if value[0].get("paths").is_some() {
-                "ignore"
-            } else {
-                "ignoreDifferences"
-            };
-            Some((
-                json!({key: value}),
-                origin.linking(FieldPath::of(key), FieldPath::root()),
-            ))
+        Some(_) => {
+            let host = HOSTS.iter().find(|host| host.describes(document))?;
+            let entries = document.at(host.parent).get(host.key)?;
+            Some(written_at(host.parent, json!({host.key: entries})))
         }
-        None => Some(value.get("drift").map_or_else(
-            || (value.clone(), inside("")),
-            |drift| (drift.clone(), inside("drift")),
-        )),
+        None if document.is_array() => Some(rules_in_list(document, origin)),
+        None => match document.get("drift") {
+            Some(drift) => Some(written_at("drift", drift.clone())),
+            None => Some(written_at("", document.clone())),
+        },
+    }
+}
+
+/// Only Flux's entries have `paths`.
+fn rules_in_list(entries: &Value, origin: Origin) -> WrittenRules {
+    let is_flux = entries[0].get("paths").is_some();
+    let key = if is_flux { FLUX_KEY } else { ARGO_KEY };
+    WrittenRules {
+        value: json!({key: entries}),
+        origin: origin.linking(FieldPath::of(key), FieldPath::root()),
     }
 }

@@ -4,7 +4,8 @@ use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Content, Exact, StringMap};
+use super::kube::Exact;
+use super::values::{Content, StringMap};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

@@ -25,21 +25,22 @@ impl<T> Deref for Exact<T> {
     }
 }
 
+/// Copies of the Kubernetes values in a list.
 pub fn unwrapped<T: Clone>(items: &[Exact<T>]) -> Vec<T> {
-    items.iter().map(|item| item.0.clone()).collect()
+    items.iter().map(|item| T::clone(item)).collect()
 }
 
 impl<'de, T: DeserializeOwned + Serialize> Deserialize<'de> for Exact<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        read_exactly(&Value::deserialize(deserializer)?)
-            .map(Self)
-            .map_err(D::Error::custom)
+        let written = Value::deserialize(deserializer)?;
+        read_exactly(&written).map(Self).map_err(D::Error::custom)
     }
 }
 
 fn read_exactly<T: DeserializeOwned + Serialize>(written: &Value) -> serde_json::Result<T> {
     let typed = T::deserialize(written)?;
-    match changed_key(written, &serde_json::to_value(&typed)?) {
+    let kept = serde_json::to_value(&typed)?;
+    match changed_key(written, &kept) {
         Some(key) => Err(Error::custom(format!(
             "the key `{key}` is unknown or missing"
         ))),
@@ -49,19 +50,22 @@ fn read_exactly<T: DeserializeOwned + Serialize>(written: &Value) -> serde_json:
 
 /// A key, at any depth, that only one of the two has.
 fn changed_key<'v>(written: &'v Value, kept: &'v Value) -> Option<&'v str> {
-    let mut only_in_one =
-        [(written, kept), (kept, written)]
-            .into_iter()
-            .flat_map(|(one, other)| {
-                one.entries()
-                    .filter(move |(key, value)| !value.is_null() && other[key].is_null())
-            });
+    if let Some(key) = key_only_in(written, kept).or_else(|| key_only_in(kept, written)) {
+        return Some(key);
+    }
     let fields = written.entries().map(|(key, value)| (value, &kept[key]));
-    let mut children = fields.chain(written.items().iter().zip(kept.items()));
-    only_in_one
-        .next()
-        .map(|(key, _)| key.as_str())
-        .or_else(|| children.find_map(|(a, b)| changed_key(a, b)))
+    let items = written.items().iter().zip(kept.items());
+    fields
+        .chain(items)
+        .find_map(|(written, kept)| changed_key(written, kept))
+}
+
+/// A key that has a value in `map` and none in `other`.
+fn key_only_in<'v>(map: &'v Value, other: &Value) -> Option<&'v str> {
+    let (key, _) = map
+        .entries()
+        .find(|(key, value)| !value.is_null() && other[key].is_null())?;
+    Some(key)
 }
 
 /// The container fields that stand directly under `operator`, where `name` may be left out.
@@ -80,10 +84,8 @@ impl<'de> Deserialize<'de> for OperatorContainer {
         }
         let keys = fields.keys().cloned().collect();
         fields.entry("name").or_insert("operator".into());
-        Ok(Self {
-            container: read_exactly(&fields.into()).map_err(D::Error::custom)?,
-            keys,
-        })
+        let container = read_exactly(&fields.into()).map_err(D::Error::custom)?;
+        Ok(Self { container, keys })
     }
 }
 

@@ -1,7 +1,9 @@
 //! The `dryrig/v1` App config: its types, its JSON Schema, and a reader that reports every problem at once.
 
 mod app;
+mod branch;
 mod check;
+pub mod codes;
 mod drift_file;
 mod juju;
 mod kube;
@@ -12,13 +14,13 @@ mod strict;
 mod values;
 mod workload;
 
-pub use app::{API_VERSION, App, Manifests, SecretEntry, Spec, is_app};
-pub use check::UNKNOWN_KEY;
+pub use app::{
+    API_VERSION, App, ManifestSource, SecretEntry, Spec, is_app, json_schema, part_has_key,
+};
 pub use drift_file::read_drift_settings;
 pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
 pub use read::{Place, decode, salvage};
-pub use schema::json_schema;
 pub use steps_file::StepSettings;
 pub use values::{Content, OneOrMany, StringMap};
 pub use workload::{

@@ -4,8 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{App, decode};
-use crate::diagnostic::{Code, Diagnostics, Failed};
+use super::app::App;
+use super::codes;
+use super::read::decode;
+use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::Origin;
 use crate::path::FieldPath;
 use crate::transform::Transforms;
@@ -19,46 +21,40 @@ pub struct StepSettings {
 }
 
 impl StepSettings {
-    /// From bare settings, an App, or the `spec` of an object of any other kind. Also returns where they stand.
+    /// Reads bare settings, an App, or the `spec` of an object of any other kind. It also returns where they stand.
     pub fn read(
         value: &Value,
         written: &Origin,
         diagnostics: &mut Diagnostics,
     ) -> Result<(Self, Origin), Failed> {
         if value.get("kind").is_none() {
-            return Ok((decode(value, written, diagnostics)?, written.clone()));
+            let settings = decode(value, written, diagnostics)?;
+            return Ok((settings, written.clone()));
         }
-        let spec = written.inside(&FieldPath::of("spec"));
+        let spec_origin = written.inside(&FieldPath::of("spec"));
         if value["kind"] == "App" {
-            let App {
-                metadata,
-                spec: app,
-                ..
-            } = decode(value, written, diagnostics)?;
-            let kube_version = app.kube_version.map(|release| release.to_string());
-            return Ok((
-                Self {
-                    namespace: metadata.namespace,
-                    kube_version,
-                    transforms: app.transforms,
-                },
-                spec,
-            ));
+            let app = decode(value, written, diagnostics)?;
+            return Ok((Self::of_app(app), spec_origin));
         }
-        if let Some(key) = ["data", "transforms"]
-            .into_iter()
-            .find(|key| value.get(key).is_some())
-        {
-            let problem = written.error(
-                Code::UNSORTED,
-                &FieldPath::of(key),
-                "in an object with a `kind`, the steps go under `spec.transforms`",
-            );
-            return Err(diagnostics.fail(problem));
+        for key in ["data", "transforms"] {
+            if value.get(key).is_some() {
+                let message = "in an object with a `kind`, the steps go under `spec.transforms`";
+                let problem = written.error(codes::MISPLACED_STEPS, &FieldPath::of(key), message);
+                return Err(diagnostics.fail(problem));
+            }
         }
-        match &value["spec"] {
-            Value::Null => Ok((Self::default(), spec)),
-            settings => Ok((decode(settings, &spec, diagnostics)?, spec)),
+        let settings = match &value["spec"] {
+            Value::Null => Self::default(),
+            spec => decode(spec, &spec_origin, diagnostics)?,
+        };
+        Ok((settings, spec_origin))
+    }
+
+    fn of_app(app: App) -> Self {
+        Self {
+            namespace: app.metadata.namespace,
+            kube_version: app.spec.kube_version.map(|release| release.to_string()),
+            transforms: app.spec.transforms,
         }
     }
 }

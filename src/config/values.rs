@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Place;
+use super::read::Place;
 
 pub type StringMap = BTreeMap<String, String>;
 
@@ -43,6 +43,10 @@ impl<T> Default for OneOrMany<T> {
 }
 
 impl<T> OneOrMany<T> {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Many(items) if items.is_empty())
+    }
+
     /// The items, each with its place, given the place of the whole.
     pub fn placed<'o>(&self, place: &Place<'o>) -> Vec<(&T, Place<'o>)> {
         match self {

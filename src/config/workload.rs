@@ -10,8 +10,9 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kube::OperatorContainer;
-use super::{Content, Exact, JujuStorage, OneOrMany, StringMap};
+use super::juju::JujuStorage;
+use super::kube::{Exact, OperatorContainer};
+use super::values::{Content, OneOrMany, StringMap};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,15 +1,19 @@
 //! What every part of one App's rendering shares: its name, its loader, and the objects and messages so far.
 
+use std::path::Path;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::codes;
+use super::key_order::put_leading_keys_first;
 use super::names::shorten;
-use crate::config::{Content, Place, StringMap};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use super::stamp::MetadataStamp;
+use crate::config::{Content, Place};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::kube::KubeVersion;
-use crate::object::{Loader, Map, Object, Origin, ValueExt};
-use crate::path::FieldPath;
+use crate::object::{Loader, Object, Origin};
 
 pub struct Build<'b> {
     pub app: &'b str,
@@ -20,52 +24,9 @@ pub struct Build<'b> {
     pub diagnostics: Diagnostics,
 }
 
-/// The labels and annotations of a group of objects.
-#[derive(Clone, Default)]
-pub struct Stamp {
-    pub labels: StringMap,
-    pub annotations: StringMap,
-}
-
-impl Stamp {
-    pub fn of_labels(labels: StringMap) -> Self {
-        Self {
-            labels,
-            annotations: StringMap::new(),
-        }
-    }
-
-    /// With more annotations, which win a clash.
-    #[must_use]
-    pub fn annotated(&self, annotations: &StringMap) -> Self {
-        Self {
-            labels: self.labels.clone(),
-            annotations: merged(&[&self.annotations, annotations]),
-        }
-    }
-
-    /// The metadata of a pod template.
-    pub fn unnamed(&self) -> ObjectMeta {
-        let unless_empty = |map: &StringMap| (!map.is_empty()).then(|| map.clone());
-        ObjectMeta {
-            labels: unless_empty(&self.labels),
-            annotations: unless_empty(&self.annotations),
-            ..ObjectMeta::default()
-        }
-    }
-
-    /// The metadata of a claim template or a cluster-scoped object.
-    pub fn named(&self, name: &str) -> ObjectMeta {
-        ObjectMeta {
-            name: Some(name.to_owned()),
-            ..self.unnamed()
-        }
-    }
-}
-
-impl Build<'_> {
+impl<'b> Build<'b> {
     /// The metadata of an object in the app's namespace, with its name shortened to `limit`.
-    pub fn metadata(&self, stamp: &Stamp, name: &str, limit: usize) -> ObjectMeta {
+    pub fn metadata(&self, stamp: &MetadataStamp, name: &str, limit: usize) -> ObjectMeta {
         ObjectMeta {
             namespace: self.namespace.map(str::to_owned),
             ..stamp.named(&shorten(name, limit))
@@ -83,137 +44,84 @@ impl Build<'_> {
         self.diagnostics.push(diagnostic);
     }
 
-    /// The bytes that a key stands for; `None` after an error.
+    /// Reports an error in place of a result.
+    pub fn refuse<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
+        self.report(diagnostic);
+        None
+    }
+
+    /// The app's namespace, or `None` after reporting that `what` cannot be rendered without one.
+    pub fn require_namespace(&mut self, what: &str, place: &Place<'_>) -> Option<&'b str> {
+        if self.namespace.is_none() {
+            let message = format!("{what} needs to know the namespace");
+            let problem = place.error(codes::APP_NEEDS_NAMESPACE, message);
+            self.report(problem.with_help("set `metadata.namespace`, or pass `--namespace`"));
+        }
+        self.namespace
+    }
+
+    /// Reports the value of this key of the map at `place`, if it is empty.
+    pub fn require_value(&mut self, value: &str, place: &Place<'_>, key: &str) {
+        if value.is_empty() {
+            self.report(empty_value(&place.at(key)));
+        }
+    }
+
+    /// The bytes that a key stands for, or `None` after an error.
     pub fn content(&mut self, content: &Content, place: &Place<'_>) -> Option<Vec<u8>> {
-        match content {
-            Content::Text(text) => Some(text.clone().into_bytes()),
-            Content::From(source) => match (&source.file, &source.env) {
-                (Some(path), None) => self.file(path, &place.at("file")),
-                (None, Some(name)) => self.variable(name, &place.at("env")),
-                _ => {
-                    self.refuse(place.error(Code::UNSORTED, "give exactly one of `file` and `env`"))
-                }
-            },
+        let source = match content {
+            Content::Text(text) => return Some(text.clone().into_bytes()),
+            Content::From(source) => source,
+        };
+        match (&source.file, &source.env) {
+            (Some(path), None) => self.file(path, &place.at("file")),
+            (None, Some(name)) => self.variable(name, &place.at("env")),
+            _ => {
+                let message = "give exactly one of `file` and `env`";
+                self.refuse(place.error(codes::AMBIGUOUS_SOURCE, message))
+            }
         }
     }
 
     /// Like [`Self::content`], where only text will do.
     pub fn text(&mut self, content: &Content, place: &Place<'_>) -> Option<String> {
         let bytes = self.content(content, place)?;
-        String::from_utf8(bytes)
-            .ok()
-            .or_else(|| self.refuse(place.error(Code::UNSORTED, "this must be UTF-8 text")))
-    }
-
-    pub fn file(&mut self, path: &str, place: &Place<'_>) -> Option<Vec<u8>> {
-        let file_name = |path| std::path::Path::new(path).file_name();
-        match self.loader.load(place.file(), path).as_deref() {
-            Ok([source]) if file_name(source.name()) == file_name(path) => {
-                Some(source.bytes().to_vec())
-            }
-            Ok(_) => self.refuse(place.error(Code::UNSORTED, "this is a folder, not a file")),
-            Err(cause) => self.refuse(place.error(Code::UNSORTED, cause)),
+        match String::from_utf8(bytes) {
+            Ok(text) => Some(text),
+            Err(_) => self.refuse(place.error(codes::CONTENT_NOT_TEXT, "this must be UTF-8 text")),
         }
     }
 
-    pub fn variable(&mut self, name: &str, place: &Place<'_>) -> Option<Vec<u8>> {
-        let unset = || {
-            place.error(
-                Code::UNSORTED,
-                format!(
-                    "the environment variable `{}` is not set",
-                    name.escape_debug()
-                ),
-            )
+    pub fn file(&mut self, path: &str, place: &Place<'_>) -> Option<Vec<u8>> {
+        let sources = match self.loader.load(place.file(), path) {
+            Ok(sources) => sources,
+            Err(cause) => return self.refuse(place.error(codes::UNREADABLE_FILE, cause)),
         };
-        self.loader
-            .variable(name)
-            .map(String::into_bytes)
-            .or_else(|| self.refuse(unset()))
+        // A folder with one file in it also gives one source, but under another name.
+        if let [source] = &sources[..]
+            && Path::new(source.name()).file_name() == Path::new(path).file_name()
+        {
+            return Some(source.bytes().to_vec());
+        }
+        self.refuse(place.error(codes::UNREADABLE_FILE, "this is a folder, not a file"))
     }
 
-    /// Reports an error in place of a result.
-    pub fn refuse<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
-        self.report(diagnostic);
-        None
+    pub fn variable(&mut self, name: &str, place: &Place<'_>) -> Option<Vec<u8>> {
+        if let Some(value) = self.loader.variable(name) {
+            return Some(value.into_bytes());
+        }
+        let name = name.escape_debug();
+        let message = format!("the environment variable `{name}` is not set");
+        self.refuse(place.error(codes::UNSET_VARIABLE, message))
     }
+}
+
+pub fn empty_value(key: &Place<'_>) -> Diagnostic {
+    key.error(codes::EMPTY_VALUE, "the value is empty")
 }
 
 pub fn to_value(typed: &impl Serialize) -> Value {
     serde_json::to_value(typed).expect("the config's and Kubernetes' types are plain data")
-}
-
-/// k8s-openapi writes keys alphabetically; people look for these first.
-fn put_leading_keys_first(value: &mut Value) {
-    const LEADING: [&str; 8] = [
-        "apiVersion",
-        "kind",
-        "name",
-        "namespace",
-        "labels",
-        "metadata",
-        "image",
-        "command",
-    ];
-    value
-        .items_mut()
-        .iter_mut()
-        .for_each(put_leading_keys_first);
-    lead_with(value, &LEADING);
-    value
-        .as_object_mut()
-        .into_iter()
-        .flat_map(Map::values_mut)
-        .for_each(put_leading_keys_first);
-}
-
-/// Moves those of these keys that a map has to its start.
-pub fn lead_with(value: &mut Value, keys: &[&str]) {
-    let Some(map) = value.as_object_mut() else {
-        return;
-    };
-    for key in keys.iter().rev() {
-        if let Some((key, value)) = map.shift_remove_entry(*key) {
-            map.shift_insert(0, key, value);
-        }
-    }
-}
-
-/// The origin of an object made from the map at `place`, given which of its keys each field came from.
-pub fn made_from(place: &Place<'_>, fields_and_keys: &[(&str, &str)]) -> Origin {
-    linked(
-        place,
-        fields_and_keys
-            .iter()
-            .map(|(field, key)| (FieldPath::of(field), place.at(key))),
-    )
-}
-
-/// The origin of an object that is about `place`, and whose fields came from these other places.
-pub fn linked<'o>(
-    place: &Place<'o>,
-    links: impl IntoIterator<Item = (FieldPath, Place<'o>)>,
-) -> Origin {
-    let link = |origin: Origin, (field, from): (FieldPath, Place<'_>)| {
-        origin.linking(field, from.origin().base().clone())
-    };
-    links.into_iter().fold(place.origin(), link)
-}
-
-pub fn map_of(pairs: &[(&str, &str)]) -> StringMap {
-    pairs
-        .iter()
-        .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
-        .collect()
-}
-
-/// Later maps win a clash.
-pub fn merged(maps: &[&StringMap]) -> StringMap {
-    maps.iter()
-        .copied()
-        .flatten()
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
 }
 
 pub fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {

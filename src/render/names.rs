@@ -4,12 +4,14 @@ use sha2::{Digest, Sha256};
 
 use crate::hex;
 
-/// Label values, Services and volumes.
+/// The longest name for label values, Services and volumes.
 pub const LABEL: usize = 63;
 /// A StatefulSet's pods carry its name plus 11 characters as a label, and cannot be created if that is too long.
 pub const STATEFUL_SET: usize = 52;
-/// Most objects, and the keys of ConfigMaps.
+/// The longest name for most objects, and for the keys of ConfigMaps.
 pub const OBJECT: usize = 253;
+/// The limit for a name that must never be shortened.
+pub const UNLIMITED: usize = usize::MAX;
 
 const HASH_DIGITS: usize = 10;
 
@@ -18,12 +20,9 @@ pub fn shorten(name: &str, limit: usize) -> String {
     if name.len() <= limit {
         return name.to_owned();
     }
-    let start = &name[..name.floor_char_boundary(limit - HASH_DIGITS - 1)];
-    format!(
-        "{}-{}",
-        start.trim_end_matches(['-', '.']),
-        hash(name, HASH_DIGITS)
-    )
+    let room = limit - HASH_DIGITS - "-".len();
+    let start = name[..name.floor_char_boundary(room)].trim_end_matches(['-', '.']);
+    format!("{start}-{}", hash(name, HASH_DIGITS))
 }
 
 /// The first hexadecimal digits of a text's SHA-256.
@@ -40,13 +39,11 @@ mod tests {
     fn names_that_fit_are_kept_and_the_others_stay_distinct_and_valid() {
         assert_eq!(shorten(&"a".repeat(63), LABEL), "a".repeat(63));
         let stem = format!("{}---{}", "a".repeat(50), "b".repeat(20));
-        let [first, second] =
-            ["-operator", "-endpoints"].map(|suffix| shorten(&format!("{stem}{suffix}"), LABEL));
-        assert_ne!(first, second);
-        assert_eq!(
-            (syntax::dns_label(&first), syntax::dns_label(&second)),
-            (Ok(()), Ok(()))
-        );
+        let operator = shorten(&format!("{stem}-operator"), LABEL);
+        let endpoints = shorten(&format!("{stem}-endpoints"), LABEL);
+        assert_ne!(operator, endpoints);
+        assert_eq!(syntax::dns_label(&operator), Ok(()));
+        assert_eq!(syntax::dns_label(&endpoints), Ok(()));
     }
 
     #[test]

@@ -1,87 +1,117 @@
 //! Assembles a pod, remembering where in the config each of its parts was written.
 
 use k8s_openapi::api::core::v1::{
-    Container, LocalObjectReference, PersistentVolumeClaim, PodSpec, Volume, VolumeMount,
+    Container, EmptyDirVolumeSource, LocalObjectReference, PersistentVolumeClaim, PodSpec, Volume,
+    VolumeMount,
 };
 
 use super::build::Build;
+use super::codes;
+use super::links::FieldLinks;
 use crate::config::{Exact, Place};
-use crate::diagnostic::Code;
+use crate::diagnostic::Diagnostic;
 use crate::path::FieldPath;
 
+/// One of a pod's two lists of containers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
+pub enum ContainerStage {
     Init,
     Main,
 }
 
-#[derive(Default)]
-pub struct Pod<'o> {
-    pub spec: PodSpec,
-    /// A StatefulSet's claim templates.
-    pub claims: Vec<PersistentVolumeClaim>,
-    /// From the fields of the controller that will hold the pod.
-    pub links: Vec<(FieldPath, Place<'o>)>,
+/// Where a container stands in its pod.
+#[derive(Clone, Copy)]
+struct ContainerSlot {
+    stage: ContainerStage,
+    index: usize,
 }
 
-impl<'o> Pod<'o> {
+impl ContainerSlot {
+    const FIRST_MAIN: Self = Self {
+        stage: ContainerStage::Main,
+        index: 0,
+    };
+
+    fn path(self) -> FieldPath {
+        let list = match self.stage {
+            ContainerStage::Init => "initContainers",
+            ContainerStage::Main => "containers",
+        };
+        spec_path(list).index(self.index)
+    }
+}
+
+#[derive(Default)]
+pub struct PodDraft {
+    pub spec: PodSpec,
+    /// A StatefulSet's claim templates.
+    pub claim_templates: Vec<PersistentVolumeClaim>,
+    /// The links start at the fields of the controller that will hold the pod.
+    pub links: FieldLinks,
+}
+
+impl PodDraft {
     /// `first_mounts` go before the container's own.
     pub fn add_container(
         &mut self,
-        stage: Stage,
-        container: Container,
+        stage: ContainerStage,
+        mut container: Container,
         first_mounts: &[VolumeMount],
-        place: Place<'o>,
+        place: &Place<'_>,
     ) {
-        let at = self.containers(stage).len();
-        let own_mounts = container.volume_mounts.clone().unwrap_or_default();
-        let volume_mounts = (!first_mounts.is_empty()).then(|| first_mounts.to_vec());
-        self.containers(stage).push(Container {
-            volume_mounts,
-            ..container
-        });
+        let own_mounts = container.volume_mounts.take().unwrap_or_default();
+        if !first_mounts.is_empty() {
+            container.volume_mounts = Some(first_mounts.to_vec());
+        }
+        let containers = self.containers_mut(stage);
+        let slot = ContainerSlot {
+            stage,
+            index: containers.len(),
+        };
+        containers.push(container);
         for (mount, written) in place.at("volumeMounts").each(&own_mounts) {
-            self.add_mount((stage, at), mount.clone(), written);
+            self.add_mount(slot, mount, &written);
         }
-        self.links.push((container_path(stage, at), place));
+        self.links.add_path(slot.path(), place);
     }
 
-    pub fn add_volume(&mut self, volume: Volume, place: Place<'o>) {
+    /// Adds one of the config's own lists of containers, as it is.
+    pub fn add_containers(
+        &mut self,
+        stage: ContainerStage,
+        containers: &[Exact<Container>],
+        list: &Place<'_>,
+    ) {
+        for (container, place) in list.each(containers) {
+            self.add_container(stage, Container::clone(container), &[], &place);
+        }
+    }
+
+    pub fn add_volume(&mut self, volume: Volume, place: &Place<'_>) {
         let volumes = self.spec.volumes.get_or_insert_default();
-        self.links
-            .push((spec_path("volumes").index(volumes.len()), place));
+        let field = spec_path("volumes").index(volumes.len());
         volumes.push(volume);
+        self.links.add_path(field, place);
     }
 
-    /// The config's own list of volumes.
-    pub fn add_volumes(&mut self, volumes: &[Exact<Volume>], place: &Place<'o>) {
-        for (volume, place) in place.each(volumes) {
-            self.add_volume(Volume::clone(volume), place);
+    /// Adds the config's own list of volumes.
+    pub fn add_volumes(&mut self, volumes: &[Exact<Volume>], list: &Place<'_>) {
+        for (volume, place) in list.each(volumes) {
+            self.add_volume(Volume::clone(volume), &place);
         }
     }
 
-    pub fn add_claim_template(&mut self, claim: PersistentVolumeClaim, place: &Place<'o>) {
-        let path = FieldPath::of("spec.volumeClaimTemplates").index(self.claims.len());
-        self.links.extend(
-            super::storage::CLAIM_KEYS
-                .iter()
-                .map(|(field, key)| (path.keys(field), place.at(key))),
-        );
-        self.links.push((path, place.clone()));
-        self.claims.push(claim);
-    }
-
-    pub fn add_pull_secret(&mut self, name: &str, place: Place<'o>) {
+    pub fn add_pull_secret(&mut self, name: &str, place: &Place<'_>) {
         let secrets = self.spec.image_pull_secrets.get_or_insert_default();
-        self.links
-            .push((spec_path("imagePullSecrets").index(secrets.len()), place));
+        let field = spec_path("imagePullSecrets").index(secrets.len());
         secrets.push(LocalObjectReference { name: name.into() });
+        self.links.add_path(field, place);
     }
 
-    /// The config's own list of pull Secrets.
-    pub fn add_pull_secrets(&mut self, secrets: &[Exact<LocalObjectReference>], place: &Place<'o>) {
-        for (secret, place) in place.each(secrets) {
-            self.add_pull_secret(&secret.name, place);
+    /// Adds the config's own list of pull Secrets.
+    pub fn add_pull_secrets(&mut self, secrets: &[Exact<LocalObjectReference>], list: &Place<'_>) {
+        for (secret, place) in list.each(secrets) {
+            self.add_pull_secret(&secret.name, &place);
         }
     }
 
@@ -89,63 +119,70 @@ impl<'o> Pod<'o> {
     pub fn mount(
         &mut self,
         mount: &VolumeMount,
-        names: Option<&[String]>,
-        place: &Place<'o>,
+        container_names: Option<&[String]>,
+        place: &Place<'_>,
         build: &mut Build<'_>,
     ) {
-        let Some(names) = names else {
-            return self.add_mount((Stage::Main, 0), mount.clone(), place.clone());
+        let Some(names) = container_names else {
+            self.add_mount(ContainerSlot::FIRST_MAIN, mount, place);
+            return;
         };
         for (name, written) in place.at("containers").each(names) {
-            let found = self
-                .named_containers()
-                .find(|(known, _)| known == name)
-                .map(|(_, slot)| slot);
-            match found {
-                Some(slot) => self.add_mount(slot, mount.clone(), place.clone()),
-                None => {
-                    let problem = written.error(
-                        Code::UNSORTED,
-                        format!("there is no container `{}`", name.escape_debug()),
-                    );
-                    build.report(
-                        problem.suggesting(name, self.named_containers().map(|(known, _)| known)),
-                    );
-                }
+            match self.slot_of(name) {
+                Some(slot) => self.add_mount(slot, mount, place),
+                None => build.report(self.unknown_container(name, &written)),
             }
         }
     }
 
-    fn named_containers(&self) -> impl Iterator<Item = (&str, (Stage, usize))> {
-        let init = self.spec.init_containers.as_deref().unwrap_or_default();
-        [
-            (Stage::Main, self.spec.containers.as_slice()),
-            (Stage::Init, init),
-        ]
-        .into_iter()
-        .flat_map(|(stage, list)| {
-            list.iter()
-                .enumerate()
-                .map(move |(at, container)| (container.name.as_str(), (stage, at)))
-        })
+    fn slot_of(&self, name: &str) -> Option<ContainerSlot> {
+        for stage in [ContainerStage::Main, ContainerStage::Init] {
+            let containers = self.containers(stage);
+            if let Some(index) = containers
+                .iter()
+                .position(|container| container.name == name)
+            {
+                return Some(ContainerSlot { stage, index });
+            }
+        }
+        None
     }
 
-    fn add_mount(&mut self, (stage, at): (Stage, usize), mount: VolumeMount, place: Place<'o>) {
-        let Some(container) = self.containers(stage).get_mut(at) else {
+    fn unknown_container(&self, name: &str, place: &Place<'_>) -> Diagnostic {
+        let main = self.containers(ContainerStage::Main);
+        let init = self.containers(ContainerStage::Init);
+        let known = main
+            .iter()
+            .chain(init)
+            .map(|container| container.name.as_str());
+        let message = format!("there is no container `{}`", name.escape_debug());
+        place
+            .error(codes::UNKNOWN_CONTAINER, message)
+            .suggesting(name, known)
+    }
+
+    fn add_mount(&mut self, slot: ContainerSlot, mount: &VolumeMount, place: &Place<'_>) {
+        // A pod without containers is left for validation to report.
+        let Some(container) = self.containers_mut(slot.stage).get_mut(slot.index) else {
             return;
         };
         let mounts = container.volume_mounts.get_or_insert_default();
-        let path = container_path(stage, at)
-            .key("volumeMounts")
-            .index(mounts.len());
-        mounts.push(mount);
-        self.links.push((path, place));
+        let field = slot.path().key("volumeMounts").index(mounts.len());
+        mounts.push(mount.clone());
+        self.links.add_path(field, place);
     }
 
-    fn containers(&mut self, stage: Stage) -> &mut Vec<Container> {
+    fn containers(&self, stage: ContainerStage) -> &[Container] {
         match stage {
-            Stage::Init => self.spec.init_containers.get_or_insert_default(),
-            Stage::Main => &mut self.spec.containers,
+            ContainerStage::Init => self.spec.init_containers.as_deref().unwrap_or_default(),
+            ContainerStage::Main => &self.spec.containers,
+        }
+    }
+
+    fn containers_mut(&mut self, stage: ContainerStage) -> &mut Vec<Container> {
+        match stage {
+            ContainerStage::Init => self.spec.init_containers.get_or_insert_default(),
+            ContainerStage::Main => &mut self.spec.containers,
         }
     }
 }
@@ -158,15 +195,22 @@ pub fn mount_of(volume: &str, path: &str) -> VolumeMount {
     }
 }
 
-fn spec_path(key: &str) -> FieldPath {
-    FieldPath::of("spec.template.spec").key(key)
+/// Mounts one file of a volume.
+pub fn file_mount(volume: &str, file: &str, path: &str) -> VolumeMount {
+    VolumeMount {
+        sub_path: Some(file.into()),
+        ..mount_of(volume, path)
+    }
 }
 
-fn container_path(stage: Stage, index: usize) -> FieldPath {
-    spec_path(if stage == Stage::Init {
-        "initContainers"
-    } else {
-        "containers"
-    })
-    .index(index)
+pub fn empty_dir(name: &str, source: EmptyDirVolumeSource) -> Volume {
+    Volume {
+        name: name.into(),
+        empty_dir: Some(source),
+        ..Volume::default()
+    }
+}
+
+fn spec_path(key: &str) -> FieldPath {
+    FieldPath::of("spec.template.spec").key(key)
 }

@@ -5,92 +5,98 @@ use k8s_openapi::api::rbac::v1::{
     ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding, RoleRef, Subject,
 };
 
-use super::build::{Build, Stamp, made_from, unless_empty};
+use super::build::{Build, unless_empty};
+use super::links::FieldLinks;
 use super::names::{self, shorten};
+use super::stamp::MetadataStamp;
 use crate::config::Place;
 
-/// A rendered ServiceAccount, to which rules can be granted.
+/// A ServiceAccount, to which rules can be granted.
 pub struct Account<'a> {
     pub name: String,
-    stamp: &'a Stamp,
+    pub automount_token: Option<bool>,
+    pub stamp: &'a MetadataStamp,
     /// The operator or workload that it belongs to.
-    place: &'a Place<'a>,
+    pub place: &'a Place<'a>,
+}
+
+/// A ClusterRole and its binding, with their names not yet shortened.
+pub struct ClusterGrant<'g> {
+    pub role_name: &'g str,
+    pub binding_name: &'g str,
+    pub rules: Vec<PolicyRule>,
+    pub stamp: &'g MetadataStamp,
 }
 
 impl<'a> Account<'a> {
-    pub fn render(
-        name: &str,
-        automount_service_account_token: Option<bool>,
-        stamp: &'a Stamp,
-        place: &'a Place<'a>,
-        build: &mut Build<'_>,
-    ) -> Self {
-        let metadata = build.metadata(stamp, name, names::OBJECT);
-        build.add(
-            &ServiceAccount {
-                metadata,
-                automount_service_account_token,
-                ..Default::default()
-            },
-            place.origin(),
-        );
+    /// An account that leaves it to its pods whether they get its token.
+    pub fn new(name: &str, stamp: &'a MetadataStamp, place: &'a Place<'a>) -> Self {
         Self {
             name: shorten(name, names::OBJECT),
+            automount_token: None,
             stamp,
             place,
         }
     }
 
-    /// A Role and a RoleBinding with the account's own name.
+    pub fn render(&self, build: &mut Build<'_>) {
+        let account = ServiceAccount {
+            metadata: build.metadata(self.stamp, &self.name, names::OBJECT),
+            automount_service_account_token: self.automount_token,
+            ..ServiceAccount::default()
+        };
+        build.add(&account, self.place.origin());
+    }
+
+    /// Renders a Role and a RoleBinding with the account's own name.
     pub fn grant(&self, rules: Vec<PolicyRule>, build: &mut Build<'_>) {
+        let written = self.place.at("rules");
         let metadata = build.metadata(self.stamp, &self.name, names::OBJECT);
         let role = Role {
             metadata: metadata.clone(),
             rules: unless_empty(rules),
         };
-        build.add(&role, made_from(self.place, &[("rules", "rules")]));
+        let mut links = FieldLinks::default();
+        links.add("rules", &written);
+        build.add(&role, links.into_origin(self.place));
+
         let binding = RoleBinding {
             metadata,
             role_ref: role_ref("Role", &self.name),
-            subjects: self.subjects(build),
+            subjects: Some(vec![self.subject(build)]),
         };
-        build.add(&binding, self.place.at("rules").origin());
+        build.add(&binding, written.origin());
     }
 
-    /// A ClusterRole and a ClusterRoleBinding with these names.
-    pub fn grant_everywhere(
-        &self,
-        rules: Vec<PolicyRule>,
-        names: [&str; 2],
-        stamp: &Stamp,
-        build: &mut Build<'_>,
-    ) {
-        let [role, binding] = names.map(|name| shorten(name, names::OBJECT));
-        let cluster_role = ClusterRole {
-            metadata: stamp.named(&role),
-            rules: Some(rules),
+    /// Renders a ClusterRole and a ClusterRoleBinding.
+    pub fn grant_everywhere(&self, grant: ClusterGrant<'_>, build: &mut Build<'_>) {
+        let written = self.place.at("clusterRules");
+        let role_name = shorten(grant.role_name, names::OBJECT);
+        let role = ClusterRole {
+            metadata: grant.stamp.named(&role_name),
+            rules: Some(grant.rules),
             aggregation_rule: None,
         };
-        build.add(
-            &cluster_role,
-            made_from(self.place, &[("rules", "clusterRules")]),
-        );
+        let mut links = FieldLinks::default();
+        links.add("rules", &written);
+        build.add(&role, links.into_origin(self.place));
+
+        let binding_name = shorten(grant.binding_name, names::OBJECT);
         let binding = ClusterRoleBinding {
-            metadata: stamp.named(&binding),
-            role_ref: role_ref("ClusterRole", &role),
-            subjects: self.subjects(build),
+            metadata: grant.stamp.named(&binding_name),
+            role_ref: role_ref("ClusterRole", &role_name),
+            subjects: Some(vec![self.subject(build)]),
         };
-        build.add(&binding, self.place.at("clusterRules").origin());
+        build.add(&binding, written.origin());
     }
 
-    fn subjects(&self, build: &Build<'_>) -> Option<Vec<Subject>> {
-        let namespace = build.namespace.map(str::to_owned);
-        Some(vec![Subject {
+    fn subject(&self, build: &Build<'_>) -> Subject {
+        Subject {
             kind: "ServiceAccount".into(),
             name: self.name.clone(),
-            namespace,
+            namespace: build.namespace.map(str::to_owned),
             api_group: None,
-        }])
+        }
     }
 }
 

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::build::{Build, Stamp};
-use crate::config::{self, Manifests, Place, Spec, StringMap};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::object::{self, Loader, Object, ValueExt};
+use super::build::Build;
+use super::codes;
+use crate::config::{self, ManifestSource, Place, Spec};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::object::{self, Loader, Map, Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::{self, Catalog, CustomKind, Scope, lifecycle};
 
-#[derive(Default)]
 pub struct Included {
     /// `crds`, then `resources`.
     pub objects: Vec<Object>,
@@ -25,36 +25,24 @@ impl Included {
         loader: &dyn Loader,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut is_partial = false;
-        let lists = [
-            (&spec.crds, "crds"),
-            (&spec.resources, "resources"),
-            (&spec.external_crds, "externalCrds"),
-        ];
-        let [mut objects, resources, mut external_crds] = lists.map(|(entries, key)| {
-            let results = place
-                .at(key)
-                .each(entries)
-                .map(|(entry, place)| read(entry, &place, loader, diagnostics));
-            results
-                .inspect(|result| is_partial |= result.is_err())
-                .flatten()
-                .flatten()
-                .collect::<Vec<_>>()
-        });
-        diagnostics.extend(
-            objects
-                .iter()
-                .filter(|object| !object.is_crd())
-                .map(|object| {
-                    let problem = object.error(
-                        Code::UNSORTED,
-                        &FieldPath::of("kind"),
-                        "`spec.crds` takes only CustomResourceDefinitions",
-                    );
-                    problem.with_help("list other objects under `spec.resources`")
-                }),
-        );
+        let mut reader = IncludeReader {
+            loader,
+            diagnostics,
+            has_failed: false,
+        };
+        let crds = reader.read_list(&spec.crds, &place.at("crds"));
+        let resources = reader.read_list(&spec.resources, &place.at("resources"));
+        let mut external_crds = reader.read_list(&spec.external_crds, &place.at("externalCrds"));
+        let is_partial = reader.has_failed;
+
+        for object in &crds {
+            if !object.is_crd() {
+                let message = "`spec.crds` takes only CustomResourceDefinitions";
+                let problem = object.error(codes::NOT_A_CRD, &FieldPath::of("kind"), message);
+                diagnostics.push(problem.with_help("list other objects under `spec.resources`"));
+            }
+        }
+        let mut objects = crds;
         objects.extend(resources);
         external_crds.retain(Object::is_crd);
         Self {
@@ -65,157 +53,169 @@ impl Included {
     }
 }
 
-fn read(
-    entry: &Manifests,
-    place: &Place<'_>,
-    loader: &dyn Loader,
-    diagnostics: &mut Diagnostics,
-) -> Result<Vec<Object>, Failed> {
-    match entry {
-        Manifests::Path(path) => {
-            let sources = loader
-                .load(place.file(), path)
-                .map_err(|cause| diagnostics.fail(place.error(Code::UNSORTED, cause)))?;
-            // Detached from their files' text, whose comments and separators would make no sense in a new order.
-            let detach = |object: Object| {
-                let origin = object.origin().inside(&FieldPath::root());
-                Object::new(object.into_body(), origin)
+struct IncludeReader<'r> {
+    loader: &'r dyn Loader,
+    diagnostics: &'r mut Diagnostics,
+    has_failed: bool,
+}
+
+impl IncludeReader<'_> {
+    /// The objects of all entries that can be read.
+    fn read_list(&mut self, entries: &[ManifestSource], list: &Place<'_>) -> Vec<Object> {
+        let mut objects = Vec::new();
+        for (entry, place) in list.each(entries) {
+            let result = match entry {
+                ManifestSource::Path(path) => self.read_path(path, &place),
+                ManifestSource::Inline(fields) => self.read_inline(fields, &place),
             };
-            Ok(object::read_all(sources, diagnostics)?
-                .into_iter()
-                .map(detach)
-                .collect())
-        }
-        Manifests::Inline(fields) => {
-            let body = Value::Object(fields.clone());
-            match ["apiVersion", "kind"]
-                .into_iter()
-                .find(|key| body[key].text().is_empty())
-            {
-                Some(key) => Err(diagnostics.fail(place.at(key).error(
-                    Code::UNSORTED,
-                    "a Kubernetes object needs this key, as a string",
-                ))),
-                None => Ok(vec![Object::new(body, place.origin())]),
+            match result {
+                Ok(found) => objects.extend(found),
+                Err(Failed) => self.has_failed = true,
             }
         }
+        objects
+    }
+
+    fn read_path(&mut self, path: &str, place: &Place<'_>) -> Result<Vec<Object>, Failed> {
+        let sources = match self.loader.load(place.file(), path) {
+            Ok(sources) => sources,
+            Err(cause) => {
+                let problem = place.error(codes::UNREADABLE_FILE, cause);
+                return Err(self.diagnostics.fail(problem));
+            }
+        };
+        let objects = object::read_all(sources, self.diagnostics)?;
+        Ok(objects.into_iter().map(detached).collect())
+    }
+
+    fn read_inline(&mut self, fields: &Map, place: &Place<'_>) -> Result<Vec<Object>, Failed> {
+        let body = Value::Object(fields.clone());
+        for key in ["apiVersion", "kind"] {
+            if body[key].text().is_empty() {
+                let message = "a Kubernetes object needs this key, as a string";
+                let problem = place.at(key).error(config::codes::MISSING_KEY, message);
+                return Err(self.diagnostics.fail(problem));
+            }
+        }
+        Ok(vec![Object::new(body, place.origin())])
     }
 }
 
-/// Puts an object in the app's namespace, or in none, as its kind demands. `None` if the kind is unknown.
-pub fn place(object: &mut Object, catalog: &Catalog<'_>, build: &mut Build<'_>) -> Option<Scope> {
+/// The object without its file's text, whose comments and separators would make no sense in a new order.
+fn detached(object: Object) -> Object {
+    let origin = object.origin().inside(&FieldPath::root());
+    Object::new(object.into_body(), origin)
+}
+
+/// Puts an object in the app's namespace, or in none, as its kind demands. Returns `None` if the kind is unknown.
+pub fn put_in_scope(
+    object: &mut Object,
+    catalog: &Catalog<'_>,
+    build: &mut Build<'_>,
+) -> Option<Scope> {
     let scope = catalog.scope(object.group(), object.kind())?;
-    if let Some(problem) = catalog
-        .custom_kind(object.group(), object.kind())
-        .and_then(|kind| unserved(object, kind))
+    if let Some(kind) = catalog.custom_kind(object.group(), object.kind())
+        && let Some(problem) = unserved(object, kind)
     {
         build.report(problem);
     }
-    match (scope, object.namespace(), build.namespace) {
-        (Scope::Cluster, Some(_), _) => {
-            let message = "this kind is cluster-scoped, so the namespace is left out";
-            build.report(object.warning(
-                Code::UNSORTED,
-                &FieldPath::of("metadata.namespace"),
-                message,
-            ));
-            object.body_mut().take_at("metadata.namespace");
-        }
-        // A namespace of the wrong type stays, for validation to report.
-        (Scope::Namespaced, None, Some(namespace))
-            if object.body().at("metadata.namespace").is_zero() =>
-        {
-            if let Some(metadata) = object.body_mut().map_at("metadata") {
-                metadata.insert("namespace".into(), namespace.into());
-            }
-        }
-        _ => {}
+    match scope {
+        Scope::Cluster => remove_namespace(object, build),
+        Scope::Namespaced => fill_in_namespace(object, build),
     }
     Some(scope)
 }
 
+fn remove_namespace(object: &mut Object, build: &mut Build<'_>) {
+    if object.namespace().is_none() {
+        return;
+    }
+    let field = FieldPath::of("metadata.namespace");
+    let message = "this kind is cluster-scoped, so the namespace is left out";
+    build.report(object.warning(codes::NAMESPACE_LEFT_OUT, &field, message));
+    object.body_mut().take_at("metadata.namespace");
+}
+
+fn fill_in_namespace(object: &mut Object, build: &Build<'_>) {
+    // A namespace of the wrong type stays, for validation to report.
+    if let Some(namespace) = build.namespace
+        && object.body().at("metadata.namespace").is_zero()
+        && let Some(metadata) = object.body_mut().map_at("metadata")
+    {
+        metadata.insert("namespace".into(), namespace.into());
+    }
+}
+
 fn unserved(object: &Object, kind: &CustomKind<'_>) -> Option<Diagnostic> {
     let wanted = object.version();
-    let (state, remedy) = match kind
+    let defined = kind
         .versions()
         .iter()
-        .find(|version| version.name == wanted)
-    {
-        Some(version) if version.served => return None,
-        Some(_) => (
-            "does not serve",
-            format!("set `served: true` on {wanted} in the CRD"),
-        ),
-        None => ("has no", format!("add {wanted} to the CRD's `versions`")),
-    };
-    let served: Vec<&str> = kind
-        .versions()
-        .iter()
-        .filter(|it| it.served)
-        .map(|it| it.name.as_str())
-        .collect();
-    let help = if served.is_empty() {
+        .find(|version| version.name == wanted);
+    if defined.is_some_and(|version| version.served) {
+        return None;
+    }
+    let crd = kind.crd().name();
+    let message;
+    let remedy;
+    if defined.is_some() {
+        message = format!("the CRD {crd} does not serve version {wanted}");
+        remedy = format!("set `served: true` on {wanted} in the CRD");
+    } else {
+        message = format!("the CRD {crd} has no version {wanted}");
+        remedy = format!("add {wanted} to the CRD's `versions`");
+    }
+
+    let served = kind.versions().iter().filter(|version| version.served);
+    let alternatives: Vec<&str> = served.map(|version| version.name.as_str()).collect();
+    let help = if alternatives.is_empty() {
         remedy
     } else {
-        format!("use {}, or {remedy}", served.join(" or "))
+        format!("use {}, or {remedy}", alternatives.join(" or "))
     };
-    let message = format!("the CRD {} {state} version {wanted}", kind.crd().name());
-    Some(
-        object
-            .error(Code::UNSORTED, &FieldPath::of("apiVersion"), message)
-            .with_help(help),
-    )
+    let problem = object.error(
+        codes::UNSERVED_VERSION,
+        &FieldPath::of("apiVersion"),
+        message,
+    );
+    Some(problem.with_help(help))
 }
 
 /// Says what to add, or which kind among `crds` and the built-in ones was probably meant.
 pub fn unknown_kind(object: &Object, crds: &[Object]) -> Diagnostic {
-    let (group, kind) = (object.group(), object.kind());
-    let problem = |message: String| object.error(Code::UNSORTED, &FieldPath::of("kind"), message);
     if config::is_app(object) {
-        return problem("an App cannot be a resource of an App".into())
-            .with_help("name both configs on the command line");
+        let message = "an App cannot be a resource of an App";
+        let problem = object.error(codes::NESTED_APP, &FieldPath::of("kind"), message);
+        problem.with_help("name both configs on the command line")
+    } else if lifecycle::is_builtin_group(object.group()) {
+        unknown_builtin_kind(object)
+    } else {
+        unknown_custom_kind(object, crds)
     }
-    if lifecycle::is_builtin_group(group) {
-        let problem = problem(format!(
-            "Kubernetes has no such kind in {}",
-            object.api_version()
-        ));
-        return match schema::builtin_kinds().find(|(_, known)| *known == kind) {
-            Some((api_version, _)) => problem.with_help(format!("its apiVersion is {api_version}")),
-            None => problem.suggesting(kind, schema::builtin_kinds().map(|(_, known)| known)),
-        };
+}
+
+fn unknown_builtin_kind(object: &Object) -> Diagnostic {
+    let kind = object.kind();
+    let message = format!("Kubernetes has no such kind in {}", object.api_version());
+    let problem = object.error(codes::UNDEFINED_KIND, &FieldPath::of("kind"), message);
+    match schema::builtin_kinds().find(|(_, known)| *known == kind) {
+        Some((api_version, _)) => problem.with_help(format!("its apiVersion is {api_version}")),
+        None => problem.suggesting(kind, schema::builtin_kinds().map(|(_, known)| known)),
     }
-    let in_group = crds
+}
+
+fn unknown_custom_kind(object: &Object, crds: &[Object]) -> Diagnostic {
+    let group = object.group();
+    let message =
+        format!("no CRD defines this kind in {group}, so its scope and versions are unknown");
+    let help = "add its CRD to `spec.crds`; if something else installs it, \
+                to `spec.externalCrds` or `--crds`";
+    let crds_of_group = crds
         .iter()
-        .map(Object::body)
-        .filter(|crd| crd.at("spec.group") == group);
-    problem(format!("no CRD defines this kind in {group}, so its scope and versions are unknown"))
-        .with_help("add its CRD to `spec.crds`; if something else installs it, to `spec.externalCrds` or `--crds`")
-        .suggesting(kind, in_group.map(|crd| crd.at("spec.names.kind").text()))
-}
-
-/// Whose value stays when an object already has one of the stamp's keys.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Winner {
-    Object,
-    Stamp,
-}
-
-/// Metadata of the wrong type is left for validation to report.
-pub fn stamp(object: &mut Object, stamp: &Stamp, labels: Winner, annotations: Winner) {
-    let mut add = |path, entries: &StringMap, winner| {
-        let Some(map) = (!entries.is_empty())
-            .then(|| object.body_mut().map_at(path))
-            .flatten()
-        else {
-            return;
-        };
-        for (key, value) in entries {
-            if winner == Winner::Stamp || !map.contains_key(key) {
-                map.insert(key.clone(), value.as_str().into());
-            }
-        }
-    };
-    add("metadata.labels", &stamp.labels, labels);
-    add("metadata.annotations", &stamp.annotations, annotations);
+        .filter(|crd| crd.body().at("spec.group") == group);
+    let kinds_of_group = crds_of_group.map(|crd| crd.body().at("spec.names.kind").text());
+    object
+        .error(codes::UNDEFINED_KIND, &FieldPath::of("kind"), message)
+        .with_help(help)
+        .suggesting(object.kind(), kinds_of_group)
 }

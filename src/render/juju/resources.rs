@@ -2,28 +2,54 @@
 
 use serde_json::json;
 
-use super::{Model, scheme};
-use crate::diagnostic::Code;
-use crate::kube::KubeVersion;
+use super::model::Model;
+use super::scheme;
+use crate::kube::{GroupKind, KubeVersion};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::render::build::Build;
+use crate::render::codes;
 use crate::render::names::{self, shorten};
-use crate::render::resources::{self, Winner};
+use crate::render::stamp::Winner;
 use crate::schema::{Catalog, Scope};
 use crate::upgrade::{self, Removed};
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
+const MUTATING_WEBHOOKS: GroupKind<'_> = GroupKind::new(ADMISSION, "MutatingWebhookConfiguration");
+const VALIDATING_WEBHOOKS: GroupKind<'_> =
+    GroupKind::new(ADMISSION, "ValidatingWebhookConfiguration");
+
 const WEBHOOKS_V1: KubeVersion = KubeVersion::v1(16);
+const INGRESS_V1: KubeVersion = KubeVersion::v1(19);
 const BETAS_GONE: KubeVersion = KubeVersion::v1(22);
 
-const EARLY_UPGRADES: [(&str, KubeVersion); 3] = [
-    ("MutatingWebhookConfiguration", WEBHOOKS_V1),
-    ("ValidatingWebhookConfiguration", WEBHOOKS_V1),
-    ("Ingress", KubeVersion::v1(19)),
+/// A kind that Juju moves to v1 as soon as a release serves that, and not only when its beta is gone.
+struct EarlyUpgrade {
+    kind: GroupKind<'static>,
+    since: KubeVersion,
+}
+
+const EARLY_UPGRADES: &[EarlyUpgrade] = &[
+    EarlyUpgrade {
+        kind: MUTATING_WEBHOOKS,
+        since: WEBHOOKS_V1,
+    },
+    EarlyUpgrade {
+        kind: VALIDATING_WEBHOOKS,
+        since: WEBHOOKS_V1,
+    },
+    EarlyUpgrade {
+        kind: GroupKind::new("networking.k8s.io", "Ingress"),
+        since: INGRESS_V1,
+    },
+    EarlyUpgrade {
+        kind: GroupKind::new("extensions", "Ingress"),
+        since: INGRESS_V1,
+    },
 ];
 
 impl Model<'_> {
+    /// Gives one of the config's own manifests the name, version and metadata that Juju would.
     pub fn adopt(
         &self,
         object: &mut Object,
@@ -31,90 +57,83 @@ impl Model<'_> {
         catalog: &Catalog<'_>,
         build: &mut Build<'_>,
     ) {
-        let mut stamp = if scope == Scope::Cluster {
-            self.scheme.global_stamp()
-        } else {
-            self.stamp()
+        let mut stamp = match scope {
+            Scope::Cluster => self.scheme.global_stamp(),
+            Scope::Namespaced => self.stamp(),
         };
-        if catalog.custom_kind(object.group(), object.kind()).is_some() {
+        let is_custom = catalog.custom_kind(object.group(), object.kind()).is_some();
+        if is_custom {
             stamp.labels.extend(scheme::managed());
-            if object
-                .namespace()
-                .is_some_and(|namespace| namespace != self.namespace)
-            {
-                let message = format!(
-                    "Juju puts custom resources in the model's namespace, {}",
-                    self.namespace
-                );
-                build.report(object.error(
-                    Code::UNSORTED,
-                    &FieldPath::of("metadata.namespace"),
-                    message,
-                ));
-            }
+            self.refuse_other_namespace(object, build);
         } else {
-            if object.group() == ADMISSION && object.kind().ends_with("WebhookConfiguration") {
-                self.adopt_webhooks(object, build.kube_version);
+            if [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].contains(&GroupKind::of(object)) {
+                self.prefix_name(object);
+                fill_webhook_defaults(object, build.kube_version);
             }
             upgrade_early(object, build);
         }
-        let keeps_own_annotations = object.is("", "Service") || object.is("", "Secret");
-        resources::stamp(
-            object,
-            &stamp,
-            Winner::Stamp,
-            if keeps_own_annotations {
-                Winner::Object
-            } else {
-                Winner::Stamp
-            },
-        );
+
+        stamp.add_labels_to(object, Winner::Stamp);
+        if object.is("", "Service") || object.is("", "Secret") {
+            stamp.add_annotations_to(object, Winner::Object);
+        } else {
+            stamp.add_annotations_to(object, Winner::Stamp);
+        }
     }
 
-    fn adopt_webhooks(&self, object: &mut Object, release: KubeVersion) {
-        if object.annotation(self.scheme.spell(scheme::NO_PREFIX)) != Some("true")
-            && !object.name().is_empty()
-        {
-            let name = shorten(
-                &format!("{}-{}", self.namespace, object.name()),
-                names::OBJECT,
-            );
-            object.body_mut()["metadata"]["name"] = name.into();
+    fn refuse_other_namespace(&self, object: &Object, build: &mut Build<'_>) {
+        let own = self.namespace;
+        if object.namespace().is_some_and(|namespace| namespace != own) {
+            let field = FieldPath::of("metadata.namespace");
+            let message = format!("Juju puts custom resources in the model's namespace, {own}");
+            build.report(object.error(codes::JUJU_FIXED_KEY, &field, message));
         }
-        if release < WEBHOOKS_V1 {
+    }
+
+    fn prefix_name(&self, object: &mut Object) {
+        let opts_out = object.annotation(self.scheme.spell(scheme::NO_PREFIX)) == Some("true");
+        if opts_out || object.name().is_empty() {
             return;
         }
-        let is_mutating = object.kind().starts_with("Mutating");
-        let webhooks = object
-            .body_mut()
-            .at_mut("webhooks")
-            .map_or(&mut [][..], ValueExt::items_mut);
-        for webhook in webhooks.iter_mut().filter(|webhook| webhook.is_object()) {
-            if webhook["admissionReviewVersions"].is_zero() {
-                webhook["admissionReviewVersions"] = json!(["v1beta1"]);
-            }
-            if is_mutating && webhook["sideEffects"].is_zero() {
-                webhook["sideEffects"] = "NoneOnDryRun".into();
-            }
+        let name = format!("{}-{}", self.namespace, object.name());
+        object.body_mut()["metadata"]["name"] = shorten(&name, names::OBJECT).into();
+    }
+}
+
+/// Fills in the fields that v1 requires and v1beta1 did not.
+fn fill_webhook_defaults(object: &mut Object, release: KubeVersion) {
+    if release < WEBHOOKS_V1 {
+        return;
+    }
+    let is_mutating = GroupKind::of(object) == MUTATING_WEBHOOKS;
+    let Some(webhooks) = object.body_mut().at_mut("webhooks") else {
+        return;
+    };
+    for webhook in webhooks.items_mut() {
+        if !webhook.is_object() {
+            continue;
+        }
+        if webhook["admissionReviewVersions"].is_zero() {
+            webhook["admissionReviewVersions"] = json!(["v1beta1"]);
+        }
+        if is_mutating && webhook["sideEffects"].is_zero() {
+            webhook["sideEffects"] = "NoneOnDryRun".into();
         }
     }
 }
 
-/// Juju moves to these kinds' v1 as soon as a release serves it, not only when their beta is gone.
 fn upgrade_early(object: &mut Object, build: &mut Build<'_>) {
-    if EARLY_UPGRADES
+    let kind = GroupKind::of(object);
+    let is_due = EARLY_UPGRADES
         .iter()
-        .any(|(kind, since)| *kind == object.kind() && *since <= build.kube_version)
-    {
-        let mut converted = vec![object.clone()];
-        upgrade::upgrade(
-            &mut converted,
-            build.kube_version.max(BETAS_GONE),
-            Removed::Drop,
-            &mut build.diagnostics,
-        );
-        converted
-            .into_iter()
-            .for_each(|converted| *object = converted);
+        .any(|row| row.kind == kind && row.since <= build.kube_version);
+    if !is_due {
+        return;
+    }
+    let target = build.kube_version.max(BETAS_GONE);
+    let mut objects = vec![object.clone()];
+    upgrade::upgrade(&mut objects, target, Removed::Drop, &mut build.diagnostics);
+    if let Some(upgraded) = objects.pop() {
+        *object = upgraded;
     }
 }

@@ -1,48 +1,63 @@
 //! Juju's labels and annotations, in their current and legacy spellings.
 
 use crate::config::StringMap;
-use crate::render::build::{Stamp, map_of, merged};
 use crate::render::names::{self, shorten};
+use crate::render::stamp::{MetadataStamp, map_of, merged};
 
 /// A label or annotation key.
 #[derive(Clone, Copy)]
-pub struct Key {
+pub struct JujuKey {
     pub current: &'static str,
     pub legacy: &'static str,
 }
 
-const fn key(current: &'static str, legacy: &'static str) -> Key {
-    Key { current, legacy }
-}
+pub const APP: JujuKey = JujuKey {
+    current: "app.kubernetes.io/name",
+    legacy: "juju-app",
+};
+pub const MODEL: JujuKey = JujuKey {
+    current: "model.juju.is/name",
+    legacy: "juju-model",
+};
+pub const OPERATOR: JujuKey = JujuKey {
+    current: "operator.juju.is/name",
+    legacy: "juju-operator",
+};
+pub const STORAGE: JujuKey = JujuKey {
+    current: "storage.juju.is/name",
+    legacy: "juju-storage",
+};
+pub const VERSION: JujuKey = JujuKey {
+    current: "juju.is/version",
+    legacy: "juju-version",
+};
+pub const CHARM_VERSION: JujuKey = JujuKey {
+    current: "charm.juju.is/modified-version",
+    legacy: "juju.io/charm-modified-version",
+};
+pub const UUID: JujuKey = JujuKey {
+    current: "app.juju.is/uuid",
+    legacy: "juju-app-uuid",
+};
+pub const NO_PREFIX: JujuKey = JujuKey {
+    current: "model.juju.is/disable-prefix",
+    legacy: "juju.io/disable-name-prefix",
+};
+const CONTROLLER_ID: JujuKey = JujuKey {
+    current: "controller.juju.is/id",
+    legacy: "juju.io/controller",
+};
+const MODEL_ID: JujuKey = JujuKey {
+    current: "model.juju.is/id",
+    legacy: "juju-model",
+};
 
-pub const APP: Key = key("app.kubernetes.io/name", "juju-app");
-pub const MODEL: Key = key("model.juju.is/name", "juju-model");
-pub const OPERATOR: Key = key("operator.juju.is/name", "juju-operator");
-pub const STORAGE: Key = key("storage.juju.is/name", "juju-storage");
-pub const VERSION: Key = key("juju.is/version", "juju-version");
-pub const CHARM_VERSION: Key = key(
-    "charm.juju.is/modified-version",
-    "juju.io/charm-modified-version",
-);
-pub const UUID: Key = key("app.juju.is/uuid", "juju-app-uuid");
-pub const NO_PREFIX: Key = key(
-    "model.juju.is/disable-prefix",
-    "juju.io/disable-name-prefix",
-);
-
-/// The resource tags that are renamed when they become annotations.
-const RENAMED_TAGS: [(&str, Key); 2] = [
-    (
-        "juju-controller-uuid",
-        key("controller.juju.is/id", "juju.io/controller"),
-    ),
-    ("juju-model-uuid", key("model.juju.is/id", "juju-model")),
-];
-
+/// The label that marks an object as Juju's.
 pub fn managed() -> StringMap {
     map_of(&[("app.kubernetes.io/managed-by", "juju")])
 }
 
+/// The annotations that Juju gives every pod.
 pub fn pod_security() -> StringMap {
     map_of(&[
         (
@@ -53,15 +68,16 @@ pub fn pod_security() -> StringMap {
     ])
 }
 
-pub struct Scheme<'s> {
+/// The labels and annotations of one app, in the spelling that its model uses.
+pub struct LabelScheme<'s> {
     pub is_legacy: bool,
     pub app: &'s str,
     pub model: &'s str,
     pub resource_tags: &'s StringMap,
 }
 
-impl Scheme<'_> {
-    pub fn spell(&self, key: Key) -> &'static str {
+impl LabelScheme<'_> {
+    pub fn spell(&self, key: JujuKey) -> &'static str {
         if self.is_legacy {
             key.legacy
         } else {
@@ -69,24 +85,25 @@ impl Scheme<'_> {
         }
     }
 
-    pub fn annotation(&self, key: Key, value: &str) -> StringMap {
+    pub fn annotation(&self, key: JujuKey, value: &str) -> StringMap {
         map_of(&[(self.spell(key), value)])
     }
 
-    pub fn label(&self, key: Key, value: &str) -> StringMap {
+    pub fn label(&self, key: JujuKey, value: &str) -> StringMap {
         self.annotation(key, &shorten(value, names::LABEL))
     }
 
     pub fn as_annotations(&self, tags: &StringMap) -> StringMap {
-        let renamed = |tag: &str| {
-            RENAMED_TAGS
-                .iter()
-                .find(|(name, _)| *name == tag)
-                .map(|(_, key)| self.spell(*key))
-        };
-        tags.iter()
-            .map(|(tag, value)| (renamed(tag).unwrap_or(tag).to_owned(), value.clone()))
-            .collect()
+        let mut annotations = StringMap::new();
+        for (tag, value) in tags {
+            let key = match tag.as_str() {
+                "juju-controller-uuid" => self.spell(CONTROLLER_ID),
+                "juju-model-uuid" => self.spell(MODEL_ID),
+                other => other,
+            };
+            annotations.insert(key.to_owned(), value.clone());
+        }
+        annotations
     }
 
     pub fn app_selector(&self) -> StringMap {
@@ -102,27 +119,25 @@ impl Scheme<'_> {
     }
 
     /// The stamp of objects that belong to the pods with this selector.
-    pub fn stamp(&self, selector: StringMap) -> Stamp {
+    pub fn stamp(&self, selector: StringMap) -> MetadataStamp {
         let labels = if self.is_legacy {
             selector
         } else {
             merged(&[&selector, &managed()])
         };
-        Stamp {
+        MetadataStamp {
             labels,
             annotations: self.as_annotations(self.resource_tags),
         }
     }
 
-    pub fn app_stamp(&self) -> Stamp {
+    pub fn app_stamp(&self) -> MetadataStamp {
         self.stamp(self.app_selector())
     }
 
-    /// For cluster-scoped objects.
-    pub fn global_stamp(&self) -> Stamp {
-        self.stamp(merged(&[
-            &self.app_selector(),
-            &self.label(MODEL, self.model),
-        ]))
+    /// The stamp of cluster-scoped objects.
+    pub fn global_stamp(&self) -> MetadataStamp {
+        let model = self.label(MODEL, self.model);
+        self.stamp(merged(&[&self.app_selector(), &model]))
     }
 }

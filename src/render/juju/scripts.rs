@@ -2,7 +2,8 @@
 
 use k8s_openapi::api::core::v1::Container;
 
-use super::DATA_DIR;
+/// The folder in which Juju's agent keeps its files.
+pub const DATA_DIR: &str = "/var/lib/juju";
 
 /// A container that runs one script.
 pub fn container(name: &str, image: &str, script: String) -> Container {
@@ -22,17 +23,17 @@ pub fn copy_agent() -> String {
 
 /// An app's name holds only letters, digits and `-`, so it needs no quoting.
 pub fn run_operator(app: &str) -> String {
-    format!(
-        "{}exec {DATA_DIR}/tools/jujud caasoperator --application-name={app} --debug\n",
-        install("/opt/juju/jujud")
-    )
+    let install = install("/opt/juju/jujud");
+    format!("{install}exec {DATA_DIR}/tools/jujud caasoperator --application-name={app} --debug\n")
 }
 
 pub fn init_unit() -> String {
+    let install = install("/opt/jujud");
     let agent = format!("{DATA_DIR}/tools/jujud");
     format!(
-        "{}{agent} help commands | grep -q caas-unit-init || exit 0\nexec {agent} caas-unit-init --debug --wait\n",
-        install("/opt/jujud")
+        "{install}\
+         {agent} help commands | grep -q caas-unit-init || exit 0\n\
+         exec {agent} caas-unit-init --debug --wait\n"
     )
 }
 
@@ -40,6 +41,8 @@ pub fn init_unit() -> String {
 fn install(agent: &str) -> String {
     let tools = format!("{DATA_DIR}/tools");
     format!(
-        "export JUJU_DATA_DIR={DATA_DIR} JUJU_TOOLS_DIR={tools}\nmkdir -p {tools}\ncp {agent} {tools}/jujud\n"
+        "export JUJU_DATA_DIR={DATA_DIR} JUJU_TOOLS_DIR={tools}\n\
+         mkdir -p {tools}\n\
+         cp {agent} {tools}/jujud\n"
     )
 }

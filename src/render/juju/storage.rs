@@ -4,16 +4,24 @@ use k8s_openapi::api::core::v1::{
     EmptyDirVolumeSource, PersistentVolumeClaim, PersistentVolumeClaimSpec,
 };
 use k8s_openapi::api::storage::v1::StorageClass;
+use serde_json::Value;
 
-use super::{DATA_DIR, Model, empty_dir, looks_legacy, scheme};
-use crate::config::{self, Exact, JujuStorage, Place, Provider, Storage, StringMap, WorkloadType};
-use crate::diagnostic::Code;
+use super::model::{Model, looks_legacy};
+use super::scripts::DATA_DIR;
+use super::{dump, scheme};
+use crate::config::{
+    self, Exact, JujuStorage, Operator, Place, Provider, Storage, StringMap, WorkloadType,
+};
+use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
-use crate::render::build::{Build, Stamp, made_from, merged};
+use crate::render::build::Build;
+use crate::render::codes;
+use crate::render::links::FieldLinks;
 use crate::render::names::{self, shorten};
-use crate::render::pod::{Pod, mount_of};
-use crate::render::storage::Disk;
+use crate::render::pod::{PodDraft, empty_dir, mount_of};
+use crate::render::stamp::{MetadataStamp, copy_unless_empty, merged};
+use crate::render::storage::{StorageEntry, add_claim_template};
 
 /// Annotations that tie a claim to its volume, or to the tool that applied it.
 const BOUND_PREFIXES: [&str; 4] = [
@@ -31,81 +39,73 @@ static NO_POOL: JujuStorage = JujuStorage {
     tags: StringMap::new(),
 };
 
-fn pool(storage: &Storage) -> &JujuStorage {
+/// What a Juju storage pool adds to this storage.
+fn pool_of(storage: &Storage) -> &JujuStorage {
     storage.juju.as_ref().unwrap_or(&NO_POOL)
 }
 
-impl<'m> Model<'m> {
-    /// The operator's claim template, from its `storage` or from an existing claim, mounted at `agents`.
+impl Model<'_> {
+    /// Adds the operator's claim template, from its `storage` or from an existing claim.
     pub(super) fn add_charm_storage(
         &self,
-        storage: Option<&Storage>,
-        agents: &str,
-        place: &Place<'m>,
-        pod: &mut Pod<'m>,
+        operator: &Operator,
+        mount_path: &str,
+        operator_place: &Place<'_>,
+        pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {
         let name = if looks_legacy(&self.operator_name) {
-            format!("{}-operator-volume", build.app)
+            shorten(&format!("{}-operator-volume", build.app), names::LABEL)
         } else {
-            "charm".into()
+            "charm".to_owned()
         };
-        let name = shorten(&name, names::LABEL);
-        let (claim, place) = match Disk::all(
-            storage.map(|it| (it, place.clone())).into_iter().collect(),
-            build,
-        )
-        .pop()
-        {
-            Some(disk) => (Some(self.charm_claim(&disk, &name, build)), disk.place),
-            None => (
-                self.existing_claim(&name, build),
-                self.place.at("existingClaim"),
-            ),
+        let place;
+        let claim = match &operator.storage {
+            Some(storage) => {
+                place = operator_place.at("storage");
+                let entry = StorageEntry::check(storage, place.clone(), build);
+                Some(self.charm_claim(&entry, &name, build))
+            }
+            None => {
+                place = self.place.at("existingClaim");
+                self.existing_claim(&name, build)
+            }
         };
         if let Some(claim) = claim {
-            pod.add_claim_template(claim, &place);
-            pod.mount(&mount_of(&name, agents), None, &place, build);
+            add_claim_template(pod, claim, &place);
+            pod.mount(&mount_of(&name, mount_path), None, &place, build);
         }
     }
 
     fn charm_claim(
         &self,
-        disk: &Disk<'_, '_>,
+        entry: &StorageEntry<'_, '_>,
         name: &str,
         build: &mut Build<'_>,
     ) -> PersistentVolumeClaim {
-        let storage = disk.config;
-        let fixed = [
-            ("name", storage.name.is_some()),
-            ("mountPath", storage.mount_path.is_some()),
-            ("readOnly", storage.read_only),
-            ("containers", storage.containers.is_some()),
-            (
-                "juju.provider",
-                pool(storage).provider != Provider::Kubernetes,
-            ),
-        ];
-        for (key, _) in fixed.iter().filter(|(_, is_set)| *is_set) {
-            build.report(disk.place.at(key).error(
-                Code::UNSORTED,
-                "Juju decides this for the operator's storage",
-            ));
+        for key in keys_that_juju_decides(entry.config) {
+            let message = "Juju decides this for the operator's storage";
+            build.report(entry.place.at(key).error(codes::JUJU_FIXED_KEY, message));
         }
-        let stamp = Stamp::default().annotated(&self.scheme.as_annotations(&pool(storage).tags));
-        disk.claim(stamp.named(name), self.storage_class(disk, "Delete", build))
+        let annotations = self.scheme.as_annotations(&pool_of(entry.config).tags);
+        let stamp = MetadataStamp::default().annotated(&annotations);
+        let class = self.storage_class(entry, "Delete", build);
+        entry.claim(stamp.named(name), class)
     }
 
     /// Juju copies the whole claim. What binds it to one volume is left out, or no new claim could ever bind.
     fn existing_claim(&self, name: &str, build: &mut Build<'_>) -> Option<PersistentVolumeClaim> {
-        let (spec, stamp) = match &self.config.existing_claim {
-            Some(spec) => (PersistentVolumeClaimSpec::clone(spec), Stamp::default()),
-            None => read_claim(self.dump.find("", "PersistentVolumeClaim", name)?, build)?,
+        let mut stamp = MetadataStamp::default();
+        let mut spec = match &self.config.existing_claim {
+            Some(spec) => PersistentVolumeClaimSpec::clone(spec),
+            None => {
+                let live = self.dump.find(dump::CLAIM, name)?;
+                stamp.labels = unbound_entries(live.body().at("metadata.labels"));
+                stamp.annotations = unbound_entries(live.body().at("metadata.annotations"));
+                read_claim_spec(live, build)?
+            }
         };
-        let spec = PersistentVolumeClaimSpec {
-            volume_name: None,
-            ..spec
-        };
+        spec.volume_name = None;
         Some(PersistentVolumeClaim {
             metadata: stamp.named(name),
             spec: Some(spec),
@@ -113,161 +113,185 @@ impl<'m> Model<'m> {
         })
     }
 
+    /// Adds and mounts the workload's storage.
     pub(super) fn add_filesystems(
         &self,
-        disks: &[Disk<'_, 'm>],
-        (kind, uuid): (WorkloadType, &str),
-        pod: &mut Pod<'m>,
+        entries: &[StorageEntry<'_, '_>],
+        workload_type: WorkloadType,
+        uuid: &str,
+        pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {
-        for (index, disk) in disks.iter().enumerate() {
-            let name = match (pool(disk.config).provider, kind) {
-                (Provider::Kubernetes, WorkloadType::Stateful)
-                    if looks_legacy(&self.workload_name) =>
-                {
-                    format!("juju-{}-{index}", disk.name)
-                }
-                (Provider::Kubernetes, _) => format!("{}-{uuid}", disk.name),
-                _ => format!("{}-{index}", disk.name),
+        let is_stateful = workload_type == WorkloadType::Stateful;
+        for (index, entry) in entries.iter().enumerate() {
+            let is_claim = pool_of(entry.config).provider == Provider::Kubernetes;
+            let is_shared_claim = is_claim && !is_stateful;
+            if entry.config.read_only && !is_shared_claim {
+                let key = entry.place.at("readOnly");
+                let message = "Juju ignores this, except on a claim that all pods share";
+                build.report(key.warning(codes::JUJU_IGNORED_KEY, message));
+            }
+
+            let full_name = if !is_claim {
+                format!("{}-{index}", entry.name)
+            } else if is_stateful && looks_legacy(&self.workload_name) {
+                format!("juju-{}-{index}", entry.name)
+            } else {
+                format!("{}-{uuid}", entry.name)
             };
-            let name = shorten(&name, names::LABEL);
-            self.add_filesystem(disk, &name, kind, pod, build);
-            let default_path =
-                || format!("{DATA_DIR}/storage/fs/{}/{}/{index}", build.app, disk.name);
-            let mount = mount_of(
-                &name,
-                &disk.config.mount_path.clone().unwrap_or_else(default_path),
-            );
-            pod.mount(
-                &mount,
-                disk.config.containers.as_deref(),
-                &disk.place,
-                build,
-            );
+            let name = shorten(&full_name, names::LABEL);
+            if is_claim {
+                self.add_claim(entry, &name, workload_type, pod, build);
+            } else {
+                pod.add_volume(empty_dir(&name, empty_dir_source(entry)), &entry.place);
+            }
+
+            let path = match &entry.config.mount_path {
+                Some(path) => path.clone(),
+                None => format!("{DATA_DIR}/storage/fs/{}/{}/{index}", build.app, entry.name),
+            };
+            let containers = entry.config.containers.as_deref();
+            pod.mount(&mount_of(&name, &path), containers, &entry.place, build);
         }
     }
 
-    fn add_filesystem(
+    fn add_claim(
         &self,
-        disk: &Disk<'_, 'm>,
+        entry: &StorageEntry<'_, '_>,
         name: &str,
-        kind: WorkloadType,
-        pod: &mut Pod<'m>,
+        workload_type: WorkloadType,
+        pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {
-        let pool = pool(disk.config);
-        if disk.config.read_only
-            && (kind == WorkloadType::Stateful || pool.provider != Provider::Kubernetes)
-        {
-            build.report(disk.place.at("readOnly").warning(
-                Code::UNSORTED,
-                "Juju ignores this, except on a claim that all pods share",
-            ));
-        }
-        if pool.provider != Provider::Kubernetes {
-            let medium = (pool.provider == Provider::Tmpfs)
-                .then(|| pool.medium.clone().unwrap_or_else(|| "Memory".into()));
-            let source = EmptyDirVolumeSource {
-                medium,
-                size_limit: Some(disk.size.clone()),
-            };
-            return pod.add_volume(empty_dir(name, source), disk.place.clone());
-        }
-        let stamp = Stamp {
-            labels: merged(&[
-                &self.scheme.label(scheme::STORAGE, disk.name),
-                &scheme::managed(),
-            ]),
-            annotations: merged(&[
-                &self.scheme.as_annotations(&pool.tags),
-                &self.scheme.annotation(scheme::STORAGE, disk.name),
-            ]),
+        let name_label = self.scheme.label(scheme::STORAGE, entry.name);
+        let name_annotation = self.scheme.annotation(scheme::STORAGE, entry.name);
+        let tags = self.scheme.as_annotations(&pool_of(entry.config).tags);
+        let stamp = MetadataStamp {
+            labels: merged(&[&name_label, &scheme::managed()]),
+            annotations: merged(&[&tags, &name_annotation]),
         };
-        let class = self.storage_class(disk, "Retain", build);
-        if kind == WorkloadType::Stateful {
-            pod.add_claim_template(disk.claim(stamp.named(name), class), &disk.place);
+        let class = self.storage_class(entry, "Retain", build);
+        if workload_type == WorkloadType::Stateful {
+            add_claim_template(pod, entry.claim(stamp.named(name), class), &entry.place);
         } else {
-            disk.share(
-                &disk.claim(build.metadata(&stamp, name, names::OBJECT), class),
-                name,
-                pod,
-                build,
-            );
+            let claim = entry.claim(build.metadata(&stamp, name, names::OBJECT), class);
+            entry.share(&claim, name, pod, build);
         }
     }
 
-    /// The model's own class if it exists, else the plain one, else a new one. `None` after an error.
+    /// The model's own class if it exists, else the plain one, else a new one. It is `None` after an error.
     fn storage_class(
         &self,
-        disk: &Disk<'_, '_>,
+        entry: &StorageEntry<'_, '_>,
         reclaim_policy: &str,
         build: &mut Build<'_>,
     ) -> Option<String> {
-        let (key, pool) = (disk.place.at("class"), pool(disk.config));
-        let Some(class) = &disk.config.class else {
-            return build
-                .refuse(key.error(Code::UNSORTED, "with `spec.juju` this key is required"));
+        let key = entry.place.at("class");
+        let Some(plain) = &entry.config.class else {
+            let message = "with `spec.juju` this key is required";
+            return build.refuse(key.error(config::codes::MISSING_KEY, message));
         };
-        let own = shorten(&format!("{}-{class}", self.namespace), names::OBJECT);
-        let known = self
-            .config
-            .storage_classes
-            .clone()
-            .or_else(|| self.dump.storage_classes());
-        let is_rendered =
-            |object: &Object| object.is("storage.k8s.io", "StorageClass") && object.name() == own;
-        let exists = |name| known.as_ref().is_some_and(|known| known.contains(name));
-        match &pool.provisioner {
-            _ if exists(&own) || build.objects.iter().any(is_rendered) => Some(own),
-            _ if exists(class) => Some(class.clone()),
-            Some(provisioner) => {
-                let new = StorageClass {
-                    metadata: Stamp::of_labels(self.scheme.label(scheme::MODEL, self.scheme.model))
-                        .named(&own),
-                    provisioner: provisioner.clone(),
-                    parameters: Some(pool.parameters.clone())
-                        .filter(|parameters| !parameters.is_empty()),
-                    reclaim_policy: Some(reclaim_policy.into()),
-                    ..StorageClass::default()
-                };
-                let keys = [
-                    ("metadata.name", "class"),
-                    ("provisioner", "juju.provisioner"),
-                    ("parameters", "juju.parameters"),
-                ];
-                build.add(&new, made_from(&disk.place, &keys));
-                Some(own)
-            }
-            None if known.is_none() => Some(class.clone()),
-            None => {
-                let problem = key.error(
-                    Code::UNSORTED,
-                    format!("the cluster has no StorageClass {own} or {class}"),
-                );
-                build.refuse(problem.with_help(
-                    "name one that exists, or set `juju.provisioner` here to render one",
-                ))
-            }
+        let own = shorten(&format!("{}-{plain}", self.namespace), names::OBJECT);
+        let configured = self.config.storage_classes.as_deref();
+        let known = configured.or(self.dump.storage_classes());
+        let existing = known.unwrap_or_default();
+
+        if existing.contains(&own) || is_class_rendered(&own, build) {
+            return Some(own);
         }
+        if existing.contains(plain) {
+            return Some(plain.clone());
+        }
+        if let Some(provisioner) = &pool_of(entry.config).provisioner {
+            self.render_storage_class(entry, &own, provisioner, reclaim_policy, build);
+            return Some(own);
+        }
+        // With nothing known about the cluster's classes, the config is taken at its word.
+        if known.is_none() {
+            return Some(plain.clone());
+        }
+        let message = format!("the cluster has no StorageClass {own} or {plain}");
+        let help = "name one that exists, or set `juju.provisioner` here to render one";
+        let problem = key.error(codes::JUJU_MISSING_STORAGE_CLASS, message);
+        build.refuse(problem.with_help(help))
+    }
+
+    fn render_storage_class(
+        &self,
+        entry: &StorageEntry<'_, '_>,
+        name: &str,
+        provisioner: &str,
+        reclaim_policy: &str,
+        build: &mut Build<'_>,
+    ) {
+        let labels = self.scheme.label(scheme::MODEL, self.scheme.model);
+        let class = StorageClass {
+            metadata: MetadataStamp::of_labels(labels).named(name),
+            provisioner: provisioner.to_owned(),
+            parameters: copy_unless_empty(&pool_of(entry.config).parameters),
+            reclaim_policy: Some(reclaim_policy.into()),
+            ..StorageClass::default()
+        };
+        let mut links = FieldLinks::default();
+        links.add("metadata.name", &entry.place.at("class"));
+        links.add("provisioner", &entry.place.at("juju.provisioner"));
+        links.add("parameters", &entry.place.at("juju.parameters"));
+        build.add(&class, links.into_origin(&entry.place));
     }
 }
 
-fn read_claim(claim: &Object, build: &mut Build<'_>) -> Option<(PersistentVolumeClaimSpec, Stamp)> {
+/// The keys that this storage sets, of those that an operator's storage may not.
+fn keys_that_juju_decides(storage: &Storage) -> Vec<&'static str> {
+    let mut keys = Vec::new();
+    if storage.name.is_some() {
+        keys.push("name");
+    }
+    if storage.mount_path.is_some() {
+        keys.push("mountPath");
+    }
+    if storage.read_only {
+        keys.push("readOnly");
+    }
+    if storage.containers.is_some() {
+        keys.push("containers");
+    }
+    if pool_of(storage).provider != Provider::Kubernetes {
+        keys.push("juju.provider");
+    }
+    keys
+}
+
+fn empty_dir_source(entry: &StorageEntry<'_, '_>) -> EmptyDirVolumeSource {
+    let pool = pool_of(entry.config);
+    let medium = match pool.provider {
+        Provider::Tmpfs => Some(pool.medium.as_deref().unwrap_or("Memory").to_owned()),
+        Provider::Rootfs | Provider::Kubernetes => None,
+    };
+    EmptyDirVolumeSource {
+        medium,
+        size_limit: Some(entry.size.clone()),
+    }
+}
+
+fn is_class_rendered(name: &str, build: &Build<'_>) -> bool {
+    let mut objects = build.objects.iter();
+    objects.any(|object| GroupKind::of(object) == dump::STORAGE_CLASS && object.name() == name)
+}
+
+fn read_claim_spec(claim: &Object, build: &mut Build<'_>) -> Option<PersistentVolumeClaimSpec> {
     let origin = claim.origin().inside(&FieldPath::of("spec"));
     let spec: Exact<PersistentVolumeClaimSpec> =
         config::decode(&claim.body()["spec"], &origin, &mut build.diagnostics).ok()?;
-    let [labels, annotations] = ["labels", "annotations"].map(|map| {
-        let entries = claim.body()["metadata"][map].entries();
-        let kept =
-            entries.filter(|(key, _)| !BOUND_PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
-        kept.map(|(key, value)| (key.clone(), value.text().to_owned()))
-            .collect()
-    });
-    Some((
-        PersistentVolumeClaimSpec::clone(&spec),
-        Stamp {
-            labels,
-            annotations,
-        },
-    ))
+    Some(PersistentVolumeClaimSpec::clone(&spec))
+}
+
+/// The labels or annotations of a live claim that a new claim may have too.
+fn unbound_entries(map: &Value) -> StringMap {
+    let mut kept = StringMap::new();
+    for (key, value) in map.entries() {
+        if !BOUND_PREFIXES.iter().any(|prefix| key.starts_with(prefix)) {
+            kept.insert(key.clone(), value.text().to_owned());
+        }
+    }
+    kept
 }

@@ -1,84 +1,74 @@
 //! Juju's workload: the charm's own pods, with the agent slipped in.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapVolumeSource, Container, EmptyDirVolumeSource, KeyToPath, SecurityContext, ServicePort,
+    ConfigMapVolumeSource, Container, EmptyDirVolumeSource, KeyToPath, SecurityContext,
 };
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::json;
 
-use super::{DATA_DIR, Model, answer, empty_dir, file_mount, scheme, scripts};
-use crate::config::{
-    IngressSettings, Place, PodManagement, ServiceSettings, Workload, WorkloadType, unwrapped,
-};
-use crate::diagnostic::Code;
-use crate::render::build::{Build, Stamp, map_of, merged};
+use super::model::{Model, answer};
+use super::scripts::{self, DATA_DIR};
+use super::{dump, scheme};
+use crate::config::{self, ConfigFiles, Place, PodManagement, Workload, WorkloadType, unwrapped};
+use crate::kube::GroupKind;
+use crate::render::build::Build;
+use crate::render::codes;
 use crate::render::controller::{self, Controller};
+use crate::render::files::FileSet;
 use crate::render::names::{self, shorten};
-use crate::render::network::{self, Backend, Route};
-use crate::render::pod::{Pod, Stage, mount_of};
-use crate::render::rbac::Account;
-use crate::render::storage::Disk;
-use crate::render::{files, secrets};
+use crate::render::pod::{ContainerStage, PodDraft, empty_dir, file_mount, mount_of};
+use crate::render::rbac::{Account, ClusterGrant};
+use crate::render::registry::{self, Login};
+use crate::render::stamp::{MetadataStamp, merged};
+use crate::render::storage::StorageEntry;
 
 const DATA_VOLUME: &str = "juju-data-dir";
-const POD_INIT: &str = "juju-pod-init";
+const AGENT_CONTAINER: &str = "juju-pod-init";
+const UUID_DIGITS: usize = 8;
 
-impl<'m> Model<'m> {
-    pub fn render_workload(&self, workload: &Workload, place: &Place<'m>, build: &mut Build<'_>) {
-        let kind = self.workload_type(workload, place, build);
-        let (name, uuid) = (self.workload_name.as_str(), self.app_uuid(kind, build));
+impl Model<'_> {
+    pub fn render_workload(&self, workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) {
+        let workload_type = self.workload_type(workload, place, build);
+        let uuid = self.app_uuid(workload_type, build);
         let charm_version = self.config.charm_modified_version.to_string();
-        let stamp = self.stamp().annotated(
-            &self
-                .scheme
-                .annotation(scheme::CHARM_VERSION, &charm_version),
-        );
+        let charm_annotation = self
+            .scheme
+            .annotation(scheme::CHARM_VERSION, &charm_version);
+        let stamp = self.stamp().annotated(&charm_annotation);
 
         let mut pod = self.workload_pod(workload, place);
         self.add_account(workload, place, &mut pod, build);
-        self.add_pull_secrets(workload, place, &mut pod, build);
+        self.add_logins(workload, place, &mut pod, build);
+        pod.add_pull_secrets(&workload.image_pull_secrets, &place.at("imagePullSecrets"));
+        self.add_agent_pull_secret(&mut pod);
         for (config, place) in workload.config.placed(&place.at("config")) {
-            let item = |file: &String| KeyToPath {
-                key: file.clone(),
-                path: file.clone(),
-                mode: config.mode,
+            let set = config.name.as_deref().unwrap_or("files");
+            let name = format!("{}-{set}-config", self.workload_name);
+            let files = FileSet {
+                config,
+                place,
+                name,
             };
-            let source = ConfigMapVolumeSource {
-                items: Some(config.files.keys().map(item).collect()),
-                ..Default::default()
-            };
-            let name = format!(
-                "{name}-{}-config",
-                config.name.as_deref().unwrap_or("files")
-            );
-            files::render((config, place), &name, source, &stamp, &mut pod, build);
+            files.render(listing_each_file(config), &stamp, &mut pod, build);
         }
-        let disks = Disk::all(place.at("storage").each(&workload.storage).collect(), build);
-        self.add_filesystems(&disks, (kind, &uuid), &mut pod, build);
+        let storage = StorageEntry::check_all(&workload.storage, &place.at("storage"), build);
+        self.add_filesystems(&storage, workload_type, &uuid, &mut pod, build);
 
-        let annotations = merged(&[&stamp.annotations, &scheme::pod_security()]);
-        let mut template = Stamp {
-            labels: self.scheme.app_selector(),
-            annotations,
-        }
-        .unnamed();
-        template.generate_name = (kind != WorkloadType::Stateful)
-            .then(|| format!("{}-", shorten(name, names::OBJECT - 1)));
+        let headless_service = self.expose(workload, workload_type, place, build);
+        let pod_management = workload
+            .pod_management_policy
+            .unwrap_or(PodManagement::Parallel);
         let controller = Controller {
-            kind,
-            name,
+            workload_type,
+            name: &self.workload_name,
             stamp: stamp.annotated(&self.scheme.annotation(scheme::UUID, &uuid)),
             selector: self.scheme.app_selector(),
-            template,
+            pod_metadata: self.pod_metadata(workload_type, &stamp),
             replicas: workload.replicas,
             revision_history_limit: Some(0),
             update_strategy: workload.update_strategy.as_ref(),
-            service_name: self
-                .expose(workload, kind, place, build)
-                .unwrap_or_default(),
-            pod_management: workload
-                .pod_management_policy
-                .or(Some(PodManagement::Parallel)),
+            service_name: headless_service.unwrap_or_default(),
+            pod_management: Some(pod_management),
         };
         controller.render(pod, place, build);
     }
@@ -89,332 +79,240 @@ impl<'m> Model<'m> {
         place: &Place<'_>,
         build: &mut Build<'_>,
     ) -> WorkloadType {
-        let seen = self.dump.holds(
-            "apps",
-            "StatefulSet",
-            &shorten(&self.workload_name, names::STATEFUL_SET),
-        );
-        if answer(
-            &self.place.at("existingStatefulSet"),
-            self.config.existing_stateful_set,
-            seen,
-            build,
-        ) != Some(true)
-        {
+        let key = self.place.at("existingStatefulSet");
+        let name = shorten(&self.workload_name, names::STATEFUL_SET);
+        let seen = self.dump.holds(dump::STATEFUL_SET, &name);
+        let is_stateful_set = answer(&key, self.config.existing_stateful_set, seen, build);
+        if is_stateful_set != Some(true) {
             return controller::type_of(workload, place, build);
         }
-        if workload
-            .workload_type
-            .is_some_and(|written| written != WorkloadType::Stateful)
+        if let Some(written) = workload.workload_type
+            && written != WorkloadType::Stateful
         {
-            build.report(place.at("type").warning(
-                Code::UNSORTED,
-                "the workload exists as a StatefulSet, so as in Juju it stays `stateful`",
-            ));
+            let message = "the workload exists as a StatefulSet, so as in Juju it stays `stateful`";
+            build.report(place.at("type").warning(codes::JUJU_IGNORED_KEY, message));
         }
         WorkloadType::Stateful
     }
 
     /// Juju draws it at random for a new app. dryrig derives it, so that every render gives the same.
-    fn app_uuid(&self, kind: WorkloadType, build: &mut Build<'_>) -> String {
-        let (key, configured) = (self.place.at("appUUID"), self.config.app_uuid.clone());
-        let is_valid = |uuid: &String| {
-            uuid.len() == 8 && uuid.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
-        };
-        if !configured.iter().all(is_valid) {
-            build.report(key.error(
-                Code::UNSORTED,
-                "must be eight lower-case hexadecimal digits",
-            ));
-            return "0".repeat(8);
+    fn app_uuid(&self, workload_type: WorkloadType, build: &mut Build<'_>) -> String {
+        let key = self.place.at("appUUID");
+        let configured = self.config.app_uuid.as_deref();
+        if configured.is_some_and(|uuid| !is_app_uuid(uuid)) {
+            let message = "must be eight lower-case hexadecimal digits";
+            build.report(key.error(config::codes::INVALID_VALUE, message));
+            return "0".repeat(UUID_DIGITS);
         }
-        let live = self.dump.find(
-            "apps",
-            kind.kind(),
-            &shorten(&self.workload_name, controller::name_limit(kind)),
+        if let Some(uuid) = answer(&key, configured, self.live_uuid(workload_type), build) {
+            return uuid.to_owned();
+        }
+
+        let uuid = names::hash(&format!("{}/{}", self.namespace, build.app), UUID_DIGITS);
+        let message = format!(
+            "this counts as a new app and gets {uuid}; \
+             an existing one would lose sight of its claims"
         );
-        let seen = live
-            .and_then(|live| live.annotation(self.scheme.spell(scheme::UUID)))
-            .map(str::to_owned);
-        answer(&key, configured, seen, build).unwrap_or_else(|| {
-            let uuid = names::hash(&format!("{}/{}", self.namespace, build.app), 8);
-            let message =
-                format!("this counts as a new app and gets {uuid}; an existing one would lose sight of its claims");
-            let help =
-                format!("set `appUUID: \"{uuid}\"` for a new app; for an existing one, set its own or pass `--live`");
-            build.report(key.warning(Code::UNSORTED, message).with_help(help));
-            uuid
-        })
+        let help = format!(
+            "set `appUUID: \"{uuid}\"` for a new app; \
+             for an existing one, set its own or pass `--live`"
+        );
+        build.report(
+            key.warning(codes::JUJU_DERIVED_UUID, message)
+                .with_help(help),
+        );
+        uuid
     }
 
-    fn workload_pod(&self, workload: &Workload, place: &Place<'m>) -> Pod<'m> {
-        let exec = if self.config.version.starts_with("2.") {
-            "/usr/bin/juju-run"
-        } else {
-            "/usr/bin/juju-exec"
+    fn live_uuid(&self, workload_type: WorkloadType) -> Option<&str> {
+        let kind = GroupKind::new("apps", workload_type.kind());
+        let name = shorten(&self.workload_name, controller::name_limit(workload_type));
+        let live = self.dump.find(kind, &name)?;
+        live.annotation(self.scheme.spell(scheme::UUID))
+    }
+
+    fn pod_metadata(&self, workload_type: WorkloadType, stamp: &MetadataStamp) -> ObjectMeta {
+        let pod_stamp = MetadataStamp {
+            labels: self.scheme.app_selector(),
+            annotations: merged(&[&stamp.annotations, &scheme::pod_security()]),
         };
-        let mounts = [
-            mount_of(DATA_VOLUME, DATA_DIR),
-            file_mount(DATA_VOLUME, "tools/jujud", exec),
-        ];
-        let add_agent = |pod: &mut Pod<'m>| {
-            let agent =
-                scripts::container(POD_INIT, &self.config.agent_image, scripts::init_unit());
-            let agent = Container {
-                working_dir: Some(DATA_DIR.into()),
-                ..agent
-            };
-            pod.add_container(
-                Stage::Init,
-                agent,
-                &mounts[..1],
-                self.place.at("agentImage"),
-            );
-        };
-        let mut pod = Pod::default();
+        let mut metadata = pod_stamp.unnamed();
+        if workload_type != WorkloadType::Stateful {
+            let prefix = shorten(&self.workload_name, names::OBJECT - "-".len());
+            metadata.generate_name = Some(format!("{prefix}-"));
+        }
+        metadata
+    }
+
+    fn workload_pod(&self, workload: &Workload, place: &Place<'_>) -> PodDraft {
+        let mut pod = PodDraft::default();
+        pod.spec.automount_service_account_token = workload.automount_service_account_token;
+
+        // The agent runs last, unless an init container with its name holds a place for it.
+        let mut has_agent = false;
         for (container, place) in place.at("initContainers").each(&workload.init_containers) {
-            match container.name.as_str() {
-                POD_INIT => add_agent(&mut pod),
-                _ => pod.add_container(Stage::Init, with_default_security(container), &[], place),
+            if container.name == AGENT_CONTAINER {
+                self.add_agent_container(&mut pod);
+                has_agent = true;
+            } else {
+                let container = with_default_security(container);
+                pod.add_container(ContainerStage::Init, container, &[], &place);
             }
         }
-        if workload
-            .init_containers
-            .iter()
-            .all(|container| container.name != POD_INIT)
-        {
-            add_agent(&mut pod);
+        if !has_agent {
+            self.add_agent_container(&mut pod);
         }
+
+        let agent_mounts = [
+            mount_of(DATA_VOLUME, DATA_DIR),
+            file_mount(DATA_VOLUME, "tools/jujud", self.exec_command()),
+        ];
         for (container, place) in place.at("containers").each(&workload.containers) {
-            pod.add_container(
-                Stage::Main,
-                with_default_security(container),
-                &mounts,
-                place,
-            );
+            let container = with_default_security(container);
+            pod.add_container(ContainerStage::Main, container, &agent_mounts, &place);
         }
-        pod.add_volume(
-            empty_dir(DATA_VOLUME, EmptyDirVolumeSource::default()),
-            place.clone(),
-        );
+
+        let data_volume = empty_dir(DATA_VOLUME, EmptyDirVolumeSource::default());
+        pod.add_volume(data_volume, place);
         pod.add_volumes(&workload.volumes, &place.at("volumes"));
         pod
     }
 
-    /// Juju numbers an account's unnamed roles from the second on, whatever their scope.
+    /// The path under which the charm's containers find the agent. Juju 3 renamed it.
+    fn exec_command(&self) -> &'static str {
+        if self.config.version.starts_with("2.") {
+            "/usr/bin/juju-run"
+        } else {
+            "/usr/bin/juju-exec"
+        }
+    }
+
+    fn add_agent_container(&self, pod: &mut PodDraft) {
+        let image = &self.config.agent_image;
+        let agent = Container {
+            working_dir: Some(DATA_DIR.into()),
+            ..scripts::container(AGENT_CONTAINER, image, scripts::init_unit())
+        };
+        let mounts = [mount_of(DATA_VOLUME, DATA_DIR)];
+        let place = self.place.at("agentImage");
+        pod.add_container(ContainerStage::Init, agent, &mounts, &place);
+    }
+
     fn add_account(
         &self,
         workload: &Workload,
         place: &Place<'_>,
-        pod: &mut Pod<'_>,
+        pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {
-        pod.spec.automount_service_account_token = workload.automount_service_account_token;
-        if workload.rules.is_empty() && workload.cluster_rules.is_empty() {
+        let has_role = !workload.rules.is_empty();
+        let has_cluster_role = !workload.cluster_rules.is_empty();
+        if !has_role && !has_cluster_role {
             return;
         }
-        let (app, stamp) = (build.app, self.stamp());
-        let account = Account::render(
-            app,
-            workload.automount_service_account_token,
-            &stamp,
-            place,
-            build,
-        );
-        if !workload.rules.is_empty() {
+        let app = build.app;
+        let stamp = self.stamp();
+        let mut account = Account::new(app, &stamp, place);
+        account.automount_token = workload.automount_service_account_token;
+        account.render(build);
+        if has_role {
             account.grant(unwrapped(&workload.rules), build);
         }
-        if !workload.cluster_rules.is_empty() {
-            let role = format!(
-                "{}-{app}{}",
-                self.namespace,
-                if workload.rules.is_empty() { "" } else { "1" }
-            );
-            let names = [role.as_str(), &format!("{app}-{role}")];
-            account.grant_everywhere(
-                unwrapped(&workload.cluster_rules),
-                names,
-                &self.scheme.global_stamp(),
-                build,
-            );
+        if has_cluster_role {
+            // Juju numbers an account's unnamed roles from the second on, whatever their scope.
+            let number = if has_role { "1" } else { "" };
+            let role_name = format!("{}-{app}{number}", self.namespace);
+            let grant = ClusterGrant {
+                role_name: &role_name,
+                binding_name: &format!("{app}-{role_name}"),
+                rules: unwrapped(&workload.cluster_rules),
+                stamp: &self.scheme.global_stamp(),
+            };
+            account.grant_everywhere(grant, build);
         }
         pod.spec.service_account_name = Some(account.name);
     }
 
-    /// A Secret for each container whose image comes from a registry with a login.
-    fn add_pull_secrets(
+    /// Each container whose image comes from a registry with a login gets a pull Secret of its own.
+    fn add_logins(
         &self,
         workload: &Workload,
-        place: &Place<'m>,
-        pod: &mut Pod<'m>,
+        place: &Place<'_>,
+        pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {
-        let logins = secrets::logins(
-            &workload.registry_credentials,
-            &place.at("registryCredentials"),
-            build,
-        );
-        let containers = || workload.containers.iter().chain(&workload.init_containers);
-        let serves = |login: &secrets::Login<'_, '_>, container: &Container| {
-            container
-                .image
-                .as_deref()
-                .and_then(|image| image.split_once('/'))
-                .is_some_and(|it| it.0 == login.registry)
-        };
-        for container in containers() {
-            let Some(login) = logins.iter().find(|login| serves(login, container)) else {
-                continue;
-            };
-            let auths = json!({login.registry: {"Username": login.username, "Password": login.password, "Email": ""}});
-            let name = format!("{}-{}-secret", self.workload_name, container.name);
-            let name =
-                secrets::render_pull_secret(&name, &auths, &self.stamp(), &login.place, build);
-            pod.add_pull_secret(&name, login.place.clone());
-        }
-        for login in logins
-            .iter()
-            .filter(|login| !containers().any(|container| serves(login, container)))
-        {
-            let problem = login
-                .place
-                .at("registry")
-                .error(Code::UNSORTED, "no container's image starts with this host");
-            build.report(
-                problem.with_help("Juju needs the host spelt out in the image, even docker.io"),
-            );
-        }
-        pod.add_pull_secrets(&workload.image_pull_secrets, &place.at("imagePullSecrets"));
-        self.add_agent_pull_secret(pod);
-    }
-
-    /// Renders the Services and the Ingress, and returns the name of the headless Service.
-    fn expose(
-        &self,
-        workload: &Workload,
-        kind: WorkloadType,
-        place: &Place<'_>,
-        build: &mut Build<'_>,
-    ) -> Option<String> {
-        let (defaults, selector) = (ServiceSettings::default(), self.scheme.app_selector());
-        let settings = workload.service.as_ref().unwrap_or(&defaults);
-        let mut ports = network::ports_of(
-            place
-                .at("containers")
-                .each(&workload.containers)
-                .map(|(it, at)| (&**it, at)),
-        );
-        ports
-            .iter_mut()
-            .skip(1)
-            .for_each(|(port, _)| port.target_port = None);
-        let mut backend = Backend {
-            name: &self.workload_name,
-            selector: &selector,
-            ports,
-            place,
-        }
-        .with_ports_of(settings);
-        if settings.enabled != Some(false) {
-            backend.render_service(settings, &self.stamp(), build);
-        } else if let Some(ingress) = &workload.ingress {
-            let port = self.existing_service_port(ingress, &place.at("ingress"), build)?;
-            backend.ports = vec![(
-                ServicePort {
-                    port,
-                    ..ServicePort::default()
-                },
-                place.at("ingress.port"),
-            )];
-        }
-        if let Some(ingress) = &workload.ingress {
-            let (route, stamp) = self.route(ingress, build);
-            backend.render_ingress(ingress, route, &stamp, build);
-        }
-        backend.ports.clear();
-        let tolerant = map_of(&[(
-            "service.alpha.kubernetes.io/tolerate-unready-endpoints",
-            "true",
-        )]);
-        (kind == WorkloadType::Stateful)
-            .then(|| backend.render_headless(&self.stamp().annotated(&tolerant), build))
-    }
-
-    fn existing_service_port(
-        &self,
-        ingress: &IngressSettings,
-        place: &Place<'_>,
-        build: &mut Build<'_>,
-    ) -> Option<i32> {
-        let seen = || {
-            self.dump
-                .first_port(&shorten(&self.workload_name, names::LABEL))
-        };
-        let port = match ingress.port {
-            Some(IntOrString::Int(number)) => Some(number),
-            Some(IntOrString::String(_)) => None,
-            None => seen(),
-        };
-        port.or_else(|| {
-            let problem = place.at("port").error(
-                Code::UNSORTED,
-                "the Service is not enabled, so the number of its port is unknown",
-            );
-            build.refuse(
-                problem.with_help("set this key to a number, or leave it out and pass `--live`"),
-            )
-        })
-    }
-
-    fn route(&self, ingress: &IngressSettings, build: &mut Build<'_>) -> (Route, Stamp) {
-        let path = match ingress.path.as_deref().unwrap_or("/") {
-            "$appname" => format!("/{}", build.app),
-            path => format!("/{}", path.strip_prefix('/').unwrap_or(path)),
-        };
-        let mut annotations = map_of(&[
-            ("ingress.kubernetes.io/rewrite-target", ""),
-            ("ingress.kubernetes.io/ssl-redirect", "false"),
-            ("ingress.kubernetes.io/ssl-passthrough", "false"),
-            ("kubernetes.io/ingress.allow-http", "false"),
-        ]);
-        let (key, configured) = (
-            self.place.at("defaultIngressClass"),
-            self.config.default_ingress_class.clone(),
-        );
-        let class = ingress.class.as_deref().unwrap_or("nginx");
-        let route = match answer(&key, configured, self.dump.default_ingress_class(), build) {
-            Some(default) if class == "nginx" => Route {
-                class: Some(default),
-                path,
-                path_type: "ImplementationSpecific",
-            },
-            _ => {
-                annotations.insert("kubernetes.io/ingress.class".into(), class.into());
-                Route {
-                    class: None,
-                    path,
-                    path_type: "Prefix",
-                }
+        let list = place.at("registryCredentials");
+        let logins = registry::logins(&workload.registry_credentials, &list, build);
+        let containers = workload.containers.iter().chain(&workload.init_containers);
+        for container in containers.clone() {
+            if let Some(login) = logins.iter().find(|login| serves(login, container)) {
+                let secret = self.render_pull_secret(login, container, build);
+                pod.add_pull_secret(&secret, &login.place);
             }
-        };
-        (
-            route,
-            Stamp {
-                labels: merged(&[&self.config.resource_tags, &self.stamp().labels]),
-                annotations,
-            },
-        )
+        }
+        for login in &logins {
+            let is_used = containers.clone().any(|container| serves(login, container));
+            if !is_used {
+                let message = "no container's image starts with this host";
+                let help = "Juju needs the host spelt out in the image, even docker.io";
+                let problem = login
+                    .place
+                    .at("registry")
+                    .error(codes::JUJU_UNUSED_LOGIN, message);
+                build.report(problem.with_help(help));
+            }
+        }
+    }
+
+    /// Returns the Secret's name.
+    fn render_pull_secret(
+        &self,
+        login: &Login<'_, '_>,
+        container: &Container,
+        build: &mut Build<'_>,
+    ) -> String {
+        let entry = json!({"Username": login.username, "Password": login.password, "Email": ""});
+        let auths = json!({login.registry: entry});
+        let name = format!("{}-{}-secret", self.workload_name, container.name);
+        registry::render_pull_secret(&name, &auths, &self.stamp(), &login.place, build)
+    }
+}
+
+fn is_app_uuid(text: &str) -> bool {
+    let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    text.len() == UUID_DIGITS && text.bytes().all(is_digit)
+}
+
+/// Whether the container's image starts with the login's host.
+fn serves(login: &Login<'_, '_>, container: &Container) -> bool {
+    let image = container.image.as_deref().unwrap_or_default();
+    image
+        .split_once('/')
+        .is_some_and(|(host, _)| host == login.registry)
+}
+
+/// Juju lists each file in the volume, and sets the mode on each.
+fn listing_each_file(config: &ConfigFiles) -> ConfigMapVolumeSource {
+    let items = config.files.keys().map(|file| KeyToPath {
+        key: file.clone(),
+        path: file.clone(),
+        mode: config.mode,
+    });
+    ConfigMapVolumeSource {
+        items: Some(items.collect()),
+        ..ConfigMapVolumeSource::default()
     }
 }
 
 fn with_default_security(container: &Container) -> Container {
-    let default = || SecurityContext {
-        run_as_non_root: Some(false),
-        read_only_root_filesystem: Some(false),
-        allow_privilege_escalation: Some(true),
-        ..SecurityContext::default()
-    };
     let mut container = container.clone();
-    container.security_context.get_or_insert_with(default);
+    if container.security_context.is_none() {
+        container.security_context = Some(SecurityContext {
+            run_as_non_root: Some(false),
+            read_only_root_filesystem: Some(false),
+            allow_privilege_escalation: Some(true),
+            ..SecurityContext::default()
+        });
+    }
     container
 }

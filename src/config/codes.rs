@@ -1,0 +1,33 @@
+//! The codes of the problems that a config or a file of settings can have.
+
+use crate::diagnostic::declare_codes;
+
+declare_codes! {
+    /// A config has a key that dryrig does not know.
+    ///
+    /// A misspelt key would otherwise have no effect, and nobody would notice. Correct it or remove it.
+    /// `dryrig schema` lists every key of an App.
+    UNKNOWN_KEY = "unknown-config-key";
+
+    /// A config lacks a key that it needs.
+    ///
+    /// The key has no default that would be right for everyone. Add it at the place that the message names.
+    MISSING_KEY = "missing-config-key";
+
+    /// A value in a config has the wrong type or form, or is out of range.
+    ///
+    /// The message says what the key takes. YAML reads `1.30` as a number and `yes` as a boolean, so put such a value
+    /// in quotes where text is expected.
+    INVALID_VALUE = "invalid-config-value";
+
+    /// An object that configures `post-render` has its steps in the wrong place.
+    ///
+    /// Steps outside `spec` would never run. In an object with a `kind`, write them under `spec.transforms`.
+    MISPLACED_STEPS = "misplaced-steps";
+
+    /// A file that was given for its ignore rules holds none.
+    ///
+    /// The comparison then ignores nothing, which is probably not what was meant. Give an App with `spec.drift`, an
+    /// Argo CD or Flux object with ignore rules, or a bare list of such rules.
+    NO_IGNORE_RULES = "no-ignore-rules";
+}

@@ -1,0 +1,301 @@
+//! One App, from its config to its objects.
+
+use serde_json::Value;
+
+use super::build::Build;
+use super::context::Context;
+use super::juju::{DumpIndex, Model};
+use super::messages::report_new;
+use super::resources::{self, Included};
+use super::stamp::Winner;
+use super::{codes, identity, promises, secrets, standard};
+use crate::config::{self, App, Place};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::kube::KubeVersion;
+use crate::object::{Object, Origin};
+use crate::path::{FieldPath, Segment};
+use crate::schema::{self, Catalog};
+use crate::upgrade::{self, Removed};
+use crate::{drift, transform};
+
+/// An App that has been read. Its `objects` are empty until it is rendered.
+pub struct AppDraft<'a> {
+    config: App,
+    root: Place<'a>,
+    included: Included,
+    pub namespace: Option<String>,
+    pub kube_version: KubeVersion,
+    pub objects: Vec<Object>,
+}
+
+impl<'a> AppDraft<'a> {
+    /// Returns `None` if too little of the config can be read to go on.
+    pub fn read(
+        object: &'a Object,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
+        if !config::is_app(object) && object.kind() != "App" {
+            diagnostics.push(not_an_app(object));
+            return None;
+        }
+        let root = Place::root(object.origin());
+        let mut problems = Diagnostics::default();
+        let app = match config::salvage::<App>(object.body(), object.origin(), &mut problems) {
+            Ok(config) => Some(Self::new(
+                config,
+                root.clone(),
+                context,
+                dump,
+                &mut problems,
+            )),
+            Err(_) => None,
+        };
+        // Any other empty key counts as left out, but this one changes every name and label.
+        if object.body()["spec"].get("juju") == Some(&Value::Null) {
+            let problem = root
+                .at("spec.juju")
+                .error(codes::EMPTY_VALUE, "this key is empty");
+            problems.push(problem.with_help("give it `version` and `agentImage`, or remove it"));
+        }
+        diagnostics.extend(problems.into_iter().map(with_patch_advice));
+        app
+    }
+
+    fn new(
+        mut config: App,
+        root: Place<'a>,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let mut problems = Diagnostics::default();
+        identity::mend(&mut config, &root, &mut problems);
+        let included = Included::read(
+            &config.spec,
+            &root.at("spec"),
+            context.loader,
+            &mut problems,
+        );
+        report_new(problems, diagnostics);
+
+        let namespace = context.namespace.or(config.metadata.namespace.as_deref());
+        let namespace = namespace.map(str::to_owned);
+        let kube_version = match context.kube_version.or(config.spec.kube_version) {
+            Some(release) => release,
+            None => implied_release(&config, &root, dump, diagnostics),
+        };
+        Self {
+            config,
+            root,
+            included,
+            namespace,
+            kube_version,
+            objects: Vec::new(),
+        }
+    }
+
+    pub fn crds(&self) -> impl Iterator<Item = &Object> {
+        let installed = self
+            .included
+            .objects
+            .iter()
+            .filter(|object| object.is_crd());
+        installed.chain(&self.included.external_crds)
+    }
+
+    /// Makes the App's objects and runs its steps on them. `context.crds` are those of `catalog`.
+    pub fn render(
+        &mut self,
+        catalog: &Catalog<'_>,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        self.objects = self.make_objects(catalog, context, dump, diagnostics);
+        self.run_steps(context, diagnostics);
+    }
+
+    fn make_objects(
+        &mut self,
+        catalog: &Catalog<'_>,
+        context: Context<'_>,
+        dump: &DumpIndex<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Object> {
+        let included = std::mem::take(&mut self.included.objects);
+        let spec = &self.config.spec;
+        let place = self.root.at("spec");
+        let mut build = Build {
+            app: &self.config.metadata.name,
+            namespace: self.namespace.as_deref(),
+            kube_version: self.kube_version,
+            loader: context.loader,
+            objects: Vec::new(),
+            diagnostics: Diagnostics::default(),
+        };
+
+        let model = match &spec.juju {
+            Some(juju) => Some(Model::new(juju, place.at("juju"), dump, &mut build)),
+            None => None,
+        };
+        let stamp = match &model {
+            Some(model) => {
+                self.render_juju_parts(model, &mut build);
+                model.stamp()
+            }
+            None => {
+                self.render_standard_parts(&mut build);
+                standard::stamp(build.app)
+            }
+        };
+        secrets::render(&spec.secrets, &stamp, &place.at("secrets"), &mut build);
+
+        for mut object in included {
+            let Some(scope) = resources::put_in_scope(&mut object, catalog, &mut build) else {
+                if !self.included.is_partial {
+                    build.report(resources::unknown_kind(&object, context.crds));
+                }
+                continue;
+            };
+            match &model {
+                Some(model) => model.adopt(&mut object, scope, catalog, &mut build),
+                None => {
+                    stamp.add_labels_to(&mut object, Winner::Object);
+                    stamp.add_annotations_to(&mut object, Winner::Object);
+                }
+            }
+            build.objects.push(object);
+        }
+        report_new(build.diagnostics, diagnostics);
+        build.objects
+    }
+
+    fn render_standard_parts(&self, build: &mut Build<'_>) {
+        if let Some(operator) = &self.config.spec.operator {
+            standard::render_operator(operator, &self.root.at("spec.operator"), build);
+        }
+        if let Some(workload) = &self.config.spec.workload {
+            standard::render_workload(workload, &self.root.at("spec.workload"), build);
+        }
+    }
+
+    fn render_juju_parts(&self, model: &Model<'_>, build: &mut Build<'_>) {
+        if let Some(operator) = &self.config.spec.operator {
+            model.render_operator(operator, &self.root.at("spec.operator"), build);
+        }
+        if let Some(workload) = &self.config.spec.workload {
+            model.render_workload(workload, &self.root.at("spec.workload"), build);
+        }
+    }
+
+    fn run_steps(&mut self, context: Context<'_>, diagnostics: &mut Diagnostics) {
+        let context = transform::Context {
+            namespace: self.namespace.as_deref(),
+            kube_version: Some(self.kube_version),
+            crds: context.crds,
+            loader: context.loader,
+        };
+        let steps = &self.config.spec.transforms;
+        let written = self.root.at("spec.transforms").origin();
+        let mut problems = Diagnostics::default();
+        transform::apply(&mut self.objects, steps, &written, context, &mut problems);
+
+        if problems.has_errors() {
+            // The steps may have stopped before their upgrade, and validation would then fault every old API.
+            let mut unreported = Diagnostics::default();
+            upgrade::upgrade(
+                &mut self.objects,
+                self.kube_version,
+                Removed::Drop,
+                &mut unreported,
+            );
+        } else if self.objects.is_empty() && !diagnostics.has_errors() {
+            let problem = self
+                .root
+                .at("spec")
+                .error(codes::EMPTY_APP, "this App has no objects");
+            problems.push(problem.with_help("give it an `operator` or a `workload`"));
+        }
+        report_new(problems, diagnostics);
+    }
+
+    /// This comes last of all, since any step may change a ConfigMap. Juju's pods get one only through `transforms`.
+    pub fn add_checksums(&mut self) {
+        if self.config.spec.juju.is_none() {
+            transform::add_checksums(&mut self.objects, self.namespace.as_deref());
+        }
+    }
+
+    /// Shows a faulty rule now, and not at the first `diff`.
+    pub fn check_drift_rules(&self, diagnostics: &mut Diagnostics) {
+        let written = self.root.at("spec.drift").origin();
+        let mut problems = Diagnostics::default();
+        self.config.spec.drift.rules(&written, &mut problems);
+        report_new(problems, diagnostics);
+    }
+
+    /// The keys by which the config says that something exists already.
+    pub fn promises(&self) -> Vec<Place<'a>> {
+        promises::of(&self.config.spec, &self.root.at("spec"))
+    }
+
+    pub fn into_drift(self) -> (drift::Settings, Origin) {
+        (self.config.spec.drift, self.root.at("spec.drift").origin())
+    }
+}
+
+fn not_an_app(object: &Object) -> Diagnostic {
+    let message = format!("expected a {} App", config::API_VERSION);
+    let problem = object.error(codes::NOT_AN_APP, &FieldPath::of("kind"), message);
+    problem.with_help("list manifests under `spec.resources`, or use `dryrig post-render`")
+}
+
+/// The release of an App that is given none. Juju would ask the cluster, so a Juju app goes by the dump.
+fn implied_release(
+    config: &App,
+    root: &Place<'_>,
+    dump: &DumpIndex<'_>,
+    diagnostics: &mut Diagnostics,
+) -> KubeVersion {
+    match dump.release {
+        Some(release) if config.spec.juju.is_some() => {
+            let message =
+                format!("rendering for Kubernetes {release}, the newest kubelet in the dump");
+            let key = root.at("spec.kubeVersion");
+            diagnostics.push(key.diagnostic(codes::RELEASE_FROM_DUMP, Severity::Note, message));
+            release
+        }
+        _ => KubeVersion::default(),
+    }
+}
+
+/// People expect a pod's other fields, such as `nodeSelector`, beside `containers`.
+fn with_patch_advice(problem: Diagnostic) -> Diagnostic {
+    let keys: Vec<Option<&str>> = problem
+        .path()
+        .segments()
+        .iter()
+        .map(Segment::as_key)
+        .collect();
+    let [
+        Some("spec"),
+        Some(part @ ("operator" | "workload")),
+        Some(key),
+    ] = keys[..]
+    else {
+        return problem;
+    };
+    if is_pod_field(key) && !config::part_has_key(part, key) {
+        problem.with_help("set a pod's other fields with a patch under `spec.transforms.patches`")
+    } else {
+        problem
+    }
+}
+
+fn is_pod_field(key: &str) -> bool {
+    let pod = schema::shape_named("core.v1.PodSpec");
+    pod.object()
+        .is_some_and(|fields| fields.child(key).is_some())
+}

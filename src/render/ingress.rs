@@ -1,0 +1,133 @@
+//! The Ingress in front of a workload's Service.
+
+use k8s_openapi::api::core::v1::ServicePort;
+use k8s_openapi::api::networking::v1::{
+    HTTPIngressPath, HTTPIngressRuleValue, Ingress, IngressBackend, IngressRule,
+    IngressServiceBackend, IngressSpec, IngressTLS, ServiceBackendPort,
+};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+use super::build::Build;
+use super::codes;
+use super::links::FieldLinks;
+use super::names::{self, shorten};
+use super::service::{Backend, ExposedPort};
+use super::stamp::MetadataStamp;
+use crate::config::{IngressSettings, Place};
+use crate::diagnostic::Diagnostic;
+use crate::object::Origin;
+use crate::path::FieldPath;
+
+/// The parts of an Ingress that Juju chooses differently.
+pub struct IngressRouting {
+    pub class: Option<String>,
+    pub path: String,
+    pub path_type: &'static str,
+}
+
+pub fn render(
+    backend: &Backend<'_, '_>,
+    settings: &IngressSettings,
+    routing: IngressRouting,
+    stamp: &MetadataStamp,
+    build: &mut Build<'_>,
+) {
+    let place = backend.place.at("ingress");
+    let wanted = settings.port.as_ref();
+    let Some(port) = backend
+        .ports
+        .iter()
+        .find(|port| is_wanted(&port.spec, wanted))
+    else {
+        build.report(no_such_port(&backend.ports, &place));
+        return;
+    };
+    let path = HTTPIngressPath {
+        path: Some(routing.path),
+        path_type: routing.path_type.into(),
+        backend: service_backend(backend.name, port.spec.port),
+    };
+    let rule = IngressRule {
+        host: Some(settings.host.clone()),
+        http: Some(HTTPIngressRuleValue { paths: vec![path] }),
+    };
+    let spec = IngressSpec {
+        ingress_class_name: routing.class,
+        rules: Some(vec![rule]),
+        tls: tls(settings),
+        default_backend: None,
+    };
+    let stamp = stamp.annotated(&settings.annotations);
+    let ingress = Ingress {
+        metadata: build.metadata(&stamp, backend.name, names::OBJECT),
+        spec: Some(spec),
+        status: None,
+    };
+    build.add(&ingress, origin(&place));
+}
+
+/// An Ingress that names no port takes any, and so gets the first.
+fn is_wanted(port: &ServicePort, wanted: Option<&IntOrString>) -> bool {
+    match wanted {
+        None => true,
+        Some(IntOrString::Int(number)) => port.port == *number,
+        Some(IntOrString::String(name)) => port.name.as_ref() == Some(name),
+    }
+}
+
+fn no_such_port(ports: &[ExposedPort<'_>], place: &Place<'_>) -> Diagnostic {
+    if ports.is_empty() {
+        let message = "an Ingress needs a Service with a port";
+        let problem = place.error(codes::INGRESS_WITHOUT_BACKEND, message);
+        return problem.with_help("give a container `ports`");
+    }
+    let known: Vec<String> = ports
+        .iter()
+        .map(|port| name_or_number(&port.spec))
+        .collect();
+    let message = "the Service has no such port";
+    let problem = place
+        .at("port")
+        .error(codes::INGRESS_WITHOUT_BACKEND, message);
+    problem.with_help(format!("it has {}", known.join(", ")))
+}
+
+fn name_or_number(port: &ServicePort) -> String {
+    port.name.clone().unwrap_or_else(|| port.port.to_string())
+}
+
+fn service_backend(service: &str, port_number: i32) -> IngressBackend {
+    let port = ServiceBackendPort {
+        number: Some(port_number),
+        name: None,
+    };
+    let service = IngressServiceBackend {
+        name: shorten(service, names::LABEL),
+        port: Some(port),
+    };
+    IngressBackend {
+        service: Some(service),
+        resource: None,
+    }
+}
+
+fn tls(settings: &IngressSettings) -> Option<Vec<IngressTLS>> {
+    let secret = settings.tls_secret.clone()?;
+    Some(vec![IngressTLS {
+        hosts: Some(vec![settings.host.clone()]),
+        secret_name: Some(secret),
+    }])
+}
+
+fn origin(place: &Place<'_>) -> Origin {
+    let rule = FieldPath::of("spec.rules").index(0);
+    let tls = FieldPath::of("spec.tls").index(0);
+    let mut links = FieldLinks::default();
+    links.add("metadata.annotations", &place.at("annotations"));
+    links.add("spec.ingressClassName", &place.at("class"));
+    links.add_path(rule.key("host"), &place.at("host"));
+    links.add_path(rule.key("http"), &place.at("path"));
+    links.add_path(tls.key("hosts"), &place.at("host"));
+    links.add_path(tls.key("secretName"), &place.at("tlsSecret"));
+    links.into_origin(place)
+}

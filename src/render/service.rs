@@ -1,0 +1,164 @@
+//! Services, and the ports that they take from containers.
+
+use foldhash::HashSet;
+use k8s_openapi::api::core::v1::{Container, Service, ServicePort, ServiceSpec};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+use super::build::{Build, unless_empty};
+use super::codes;
+use super::links::FieldLinks;
+use super::names::{self, shorten};
+use super::stamp::MetadataStamp;
+use crate::config::{Place, ServiceSettings, StringMap, Workload};
+use crate::path::FieldPath;
+
+const DEFAULT_PROTOCOL: &str = "TCP";
+
+/// A port of a Service.
+pub struct ExposedPort<'o> {
+    pub spec: ServicePort,
+    /// Where it or its container port was written.
+    pub place: Place<'o>,
+}
+
+/// A Service port for each port of the workload's main containers.
+pub fn ports_of_workload<'o>(workload: &Workload, place: &Place<'o>) -> Vec<ExposedPort<'o>> {
+    let containers = place.at("containers").each(&workload.containers);
+    ports_of(containers.map(|(container, place)| (&**container, place)))
+}
+
+/// A Service port for each port of these containers. A Service takes each number once for each protocol.
+pub fn ports_of<'c, 'o>(
+    containers: impl IntoIterator<Item = (&'c Container, Place<'o>)>,
+) -> Vec<ExposedPort<'o>> {
+    let mut ports = Vec::new();
+    let mut taken = HashSet::default();
+    for (container, place) in containers {
+        let container_ports = container.ports.as_deref().unwrap_or_default();
+        for (port, place) in place.at("ports").each(container_ports) {
+            // A number out of range is reported once, for the container.
+            let number = port.container_port.clamp(1, u16::MAX.into());
+            let protocol = port.protocol.as_deref().unwrap_or(DEFAULT_PROTOCOL);
+            if !taken.insert((number, protocol)) {
+                continue;
+            }
+            let spec = ServicePort {
+                name: port.name.clone().filter(|name| !name.is_empty()),
+                protocol: port.protocol.clone(),
+                port: number,
+                target_port: Some(IntOrString::Int(number)),
+                ..ServicePort::default()
+            };
+            ports.push(ExposedPort { spec, place });
+        }
+    }
+    // A Service needs distinct names as soon as it has two ports.
+    if ports.len() > 1 {
+        give_distinct_names(&mut ports);
+    }
+    ports
+}
+
+fn give_distinct_names(ports: &mut [ExposedPort<'_>]) {
+    let mut taken = HashSet::default();
+    for ExposedPort { spec, .. } in ports {
+        if let Some(name) = &spec.name
+            && taken.insert(name.clone())
+        {
+            continue;
+        }
+        let protocol = spec.protocol.as_deref().unwrap_or(DEFAULT_PROTOCOL);
+        spec.name = Some(format!("{}-{}", protocol.to_lowercase(), spec.port));
+    }
+}
+
+/// The pods that a Service or two stand in front of.
+pub struct Backend<'b, 'o> {
+    pub name: &'b str,
+    pub selector: &'b StringMap,
+    pub ports: Vec<ExposedPort<'o>>,
+    /// The operator or workload.
+    pub place: &'b Place<'o>,
+}
+
+impl Backend<'_, '_> {
+    /// Replaces the containers' ports with the Service's own, if it lists any.
+    pub fn use_listed_ports(&mut self, settings: &ServiceSettings) {
+        if settings.ports.is_empty() {
+            return;
+        }
+        self.ports.clear();
+        for (port, place) in self.place.at("service.ports").each(&settings.ports) {
+            let spec = ServicePort::clone(port);
+            self.ports.push(ExposedPort { spec, place });
+        }
+    }
+
+    pub fn render_service(
+        &self,
+        settings: &ServiceSettings,
+        stamp: &MetadataStamp,
+        build: &mut Build<'_>,
+    ) {
+        let place = self.place.at("service");
+        if self.ports.is_empty() && settings.external_name.is_none() {
+            let problem = place.error(codes::SERVICE_WITHOUT_PORTS, "the Service has no ports");
+            let help = "give a container `ports`, or set `service: {enabled: false}`";
+            build.report(problem.with_help(help));
+            return;
+        }
+        let spec = ServiceSpec {
+            type_: Some(settings.service_type.to_string()),
+            selector: Some(self.selector.clone()),
+            ports: self.service_ports(),
+            external_ips: settings.external_ips.clone(),
+            load_balancer_ip: settings.load_balancer_ip.clone(),
+            load_balancer_source_ranges: settings.load_balancer_source_ranges.clone(),
+            external_name: settings.external_name.clone(),
+            ..ServiceSpec::default()
+        };
+        let stamp = stamp.annotated(&settings.annotations);
+        let service = Service {
+            metadata: build.metadata(&stamp, self.name, names::LABEL),
+            spec: Some(spec),
+            status: None,
+        };
+        // The keys under `service` are spelt as the fields of the Service's `spec` and `metadata` are.
+        let mut links = self.port_links();
+        links.add("spec", &place);
+        links.add("metadata", &place);
+        build.add(&service, links.into_origin(&place));
+    }
+
+    /// Renders the Service that gives each pod of a StatefulSet its DNS name, and returns its name.
+    pub fn render_headless(&self, stamp: &MetadataStamp, build: &mut Build<'_>) -> String {
+        let name = shorten(&format!("{}-endpoints", self.name), names::LABEL);
+        let spec = ServiceSpec {
+            type_: Some("ClusterIP".into()),
+            cluster_ip: Some("None".into()),
+            publish_not_ready_addresses: Some(true),
+            selector: Some(self.selector.clone()),
+            ports: self.service_ports(),
+            ..ServiceSpec::default()
+        };
+        let service = Service {
+            metadata: build.metadata(stamp, &name, names::LABEL),
+            spec: Some(spec),
+            status: None,
+        };
+        build.add(&service, self.port_links().into_origin(self.place));
+        name
+    }
+
+    fn service_ports(&self) -> Option<Vec<ServicePort>> {
+        unless_empty(self.ports.iter().map(|port| port.spec.clone()).collect())
+    }
+
+    fn port_links(&self) -> FieldLinks {
+        let mut links = FieldLinks::default();
+        for (index, port) in self.ports.iter().enumerate() {
+            links.add_path(FieldPath::of("spec.ports").index(index), &port.place);
+        }
+        links
+    }
+}
