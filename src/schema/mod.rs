@@ -1,6 +1,7 @@
 //! What the API server knows: built-in kinds and schemas, plus the CRDs at hand.
 
 mod builtin;
+pub mod codes;
 mod custom;
 mod defaults;
 pub mod lifecycle;

@@ -1,5 +1,6 @@
 //! The API server's stages, in its order.
 
+pub mod codes;
 mod decode;
 mod node;
 mod object;

@@ -1,0 +1,61 @@
+//! What keeps an object from being served, stored as written, or checked in full.
+
+use crate::diagnostic::declare_codes;
+
+declare_codes! {
+    /// A custom resource has a field that its CRD does not declare.
+    ///
+    /// The server prunes the field, so its controller never sees it, and kubectl refuses the object unless validation is
+    /// off. Check the field's spelling and indentation, and whether the CRD is as new as the resource.
+    PRUNED_FIELD = "pruned-field";
+
+    /// The target release no longer serves an object's API version.
+    ///
+    /// The server refuses the object. `dryrig upgrade` converts it to the version that took its place, if there is one.
+    REMOVED_API = "removed-api";
+
+    /// The target release does not serve an object's API version yet.
+    ///
+    /// The server refuses the object. Use the older version that the target serves, or correct `--kube-version`.
+    API_TOO_NEW = "api-too-new";
+
+    /// A custom resource has a version that its CRD does not serve.
+    ///
+    /// The server refuses the object. Use a version that the CRD lists with `served: true`.
+    UNSERVED_VERSION = "unserved-version";
+
+    /// An object names one of Kubernetes' own API groups, which has no such kind or version.
+    ///
+    /// The server refuses the object. Check the spelling of `apiVersion` and `kind`.
+    UNKNOWN_KIND = "unknown-kind";
+
+    /// Only an object's metadata was checked, because the CRD of its kind is not at hand.
+    ///
+    /// A mistake in the rest of it would go unseen. Pass the CRD with `--crds`, or among the manifests.
+    UNCHECKED_WITHOUT_CRD = "unchecked-without-crd";
+
+    /// Only an object's metadata was checked, because its CRD has no schema for its version.
+    ///
+    /// The server stores whatever such a resource holds. Give the CRD an `openAPIV3Schema`.
+    UNCHECKED_WITHOUT_SCHEMA = "unchecked-without-schema";
+
+    /// Only an object's metadata was checked, because dryrig has no schema for its old API version.
+    ///
+    /// The target still serves that version, but a later release will not. Convert the object with `dryrig upgrade`.
+    UNCHECKED_OLD_API = "unchecked-old-api";
+
+    /// Only an object's metadata was checked, because its alpha or beta API is not served by default.
+    ///
+    /// The server refuses the object unless the cluster has switched that API on. Use a stable version if there is one.
+    UNCHECKED_OPTIONAL_API = "unchecked-optional-api";
+
+    /// The CEL expressions that an object holds were not compiled.
+    ///
+    /// The server compiles them, and refuses the object if one is wrong. Try it with `kubectl apply --dry-run=server`.
+    UNCHECKED_CEL_EXPRESSIONS = "unchecked-cel-expressions";
+
+    /// The CEL rules of a custom resource's CRD were not run.
+    ///
+    /// The server runs them, and refuses the object if one fails. Try it with `kubectl apply --dry-run=server`.
+    UNCHECKED_CEL_RULES = "unchecked-cel-rules";
+}
