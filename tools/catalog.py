@@ -45,9 +45,13 @@ SPECIAL: dict[str, Schema] = {
     "IntOrString": {"x-kubernetes-int-or-string": True},
     "Time": {"type": "string", "format": "date-time"},
     "MicroTime": {"type": "string", "format": "date-time-micro"},
-    **dict.fromkeys(
-        ["RawExtension", "FieldsV1", "JSON", "JSONSchemaPropsOrArray", "JSONSchemaPropsOrBool",
-         "JSONSchemaPropsOrStringArray"], FREE_FORM),
+    # OpenAPI does not say so, but server-side apply knows this type by name and replaces it whole.
+    "RawExtension": FREE_FORM | {"x-kubernetes-map-type": "atomic"},
+    "FieldsV1": FREE_FORM,
+    "JSON": FREE_FORM,
+    "JSONSchemaPropsOrArray": FREE_FORM,
+    "JSONSchemaPropsOrBool": FREE_FORM,
+    "JSONSchemaPropsOrStringArray": FREE_FORM,
 }
 ZEROS: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False}
 # Defaults that depend on other fields, which src/schema/defaults.rs derives instead.
@@ -156,6 +160,7 @@ def short_name(reference: str) -> str:
 
 
 def trim(schema: Schema) -> Schema:
+    """Keeps what dryrig reads. A field's own keywords stay beside its `$ref`, since they beat those of the type."""
     trimmed = {key: value for key, value in schema.items() if key in KEPT_KEYS}
     if reference := schema.get("allOf", [schema])[0].get("$ref"):
         trimmed |= SPECIAL.get(reference.rpartition(".")[2]) or {"$ref": short_name(reference)}

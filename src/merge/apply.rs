@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use smallvec::SmallVec;
 
-use super::fields::{FieldSet, Layout, item_key};
+use super::fields::{FieldSet, Layout, item_key, owns_field};
 use crate::object::{Map, ValueExt, lookup, same};
 use crate::schema::Shape;
 
@@ -15,17 +15,36 @@ pub struct Ownership<'f> {
     pub released: FieldSet<'f>,
     /// What the other managers own.
     pub kept: FieldSet<'f>,
-    /// The server turns a map that loses its last entry into null, even if it was sent as `{}`. This keeps it instead.
+    /// The server turns a map that loses its last entry into null, even if it was sent as `{}`, and removes an empty
+    /// keyed list that the applier once wrote by an update. This keeps both instead.
     pub keeps_empty_maps: bool,
 }
 
-impl<'f> Ownership<'f> {
-    fn inside(&self, step: impl Fn(&FieldSet<'f>) -> FieldSet<'f>) -> Self {
+impl Ownership<'_> {
+    fn of_field(&self, name: &str) -> Self {
         Self {
-            released: step(&self.released),
-            kept: step(&self.kept),
+            released: self.released.field(name),
+            kept: self.kept.field(name),
             keeps_empty_maps: self.keeps_empty_maps,
         }
+    }
+
+    fn of_item(&self, key: &str) -> Self {
+        Self {
+            released: self.released.item(key),
+            kept: self.kept.item(key),
+            keeps_empty_maps: self.keeps_empty_maps,
+        }
+    }
+
+    /// Whether a struct's field goes unless it is sent. It counts as owned when anything inside it is.
+    fn abandons_field(&self) -> bool {
+        !self.released.is_empty() && self.kept.is_empty()
+    }
+
+    /// Whether a map's entry or a list's item goes unless it is sent. It counts as owned only when it is itself.
+    fn abandons_member(&self) -> bool {
+        self.released.holds_here() && !self.kept.holds_here()
     }
 }
 
@@ -36,39 +55,69 @@ pub fn apply(live: &mut Value, wanted: &Value, shape: &Shape, owners: &Ownership
 
 /// Whether the server would take this in an apply: it refuses a keyed list whose items cannot be told apart.
 pub fn can_apply(value: &Value, shape: &Shape) -> bool {
-    match (value, Layout::of(shape, &[])) {
-        (Value::Object(map), _) => map
+    match value {
+        Value::Object(map) => map
             .iter()
             .all(|(key, child)| can_apply(child, shape.child(key))),
-        (Value::Array(items), layout) if !matches!(layout, Layout::Atomic) => {
-            let keys: HashSet<String> = items
-                .iter()
-                .filter_map(|item| item_key(item, &layout, shape.item()))
-                .collect();
-            keys.len() == items.len() && items.iter().all(|item| can_apply(item, shape.item()))
-        }
+        Value::Array(items) => can_apply_list(items, shape),
         _ => true,
     }
 }
 
+fn can_apply_list(items: &[Value], shape: &Shape) -> bool {
+    let layout = Layout::of(shape, &[]);
+    if layout.is_atomic() {
+        return true;
+    }
+    let keys: HashSet<String> = items
+        .iter()
+        .filter_map(|item| item_key(item, &layout, shape.item()))
+        .collect();
+    keys.len() == items.len() && items.iter().all(|item| can_apply(item, shape.item()))
+}
+
+/// What came of merging a value member by member.
+enum Merged {
+    Done,
+    /// It lost its last member, which the server turns into null.
+    Emptied,
+    /// It has no members that can be merged, so what is sent replaces it.
+    Indivisible,
+}
+
 fn merge(live: &mut Value, wanted: Option<&Value>, shape: &Shape, owners: &Ownership<'_>) {
-    let sent = wanted.unwrap_or(&Value::Null);
-    let is_emptied = match (&mut *live, sent) {
-        _ if wanted.is_none() && owners.released.is_empty() => None,
-        _ if shape.object().is_some_and(|object| object.atomic) => None,
+    if wanted.is_none() && owners.released.is_empty() {
+        return;
+    }
+    match merge_members(live, wanted.unwrap_or(&Value::Null), shape, owners) {
+        Merged::Done => {}
+        Merged::Emptied => *live = Value::Null,
+        Merged::Indivisible => {
+            if let Some(wanted) = wanted {
+                replace(live, wanted);
+            }
+        }
+    }
+}
+
+fn merge_members(live: &mut Value, sent: &Value, shape: &Shape, owners: &Ownership<'_>) -> Merged {
+    if shape.is_atomic_map() {
+        return Merged::Indivisible;
+    }
+    match (live, sent) {
         (Value::Object(map), Value::Object(_) | Value::Null) if !map.is_empty() => {
             merge_map(map, sent.as_object(), shape, owners);
-            Some(map.is_empty() && !(owners.keeps_empty_maps && sent.is_object()))
+            let stays_a_map = owners.keeps_empty_maps && sent.is_object();
+            if map.is_empty() && !stays_a_map {
+                Merged::Emptied
+            } else {
+                Merged::Done
+            }
         }
         (Value::Array(items), Value::Array(_) | Value::Null) if !items.is_empty() => {
-            merge_list(items, sent.items(), shape, owners).map(|()| items.is_empty())
+            merge_list(items, sent.items(), shape, owners)
         }
-        _ => None,
-    };
-    match (is_emptied, wanted) {
-        (Some(true), _) => *live = Value::Null,
-        (None, Some(wanted)) => replace(live, wanted),
-        _ => {}
+        _ => Merged::Indivisible,
     }
 }
 
@@ -83,122 +132,108 @@ fn merge_map(live: &mut Map, wanted: Option<&Map>, shape: &Shape, owners: &Owner
     let mut shared = 0;
     live.retain(|key, old| {
         let new = wanted.and_then(|wanted| lookup(wanted, key));
-        shared += usize::from(new.is_some());
-        let field = shape.object().and_then(|object| object.fields.get(key));
-        let is_whole =
-            field.is_some_and(|field| field.atomic) || !(old.is_object() || old.is_array());
-        if let Some(new) = new.filter(|_| is_whole) {
-            replace(old, new);
-            return true;
+        if new.is_some() {
+            shared += 1;
         }
-        let child_shape = field.map_or_else(|| shape.child(key), |field| &field.shape);
-        let inner = owners.inside(|set| set.field(key));
-        // A struct's field counts as owned when anything inside it is; a map's entry only when it is itself.
-        let owns = |set: &FieldSet<'_>| {
-            if field.is_some() {
-                !set.is_empty()
-            } else {
-                set.holds_here()
-            }
-        };
-        let is_sent = new.is_some_and(|new| field.is_none() || claims_something(new, child_shape));
-        let stays = is_sent || !owns(&inner.released) || owns(&inner.kept);
-        if stays && !is_whole {
-            merge(old, new, child_shape, &inner);
-        }
-        stays
+        merge_entry(key, old, new, shape, owners)
     });
-    for (key, new) in wanted
-        .filter(|wanted| wanted.len() > shared)
-        .into_iter()
-        .flatten()
+    if let Some(wanted) = wanted
+        && wanted.len() > shared
     {
-        if lookup(live, key).is_none() {
-            live.insert(key.clone(), new.clone());
+        for (key, new) in wanted {
+            if lookup(live, key).is_none() {
+                live.insert(key.clone(), new.clone());
+            }
         }
     }
 }
 
-/// An empty keyed list owns nothing, and nor does a struct that holds only such lists.
-fn claims_something(value: &Value, shape: &Shape) -> bool {
-    match (value, shape.object()) {
-        (Value::Array(items), _) => {
-            !items.is_empty() || matches!(Layout::of(shape, &[]), Layout::Atomic)
+/// Merges one live entry of a map or struct of shape `parent`, and says whether the entry stays.
+fn merge_entry(
+    key: &str,
+    old: &mut Value,
+    new: Option<&Value>,
+    parent: &Shape,
+    owners: &Ownership<'_>,
+) -> bool {
+    let is_scalar = !old.is_object() && !old.is_array();
+    if is_scalar && let Some(new) = new {
+        replace(old, new);
+        return true;
+    }
+    let owners = owners.of_field(key);
+    let field = parent.field(key);
+    let shape = field.map_or_else(|| parent.child(key), |field| &field.shape);
+    let stays = match (field, new) {
+        (None, Some(_)) => true,
+        (None, None) => !owners.abandons_member(),
+        (Some(_), None) => !owners.abandons_field(),
+        (Some(_), Some(new)) => {
+            owns_field(new, shape)
+                || !owners.abandons_field()
+                || (owners.keeps_empty_maps && share_an_empty_list(old, new))
         }
-        (Value::Object(map), Some(object)) if !map.is_empty() && !object.atomic => {
-            map.iter().any(|(key, child)| {
-                object
-                    .fields
-                    .get(key)
-                    .is_none_or(|field| claims_something(child, &field.shape))
-            })
-        }
-        _ => true,
+    };
+    if stays && !is_scalar {
+        merge(old, new, shape, &owners);
+    }
+    stays
+}
+
+/// Whether a list that is sent empty is live and empty already.
+fn share_an_empty_list(live: &Value, sent: &Value) -> bool {
+    match (live, sent) {
+        (Value::Array(live), Value::Array(sent)) => live.is_empty() && sent.is_empty(),
+        _ => sent
+            .entries()
+            .any(|(key, child)| share_an_empty_list(&live[key], child)),
     }
 }
 
-/// `None` if the list is replaced whole: it is atomic, or the items sent cannot be told apart.
 fn merge_list(
     live: &mut Vec<Value>,
     wanted: &[Value],
     shape: &Shape,
     owners: &Ownership<'_>,
-) -> Option<()> {
-    let (layout, item_shape) = (
-        Layout::of(shape, &[&owners.released, &owners.kept]),
-        shape.item(),
-    );
-    let keys_of = |items: &[Value]| {
-        items
-            .iter()
-            .map(|item| item_key(item, &layout, item_shape))
-            .collect::<Option<Vec<String>>>()
+) -> Merged {
+    let layout = Layout::of(shape, &[&owners.released, &owners.kept]);
+    let Some(matching) = ItemMatching::of(live, wanted, &layout, shape.item()) else {
+        return Merged::Indivisible;
     };
-    let (live_keys, wanted_keys) = (keys_of(live)?, keys_of(wanted)?);
-    let wanted_at: HashMap<&str, usize> = wanted_keys
-        .iter()
-        .enumerate()
-        .map(|(at, key)| (key.as_str(), at))
-        .collect();
-    if wanted_at.len() < wanted.len() {
-        return None;
-    }
-    let counterparts: Vec<Option<usize>> = live_keys
-        .iter()
-        .map(|key| wanted_at.get(key.as_str()).copied())
-        .collect();
-    let mut live_places = vec![Places::new(); wanted.len()];
-    for (place, counterpart) in counterparts.iter().enumerate() {
-        counterpart
-            .iter()
-            .for_each(|at| live_places[*at].push(place));
-    }
     let mut old = std::mem::take(live);
-    let item = |pick: Pick| {
-        let (place, sent) = match pick {
-            Pick::Live(place) => (place, None),
-            Pick::Wanted(at) => match live_places[at][..] {
-                [place] => (place, Some(&wanted[at])),
-                // New, or live more than once, in which case the item sent replaces all its namesakes.
-                _ => return Some(wanted[at].clone()),
+    for pick in matching.interleave() {
+        let (position, sent) = match pick {
+            Pick::Live(position) => (position, None),
+            Pick::Wanted(index) => match matching.live_positions[index][..] {
+                [position] => (position, Some(&wanted[index])),
+                // The item is new, or is live more than once, in which case it replaces all its namesakes.
+                _ => {
+                    live.push(wanted[index].clone());
+                    continue;
+                }
             },
         };
-        let inner = owners.inside(|set| set.item(&live_keys[place]));
-        (sent.is_some() || !inner.released.holds_here() || inner.kept.holds_here()).then(|| {
-            merge(&mut old[place], sent, item_shape, &inner);
-            old[place].take()
-        })
-    };
-    live.extend(
-        interleave(&counterparts, &live_places)
-            .into_iter()
-            .filter_map(item),
-    );
-    Some(())
+        let owners = owners.of_item(&matching.live_keys[position]);
+        if sent.is_some() || !owners.abandons_member() {
+            merge(&mut old[position], sent, shape.item(), &owners);
+            live.push(old[position].take());
+        }
+    }
+    if live.is_empty() {
+        Merged::Emptied
+    } else {
+        Merged::Done
+    }
 }
 
-/// Where one item sent is in the live list.
-type Places = SmallVec<[usize; 1]>;
+/// Which live items are which of the items sent.
+struct ItemMatching {
+    live_keys: Vec<String>,
+    /// For each live item, the index of the item sent that has its key.
+    counterparts: Vec<Option<usize>>,
+    /// For each item sent, where it is in the live list.
+    live_positions: Vec<SmallVec<[usize; 1]>>,
+}
 
 #[derive(Clone, Copy)]
 enum Pick {
@@ -207,25 +242,62 @@ enum Pick {
     Wanted(usize),
 }
 
-/// The server's order: the items sent keep theirs, and each live-only item stays after the live items before it.
-fn interleave(counterparts: &[Option<usize>], live_places: &[Places]) -> Vec<Pick> {
-    let mut shared = (0..live_places.len())
-        .filter(|at| !live_places[*at].is_empty())
-        .peekable();
-    let (mut picks, mut live, mut wanted) = (Vec::new(), 0, 0);
-    while live < counterparts.len() || wanted < live_places.len() {
-        match counterparts.get(live) {
-            Some(None) => {
-                picks.push(Pick::Live(live));
-                live += 1;
-            }
-            Some(Some(counterpart)) if shared.peek() != Some(counterpart) => live += 1,
-            _ => {
-                picks.push(Pick::Wanted(wanted));
-                shared.next_if_eq(&wanted);
-                wanted += 1;
+impl ItemMatching {
+    /// `None` if the list is atomic, or the items sent cannot be told apart.
+    fn of(live: &[Value], wanted: &[Value], layout: &Layout<'_>, item: &Shape) -> Option<Self> {
+        let live_keys = item_keys(live, layout, item)?;
+        let wanted_keys = item_keys(wanted, layout, item)?;
+        let wanted_at: HashMap<&String, usize> = wanted_keys.iter().zip(0..).collect();
+        if wanted_at.len() < wanted.len() {
+            return None;
+        }
+        let counterparts: Vec<Option<usize>> = live_keys
+            .iter()
+            .map(|key| wanted_at.get(key).copied())
+            .collect();
+        let mut live_positions = vec![SmallVec::new(); wanted.len()];
+        for (position, counterpart) in counterparts.iter().enumerate() {
+            if let Some(index) = counterpart {
+                live_positions[*index].push(position);
             }
         }
+        Some(Self {
+            live_keys,
+            counterparts,
+            live_positions,
+        })
     }
-    picks
+
+    /// The server's order: the items sent keep theirs, and each live-only item stays after the live items before it.
+    fn interleave(&self) -> Vec<Pick> {
+        let wanted_count = self.live_positions.len();
+        let mut shared = (0..wanted_count)
+            .filter(|index| !self.live_positions[*index].is_empty())
+            .peekable();
+        let mut picks = Vec::new();
+        let mut live = 0;
+        let mut wanted = 0;
+        while live < self.counterparts.len() || wanted < wanted_count {
+            match self.counterparts.get(live) {
+                Some(None) => {
+                    picks.push(Pick::Live(live));
+                    live += 1;
+                }
+                Some(Some(counterpart)) if shared.peek() != Some(counterpart) => live += 1,
+                _ => {
+                    picks.push(Pick::Wanted(wanted));
+                    shared.next_if_eq(&wanted);
+                    wanted += 1;
+                }
+            }
+        }
+        picks
+    }
+}
+
+fn item_keys(items: &[Value], layout: &Layout<'_>, item_shape: &Shape) -> Option<Vec<String>> {
+    items
+        .iter()
+        .map(|item| item_key(item, layout, item_shape))
+        .collect()
 }

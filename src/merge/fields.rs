@@ -46,14 +46,10 @@ impl<'f> FieldSet<'f> {
     }
 
     pub fn field(&self, name: &str) -> Self {
-        let child = |node: &&'f Map| match node.len() {
-            ..=FEW_KEYS => node
-                .iter()
-                .find(|(element, _)| element.strip_prefix("f:") == Some(name))
-                .map(|(_, tree)| tree),
-            _ => node.get(&["f:", name].concat()),
-        };
-        self.0.iter().filter_map(child).collect()
+        self.0
+            .iter()
+            .filter_map(|node| field_tree(node, name))
+            .collect()
     }
 
     /// The item with this [`item_key`].
@@ -61,11 +57,11 @@ impl<'f> FieldSet<'f> {
         let found = self.child(key);
         // Go escapes these characters in JSON.
         if found.is_empty() && key.contains(['<', '>', '&']) {
-            return self.child(
-                &key.replace('<', "\\u003c")
-                    .replace('>', "\\u003e")
-                    .replace('&', "\\u0026"),
-            );
+            let escaped = key
+                .replace('<', "\\u003c")
+                .replace('>', "\\u003e")
+                .replace('&', "\\u0026");
+            return self.child(&escaped);
         }
         found
     }
@@ -77,35 +73,88 @@ impl<'f> FieldSet<'f> {
             .collect()
     }
 
-    /// The fields that applying `value` would own.
+    /// The `fieldsV1` tree that the server records for an apply of `value`.
+    ///
+    /// This follows `typed/tofieldset.go` in structured-merge-diff.
     pub fn tree_of(value: &Value, shape: &Shape) -> Value {
-        let member = |child: &Value, shape: &Shape| {
-            let mut tree = Self::tree_of(child, shape);
-            if let Some(node) = tree.as_object_mut().filter(|node| !node.is_empty()) {
-                node.insert(".".into(), Map::new().into());
+        Value::Object(owned_below(value, shape))
+    }
+
+    /// How the server recorded the items of the list here; `None` if it recorded none.
+    fn recorded_layout(&self) -> Option<Layout<'static>> {
+        let mut elements = self.0.iter().flat_map(|node| node.keys());
+        let element = elements.find(|element| *element != ".")?;
+        Some(match element.split_once(':') {
+            Some(("v", _)) => Layout::Set,
+            Some(("k", keys)) => match serde_json::from_str::<Map>(keys) {
+                Ok(keys) => Layout::Keyed(keys.into_iter().map(|(key, _)| key).collect()),
+                Err(_) => Layout::Atomic,
+            },
+            _ => Layout::Atomic,
+        })
+    }
+}
+
+/// In a small node, reading every name is quicker than building the one to look up.
+fn field_tree<'f>(node: &'f Map, name: &str) -> Option<&'f Value> {
+    if node.len() > FEW_KEYS {
+        return node.get(&["f:", name].concat());
+    }
+    node.iter()
+        .find(|(element, _)| element.strip_prefix("f:") == Some(name))
+        .map(|(_, tree)| tree)
+}
+
+fn owned_below(value: &Value, shape: &Shape) -> Map {
+    let mut tree = Map::new();
+    match value {
+        Value::Object(map) if !shape.is_atomic_map() => {
+            for (key, child) in map {
+                let owned = match shape.field(key) {
+                    None => owned_member(child, shape.child(key)),
+                    Some(field) if owns_field(child, &field.shape) => {
+                        owned_below(child, &field.shape)
+                    }
+                    Some(_) => continue,
+                };
+                tree.insert(format!("f:{key}"), owned.into());
             }
-            tree
-        };
-        let children: Map = match value {
-            Value::Object(map) if !shape.object().is_some_and(|object| object.atomic) => map
-                .iter()
-                .map(|(key, child)| (format!("f:{key}"), member(child, shape.child(key))))
-                .collect(),
-            Value::Array(items) => {
-                let layout = Layout::of(shape, &[]);
-                items
-                    .iter()
-                    .filter_map(|item| {
-                        Some((
-                            item_key(item, &layout, shape.item())?,
-                            member(item, shape.item()),
-                        ))
-                    })
-                    .collect()
+        }
+        Value::Array(items) => {
+            let layout = Layout::of(shape, &[]);
+            for item in items {
+                if let Some(key) = item_key(item, &layout, shape.item()) {
+                    tree.insert(key, owned_member(item, shape.item()).into());
+                }
             }
-            _ => Map::new(),
-        };
-        children.into()
+        }
+        _ => {}
+    }
+    tree
+}
+
+/// Unlike a struct's field, a map's entry or a list's item is owned itself, as well as what is in it.
+fn owned_member(value: &Value, shape: &Shape) -> Map {
+    let mut tree = owned_below(value, shape);
+    if !tree.is_empty() {
+        tree.insert(".".into(), Map::new().into());
+    }
+    tree
+}
+
+/// Whether applying this value as a struct's field owns anything.
+///
+/// A null and an empty map are owned. An empty set or keyed list is not, and nor is a struct that holds only those.
+pub(super) fn owns_field(value: &Value, shape: &Shape) -> bool {
+    match value {
+        Value::Array(items) => !items.is_empty() || Layout::of(shape, &[]).is_atomic(),
+        Value::Object(map) if !map.is_empty() && !shape.is_atomic_map() => {
+            map.iter().any(|(key, child)| match shape.field(key) {
+                Some(field) => owns_field(child, &field.shape),
+                None => true,
+            })
+        }
+        _ => true,
     }
 }
 
@@ -117,23 +166,14 @@ impl<'s> Layout<'s> {
             Some(ListKind::Set) => Self::Set,
             Some(ListKind::Map(keys)) => Self::Keyed(keys.into()),
             None => {
-                let mut elements = sets
-                    .iter()
-                    .flat_map(|set| &set.0)
-                    .flat_map(|node| node.keys());
-                match elements
-                    .find(|element| *element != ".")
-                    .and_then(|element| element.split_once(':'))
-                {
-                    Some(("v", _)) => Self::Set,
-                    Some(("k", keys)) => match serde_json::from_str::<Map>(keys) {
-                        Ok(keys) => Self::Keyed(keys.into_iter().map(|(key, _)| key).collect()),
-                        Err(_) => Self::Atomic,
-                    },
-                    _ => Self::Atomic,
-                }
+                let recorded = sets.iter().find_map(|set| set.recorded_layout());
+                recorded.unwrap_or(Layout::Atomic)
             }
         }
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        matches!(self, Self::Atomic)
     }
 }
 
@@ -144,56 +184,50 @@ pub fn item_key(item: &Value, layout: &Layout<'_>, item_shape: &Shape) -> Option
         Layout::Set => return Some(format!("v:{item}")),
         Layout::Keyed(keys) => keys,
     };
-    let default = |key: &str| item_shape.object()?.fields.get(key)?.default.as_ref();
+    let default = |key: &str| item_shape.field(key)?.default.as_ref();
     let mut values: Vec<(&String, &Value)> = keys
         .iter()
         .filter_map(|key| Some((key, item.get(key).or_else(|| default(key))?)))
         .collect();
+    if values.is_empty() {
+        return None;
+    }
     values.sort_by_key(|(key, _)| *key);
     let mut text = String::from("k:{");
     for (key, value) in &values {
-        let _ = write!(text, "\"{key}\":{value},");
+        write!(text, "\"{key}\":{value},").expect("a String takes any text");
     }
+    // The last comma gives way to the closing brace.
     text.pop();
-    (!values.is_empty()).then(|| text + "}")
+    Some(text + "}")
 }
 
 /// The part of a value that a set holds.
 pub fn extract(value: &Value, set: &FieldSet<'_>, shape: &Shape) -> Value {
-    match (value, Layout::of(shape, &[])) {
-        (Value::Object(map), _) if !shape.object().is_some_and(|object| object.atomic) => {
-            let is_atomic = |key: &str| {
-                shape
-                    .object()
-                    .and_then(|object| object.fields.get(key))
-                    .is_some_and(|field| field.atomic)
-            };
-            let held = map
-                .iter()
-                .map(|(key, child)| (key, child, set.field(key)))
-                .filter(|(.., inner)| !inner.is_empty());
-            held.map(|(key, child, inner)| {
-                (
-                    key.clone(),
-                    if is_atomic(key) {
-                        child.clone()
-                    } else {
-                        extract(child, &inner, shape.child(key))
-                    },
-                )
-            })
-            .collect()
+    let layout = Layout::of(shape, &[]);
+    match value {
+        Value::Object(map) if !shape.is_atomic_map() => {
+            let mut held = Map::new();
+            for (key, child) in map {
+                let inner = set.field(key);
+                if !inner.is_empty() {
+                    held.insert(key.clone(), extract(child, &inner, shape.child(key)));
+                }
+            }
+            Value::Object(held)
         }
-        (Value::Array(items), layout) if !matches!(layout, Layout::Atomic) => {
-            let inner = |item: &Value| {
-                item_key(item, &layout, shape.item())
-                    .map(|key| set.item(&key))
-                    .filter(|inner| !inner.is_empty())
-            };
-            items
-                .iter()
-                .filter_map(|item| Some(extract(item, &inner(item)?, shape.item())))
-                .collect()
+        Value::Array(items) if !layout.is_atomic() => {
+            let mut held = Vec::new();
+            for item in items {
+                let Some(key) = item_key(item, &layout, shape.item()) else {
+                    continue;
+                };
+                let inner = set.item(&key);
+                if !inner.is_empty() {
+                    held.push(extract(item, &inner, shape.item()));
+                }
+            }
+            Value::Array(held)
         }
         _ => value.clone(),
     }
@@ -206,16 +240,40 @@ mod tests {
     use super::*;
     use crate::schema::shape_named;
 
+    fn tree(value: &Value, type_name: &str) -> Value {
+        FieldSet::tree_of(value, &shape_named(type_name))
+    }
+
     #[test]
     fn an_applied_value_owns_its_items_by_key_with_defaults() {
         let container = json!({"args": ["a"], "ports": [{"containerPort": 80}]});
-        let expected = json!({
-            "f:args": {},
-            "f:ports": {".": {}, r#"k:{"containerPort":80,"protocol":"TCP"}"#: {".": {}, "f:containerPort": {}}},
+        let port = r#"k:{"containerPort":80,"protocol":"TCP"}"#;
+        let expected = json!({"f:args": {}, "f:ports": {port: {".": {}, "f:containerPort": {}}}});
+        assert_eq!(tree(&container, "core.v1.Container"), expected);
+    }
+
+    #[test]
+    fn nulls_and_empty_values_are_owned_except_for_lists_that_merge() {
+        let container = json!({
+            "args": [], "env": [], "ports": null, "lifecycle": {}, "resources": {"claims": []},
         });
-        assert_eq!(
-            FieldSet::tree_of(&container, &shape_named("core.v1.Container")),
-            expected
+        let expected = json!({"f:args": {}, "f:ports": {}, "f:lifecycle": {}});
+        assert_eq!(tree(&container, "core.v1.Container"), expected);
+    }
+
+    #[test]
+    fn a_fields_own_map_type_beats_that_of_its_type() {
+        let reference = json!({"name": "media"});
+        assert_eq!(tree(&reference, "core.v1.ObjectReference"), json!({}));
+        let owned = tree(
+            &json!({"claimRef": reference}),
+            "core.v1.PersistentVolumeSpec",
         );
+        assert_eq!(owned, json!({"f:claimRef": {"f:name": {}}}));
+
+        let live = json!({"claimRef": {"name": "media", "uid": "1"}});
+        let shape = shape_named("core.v1.PersistentVolumeSpec");
+        let held = extract(&live, &FieldSet::from_iter([&owned]), &shape);
+        assert_eq!(held, json!({"claimRef": reference}));
     }
 }

@@ -99,6 +99,17 @@ pub fn shape_named(name: &str) -> Shape {
     })
 }
 
+/// A built-in type as a field with an `x-kubernetes-map-type` of its own holds it, which beats the type's.
+pub fn shape_with_map_type(name: &str, map_type: &str) -> Shape {
+    let Ok(index) = TYPES.binary_search_by_key(&name, |candidate| candidate.name) else {
+        return Shape::Any;
+    };
+    let schema = serde_json::from_str(TYPES[index].schema).expect("types.tsv holds JSON");
+    let mut shape = ObjectShape::of_builtin(TYPES[index].name, &schema);
+    shape.atomic = map_type == "atomic";
+    Shape::Object(ObjectRef::Inline(Box::new(shape)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,6 +13,8 @@ use crate::path::Segment;
 pub enum Shape {
     /// Free-form: maps merge by key and lists are replaced whole.
     Any,
+    /// Free-form, and replaced whole by server-side apply.
+    Opaque,
     Scalar(Scalar),
     List(Box<ListShape>),
     Object(ObjectRef),
@@ -84,8 +86,6 @@ pub struct Field {
     pub fill: Option<Value>,
     /// Whether `false`, `0` or `""` is the same as leaving it out.
     pub drops_zero: bool,
-    /// Set where the field makes its built-in type atomic, as `roleRef` does.
-    pub atomic: bool,
     /// Whether a strategic merge patch replaces it whole, although it is a map.
     pub patch_replaces: bool,
 }
@@ -124,6 +124,20 @@ impl Shape {
         }
     }
 
+    /// Whether server-side apply replaces a map of this shape whole.
+    pub fn is_atomic_map(&self) -> bool {
+        match self {
+            Self::Opaque => true,
+            Self::Object(object) => object.atomic,
+            _ => false,
+        }
+    }
+
+    /// A field that the schema names, as opposed to an entry of a map.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.object()?.fields.get(name)
+    }
+
     /// The shape of a field or map entry; free-form where it is not known.
     pub fn child(&self, key: &str) -> &Self {
         self.object()
@@ -160,7 +174,10 @@ impl Shape {
 
     fn of(schema: &Value, dialect: Dialect) -> Self {
         if let (Dialect::Builtin, Some(name)) = (dialect, schema["$ref"].as_str()) {
-            return builtin::shape_named(name);
+            return match schema["x-kubernetes-map-type"].as_str() {
+                Some(own) => builtin::shape_with_map_type(name, own),
+                None => builtin::shape_named(name),
+            };
         }
         // The server respells these formats only in its own Go types.
         let format = if dialect == Dialect::Builtin {
@@ -187,6 +204,7 @@ impl Shape {
                 }
                 return Self::Object(ObjectRef::Inline(Box::new(shape)));
             }
+            _ if is_atomic(schema) => return Self::Opaque,
             _ => return Self::Any,
         })
     }
@@ -308,7 +326,6 @@ impl Field {
             }
             .cloned(),
             drops_zero: dialect == Dialect::Builtin && schema["x-drops-zero"] == true,
-            atomic: is_atomic(schema),
             patch_replaces: schema["x-kubernetes-patch-strategy"] == "replace",
         }
     }

@@ -36,7 +36,7 @@ pub fn decode(value: &Value, shape: &Shape) -> Decoded {
 impl Decoded {
     fn value(&mut self, value: &Value, shape: &Shape, trail: &Trail<'_>) {
         let problem = match (shape, value) {
-            (Shape::Any, _) | (_, Value::Null) => return,
+            (Shape::Any | Shape::Opaque, _) | (_, Value::Null) => return,
             (Shape::Object(shape), Value::Object(_)) => return self.fields(value, shape, trail),
             (Shape::List(shape), Value::Array(items)) => {
                 return items

@@ -10,6 +10,7 @@ mod layers;
 mod library;
 #[cfg(unix)]
 mod manual;
+mod merge_rules;
 mod plan;
 mod post_render;
 mod render;
