@@ -55,12 +55,34 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
         };
         let path = field_path(error.path());
         if !faulted.iter().any(|earlier| earlier.below(&path).is_some()) {
-            diagnostics.push(origin.error(Code::UNSORTED, &path, error.inner().to_string()));
+            diagnostics.push(origin.error(Code::UNSORTED, &path, without_value(error.inner())));
         }
         remove_key(&mut value, &path).ok_or(Failed)?;
         faulted.push(path);
     }
     Err(Failed)
+}
+
+/// serde quotes what it could not read, which may be a secret. The place says enough, so only the rest is kept.
+fn without_value(error: &serde_json::Error) -> String {
+    const QUOTING: [&str; 4] = [
+        "invalid type: ",
+        "invalid value: ",
+        "unknown variant ",
+        "unknown field ",
+    ];
+    let message = error.to_string();
+    let Some(opening) = QUOTING
+        .iter()
+        .find(|opening| message.starts_with(**opening))
+    else {
+        return message;
+    };
+    let problem = opening.trim_end_matches([':', ' ']);
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) => format!("{problem}, expected {expected}"),
+        None => problem.to_owned(),
+    }
 }
 
 fn field_path(path: &serde_path_to_error::Path) -> FieldPath {

@@ -4,7 +4,9 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Diagnostic, Location, Severity, Subject};
+use super::escape;
+use super::location::{Excerpt, Location, Subject};
+use super::message::{Diagnostic, Severity};
 
 impl fmt::Display for Subject {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -19,75 +21,95 @@ impl fmt::Display for Subject {
 /// `file:line`, for a message that points at a second place.
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.file)?;
-        self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
+        match self.line {
+            Some(line) => write!(out, "{}:{line}", self.file),
+            None => out.write_str(&self.file),
+        }
     }
 }
 
+/// Always one line, with control characters spelt out.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = format!("{}: {}", self.severity().word(), self.headline());
         if let Some(location) = self.location() {
-            write!(out, "{location}: ")?;
+            line = format!("{location}: {line}");
         }
-        write!(out, "{}: {}", self.severity().word(), self.headline())?;
-        self.help().map_or(Ok(()), |help| write!(out, " ({help})"))
+        if let Some(help) = self.help() {
+            line = format!("{line} ({help})");
+        }
+        out.write_str(&escape::line(&line))
     }
 }
 
 impl Diagnostic {
-    /// The object, the field and the cause.
+    /// The object, the field and the cause, not yet escaped.
     pub(crate) fn headline(&self) -> String {
-        let subject = self.subject().map(Subject::to_string);
-        let path = (!self.path().is_root()).then(|| self.path().to_string());
-        subject
-            .into_iter()
-            .chain(path)
-            .chain([self.message().to_owned()])
-            .collect::<Vec<_>>()
-            .join(": ")
-            + &if self.code().is_empty() {
-                String::new()
-            } else {
-                format!(" [{}]", self.code())
-            }
+        let mut headline = String::new();
+        if let Some(subject) = self.subject() {
+            headline += &format!("{subject}: ");
+        }
+        if !self.path().is_root() {
+            headline += &format!("{}: ", self.path());
+        }
+        headline += self.message();
+        if !self.code().is_empty() {
+            headline += &format!(" [{}]", self.code());
+        }
+        headline
     }
 
-    /// The whole message with its excerpt, in ANSI colours. Notes come in numbers, so each takes one line.
+    /// The whole message with its excerpt, in ANSI colours.
     pub(crate) fn styled(&self) -> String {
+        self.block(&Renderer::styled())
+    }
+
+    /// The whole message with its excerpt, with no colours.
+    pub(crate) fn unstyled(&self) -> String {
+        self.block(&Renderer::plain())
+    }
+
+    fn block(&self, renderer: &Renderer) -> String {
         let level = match self.severity() {
+            // Notes come in numbers, so each takes one line.
             Severity::Note => return self.to_string(),
             Severity::Warning => Level::WARNING,
             Severity::Error => Level::ERROR,
         };
-        let mut group = Group::with_title(level.primary_title(self.headline()));
-        match self.location() {
-            Some(Location {
-                file,
-                line: Some(line),
-                excerpt: Some(excerpt),
-                ..
-            }) => {
-                let snippet = Snippet::source(excerpt.text.as_str())
-                    .path(file.as_str())
-                    .line_start(*line);
-                group = group.element(
-                    snippet.annotation(AnnotationKind::Primary.span(excerpt.marked.clone())),
-                );
-            }
-            Some(Location {
-                file,
-                line: Some(line),
-                column,
-                ..
-            }) => {
-                group = group.element(Origin::path(file.as_str()).line(*line).char_column(*column));
-            }
-            Some(Location { file, .. }) => group = group.element(Origin::path(file.as_str())),
-            None => {}
+        let headline = self.headline();
+        let mut group = Group::with_title(level.primary_title(escape::line(&headline)));
+        if let Some(location) = self.location() {
+            group = with_location(group, location);
         }
         if let Some(help) = self.help() {
-            group = group.element(Level::HELP.message(help));
+            group = group.element(Level::HELP.message(escape::line(help)));
         }
-        Renderer::styled().render(&[group])
+        renderer.render(&[group])
     }
+}
+
+fn with_location<'d>(group: Group<'d>, location: &'d Location) -> Group<'d> {
+    let file = escape::line(&location.file);
+    match (location.line, &location.excerpt) {
+        (Some(line), Some(excerpt)) => {
+            let Excerpt { text, marked } = escaped(excerpt);
+            let snippet = Snippet::source(text).path(file).line_start(line);
+            group.element(snippet.annotation(AnnotationKind::Primary.span(marked)))
+        }
+        (Some(line), None) => {
+            group.element(Origin::path(file).line(line).char_column(location.column))
+        }
+        (None, _) => group.element(Origin::path(file)),
+    }
+}
+
+/// Escapes make the text longer, so the mark has to move with it.
+fn escaped(excerpt: &Excerpt) -> Excerpt {
+    let text = escape::line(&excerpt.text).into_owned();
+    let moved = |offset: usize| {
+        let before = escape::line(&excerpt.text[..offset]);
+        text.floor_char_boundary(before.len())
+    };
+    let marked = moved(excerpt.marked.start)..moved(excerpt.marked.end);
+    Excerpt { text, marked }
 }

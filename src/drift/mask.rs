@@ -1,71 +1,150 @@
 //! Hides a Secret's values, keeping only which of them differ.
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::Entry;
+use super::compare::Change;
+use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
+use crate::object::{Identity, Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 
-/// Not valid base64, so the server refuses a masked patch instead of storing the mask.
-const SAME: &str = "***";
+/// No mask is valid base64, so the server refuses a masked patch instead of storing the mask.
 const LIVE: &str = "*** (live)";
 const DESIRED: &str = "*** (desired)";
 
-/// Deployers keep copies of what they sent in annotations with such words in their keys.
-const COPY_WORDS: [&str; 3] = ["applied", "original", "snapshot"];
+/// One side of a comparison.
+struct SideMarkers {
+    /// Stands for a value that the other side does not share.
+    differing: &'static str,
+}
 
-fn is_copy(annotation: &str) -> bool {
-    COPY_WORDS.iter().any(|word| annotation.contains(word))
+impl Markers for SideMarkers {
+    fn for_value(&self, value: &Value, counterpart: &Value) -> Value {
+        if value == counterpart {
+            HIDDEN.into()
+        } else {
+            self.differing.into()
+        }
+    }
+
+    fn for_key(&self, _key: &str, number: usize, counterpart: &Value) -> Option<String> {
+        // A key that both sides have is no slip, and a patch needs it.
+        counterpart.is_null().then(|| format!("{HIDDEN}{number}"))
+    }
 }
 
 /// Whether this field of a Secret may be shown.
 pub fn is_public(path: &[Segment]) -> bool {
-    match path.iter().map(Segment::as_key).collect::<Vec<_>>()[..] {
-        [Some("metadata"), Some("annotations"), Some(key), ..] => !is_copy(key),
-        [
-            Some("metadata" | "apiVersion" | "kind" | "type" | "immutable"),
-            ..,
-        ] => true,
-        _ => false,
-    }
+    let secret = serde_json::json!({"kind": "Secret"});
+    !FieldView::of(&secret, &FieldPath::root().join(path))
+        .zone
+        .hides_all_values()
 }
 
 pub fn mask_secret(entry: &mut Entry<'_>) {
-    if entry.identity.kind != "Secret" || !entry.identity.group.is_empty() {
+    let sides = [entry.live, entry.desired];
+    let bodies = || sides.into_iter().flatten().map(Object::body);
+    if !bodies().any(holds_secrets) {
         return;
     }
-    // A change to all of the annotations at once would show a copy that is among them.
-    let holds_copies =
-        |path: &FieldPath| FieldPath::of("metadata.annotations").below(path).is_some();
-    for change in entry
-        .changes
-        .iter_mut()
-        .filter(|it| holds_copies(&it.path) || !is_public(it.path.segments()))
-    {
-        change
-            .live
-            .iter_mut()
-            .for_each(|value| *value = LIVE.into());
-        change
-            .desired
-            .iter_mut()
-            .for_each(|value| *value = DESIRED.into());
+    mask_identity(&mut entry.identity);
+    let slipped_keys = slipped_keys(entry.desired);
+    for change in &mut entry.changes {
+        let written = change.path.to_string();
+        mask_change(change, bodies(), &slipped_keys);
+        let shown = change.path.to_string();
+        if shown != written {
+            for note in &mut entry.notes {
+                *note = note.replace(&format!("`{written}`"), &format!("`{shown}`"));
+            }
+        }
     }
     if let Some(prediction) = &mut entry.prediction {
-        let (live, predicted) = (prediction.live.clone(), prediction.predicted.clone());
-        hide(&mut prediction.live, &predicted, LIVE, &mut Vec::new());
-        hide(&mut prediction.predicted, &live, DESIRED, &mut Vec::new());
+        blank_keys(&mut prediction.predicted, &prediction.live, &slipped_keys);
+        let live = prediction.live.clone();
+        let predicted = prediction.predicted.clone();
+        // The prediction may lack the kind, so the object itself says what it is.
+        let zone = bodies()
+            .map(Zone::of_document)
+            .next()
+            .unwrap_or(Zone::Secret);
+        let live_markers = SideMarkers { differing: LIVE };
+        let desired_markers = SideMarkers { differing: DESIRED };
+        secrecy::conceal(&mut prediction.live, &predicted, zone, &live_markers);
+        secrecy::conceal(&mut prediction.predicted, &live, zone, &desired_markers);
         prediction.wanted = Value::Null;
     }
 }
 
-fn hide(value: &mut Value, other: &Value, mask: &str, path: &mut Vec<Segment>) {
-    if let Value::Object(map) = value {
-        for (key, child) in map {
-            path.push(Segment::Key(key.clone()));
-            hide(child, &other[key], mask, path);
-            path.pop();
+/// A Secret deep inside an ordinary object does not count, since the server would store a mask in a patch for that.
+fn holds_secrets(body: &Value) -> bool {
+    let zone = Zone::of_document(body);
+    zone.is_guarded()
+        || body
+            .entries()
+            .any(|(key, value)| zone.of_field(key, value) == Zone::Data)
+}
+
+/// The keys that may not be shown as they were written. A prediction may have moved them, and given them a value.
+fn slipped_keys(desired: Option<&Object>) -> HashSet<&str> {
+    let mut keys = Vec::new();
+    if let Some(body) = desired.map(Object::body) {
+        secrecy::find_hidden_keys(body, Zone::of_document(body), &mut keys);
+    }
+    keys.into_iter().collect()
+}
+
+/// Takes the values of the slipped keys away again, after which the rule hides those keys as it did in the manifest.
+fn blank_keys(predicted: &mut Value, live: &Value, slipped_keys: &HashSet<&str>) {
+    let Value::Object(map) = predicted else {
+        return;
+    };
+    for (key, child) in map {
+        if slipped_keys.contains(key.as_str()) && live[key].is_null() {
+            *child = Value::Null;
         }
-    } else if !is_public(path) {
-        *value = if value == other { SAME } else { mask }.into();
+        blank_keys(child, &live[key], slipped_keys);
+    }
+}
+
+fn mask_identity(identity: &mut Identity) {
+    let names = [&mut identity.kind, &mut identity.name];
+    for name in names.into_iter().chain(&mut identity.namespace) {
+        if !Zone::Word.shows(&Value::from(name.as_str())) {
+            *name = HIDDEN.to_owned();
+        }
+    }
+}
+
+/// A change is shown only as far as both the live and the desired object allow.
+fn mask_change<'o>(
+    change: &mut Change,
+    bodies: impl Iterator<Item = &'o Value>,
+    slipped_keys: &HashSet<&str>,
+) {
+    let views: Vec<FieldView> = bodies
+        .map(|body| FieldView::of(body, &change.path))
+        .collect();
+    let is_shown = |value: &Value| {
+        views
+            .iter()
+            .all(|view| secrecy::shows_all(value, view.zone))
+    };
+    if !change.live.iter().chain(&change.desired).all(is_shown) {
+        if let Some(live) = &mut change.live {
+            *live = LIVE.into();
+        }
+        if let Some(desired) = &mut change.desired {
+            *desired = DESIRED.into();
+        }
+    }
+    // A key that the server has stored is no slip.
+    if change.live.is_none() {
+        let shown = |segment: &Segment| match segment.as_key() {
+            Some(key) if slipped_keys.contains(key) => Segment::Key(HIDDEN.to_owned()),
+            _ => segment.clone(),
+        };
+        change.path = change.path.segments().iter().map(shown).collect();
     }
 }

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
+use crate::diagnostic::escape;
 use crate::drift::{Change, ChangeKind};
 use crate::object::ValueExt;
 use crate::yaml;
@@ -76,7 +77,7 @@ impl Page {
         } else {
             Style::new()
         };
-        let _ = writeln!(self.text, "{style}{}{style:#}", printable(text));
+        let _ = writeln!(self.text, "{style}{}{style:#}", escape::line(text));
     }
 
     /// The line that opens an object's section.
@@ -104,23 +105,6 @@ impl Page {
     pub fn into_text(self) -> String {
         self.text
     }
-}
-
-/// Control characters spelt out, so that an object's text cannot drive a terminal or forge a line.
-pub fn printable(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars()
-        .fold(String::with_capacity(text.len()), |mut out, c| {
-            if is_unsafe(c) {
-                out.extend(c.escape_default())
-            } else {
-                out.push(c)
-            }
-            out
-        })
 }
 
 pub fn lines_of(change: &Change) -> Vec<Line> {

@@ -2,15 +2,14 @@
 
 mod changes;
 pub mod drift;
+mod json;
 mod markdown;
 pub mod plan;
 pub mod problems;
 pub mod snapshot;
 pub mod upgrade;
+mod wording;
 
 pub use changes::{Mark, Page};
-
-/// `1 object`, `2 objects`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+pub use json::json_text;
+pub use wording::counted;

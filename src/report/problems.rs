@@ -2,25 +2,31 @@
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Location, Severity, escape};
+
+use super::wording::counted;
 
 /// Each problem with its excerpt, then a count, in ANSI colours.
 pub fn text(problems: &[Diagnostic], objects: usize) -> String {
-    problems
-        .iter()
-        .map(|problem| problem.styled() + "\n\n")
-        .chain([summary(problems, objects)])
-        .collect()
+    page(problems, objects, true)
+}
+
+/// Each problem with its excerpt, then a count.
+pub fn page(problems: &[Diagnostic], objects: usize, colour: bool) -> String {
+    let mut page = String::new();
+    for problem in problems {
+        let block = if colour {
+            problem.styled()
+        } else {
+            problem.unstyled()
+        };
+        page.push_str(&block);
+        page.push_str("\n\n");
+    }
+    page + &summary(problems, objects)
 }
 
 fn summary(problems: &[Diagnostic], objects: usize) -> String {
-    let counted = |count, noun| {
-        if count == 0 {
-            format!("no {noun}s")
-        } else {
-            super::counted(count, noun)
-        }
-    };
     let errors = problems
         .iter()
         .filter(|problem| problem.severity() == Severity::Error)
@@ -28,70 +34,67 @@ fn summary(problems: &[Diagnostic], objects: usize) -> String {
     let warnings = problems.len() - errors;
     format!(
         "Checked {}: {}, {}.\n",
-        counted(objects, "object"),
-        counted(errors, "error"),
-        counted(warnings, "warning")
+        counted_or_none(objects, "object"),
+        counted_or_none(errors, "error"),
+        counted_or_none(warnings, "warning")
     )
 }
 
+fn counted_or_none(count: usize, noun: &str) -> String {
+    if count == 0 {
+        format!("no {noun}s")
+    } else {
+        counted(count, noun)
+    }
+}
+
 pub fn json(problems: &[Diagnostic]) -> Value {
-    let entry = |problem: &Diagnostic| {
-        let subject = problem.subject();
-        json!({
-            "severity": problem.severity().word(),
-            "code": problem.code(),
-            "kind": subject.map_or("", |subject| &subject.kind),
-            "namespace": subject.and_then(|subject| subject.namespace.as_deref()),
-            "name": subject.map_or("", |subject| &subject.name),
-            "path": problem.path().to_string(),
-            "message": problem.message(),
-            "help": problem.help(),
-            "file": problem.file(),
-            "line": problem.line(),
-        })
-    };
-    json!({"version": 1, "problems": problems.iter().map(entry).collect::<Value>()})
+    let entries: Value = problems.iter().map(json_entry).collect();
+    json!({"version": 1, "problems": entries})
+}
+
+fn json_entry(problem: &Diagnostic) -> Value {
+    let subject = problem.subject();
+    json!({
+        "severity": problem.severity().word(),
+        "code": problem.code(),
+        "kind": subject.map_or("", |subject| &subject.kind),
+        "namespace": subject.and_then(|subject| subject.namespace.as_deref()),
+        "name": subject.map_or("", |subject| &subject.name),
+        "path": problem.field_path(),
+        "message": problem.message(),
+        "help": problem.help(),
+        "file": problem.file(),
+        "line": problem.line(),
+    })
 }
 
 /// One workflow command a line, which GitHub shows beside that line of the file.
 pub fn github(problems: &[Diagnostic], objects: usize) -> String {
-    problems
-        .iter()
-        .map(annotation)
-        .chain([summary(problems, objects)])
-        .collect()
+    let annotations: String = problems.iter().map(annotation).collect();
+    annotations + &summary(problems, objects)
 }
 
 fn annotation(problem: &Diagnostic) -> String {
-    // Unescaped, a line break in a manifest could start a workflow command of its own.
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let mut place = String::new();
-    if let Some(location) = problem
-        .location()
-        .filter(|location| location.file != "<stdin>")
-    {
-        place = format!(
-            "file={},",
-            property(location.file.strip_prefix("./").unwrap_or(&location.file))
-        );
-        place.extend(
-            location
-                .line
-                .map(|line| format!("line={line},col={},", location.column)),
-        );
+    let command = problem.severity().word();
+    let place = problem.location().map(place_properties).unwrap_or_default();
+    let mut message = problem.headline();
+    if let Some(help) = problem.help() {
+        message = format!("{message}\n{help}");
     }
-    let help = problem
-        .help()
-        .map(|help| format!("\n{help}"))
-        .unwrap_or_default();
-    format!(
-        "::{} {place}title=dryrig::{}\n",
-        problem.severity().word(),
-        data(&(problem.headline() + &help))
-    )
+    let message = escape::github_message(&message);
+    format!("::{command} {place}title=dryrig::{message}\n")
+}
+
+/// Each property ends in a comma. Standard input has none, since it is no file of the repository.
+fn place_properties(location: &Location) -> String {
+    if location.file == "<stdin>" {
+        return String::new();
+    }
+    let file = location.file.strip_prefix("./").unwrap_or(&location.file);
+    let file = escape::github_property(file);
+    match location.line {
+        Some(line) => format!("file={file},line={line},col={},", location.column),
+        None => format!("file={file},"),
+    }
 }

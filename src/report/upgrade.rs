@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::diagnostic::{Location, Subject};
+use super::json_text;
+use crate::diagnostic::{Location, Subject, escape};
 use crate::kube::KubeVersion;
 use crate::object::Object;
 use crate::upgrade::Outdated;
@@ -25,17 +26,13 @@ pub enum Tense {
 impl Finding {
     /// `namespace` is the one that the object ends up in.
     pub fn new(object: &Object, namespace: Option<String>, outdated: Outdated) -> Self {
-        let (api_version, location) = (
-            object.api_version().to_owned(),
-            object.origin().locate(&outdated.path),
-        );
         Self {
-            api_version,
+            api_version: object.api_version().to_owned(),
             subject: Subject {
                 namespace,
                 ..object.subject()
             },
-            location,
+            location: object.origin().locate(&outdated.path),
             outdated,
         }
     }
@@ -67,8 +64,8 @@ impl Finding {
             (Tense::Done, Some(successor)) => format!("{api_version} is now {successor}"),
             (Tense::Done, None) => "dropped".to_owned(),
         };
-        format!("{place}{}: {field}{verdict}", self.subject).replace(char::is_control, "\u{FFFD}")
-            + "\n"
+        let line = format!("{place}{}: {field}{verdict}", self.subject);
+        format!("{}\n", escape::line(&line))
     }
 }
 
@@ -80,26 +77,26 @@ pub fn text(findings: &[Finding], target: KubeVersion, tense: Tense) -> String {
 }
 
 pub fn json(findings: &[Finding], target: KubeVersion) -> String {
-    let objects = findings.iter().map(Entry::of).collect();
-    let report = Report {
+    let objects = findings.iter().map(FindingJson::of).collect();
+    let report = UpgradeJson {
         version: 1,
         kube_version: target.to_string(),
         objects,
     };
-    serde_json::to_string_pretty(&report).expect("a report always serialises") + "\n"
+    json_text(&report)
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Report<'f> {
+struct UpgradeJson<'f> {
     version: u8,
     kube_version: String,
-    objects: Vec<Entry<'f>>,
+    objects: Vec<FindingJson<'f>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry<'f> {
+struct FindingJson<'f> {
     api_version: &'f str,
     kind: &'f str,
     namespace: Option<&'f str>,
@@ -112,15 +109,14 @@ struct Entry<'f> {
     removed_in: String,
 }
 
-impl<'f> Entry<'f> {
-    fn of(
-        Finding {
+impl<'f> FindingJson<'f> {
+    fn of(finding: &'f Finding) -> Self {
+        let Finding {
             api_version,
             subject,
             location,
             outdated,
-        }: &'f Finding,
-    ) -> Self {
+        } = finding;
         Self {
             api_version,
             kind: &subject.kind,

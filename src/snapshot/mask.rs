@@ -5,18 +5,13 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
+use super::markers::{MASKED, VARIES};
 use super::{Masking, identity};
-use crate::drift::{self, Change, Rule};
+use crate::drift::Rule;
 use crate::merge;
 use crate::object::{Object, ValueExt};
-use crate::path::Segment;
 use crate::schema::Shape;
 use crate::select::pattern::Hop;
-
-const SECRET: &str = "<dryrig:secret>";
-const MASKED: &str = "<dryrig:masked>";
-/// Stands for a whole value, for one line of a text, or for the end of a name.
-const VARIES: &str = "<dryrig:varies>";
 
 /// The keys of `metadata` that say which object this is.
 const NAMING_KEYS: [&str; 2] = ["name", "namespace"];
@@ -65,13 +60,10 @@ impl fmt::Display for Mask {
     }
 }
 
-/// Hides Secrets' values and what the masks match. Returns the masks that match nothing.
+/// Hides what the masks match. Returns the masks that match nothing.
 pub fn apply<'m>(masking: &'m Masking, objects: &mut [Object]) -> Vec<&'m Mask> {
     let mut is_used = vec![false; masking.masks.len()];
     for object in objects {
-        if object.is("", "Secret") && !masking.shows_secrets {
-            hide_secret(object.body_mut(), &mut Vec::new());
-        }
         let identity = identity(object);
         for (mask, is_used) in masking.masks.iter().zip(&mut is_used) {
             if mask.rule.applies_to(&identity, object) {
@@ -89,29 +81,6 @@ pub fn apply<'m>(masking: &'m Masking, objects: &mut [Object]) -> Vec<&'m Mask> 
         .filter(|(_, is_used)| !is_used)
         .map(|(mask, _)| mask)
         .collect()
-}
-
-fn hide_secret(value: &mut Value, path: &mut Vec<Segment>) {
-    match value {
-        Value::Object(map) => {
-            for (key, child) in map {
-                path.push(Segment::Key(key.clone()));
-                hide_secret(child, path);
-                path.pop();
-            }
-        }
-        _ if drift::is_public(path) => {}
-        _ => *value = SECRET.into(),
-    }
-}
-
-pub fn hide_secret_change(change: &mut Change) {
-    for value in [&mut change.live, &mut change.desired]
-        .into_iter()
-        .flatten()
-    {
-        hide_secret(value, &mut change.path.segments().to_vec());
-    }
 }
 
 /// Returns whether the steps led anywhere.

@@ -1,8 +1,10 @@
 //! A stream of manifests, stored with its secret and unstable values masked, to compare later streams with.
 
 mod file;
+mod markers;
 mod mask;
 mod pairing;
+mod secrets;
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
 use crate::drift::{self, Change};
@@ -10,6 +12,7 @@ use crate::object::{Identity, Object};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, Shape};
 pub use mask::Mask;
+use secrets::SecretMarkers;
 
 /// What a snapshot hides, beside the values that vary.
 #[derive(Clone, Default)]
@@ -63,6 +66,9 @@ impl Snapshot {
             || masking.clone(),
             |previous| masking.including(&previous.masking),
         );
+        if !kept.shows_secrets {
+            SecretMarkers::default().hide_in(&mut objects);
+        }
         for mask in mask::apply(&kept, &mut objects) {
             let message = format!("the mask `{mask}` matches nothing");
             diagnostics.push(if masking.masks.contains(mask) {
@@ -74,6 +80,9 @@ impl Snapshot {
         }
         match (again, previous) {
             (Some(mut again), _) => {
+                if !kept.shows_secrets {
+                    SecretMarkers::default().hide_in(&mut again);
+                }
                 mask::apply(&kept, &mut again);
                 mask_variation(&mut objects, &again, diagnostics);
             }
@@ -95,6 +104,11 @@ impl Snapshot {
             ..masking.including(&self.masking)
         };
         let mut stored = self.objects.clone();
+        if !both.shows_secrets {
+            let markers = SecretMarkers::keeping_keys_of(&self.objects);
+            markers.hide_in(&mut stored);
+            markers.hide_in(&mut objects);
+        }
         mask::apply(&both, &mut stored);
         mask::apply(&both, &mut objects);
         let places = pairing::with_stored(&stored, &mut objects);
@@ -112,8 +126,10 @@ impl Snapshot {
             };
             is_new[place] = false;
             let mut changes = drift::compare_values(old.body(), objects[place].body(), shape(old));
-            if old.is("", "Secret") && self.masking.shows_secrets && !masking.shows_secrets {
-                changes.iter_mut().for_each(mask::hide_secret_change);
+            if self.masking.shows_secrets && !masking.shows_secrets {
+                for change in &mut changes {
+                    SecretMarkers::default().hide_in_change(change, old, &objects[place]);
+                }
             }
             if changes.is_empty() {
                 comparison.unchanged += 1;

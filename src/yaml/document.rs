@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::Text;
-use super::outline::Outline;
+use super::outline::OutlineNode;
+use super::redaction::Redaction;
+use super::source::Text;
+use super::{excerpt, json};
 use crate::diagnostic::Location;
 use crate::path::FieldPath;
 
@@ -22,7 +24,34 @@ pub struct Document {
     /// The documents of an input tile it: each has the separators and comments before it, the last also those after.
     with_filler: Range<usize>,
     syntax: Syntax,
-    outline: OnceLock<Outline>,
+    outline: OnceLock<Box<Outline>>,
+}
+
+/// What messages need to know of a document's text.
+struct Outline {
+    root: OutlineNode,
+    redaction: Redaction,
+}
+
+impl Outline {
+    fn of(text: &str) -> Self {
+        if let Some(root) = OutlineNode::of_text(text) {
+            let redaction = Redaction::of(text, &root);
+            return Self { root, redaction };
+        }
+        // This is JSON that is not YAML, so its values are known but their places are not.
+        let value = json::load(text).map(|loaded| loaded.value);
+        let root = OutlineNode::of_value(&value.unwrap_or_default());
+        let redaction = Redaction::of(text, &root).hiding_all(text);
+        Self { root, redaction }
+    }
+}
+
+/// Leaves the content out: it may hold Secrets.
+impl std::fmt::Debug for Outline {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Outline").finish_non_exhaustive()
+    }
 }
 
 impl Document {
@@ -65,10 +94,11 @@ impl Document {
 
     /// Whether this document comes straight after `previous` in the same input; with `None`, whether it is the first.
     pub fn follows(&self, previous: Option<&Self>) -> bool {
-        previous.map_or(self.with_filler.start == 0, |previous| {
-            Arc::ptr_eq(&self.input, &previous.input)
-                && previous.with_filler.end == self.with_filler.start
-        })
+        let Some(previous) = previous else {
+            return self.with_filler.start == 0;
+        };
+        Arc::ptr_eq(&self.input, &previous.input)
+            && previous.with_filler.end == self.with_filler.start
     }
 
     pub fn is_last(&self) -> bool {
@@ -77,25 +107,37 @@ impl Document {
 
     /// The comment lines that open the document, such as Helm's `# Source:`.
     pub fn heading(&self) -> &str {
-        let is_heading = |line: &&str| {
-            let line = line.trim_matches([' ', '\r', '\n']);
-            line.is_empty()
-                || (line.starts_with('#')
-                    && !line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']))
-        };
-        &self.text()[..self
-            .text()
+        let text = self.text();
+        let length = text
             .split_inclusive('\n')
-            .take_while(is_heading)
+            .take_while(|line| is_comment_or_blank(line))
             .map(str::len)
-            .sum()]
+            .sum();
+        &text[..length]
     }
 
     /// Where a field is, or its nearest ancestor if the text does not spell it out.
     pub fn locate(&self, path: &FieldPath) -> Location {
-        let outline = self.outline.get_or_init(|| Outline::of(self.text()));
-        let span = outline.span_of(path);
-        self.input
-            .excerpt(self.range.start, span, outline.secrets())
+        self.locate_span(self.outline().root.span_of(path))
     }
+
+    pub(super) fn locate_offset(&self, offset: usize) -> Location {
+        self.locate_span(offset..offset)
+    }
+
+    fn locate_span(&self, span: Range<usize>) -> Location {
+        excerpt::locate(&self.input, &self.range, span, &self.outline().redaction)
+    }
+
+    fn outline(&self) -> &Outline {
+        self.outline
+            .get_or_init(|| Box::new(Outline::of(self.text())))
+    }
+}
+
+/// YAML also ends a line at other characters than a line feed, and what follows them is no longer a comment.
+fn is_comment_or_blank(line: &str) -> bool {
+    let line = line.trim_matches([' ', '\r', '\n']);
+    let has_other_break = line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']);
+    line.is_empty() || (line.starts_with('#') && !has_other_break)
 }

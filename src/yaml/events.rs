@@ -6,7 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use libyaml_safer::{Encoding, ErrorKind, Event, EventData, Parser, ScalarStyle};
 
-use super::{Fault, scalar};
+use super::codes::INVALID_SYNTAX;
+use super::fault::Fault;
+use super::scalar;
 
 pub struct Events<'t> {
     text: &'t str,
@@ -42,6 +44,7 @@ impl<'t> Events<'t> {
                     .position(|b| *b == b'!')
                     .unwrap_or(0);
                 Err(Fault::new(
+                    &INVALID_SYNTAX,
                     self.reached + tag,
                     "invalid YAML: a tag must be followed by a space, not a comma",
                 ))
@@ -58,7 +61,7 @@ impl<'t> Events<'t> {
                 "invalid YAML: the control character U+{:04X} is not allowed",
                 u32::from(character)
             );
-            return Fault::new(offset, message);
+            return Fault::new(&INVALID_SYNTAX, offset, message);
         }
         // An unclosed quote or a key with no colon shows only later; where it began is the place to look.
         let began_earlier = matches!(
@@ -77,6 +80,7 @@ impl<'t> Events<'t> {
             .map(|context| format!(" {context}"))
             .unwrap_or_default();
         let fault = Fault::new(
+            &INVALID_SYNTAX,
             offset,
             format!("invalid YAML: {}{context}", error.problem()),
         );

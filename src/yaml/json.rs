@@ -1,25 +1,34 @@
 //! Reads one JSON value as Kubernetes does: whole floats are integers, and the last repeated key wins.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::{Fault, scalar};
+use super::codes::INVALID_SYNTAX;
+use super::fault::Fault;
+use super::load::Loaded;
+use super::scalar;
 use crate::limits;
 
 /// The value at the start of `text`, and a warning for each repeated key.
-pub fn load(text: &str) -> Result<(Value, Vec<Fault>), Fault> {
-    let repeated = RefCell::new(Vec::new());
+pub fn load(text: &str) -> Result<Loaded, Fault> {
+    let notes = SideNotes::default();
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
-    let value = Level {
+    let top = Level {
         depth: 0,
-        repeated: &repeated,
+        notes: &notes,
+    };
+    match top.deserialize(&mut parser) {
+        Ok(value) => Ok(Loaded {
+            value,
+            warnings: notes.repeated_keys.into_inner(),
+        }),
+        Err(error) if notes.is_too_deep.get() => Err(Fault::too_deep(offset_of(text, &error))),
+        Err(error) => Err(fault(text, &error)),
     }
-    .deserialize(&mut parser)
-    .map_err(|error| fault(text, &error))?;
-    Ok((value, repeated.into_inner()))
 }
 
 /// The length of the JSON value at the start of `text`.
@@ -31,32 +40,47 @@ pub fn extent(text: &str) -> Result<usize, Fault> {
     }
 }
 
-fn fault(text: &str, error: &serde_json::Error) -> Fault {
+fn offset_of(text: &str, error: &serde_json::Error) -> usize {
     let line_start: usize = text
         .split_inclusive('\n')
         .take(error.line().saturating_sub(1))
         .map(str::len)
         .sum();
+    line_start + error.column().saturating_sub(1)
+}
+
+fn fault(text: &str, error: &serde_json::Error) -> Fault {
     let message = error.to_string();
-    let cause = message
-        .rsplit_once(" at line ")
-        .map_or(message.as_str(), |(cause, _)| cause);
+    let cause = match message.rsplit_once(" at line ") {
+        Some((cause, _)) => cause,
+        None => &message,
+    };
     Fault::new(
-        line_start + error.column().saturating_sub(1),
+        &INVALID_SYNTAX,
+        offset_of(text, error),
         format!("invalid JSON: {cause}"),
     )
 }
 
+/// What the visitor has to say, for which serde has no channel.
+#[derive(Default)]
+struct SideNotes {
+    repeated_keys: RefCell<Vec<Fault>>,
+    is_too_deep: Cell<bool>,
+}
+
+/// Reads the values at one depth of nesting.
 #[derive(Clone, Copy)]
-struct Level<'r> {
+struct Level<'f> {
     depth: usize,
-    repeated: &'r RefCell<Vec<Fault>>,
+    notes: &'f SideNotes,
 }
 
 impl Level<'_> {
     fn deeper<E: Error>(self) -> Result<Self, E> {
         if self.depth >= limits::NESTING {
-            return Err(E::custom(Fault::too_deep(0).message));
+            self.notes.is_too_deep.set(true);
+            return Err(E::custom("too deep"));
         }
         Ok(Self {
             depth: self.depth + 1,
@@ -93,10 +117,10 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_u64<E: Error>(self, number: u64) -> Result<Value, E> {
-        i64::try_from(number).map_or_else(
-            |_| self.visit_f64(number as f64),
-            |number| Ok(number.into()),
-        )
+        match i64::try_from(number) {
+            Ok(number) => Ok(number.into()),
+            Err(_) => self.visit_f64(number as f64),
+        }
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<Value, E> {
@@ -108,7 +132,8 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let (inner, mut items) = (self.deeper()?, Vec::new());
+        let inner = self.deeper()?;
+        let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
@@ -116,15 +141,17 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let (inner, mut map) = (self.deeper()?, Map::new());
+        let inner = self.deeper()?;
+        let mut map = Map::new();
         while let Some(key) = access.next_key::<String>()? {
             let value = access.next_value_seed(inner)?;
             match map.entry(key) {
-                serde_json::map::Entry::Vacant(free) => drop(free.insert(value)),
-                serde_json::map::Entry::Occupied(mut taken) => {
-                    self.repeated
-                        .borrow_mut()
-                        .push(Fault::repeated_key(0, taken.key()));
+                Entry::Vacant(free) => {
+                    free.insert(value);
+                }
+                Entry::Occupied(mut taken) => {
+                    let warning = Fault::repeated_key(0, taken.key());
+                    self.notes.repeated_keys.borrow_mut().push(warning);
                     taken.insert(value);
                 }
             }

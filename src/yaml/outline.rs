@@ -3,194 +3,208 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use libyaml_safer::{Event, EventData};
+use libyaml_safer::{Event, EventData, ScalarStyle};
+use serde_json::Value;
 
 use super::events::{Events, is_end, key_of, span};
+use super::scalar::{self, Plain};
+use crate::diagnostic::secrecy::{Form, Written};
 use crate::limits;
 use crate::path::{FieldPath, Segment};
 
-/// Keys whose values are secret wherever they stand: in a config, or in a copy of a Secret.
-const SECRET_KEYS: &[&str] = &[
-    "password",
-    "agentConf",
-    "operatorInfo",
-    "stringData",
-    "kubectl.kubernetes.io/last-applied-configuration",
-];
-
+/// One value as it is written.
 #[derive(Debug, Default)]
-pub struct Outline {
-    root: Node,
-    /// In order, and disjoint.
-    secrets: Vec<Range<usize>>,
+pub struct OutlineNode {
+    /// All of a scalar or an alias, with its anchor and tag. Of a map or a list, only what opens it.
+    pub span: Range<usize>,
+    pub anchor: Option<String>,
+    pub content: NodeContent,
 }
 
 #[derive(Debug, Default)]
-struct Node {
-    /// The key, or for a list item its first token.
-    label: Range<usize>,
-    children: Children,
-    /// Whether it is a map that says that it is, or is aimed at, a Secret.
-    is_secret: bool,
-}
-
-#[derive(Debug, Default)]
-enum Children {
+pub enum NodeContent {
     #[default]
-    None,
-    Items(Vec<Node>),
-    Entries(HashMap<String, Node>),
+    Null,
+    Scalar(String),
+    Alias(String),
+    List(Vec<OutlineNode>),
+    Map {
+        /// In the order of the text, repeated keys included.
+        entries: Vec<OutlineEntry>,
+        /// For each key, the last entry that has it.
+        positions: HashMap<String, usize>,
+    },
 }
 
-impl Outline {
-    pub fn of(text: &str) -> Self {
-        let mut reader = Reader {
-            events: Events::new(text),
-            secrets: Vec::new(),
-            candidates: Vec::new(),
-            broken: false,
-        };
-        let first = std::iter::from_fn(|| reader.next()).nth(2);
-        let root = first
-            .map(|event| reader.node(&event, 0, Secrecy::Public))
-            .unwrap_or_default();
-        reader.secrets.sort_by_key(|range| range.start);
-        // JSON that is not YAML: what the rest holds is unknown, so hide it all.
-        let secrets = if reader.broken {
-            std::iter::once(0..text.len()).collect()
-        } else {
-            reader.secrets
-        };
-        Self { root, secrets }
+#[derive(Debug)]
+pub struct OutlineEntry {
+    pub key: String,
+    pub key_span: Range<usize>,
+    pub value: OutlineNode,
+}
+
+impl OutlineNode {
+    /// The top of a document, or `None` if the text is not YAML, as some JSON is not.
+    pub fn of_text(text: &str) -> Option<Self> {
+        let mut events = Events::new(text);
+        // The stream and the document each open with an event.
+        events.next().ok()?;
+        events.next().ok()?;
+        let first = events.next().ok()?;
+        read_node(&mut events, first, 0)
     }
 
+    /// An outline in which every span is empty.
+    pub fn of_value(value: &Value) -> Self {
+        let entry = |(key, value): (&String, &Value)| OutlineEntry {
+            key: key.clone(),
+            key_span: 0..0,
+            value: Self::of_value(value),
+        };
+        let content = match value {
+            Value::Null => NodeContent::Null,
+            Value::String(text) => NodeContent::Scalar(text.clone()),
+            Value::Bool(_) | Value::Number(_) => NodeContent::Scalar(value.to_string()),
+            Value::Array(items) => NodeContent::List(items.iter().map(Self::of_value).collect()),
+            Value::Object(map) => map_of(map.iter().map(entry).collect()),
+        };
+        Self {
+            content,
+            ..Self::default()
+        }
+    }
+
+    /// What to mark for a field: its key, or for a list item its first token. A field that the text does not spell out
+    /// gets the mark of its nearest ancestor.
     pub fn span_of(&self, path: &FieldPath) -> Range<usize> {
-        let mut node = &self.root;
+        let mut node = self;
+        let mut marked = self.first_token();
         for segment in path.segments() {
-            let child = match (&node.children, segment) {
-                (Children::Entries(entries), Segment::Key(key)) => entries.get(key),
-                (Children::Items(items), _) => {
-                    segment.as_index().and_then(|index| items.get(index))
-                }
-                _ => None,
-            };
-            let Some(child) = child else { break };
-            node = child;
-        }
-        node.label.clone()
-    }
-
-    pub fn secrets(&self) -> &[Range<usize>] {
-        &self.secrets
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Secrecy {
-    Public,
-    /// Secret if a map around it turns out to be a Secret, which may show only further down.
-    Undecided,
-    Secret,
-}
-
-impl Secrecy {
-    fn of_key(key: &str, depth: usize) -> Self {
-        match key {
-            _ if SECRET_KEYS.contains(&key) || (key == "secrets" && depth == 1) => Self::Secret,
-            "metadata" => Self::Public,
-            "patch" | "value" => Self::Undecided,
-            // Misspelt keys count too: those are the lines that messages quote.
-            _ if key.to_lowercase().contains("dat") => Self::Undecided,
-            _ => Self::Public,
-        }
-    }
-}
-
-/// Whether an entry marks its map as a Secret, a list of them, a patch's target or a JSON Patch operation on one.
-fn marks_secret(key: &str, value: &Event) -> bool {
-    let EventData::Scalar { value, .. } = &value.data else {
-        return false;
-    };
-    match key {
-        "kind" => value
-            .split('|')
-            .any(|kind| matches!(kind, "Secret" | "SecretList")),
-        "path" => matches!(value.split('/').nth(1), Some("data" | "stringData")),
-        _ => false,
-    }
-}
-
-struct Reader<'t> {
-    events: Events<'t>,
-    secrets: Vec<Range<usize>>,
-    /// The spans that are still undecided.
-    candidates: Vec<Range<usize>>,
-    broken: bool,
-}
-
-impl Reader<'_> {
-    fn next(&mut self) -> Option<Event> {
-        let event = if self.broken {
-            None
-        } else {
-            self.events.next().ok()
-        };
-        self.broken = event.is_none();
-        event
-    }
-
-    fn next_inside(&mut self) -> Option<Event> {
-        self.next().filter(|event| !is_end(event))
-    }
-
-    fn node(&mut self, event: &Event, depth: usize, secrecy: Secrecy) -> Node {
-        self.broken |= depth > limits::NESTING;
-        let mut node = Node {
-            label: span(event),
-            ..Node::default()
-        };
-        match (&event.data, secrecy) {
-            (EventData::SequenceStart { .. }, _) => {
-                let mut items = Vec::new();
-                while let Some(item) = self.next_inside() {
-                    items.push(self.node(&item, depth + 1, secrecy));
-                }
-                node.children = Children::Items(items);
-            }
-            (EventData::MappingStart { .. }, _) => self.map(&mut node, depth, secrecy),
-            (_, Secrecy::Secret) => self.secrets.push(span(event)),
-            (_, Secrecy::Undecided) => self.candidates.push(span(event)),
-            (_, Secrecy::Public) => {}
-        }
-        node
-    }
-
-    fn map(&mut self, node: &mut Node, depth: usize, secrecy: Secrecy) {
-        let (mut entries, first_candidate) = (HashMap::default(), self.candidates.len());
-        while let Some(key_event) = self.next_inside() {
-            let (key, Some(value)) = (key_of(&key_event).unwrap_or_default(), self.next()) else {
+            if let Some(entry) = node.entry(segment) {
+                node = &entry.value;
+                marked = entry.key_span.clone();
+            } else if let Some(item) = node.item(segment) {
+                node = item;
+                marked = item.first_token();
+            } else {
                 break;
-            };
-            let child = self.node(&value, depth + 1, secrecy.max(Secrecy::of_key(&key, depth)));
-            node.is_secret |= marks_secret(&key, &value) || (key == "target" && child.is_secret);
-            if entries.is_empty() {
-                node.label = span(&key_event);
             }
-            entries.insert(
-                key,
-                Node {
-                    label: span(&key_event),
-                    ..child
-                },
-            );
         }
-        // With no kind, it may be a patch for a Secret, or a Secret with a slip in it.
-        if node.is_secret
-            || (depth == 0 && entries.contains_key("data") && !entries.contains_key("kind"))
-        {
-            self.secrets
-                .extend(self.candidates.drain(first_candidate..));
-        }
-        node.children = Children::Entries(entries);
+        marked
     }
+
+    fn entry(&self, segment: &Segment) -> Option<&OutlineEntry> {
+        let NodeContent::Map { entries, positions } = &self.content else {
+            return None;
+        };
+        entries.get(*positions.get(segment.as_key()?)?)
+    }
+
+    fn item(&self, segment: &Segment) -> Option<&Self> {
+        let NodeContent::List(items) = &self.content else {
+            return None;
+        };
+        items.get(segment.as_index()?)
+    }
+
+    fn entries(&self) -> &[OutlineEntry] {
+        match &self.content {
+            NodeContent::Map { entries, .. } => entries,
+            _ => &[],
+        }
+    }
+
+    fn first_token(&self) -> Range<usize> {
+        match self.entries().first() {
+            Some(entry) => entry.key_span.clone(),
+            None => self.span.clone(),
+        }
+    }
+}
+
+impl Written for OutlineNode {
+    fn form(&self) -> Form<'_> {
+        match &self.content {
+            NodeContent::Null => Form::Null,
+            NodeContent::Scalar(text) => Form::Text(text),
+            NodeContent::Alias(_) => Form::Alias,
+            NodeContent::List(_) => Form::List,
+            NodeContent::Map { .. } => Form::Map,
+        }
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.entries()
+            .iter()
+            .map(|entry| (entry.key.as_str(), &entry.value))
+    }
+}
+
+fn read_node(events: &mut Events<'_>, event: Event, depth: usize) -> Option<OutlineNode> {
+    if depth > limits::NESTING {
+        return None;
+    }
+    let span = span(&event);
+    let (anchor, content) = match event.data {
+        EventData::Alias { anchor } => (None, NodeContent::Alias(anchor)),
+        EventData::Scalar {
+            anchor,
+            tag,
+            value,
+            style,
+            ..
+        } => {
+            // A password that starts with `&` or `!` is read as an anchor or a tag on nothing, and is still a secret.
+            let is_bare = style == ScalarStyle::Plain && anchor.is_none() && tag.is_none();
+            if is_bare && scalar::resolve(&value) == Plain::Null {
+                (None, NodeContent::Null)
+            } else {
+                (anchor, NodeContent::Scalar(value))
+            }
+        }
+        EventData::SequenceStart { anchor, .. } => (anchor, read_list(events, depth)?),
+        EventData::MappingStart { anchor, .. } => (anchor, read_map(events, depth)?),
+        _ => return None,
+    };
+    Some(OutlineNode {
+        span,
+        anchor,
+        content,
+    })
+}
+
+fn read_list(events: &mut Events<'_>, depth: usize) -> Option<NodeContent> {
+    let mut items = Vec::new();
+    loop {
+        let event = events.next().ok()?;
+        if is_end(&event) {
+            return Some(NodeContent::List(items));
+        }
+        items.push(read_node(events, event, depth + 1)?);
+    }
+}
+
+fn read_map(events: &mut Events<'_>, depth: usize) -> Option<NodeContent> {
+    let mut entries = Vec::new();
+    loop {
+        let key_event = events.next().ok()?;
+        if is_end(&key_event) {
+            return Some(map_of(entries));
+        }
+        let value_event = events.next().ok()?;
+        entries.push(OutlineEntry {
+            key: key_of(&key_event).unwrap_or_default(),
+            key_span: span(&key_event),
+            value: read_node(events, value_event, depth + 1)?,
+        });
+    }
+}
+
+fn map_of(entries: Vec<OutlineEntry>) -> NodeContent {
+    let positions = entries
+        .iter()
+        .enumerate()
+        .map(|(position, entry)| (entry.key.clone(), position))
+        .collect();
+    NodeContent::Map { entries, positions }
 }

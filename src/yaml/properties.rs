@@ -11,7 +11,7 @@ pub fn check(bytes: &[u8]) {
         && let Some(value) = quick::load(text, &Copied::default())
     {
         let full = load::load(text, &Copied::default())
-            .map(|(value, warnings)| (value.to_string(), warnings));
+            .map(|loaded| (loaded.value.to_string(), loaded.warnings));
         assert_eq!(
             full,
             Ok((value.to_string(), Vec::new())),
@@ -24,7 +24,10 @@ pub fn check(bytes: &[u8]) {
         let written = to_yaml(&parsed.value);
         assert_eq!(
             load::load(&written, &Copied::default()),
-            Ok((parsed.value, Vec::new())),
+            Ok(load::Loaded {
+                value: parsed.value,
+                warnings: Vec::new()
+            }),
             "{written:?}"
         );
     }
@@ -68,7 +71,7 @@ mod tests {
             check(written.as_bytes());
             prop_assert_eq!(&serde_yaml::from_str::<Value>(&written).unwrap(), &document);
             // Helm trims each document.
-            prop_assert_eq!(load::load(written.trim(), &Copied::default()).unwrap().0, document.clone());
+            prop_assert_eq!(load::load(written.trim(), &Copied::default()).unwrap().value, document.clone());
             check(serde_yaml::to_string(&document).unwrap().as_bytes());
         }
     }

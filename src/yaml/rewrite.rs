@@ -64,7 +64,11 @@ fn as_json(text: &str, new: &Value) -> Option<String> {
 }
 
 fn as_yaml(text: &str, new: &Value, moves: Moves) -> Option<String> {
-    let read = |text: &str| load(text, &Copied::default()).ok().map(|(value, _)| value);
+    let read = |text: &str| {
+        load(text, &Copied::default())
+            .ok()
+            .map(|loaded| loaded.value)
+    };
     let (old, layout) = (read(text)?, Layout::of(text)?);
     let map_step = step_to(Form::Map, &layout.root).unwrap_or(2);
     let list_step = step_to(Form::List, &layout.root).unwrap_or(0);

@@ -1,12 +1,17 @@
 //! An input's bytes, and the text that they decode to.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::paste;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::{codes, paste};
+use crate::diagnostic::codes::LIMIT_EXCEEDED;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location};
 use crate::limits;
 
 const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+const SAVE_AS_UTF8: &str = "save the file as UTF-8";
+/// Past this many bytes into a line, a column counts bytes, since counting characters for each message would be slow.
+const MOST_COUNTED_BYTES: usize = 10_000;
 
 /// One input: YAML or JSON, in UTF-8 or in UTF-16 with a byte order mark.
 #[derive(Clone)]
@@ -56,93 +61,87 @@ pub struct Text {
     name: String,
     content: String,
     encoding: Encoding,
-    exact: bool,
+    /// Whether the content still says all that the input's bytes did.
+    is_exact: bool,
     line_starts: OnceLock<Vec<usize>>,
+}
+
+/// One line of a text.
+pub(super) struct TextLine {
+    /// Lines count from 1.
+    pub number: usize,
+    /// Its bytes, without the line feed.
+    pub range: Range<usize>,
+}
+
+struct DecodedText {
+    content: String,
+    /// Where in the content the first bytes were that are not valid text.
+    first_invalid: Option<usize>,
 }
 
 impl Text {
     pub(super) fn decode(source: Source, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
         let Source { name, mut bytes } = source;
-        if bytes.len() > limits::INPUT_BYTES {
-            let message = format!(
-                "the input is larger than the limit of {}",
-                limits::in_mib(limits::INPUT_BYTES)
-            );
-            return Err(diagnostics.fail(Diagnostic::error(Code::UNSORTED, message).in_file(name)));
-        }
-        let encoding = match bytes.as_slice() {
-            [0xFF, 0xFE, ..] => Encoding::Utf16Le,
-            [0xFE, 0xFF, ..] => Encoding::Utf16Be,
-            [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8WithBom,
-            [0, 1..=0x7F, ..] | [1..=0x7F, 0, ..] => {
-                let problem = Diagnostic::error(
-                    Code::UNSORTED,
-                    "this looks like UTF-16 with no byte order mark, which kubectl refuses",
-                );
-                return Err(
-                    diagnostics.fail(problem.with_help("save the file as UTF-8").in_file(name))
-                );
-            }
-            _ => Encoding::Utf8,
+        let encoding = match encoding_of(&bytes) {
+            Ok(encoding) => encoding,
+            Err(problem) => return Err(diagnostics.fail(problem.in_file(name))),
         };
-        let (content, first_invalid) = match encoding {
+        let decoded = match encoding {
             Encoding::Utf16Le => from_utf16(&bytes[2..], u16::from_le_bytes),
             Encoding::Utf16Be => from_utf16(&bytes[2..], u16::from_be_bytes),
             Encoding::Utf8 => from_utf8(bytes),
             Encoding::Utf8WithBom => from_utf8(bytes.split_off(UTF8_BOM.len())),
         };
-        let mut text = Self {
+        let text = Self {
             name,
-            content,
+            content: decoded.content,
             encoding,
-            exact: first_invalid.is_none(),
+            is_exact: decoded.first_invalid.is_none(),
             line_starts: OnceLock::new(),
         };
-        if let Some(offset) = first_invalid {
-            let refused = encoding == Encoding::Utf8WithBom;
-            let problem = if refused {
-                Diagnostic::error(
-                    Code::UNSORTED,
-                    "the file is marked as UTF-8 but holds other bytes",
-                )
-            } else {
-                Diagnostic::warning(
-                    Code::UNSORTED,
-                    "these bytes are not valid text; as in kubectl, they are read as U+FFFD",
-                )
-            };
-            diagnostics.push(
-                problem
-                    .with_help("save the file as UTF-8")
-                    .at(text.place(offset)),
-            );
-            if refused {
-                return Err(Failed);
-            }
+        if let Some(offset) = decoded.first_invalid {
+            text.report_invalid_bytes(offset, diagnostics)?;
         }
-        if let Some((content, what)) = paste::without_tool_output(&text.content) {
-            if let Some(offset) = text.content.find(paste::HIDDEN_SECRET) {
-                let problem = Diagnostic::error(
-                    Code::UNSORTED,
-                    "Helm left a Secret out here, which would count as no longer wanted",
-                );
-                return Err(diagnostics.fail(
-                    problem
-                        .with_help("run Helm without --hide-secret")
-                        .at(text.place(offset)),
-                ));
-            }
-            diagnostics.push(
-                Diagnostic::warning(Code::UNSORTED, format!("skipped {what}")).in_file(&text.name),
-            );
-            text = Self {
-                content,
-                exact: false,
-                line_starts: OnceLock::new(),
-                ..text
-            };
+        text.without_tool_output(diagnostics)
+    }
+
+    fn report_invalid_bytes(
+        &self,
+        offset: usize,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Failed> {
+        let place = self.place(offset);
+        if self.encoding == Encoding::Utf8WithBom {
+            let message = "the file is marked as UTF-8 but holds other bytes";
+            let problem = Diagnostic::error(codes::INVALID_ENCODING, message);
+            return Err(diagnostics.fail(problem.with_help(SAVE_AS_UTF8).at(place)));
         }
-        Ok(text)
+        let message = "these bytes are not valid text; as in kubectl, they are read as U+FFFD";
+        let problem = Diagnostic::warning(codes::INVALID_ENCODING, message);
+        diagnostics.push(problem.with_help(SAVE_AS_UTF8).at(place));
+        Ok(())
+    }
+
+    fn without_tool_output(self, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
+        let Some((content, skipped)) = paste::without_tool_output(&self.content) else {
+            return Ok(self);
+        };
+        if let Some(offset) = self.content.find(paste::HIDDEN_SECRET) {
+            let message = "Helm left a Secret out here, which would count as no longer wanted";
+            let problem = Diagnostic::error(codes::SECRET_HIDDEN_BY_HELM, message)
+                .with_help("run Helm without --hide-secret")
+                .at(self.place(offset));
+            return Err(diagnostics.fail(problem));
+        }
+        let warning = Diagnostic::warning(codes::TOOL_OUTPUT_SKIPPED, format!("skipped {skipped}"));
+        diagnostics.push(warning.in_file(&self.name));
+        Ok(Self {
+            content,
+            is_exact: false,
+            line_starts: OnceLock::new(),
+            ..self
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -155,50 +154,100 @@ impl Text {
 
     /// New content in the input's own encoding; `None` if decoding lost bytes, so that a rewrite would too.
     pub fn encode(&self, content: &str) -> Option<Vec<u8>> {
-        let marked = || "\u{FEFF}".encode_utf16().chain(content.encode_utf16());
-        self.exact.then(|| match self.encoding {
+        if !self.is_exact {
+            return None;
+        }
+        let utf16 = "\u{FEFF}".encode_utf16().chain(content.encode_utf16());
+        Some(match self.encoding {
             Encoding::Utf8 => content.into(),
             Encoding::Utf8WithBom => [UTF8_BOM, content.as_bytes()].concat(),
-            Encoding::Utf16Le => marked().flat_map(u16::to_le_bytes).collect(),
-            Encoding::Utf16Be => marked().flat_map(u16::to_be_bytes).collect(),
+            Encoding::Utf16Le => utf16.flat_map(u16::to_le_bytes).collect(),
+            Encoding::Utf16Be => utf16.flat_map(u16::to_be_bytes).collect(),
         })
     }
 
-    /// The number, from 1, and the byte range of the line that holds an offset.
-    pub(super) fn line_at(&self, offset: usize) -> (usize, std::ops::Range<usize>) {
-        let starts = self.line_starts.get_or_init(|| {
-            [0].into_iter()
-                .chain(memchr::memchr_iter(b'\n', self.content.as_bytes()).map(|at| at + 1))
-                .collect()
-        });
+    /// The line and column of an offset, with no excerpt.
+    pub(super) fn place(&self, offset: usize) -> Location {
+        let line = self.line_at(offset);
+        let before = &self.content[line.range.start..self.content.floor_char_boundary(offset)];
+        let width = if before.len() > MOST_COUNTED_BYTES {
+            before.len()
+        } else {
+            before.chars().count()
+        };
+        Location {
+            file: self.name.clone(),
+            line: Some(line.number),
+            column: width + 1,
+            excerpt: None,
+            withheld: None,
+        }
+    }
+
+    /// The line that holds an offset.
+    pub(super) fn line_at(&self, offset: usize) -> TextLine {
+        let starts = self.line_starts.get_or_init(|| line_starts(&self.content));
         let number = starts.partition_point(|start| *start <= offset);
         let end = starts
             .get(number)
             .map_or(self.content.len(), |next| next - 1);
-        (number, starts[number - 1]..end)
-    }
-}
-
-/// The text, and where its first invalid byte was.
-fn from_utf8(bytes: Vec<u8>) -> (String, Option<usize>) {
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, None),
-        Err(error) => (
-            String::from_utf8_lossy(error.as_bytes()).into_owned(),
-            Some(error.utf8_error().valid_up_to()),
-        ),
-    }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, Option<usize>) {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let decoded = char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok);
-    let (mut text, mut first_invalid) = (String::with_capacity(pairs.len()), None);
-    for character in decoded.chain(odd_byte.iter().map(|_| None)) {
-        if character.is_none() {
-            first_invalid.get_or_insert(text.len());
+        TextLine {
+            number,
+            range: starts[number - 1]..end,
         }
-        text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
     }
-    (text, first_invalid)
+}
+
+fn line_starts(content: &str) -> Vec<usize> {
+    let later = memchr::memchr_iter(b'\n', content.as_bytes()).map(|line_feed| line_feed + 1);
+    std::iter::once(0).chain(later).collect()
+}
+
+/// Refuses bytes that are not worth decoding.
+fn encoding_of(bytes: &[u8]) -> Result<Encoding, Diagnostic> {
+    if bytes.len() > limits::INPUT_BYTES {
+        let limit = limits::in_mib(limits::INPUT_BYTES);
+        let message = format!("the input is larger than the limit of {limit}");
+        return Err(Diagnostic::error(LIMIT_EXCEEDED, message));
+    }
+    match bytes {
+        [0xFF, 0xFE, ..] => Ok(Encoding::Utf16Le),
+        [0xFE, 0xFF, ..] => Ok(Encoding::Utf16Be),
+        [0xEF, 0xBB, 0xBF, ..] => Ok(Encoding::Utf8WithBom),
+        [0, 1..=0x7F, ..] | [1..=0x7F, 0, ..] => {
+            let message = "this looks like UTF-16 with no byte order mark, which kubectl refuses";
+            Err(Diagnostic::error(codes::INVALID_ENCODING, message).with_help(SAVE_AS_UTF8))
+        }
+        _ => Ok(Encoding::Utf8),
+    }
+}
+
+fn from_utf8(bytes: Vec<u8>) -> DecodedText {
+    match String::from_utf8(bytes) {
+        Ok(content) => DecodedText {
+            content,
+            first_invalid: None,
+        },
+        Err(error) => DecodedText {
+            content: String::from_utf8_lossy(error.as_bytes()).into_owned(),
+            first_invalid: Some(error.utf8_error().valid_up_to()),
+        },
+    }
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> DecodedText {
+    let (pairs, odd_byte) = bytes.as_chunks::<2>();
+    let characters = char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok);
+    let mut content = String::with_capacity(pairs.len());
+    let mut first_invalid = None;
+    for character in characters.chain(odd_byte.iter().map(|_| None)) {
+        if character.is_none() && first_invalid.is_none() {
+            first_invalid = Some(content.len());
+        }
+        content.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
+    }
+    DecodedText {
+        content,
+        first_invalid,
+    }
 }

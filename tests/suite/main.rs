@@ -14,6 +14,7 @@ mod merge_rules;
 mod plan;
 mod post_render;
 mod render;
+mod secrecy;
 mod snapshot;
 mod support;
 mod upgrade;

@@ -329,8 +329,8 @@ fn whole_items(text: &str, column: usize, copied: &Copied) -> Option<Vec<Value>>
             .all(|line| line.bytes().take(column + 1).all(|b| b == b' '));
         load::load(is_one_item.then_some(text)?, copied)
             .ok()
-            .filter(|(_, warnings)| warnings.is_empty())
-            .map(|(value, _)| value)
+            .filter(|loaded| loaded.warnings.is_empty())
+            .map(|loaded| loaded.value)
     };
     match reader
         .sequence(column)

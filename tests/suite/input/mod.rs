@@ -3,6 +3,7 @@
 mod dialect;
 #[cfg(target_os = "linux")]
 mod faults;
+mod hostile_text;
 mod limits;
 mod saved;
 

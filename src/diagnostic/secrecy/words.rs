@@ -1,0 +1,179 @@
+//! The words that the rule knows, and what makes a text read as a name.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
+/// A list of words, with white space between them.
+#[derive(Clone, Copy)]
+pub struct Words(&'static str);
+
+impl Words {
+    fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+
+    pub fn has(self, word: &str) -> bool {
+        self.iter().any(|known| known == word)
+    }
+
+    pub fn any_inside(self, text: &str) -> bool {
+        self.iter().any(|known| text.contains(known))
+    }
+}
+
+/// The keys of `metadata` that hold one word each, or a list of such.
+pub const METADATA: Words = Words(
+    "\
+    creationTimestamp deletionGracePeriodSeconds deletionTimestamp finalizers generateName generation name
+    namespace resourceVersion selfLink uid",
+);
+
+/// The keys of a config, and of the Kubernetes types in one, that hold no secret. Those that take free text are left
+/// out on purpose, such as `value`, `args`, `command` and `httpHeaders`.
+pub const SETTINGS: Words = Words(
+    "\
+    accessMode accessModes add agentImage agentPath allowPrivilegeEscalation apiGroup apiGroups apiVersion
+    appProtocol appUUID automountServiceAccountToken blockOwnerDeletion capabilities charmModifiedVersion
+    checksums claimName class clusterRules config configMap configMapGeneration configMapKeyRef configMapRef
+    containerPort containers controller crds defaultIngressClass defaultMode digest drift drop dryrigSnapshot
+    emptyDir enabled envFrom existingClaim existingConfigMap existingStatefulSet externalCrds externalIPs
+    externalName failureThreshold featureFlags fieldManager fieldPath fieldRef fieldsType from fsGroup group grpc
+    host hostPath hostPort httpGet ignore ignoreDifferences image imagePullPolicy imagePullSecrets images ingress
+    initContainers initialDelaySeconds items jobTemplate jsonPointers juju kind kubeVersion legacyLabels
+    legacyNames listKind livenessProbe loadBalancerIP loadBalancerSourceRanges managedFieldsManagers manager
+    maxSurge maxUnavailable medium mode model mountPath name names namespace newName newTag nodePort
+    nonResourceURLs op operation operator operatorServiceIP optional owner partition patch patches path paths
+    periodSeconds persistentVolumeClaim plural podManagementPolicy port ports prefix privateAgentImage privileged
+    protocol provider provisioner readinessProbe readOnly readOnlyRootFilesystem registry registryCredentials
+    replicas resource resourceFieldRef resourceNames resources restartPolicy rollingUpdate rules runAsGroup
+    runAsNonRoot runAsUser scheme scope seccompProfile secretKeyRef secretName secretRef secrets securityContext
+    selector served service serviceAccountName shortNames showSecrets sidecars singular size sizeLimit spec
+    startupProbe storage storageClasses storageClassName strategy subPath subresource successThreshold target
+    targetPort tcpSocket template terminationGracePeriodSeconds time timeoutSeconds tlsSecret transforms type uid
+    updateStrategy valueFrom verbs version versions volumeMode volumeMounts volumes workingDir workload",
+);
+
+/// Settings that hold no secret, and whose values have spaces in them.
+pub const PHRASES: Words = Words(
+    "\
+    annotationSelector jqPathExpressions labelSelector masks schedule",
+);
+
+/// Settings that are maps with keys of the user's choice, as labels are.
+pub const LABEL_MAPS: Words = Words(
+    "\
+    annotations labels limits matchLabels nodeSelector podAnnotations registries requests resourceTags tags",
+);
+
+/// Settings that hold a secret, or else say which file or variable does.
+pub const CONTENTS: Words = Words(
+    "\
+    agentConf operatorInfo password",
+);
+
+/// Keys that show a document with no kind to be a config or a patch, rather than a piece of a Secret.
+pub const CONFIG_SECTIONS: Words = Words(
+    "\
+    drift dryrigSnapshot fieldManager ignore ignoreDifferences jqPathExpressions jsonPointers kubeVersion op patch
+    paths target transforms",
+);
+
+/// Deployers and platforms keep copies of a Secret's values in annotations with such words in their keys.
+pub const COPIES: Words = Words(
+    "\
+    applied original secret.value snapshot",
+);
+
+/// A label with no prefix and such a word in its key is more likely a misplaced secret than a label.
+pub const CREDENTIALS: Words = Words(
+    "\
+    api-key api_key apikey credential passwd password token",
+);
+
+/// The usual last words of the keys of a Secret.
+pub const KEY_ENDINGS: Words = Words(
+    "\
+    cert conf config crt data database files host id json key name pass password pem port secret token uri url
+    user username value values yaml",
+);
+
+/// A run of letters and digits this long, with both in it, is taken to be random.
+const TOKEN_LENGTH: usize = 16;
+/// Kubernetes allows no longer key.
+const LONGEST_KEY: usize = 253;
+
+/// Whether the rule itself knows this word, so that showing it tells nothing about an input.
+pub fn is_known(word: &str) -> bool {
+    static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let tables = [
+            METADATA,
+            SETTINGS,
+            PHRASES,
+            LABEL_MAPS,
+            CONTENTS,
+            KEY_ENDINGS,
+        ];
+        let others = [
+            "metadata",
+            "stringData",
+            "immutable",
+            "status",
+            "env",
+            "file",
+            "<<",
+            "$patch",
+        ];
+        tables
+            .into_iter()
+            .flat_map(Words::iter)
+            .chain(others)
+            .collect()
+    });
+    KNOWN.contains(word)
+}
+
+/// Whether `word` is `meant`, but for its case and at most this many slips of the finger.
+pub fn is_near(word: &str, meant: &str, slips: usize) -> bool {
+    word.len().abs_diff(meant.len()) <= slips
+        && strsim::osa_distance(&word.to_lowercase(), meant) <= slips
+}
+
+/// Whether a key is `data` or `stringData`, perhaps misspelt.
+pub fn is_data_key(key: &str) -> bool {
+    is_near(key, "data", 1) || is_string_data_key(key)
+}
+
+pub fn is_string_data_key(key: &str) -> bool {
+    is_near(key, "stringdata", 2)
+}
+
+/// A wrong indent or a missing comma joins the next line to a value, with a space between them.
+pub fn is_one_word(text: &str) -> bool {
+    !text.contains(char::is_whitespace)
+}
+
+pub fn looks_random(text: &str) -> bool {
+    let is_random = |run: &str| {
+        run.len() >= TOKEN_LENGTH
+            && run.bytes().any(|byte| byte.is_ascii_digit())
+            && run.bytes().any(|byte| byte.is_ascii_alphabetic())
+    };
+    text.split(|character: char| !character.is_ascii_alphanumeric())
+        .any(is_random)
+}
+
+/// Whether a text could be the name of a field, a file or a key of a Secret.
+pub fn reads_as_name(text: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-._/$".contains(&byte);
+    text.len() <= LONGEST_KEY && text.bytes().all(is_allowed) && !looks_random(text)
+}
+
+/// Whether a name is so usual for a key that it is one even with no value after it, as in `DB_PASSWORD:`.
+pub fn is_usual_key(name: &str) -> bool {
+    let last_word = name.rsplit(['-', '_', '.']).next().unwrap_or(name);
+    let has_domain = name
+        .split_once('/')
+        .is_some_and(|(prefix, _)| prefix.contains('.'));
+    has_domain || is_data_key(name) || KEY_ENDINGS.has(&last_word.to_lowercase())
+}

@@ -1,0 +1,70 @@
+//! Keeps secrets out of a snapshot, and out of the report on how a stream differs from one.
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::markers::{self, SECRET, VARIES};
+use crate::diagnostic::secrecy::{self, FieldView, Markers, Zone};
+use crate::drift::Change;
+use crate::object::{Object, ValueExt};
+
+/// The markers of the stored file.
+#[derive(Default)]
+pub struct SecretMarkers<'s> {
+    /// A key that is in the file already stays as it is, so that a file matches whichever release wrote it.
+    stored_keys: HashSet<&'s str>,
+}
+
+impl<'s> SecretMarkers<'s> {
+    /// For a comparison with these stored objects.
+    pub fn keeping_keys_of(stored: &'s [Object]) -> Self {
+        let mut markers = Self::default();
+        for object in stored {
+            markers.keep_keys(object.body());
+        }
+        markers
+    }
+
+    fn keep_keys(&mut self, value: &'s Value) {
+        for (key, child) in value.entries() {
+            self.stored_keys.insert(key);
+            self.keep_keys(child);
+        }
+        for item in value.items() {
+            self.keep_keys(item);
+        }
+    }
+
+    pub fn hide_in(&self, objects: &mut [Object]) {
+        for object in objects {
+            let zone = Zone::of_document(object.body());
+            secrecy::conceal(object.body_mut(), &Value::Null, zone, self);
+        }
+    }
+
+    /// For a file that stores secrets, when they are not to be printed.
+    pub fn hide_in_change(&self, change: &mut Change, stored: &Object, object: &Object) {
+        let views = [stored, object].map(|side| FieldView::of(side.body(), &change.path));
+        for view in &views {
+            for value in change.live.iter_mut().chain(&mut change.desired) {
+                secrecy::conceal(value, &Value::Null, view.zone, self);
+            }
+        }
+        if let Some(view) = views.into_iter().find(|view| view.path != change.path) {
+            change.path = view.path;
+        }
+    }
+}
+
+impl Markers for SecretMarkers<'_> {
+    fn for_value(&self, value: &Value, _counterpart: &Value) -> Value {
+        // This marker may stand for a map whose keys vary, which no other marker would match.
+        let marker = if value == VARIES { VARIES } else { SECRET };
+        marker.into()
+    }
+
+    fn for_key(&self, key: &str, number: usize, _counterpart: &Value) -> Option<String> {
+        let is_stored = self.stored_keys.contains(key);
+        (!is_stored).then(|| markers::secret_key(number))
+    }
+}
