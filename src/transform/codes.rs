@@ -12,11 +12,6 @@ crate::diagnostic::declare_codes! {
     /// allow it to match nothing with `optional: true`, or with `--optional` for a rule that is given as a flag.
     UNMATCHED_RULE = "unmatched-rule";
 
-    /// A step has to write into a map or a list, and the object has something else there.
-    ///
-    /// A server would refuse the object too. Correct the field that the message names, or the one above it.
-    UNWRITABLE_FIELD = "unwritable-field";
-
     /// A file or folder of objects to add holds none.
     ///
     /// The path is probably wrong, or whatever writes the file failed. Correct the path or remove it.

@@ -9,6 +9,7 @@ use crate::ecosystem::markers;
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::codes::WRONG_TYPE;
 use crate::schema::pods::{self, Workload};
 
 pub const LABELS: &str = "metadata.labels";
@@ -49,11 +50,7 @@ pub fn set(
     let holding = object.body_mut().at_mut(holder);
     let Some(map) = holding.and_then(|holding| holding.map_at(field)) else {
         let path = FieldPath::of(holder).keys(field);
-        return Err(object.error(
-            codes::UNWRITABLE_FIELD,
-            &path,
-            "expected a map here and above",
-        ));
+        return Err(object.error(WRONG_TYPE, &path, "expected a map here and above"));
     };
     map.insert(key.into(), value.into());
     Ok(())

@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::markers;
 use crate::object::{Loader, Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::codes::WRONG_TYPE;
 use crate::schema::{Catalog, Scope};
 
 const REFERENCES: &str = "metadata.ownerReferences";
@@ -212,7 +213,7 @@ fn refer(object: &mut Object, owner: &Object) -> Result<(), Diagnostic> {
 
 fn references_unwritable(object: &Object) -> Diagnostic {
     object.error(
-        codes::UNWRITABLE_FIELD,
+        WRONG_TYPE,
         &FieldPath::of(REFERENCES),
         "expected a list, inside a map",
     )

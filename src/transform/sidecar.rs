@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::codes::WRONG_TYPE;
 use crate::schema::{self, pods::CONTAINER_LISTS};
 use crate::server;
 
@@ -175,11 +176,7 @@ impl SidecarItem {
             Some(absent @ Value::Null) => *absent = vec![self.body.clone()].into(),
             _ => {
                 let path = spec_path.key(self.list);
-                return Err(object.error(
-                    codes::UNWRITABLE_FIELD,
-                    &path,
-                    "expected a list, inside a map",
-                ));
+                return Err(object.error(WRONG_TYPE, &path, "expected a list, inside a map"));
             }
         }
         Ok(())

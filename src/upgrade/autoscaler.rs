@@ -2,16 +2,17 @@
 
 use serde_json::{Value, json};
 
+use super::codes;
 use super::edit::{MapExt, map_in, maps_in};
-use super::kinds::Step;
 use super::notes::Notes;
+use super::version_change::VersionChange;
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
 
 const ANNOTATION_PREFIX: &str = "autoscaling.alpha.kubernetes.io/";
 
 /// The wanted metrics in `spec`, or the measured ones in `status`.
-struct Side {
+struct MetricSide {
     section: &'static str,
     list: &'static str,
     /// The annotation that holds v1's further metrics.
@@ -20,14 +21,14 @@ struct Side {
     word: &'static str,
 }
 
-const SIDES: [Side; 2] = [
-    Side {
+const SIDES: [MetricSide; 2] = [
+    MetricSide {
         section: "spec",
         list: "metrics",
         annotation: "metrics",
         word: "target",
     },
-    Side {
+    MetricSide {
         section: "status",
         list: "currentMetrics",
         annotation: "current-metrics",
@@ -35,88 +36,83 @@ const SIDES: [Side; 2] = [
     },
 ];
 
-pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
-    if step.old_version() == "v2beta2" {
+pub fn convert(object: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
+    if change.old_version() == "v2beta2" {
         return;
     }
-    if let Some(behavior) = unpack(object, "behavior", notes) {
-        map_in(object, "spec")
-            .into_iter()
-            .for_each(|spec| spec.fill("behavior", with_api_keys(behavior.clone())));
+    if let Some(behavior) = unpack(object, "behavior", notes)
+        && let Some(spec) = map_in(object, "spec")
+    {
+        spec.fill("behavior", with_api_keys(behavior));
     }
-    if step.old_version() == "v1" {
-        SIDES
-            .iter()
-            .for_each(|side| list_metrics(object, side, notes));
-        if let (Some(conditions), Some(status)) = (
-            unpack(object, "conditions", notes),
-            map_in(object, "status"),
-        ) {
+    if change.old_version() == "v1" {
+        for side in &SIDES {
+            list_metrics(object, side, notes);
+        }
+        if let Some(conditions) = unpack(object, "conditions", notes)
+            && let Some(status) = map_in(object, "status")
+        {
             status.fill("conditions", conditions);
         }
     }
     for side in &SIDES {
-        for (_, metric) in
-            maps_in(map_in(object, side.section).and_then(|section| section.get_mut(side.list)))
-        {
-            for (source, fields) in metric {
-                fields
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|fields| nest_metric(source, fields, side));
-            }
-        }
+        nest_metrics(object, side);
     }
 }
 
 /// Takes out an annotation that holds a newer version's field as JSON.
 fn unpack(object: &mut Map, name: &str, notes: &mut Notes) -> Option<Value> {
-    let (key, metadata) = (
-        format!("{ANNOTATION_PREFIX}{name}"),
-        map_in(object, "metadata")?,
-    );
+    let key = format!("{ANNOTATION_PREFIX}{name}");
+    let metadata = map_in(object, "metadata")?;
     let text = map_in(metadata, "annotations")?.take(&key)?;
     if metadata.field("annotations").is_zero() {
         metadata.take("annotations");
     }
-    let value = serde_json::from_str::<Value>(text.text()).ok();
-    if value.is_none() {
+    let Ok(value) = serde_json::from_str::<Value>(text.text()) else {
+        let at = FieldPath::of("metadata.annotations").key(&key);
         notes.note(
-            FieldPath::of("metadata.annotations").key(&key),
+            codes::UNREAD_FIELD_REMOVED,
+            at,
             "removed: this is not JSON, and the server ignored it",
         );
-    }
-    value.filter(|value| !value.is_zero())
+        return None;
+    };
+    (!value.is_zero()).then_some(value)
 }
 
 /// The `behavior` annotation has Go's field names, and nulls for what is not set.
 fn with_api_keys(value: Value) -> Value {
-    let entry = |(mut key, value): (String, Value)| {
-        key.get_mut(..1)
-            .into_iter()
-            .for_each(str::make_ascii_lowercase);
-        (!value.is_null()).then(|| (key, with_api_keys(value)))
-    };
     match value {
-        Value::Object(map) => map.into_iter().filter_map(entry).collect(),
+        Value::Object(map) => {
+            let set_fields = map.into_iter().filter(|(_, field)| !field.is_null());
+            set_fields
+                .map(|(key, field)| (uncapitalised(key), with_api_keys(field)))
+                .collect()
+        }
         Value::Array(items) => items.into_iter().map(with_api_keys).collect(),
         other => other,
     }
 }
 
+fn uncapitalised(mut word: String) -> String {
+    if let Some(initial) = word.get_mut(..1) {
+        initial.make_ascii_lowercase();
+    }
+    word
+}
+
 /// Gives a v1 autoscaler the list that v2beta1 has. As on the server, the CPU metric comes last.
-fn list_metrics(object: &mut Map, side: &Side, notes: &mut Notes) {
-    let mut metrics = unpack(object, side.annotation, notes)
-        .map(|listed| listed.items().to_vec())
-        .unwrap_or_default();
+fn list_metrics(object: &mut Map, side: &MetricSide, notes: &mut Notes) {
+    let listed = unpack(object, side.annotation, notes).unwrap_or_default();
+    let mut metrics = listed.items().to_vec();
     let Some(section) = map_in(object, side.section) else {
         return;
     };
     // The annotation in `status` lists the CPU metric too.
     let is_listed = side.section == "status" && !metrics.is_empty();
-    if let Some(percentage) = section
-        .take(&format!("{}CPUUtilizationPercentage", side.word))
-        .filter(|_| !is_listed)
+    let percentage = section.take(&format!("{}CPUUtilizationPercentage", side.word));
+    if let Some(percentage) = percentage
+        && !is_listed
     {
         let amount = format!("{}AverageUtilization", side.word);
         metrics.push(json!({"type": "Resource", "resource": {"name": "cpu", amount: percentage}}));
@@ -126,43 +122,76 @@ fn list_metrics(object: &mut Map, side: &Side, notes: &mut Notes) {
     }
 }
 
-fn nest_metric(source: &str, fields: &mut Map, side: &Side) {
+fn nest_metrics(object: &mut Map, side: &MetricSide) {
+    let Some(section) = map_in(object, side.section) else {
+        return;
+    };
+    for (_, metric) in maps_in(section.get_mut(side.list)) {
+        for (source, fields) in metric {
+            if let Some(fields) = fields.as_object_mut() {
+                nest_metric(source, fields, side);
+            }
+        }
+    }
+}
+
+/// One of the keys in which v2beta1 gives a metric's amount.
+struct FlatAmount {
+    old_key: String,
+    new_key: &'static str,
+    target_type: &'static str,
+}
+
+/// They are in the order in which the server picks the target's type.
+fn flat_amounts(side: &MetricSide) -> [FlatAmount; 4] {
+    let word = side.word;
+    [
+        FlatAmount {
+            old_key: format!("{word}AverageUtilization"),
+            new_key: "averageUtilization",
+            target_type: "Utilization",
+        },
+        FlatAmount {
+            old_key: "averageValue".to_owned(),
+            new_key: "averageValue",
+            target_type: "AverageValue",
+        },
+        FlatAmount {
+            old_key: format!("{word}Value"),
+            new_key: "value",
+            target_type: "Value",
+        },
+        FlatAmount {
+            old_key: format!("{word}AverageValue"),
+            new_key: "averageValue",
+            target_type: "AverageValue",
+        },
+    ]
+}
+
+fn nest_metric(source: &str, fields: &mut Map, side: &MetricSide) {
     if source == "object" && !fields.has("describedObject") {
         fields.rename("target", "describedObject");
     }
     fields.rename("metricName", "metric.name");
     fields.rename("selector", "metric.selector");
     fields.rename("metricSelector", "metric.selector");
-    let word = side.word;
-    // In the order in which the server picks the target's type.
-    let amounts = [
-        (
-            format!("{word}AverageUtilization"),
-            "averageUtilization",
-            "Utilization",
-        ),
-        ("averageValue".to_owned(), "averageValue", "AverageValue"),
-        (format!("{word}Value"), "value", "Value"),
-        (
-            format!("{word}AverageValue"),
-            "averageValue",
-            "AverageValue",
-        ),
-    ];
-    let target_type = amounts
-        .iter()
-        .find(|(flat, ..)| fields.has(flat))
-        .map(|(.., target_type)| *target_type);
+    let amounts = flat_amounts(side);
+    let deciding_amount = amounts.iter().find(|amount| fields.has(&amount.old_key));
     // v2beta1 demanded a `targetValue` beside an object's `averageValue`, so manifests gave a zero, which v2 refuses.
-    if fields.has("averageValue")
-        && (fields.field("targetValue").is_zero() || fields.field("targetValue") == "0")
-    {
+    let target_value = fields.field("targetValue");
+    if fields.has("averageValue") && (target_value.is_zero() || target_value == "0") {
         fields.take("targetValue");
     }
-    for (flat, key, _) in &amounts {
-        fields.rename(flat, &format!("{word}.{key}"));
+    for amount in &amounts {
+        fields.rename(
+            &amount.old_key,
+            &format!("{}.{}", side.word, amount.new_key),
+        );
     }
-    if let (Some(target_type), Some(target)) = (target_type, map_in(fields, "target")) {
-        target.shift_insert(0, "type".into(), target_type.into());
+    if let Some(amount) = deciding_amount
+        && let Some(target) = map_in(fields, "target")
+    {
+        target.shift_insert(0, "type".into(), amount.target_type.into());
     }
 }

@@ -39,12 +39,8 @@ impl MapExt for Map {
     }
 
     fn set_after(&mut self, anchor: &str, key: &str, value: impl Into<Value>) {
-        set_at(
-            self,
-            position(self, anchor).map(|at| at + 1),
-            key,
-            value.into(),
-        );
+        let after_anchor = position(self, anchor).map(|at| at + 1);
+        set_at(self, after_anchor, key, value.into());
     }
 
     fn set_before(&mut self, anchor: &str, key: &str, value: impl Into<Value>) {
@@ -60,12 +56,13 @@ impl MapExt for Map {
         if !self.field(outer).is_object() {
             set_at(self, place, outer, Map::new().into());
         }
-        let slot = inner.split('.').fold(&mut self[outer], |parent, key| {
-            if !parent.is_object() {
-                *parent = Map::new().into();
+        let mut slot = &mut self[outer];
+        for key in inner.split('.') {
+            if !slot.is_object() {
+                *slot = Map::new().into();
             }
-            &mut parent[key]
-        });
+            slot = &mut slot[key];
+        }
         *slot = value;
     }
 }
@@ -74,10 +71,11 @@ fn position(map: &Map, key: &str) -> Option<usize> {
     map.keys().position(|candidate| candidate == key)
 }
 
+/// A key that the map already has stays where it is.
 fn set_at(map: &mut Map, place: Option<usize>, key: &str, value: Value) {
-    match place.filter(|_| !map.contains_key(key)) {
-        Some(place) => map.shift_insert(place, key.into(), value),
-        None => map.insert(key.into(), value),
+    match place {
+        Some(place) if !map.contains_key(key) => map.shift_insert(place, key.into(), value),
+        _ => map.insert(key.into(), value),
     };
 }
 
@@ -92,4 +90,9 @@ pub fn maps_in(list: Option<&mut Value>) -> impl Iterator<Item = (usize, &mut Ma
 /// The map under a key, if there is one.
 pub fn map_in<'m>(map: &'m mut Map, key: &str) -> Option<&'m mut Map> {
     map.get_mut(key)?.as_object_mut()
+}
+
+/// The map at a dotted path, if there is one. Nothing is made on the way.
+pub fn map_below<'m>(map: &'m mut Map, path: &str) -> Option<&'m mut Map> {
+    path.split('.').try_fold(map, map_in)
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{Outdated, Removed, kinds, upgrade};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::objects::{Removed, upgrade};
+use super::outdated::Outdated;
+use super::{codes, kinds};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{self, Object, ValueExt};
 use crate::path::FieldPath;
@@ -22,17 +24,17 @@ pub enum Foreign {
 /// The documents of one input.
 pub struct File {
     name: String,
-    pieces: Vec<Piece>,
+    documents: Vec<FileDocument>,
     foreign: Foreign,
 }
 
-struct Piece {
+struct FileDocument {
     document: Arc<Document>,
-    holds: Holds,
+    content: DocumentContent,
     objects: Vec<Object>,
 }
 
-enum Holds {
+enum DocumentContent {
     Object,
     /// A List, with a null for its items.
     List(Value),
@@ -60,35 +62,38 @@ impl File {
         foreign: Foreign,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
-        let (name, mut pieces, mut outcome) = (source.name().to_owned(), Vec::new(), Ok(()));
+        let name = source.name().to_owned();
+        let mut documents = Vec::new();
+        let mut outcome = Ok(());
         for parsed in yaml::read(source, diagnostics)? {
-            match Piece::of(parsed, foreign) {
-                Ok(piece) => pieces.push(piece),
+            match FileDocument::of(parsed, foreign) {
+                Ok(entry) => documents.push(entry),
                 Err(problem) => outcome = Err(diagnostics.fail(problem)),
             }
         }
-        outcome.map(|()| Self {
+        outcome?;
+        Ok(Self {
             name,
-            pieces,
+            documents,
             foreign,
         })
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.pieces.iter().flat_map(|piece| &piece.objects)
+        self.documents.iter().flat_map(|entry| &entry.objects)
     }
 
     pub fn foreign_documents(&self) -> impl Iterator<Item = &Document> {
-        self.pieces
+        self.documents
             .iter()
-            .filter(|piece| matches!(piece.holds, Holds::Foreign))
-            .map(|piece| &*piece.document)
+            .filter(|entry| matches!(entry.content, DocumentContent::Foreign))
+            .map(|entry| &*entry.document)
     }
 
     fn into_objects(self) -> Vec<Object> {
-        self.pieces
+        self.documents
             .into_iter()
-            .flat_map(|piece| piece.objects)
+            .flat_map(|entry| entry.objects)
             .collect()
     }
 
@@ -98,89 +103,89 @@ impl File {
         removed: Removed,
         diagnostics: &mut Diagnostics,
     ) -> Result<Upgraded, Failed> {
-        let results: Vec<_> = self
-            .pieces
-            .par_iter_mut()
-            .map(|piece| piece.upgrade(target, removed))
-            .collect();
-        let (edits, messages): (Vec<Edit>, Vec<Diagnostics>) = results.into_iter().unzip();
-        let is_refused = messages.iter().any(Diagnostics::has_errors);
-        diagnostics.extend(messages.into_iter().flatten());
-        if is_refused {
-            return Err(Failed);
-        }
-        if edits.iter().all(|edit| matches!(edit, Edit::Keep)) {
+        let edits = self.upgrade_documents(target, removed, diagnostics)?;
+        if edits.iter().all(|edit| matches!(edit, DocumentEdit::Keep)) {
             return Ok(Upgraded {
                 objects: self.into_objects(),
                 change: Change::None,
             });
         }
-        let content: String = self
-            .pieces
-            .iter()
-            .zip(edits)
-            .map(|(piece, edit)| edit.apply(&piece.document))
-            .collect();
-        let encoded = self.pieces[0].document.input().encode(&content);
-        let reread = self
-            .prove(encoded.clone().unwrap_or(content.into_bytes()))
-            .map_err(|problem| diagnostics.fail(problem))?;
+        let mut content = String::new();
+        for (entry, edit) in self.documents.iter().zip(edits) {
+            content.push_str(&edit.apply(&entry.document));
+        }
+        let encoded = self.documents[0].document.input().encode(&content);
+        let bytes = encoded.clone().unwrap_or(content.into_bytes());
+        let Some(reread) = self.read_back(bytes) else {
+            return Err(diagnostics.fail(unfaithful().in_file(&self.name)));
+        };
         Ok(Upgraded {
             objects: reread.into_objects(),
             change: encoded.map_or(Change::Lossy, Change::Bytes),
         })
     }
 
-    /// Reads the new content back, and fails unless it holds exactly the converted objects.
-    fn prove(&self, content: Vec<u8>) -> Result<Self, Diagnostic> {
-        let reread = Self::read(
-            Source::new(&self.name, content),
-            self.foreign,
-            &mut Diagnostics::default(),
-        )
-        .ok();
-        let is_faithful = |reread: &Self| {
-            reread
-                .objects()
-                .map(Object::body)
-                .eq(self.objects().map(Object::body))
-                && reread
-                    .foreign_documents()
-                    .map(Document::text)
-                    .eq(self.foreign_documents().map(Document::text))
-        };
-        reread
-            .filter(is_faithful)
-            .ok_or_else(|| Diagnostic::error(Code::UNSORTED, UNFAITHFUL).in_file(&self.name))
+    /// Converts the objects, and gives the edit that each document needs.
+    fn upgrade_documents(
+        &mut self,
+        target: KubeVersion,
+        removed: Removed,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<DocumentEdit>, Failed> {
+        let documents = self.documents.par_iter_mut();
+        let results: Vec<_> = documents
+            .map(|entry| entry.upgrade(target, removed))
+            .collect();
+        let mut edits = Vec::with_capacity(results.len());
+        let mut is_refused = false;
+        for (edit, messages) in results {
+            edits.push(edit);
+            is_refused |= messages.has_errors();
+            diagnostics.extend(messages);
+        }
+        if is_refused { Err(Failed) } else { Ok(edits) }
+    }
+
+    /// Reads the new content; `None` unless it holds exactly the converted objects and the same other documents.
+    fn read_back(&self, content: Vec<u8>) -> Option<Self> {
+        let source = Source::new(&self.name, content);
+        let reread = Self::read(source, self.foreign, &mut Diagnostics::default()).ok()?;
+        let has_same_objects = reread
+            .objects()
+            .map(Object::body)
+            .eq(self.objects().map(Object::body));
+        let has_same_others = reread
+            .foreign_documents()
+            .map(Document::text)
+            .eq(self.foreign_documents().map(Document::text));
+        (has_same_objects && has_same_others).then_some(reread)
     }
 }
 
-const UNFAITHFUL: &str =
-    "the converted text does not read back as the converted data, so it was not written";
+fn unfaithful() -> Diagnostic {
+    let message =
+        "the converted text does not read back as the converted data, so it was not written";
+    Diagnostic::error(codes::UNFAITHFUL_REWRITE, message)
+}
 
-enum Edit {
+enum DocumentEdit {
     Keep,
     Replace(String),
     Remove,
 }
 
-impl Edit {
+impl DocumentEdit {
     /// The document's new text, with the separators and comments around it.
     fn apply(self, document: &Document) -> String {
-        let (before, after) = (document.filler_before(), document.filler_after());
+        let before = document.filler_before();
+        let after = document.filler_after();
         match self {
             Self::Keep => [before, document.text(), after].concat(),
             Self::Replace(text) => [before, &text, after].concat(),
             Self::Remove => {
-                // Comments that a blank line sets apart, such as a licence, are not about the object.
-                let lines: Vec<&str> = document.heading().split_inclusive('\n').collect();
-                let kept = lines[..lines
-                    .iter()
-                    .rposition(|line| line.trim().is_empty())
-                    .unwrap_or(0)]
-                    .concat();
-                let is_bare = before.trim() == "---" && kept.trim().is_empty();
-                if is_bare {
+                let kept = detached_comments(document.heading());
+                let is_bare_separator = before.trim() == "---" && kept.trim().is_empty();
+                if is_bare_separator {
                     after.to_owned()
                 } else {
                     [before, &kept, after].concat()
@@ -190,57 +195,70 @@ impl Edit {
     }
 }
 
-impl Piece {
+/// The comments that a blank line sets apart, such as a licence, which are not about the object below them.
+fn detached_comments(heading: &str) -> String {
+    let lines: Vec<&str> = heading.split_inclusive('\n').collect();
+    let last_blank = lines.iter().rposition(|line| line.trim().is_empty());
+    lines[..last_blank.unwrap_or(0)].concat()
+}
+
+impl FileDocument {
     fn of(mut parsed: Parsed, foreign: Foreign) -> Result<Self, Diagnostic> {
         let document = Arc::clone(&parsed.document);
-        if foreign == Foreign::Keep
-            && ["apiVersion", "kind"]
-                .iter()
-                .any(|key| parsed.value[key].text().is_empty())
-        {
+        let is_foreign =
+            parsed.value["apiVersion"].text().is_empty() || parsed.value["kind"].text().is_empty();
+        if is_foreign && foreign == Foreign::Keep {
             return Ok(Self {
                 document,
-                holds: Holds::Foreign,
+                content: DocumentContent::Foreign,
                 objects: Vec::new(),
             });
         }
-        let holds = parsed
-            .value
-            .get_mut("items")
-            .map(Value::take)
-            .map_or(Holds::Object, |items| {
-                let envelope = parsed.value.clone();
-                parsed.value["items"] = items;
-                Holds::List(envelope)
-            });
+        let content = match list_envelope(&mut parsed.value) {
+            Some(envelope) => DocumentContent::List(envelope),
+            None => DocumentContent::Object,
+        };
         Ok(Self {
             document,
-            holds,
+            content,
             objects: object::from_parsed(parsed)?,
         })
     }
 
-    fn upgrade(&mut self, target: KubeVersion, removed: Removed) -> (Edit, Diagnostics) {
-        let (count, mut messages) = (self.objects.len(), Diagnostics::default());
+    fn upgrade(&mut self, target: KubeVersion, removed: Removed) -> (DocumentEdit, Diagnostics) {
+        let count_before = self.objects.len();
+        let mut messages = Diagnostics::default();
         upgrade(&mut self.objects, target, removed, &mut messages);
-        let rewrite =
-            |value: &Value| yaml::rewrite(&self.document, value, kinds::MOVES).map(Edit::Replace);
-        let edit = match (&self.holds, &self.objects[..]) {
-            (_, all) if all.len() == count && all.iter().all(Object::is_pristine) => {
-                Some(Edit::Keep)
-            }
-            (_, []) => Some(Edit::Remove),
-            (Holds::List(envelope), items) => rewrite(&list_of(envelope.clone(), items, target)),
-            (_, [object, ..]) => rewrite(object.body()),
-        };
-        if edit.is_none() {
-            messages.push(
-                Diagnostic::error(Code::UNSORTED, UNFAITHFUL)
-                    .at(self.document.locate(&FieldPath::root())),
-            );
+        if self.objects.len() == count_before && self.objects.iter().all(Object::is_pristine) {
+            return (DocumentEdit::Keep, messages);
         }
-        (edit.unwrap_or(Edit::Keep), messages)
+        let Some(first) = self.objects.first() else {
+            return (DocumentEdit::Remove, messages);
+        };
+        let text = match &self.content {
+            DocumentContent::List(envelope) => {
+                self.rewritten(&list_of(envelope.clone(), &self.objects, target))
+            }
+            DocumentContent::Object | DocumentContent::Foreign => self.rewritten(first.body()),
+        };
+        let Some(text) = text else {
+            messages.push(unfaithful().at(self.document.locate(&FieldPath::root())));
+            return (DocumentEdit::Keep, messages);
+        };
+        (DocumentEdit::Replace(text), messages)
     }
+
+    fn rewritten(&self, value: &Value) -> Option<String> {
+        yaml::rewrite(&self.document, value, kinds::MOVES)
+    }
+}
+
+/// A copy of a List with a null for its items, which are lifted out meanwhile so that they are not copied.
+fn list_envelope(document: &mut Value) -> Option<Value> {
+    let items = document.get_mut("items")?.take();
+    let envelope = document.clone();
+    document["items"] = items;
+    Some(envelope)
 }
 
 /// A typed list, such as DeploymentList, has the API version of its items.

@@ -2,62 +2,106 @@
 
 use super::edit::MapExt;
 use super::notes::Notes;
+use super::version_change::VersionChange;
 use super::{autoscaler, crd, network, simple, webhooks, workloads};
-use crate::kube::KubeVersion;
-use crate::object::{Map, ValueExt, split_api_version};
+use crate::kube::GroupKind;
+use crate::object::{Map, Object, ValueExt, split_api_version};
 use crate::schema::lifecycle;
 use crate::yaml::Moves;
 
-/// From one API version of a kind to a later one.
-#[derive(Clone, Copy)]
-pub struct Step<'v> {
-    pub from: &'v str,
-    pub to: &'v str,
-    pub target: KubeVersion,
+struct KindConversion {
+    /// Each kind is in the group that it has today.
+    kinds: &'static [GroupKind<'static>],
+    convert: fn(&mut Map, VersionChange<'_>, &mut Notes),
 }
-
-impl Step<'_> {
-    pub fn old_version(&self) -> &str {
-        split_api_version(self.from).1
-    }
-
-    pub fn new_version(&self) -> &str {
-        split_api_version(self.to).1
-    }
-}
-
-type Conversion = fn(&mut Map, Step<'_>, &mut Notes);
 
 /// A kind with no row has the same fields and defaults in all of its versions.
-const CONVERSIONS: &[(&[&str], Conversion)] = &[
-    (&["CustomResourceDefinition"], |crd, _, notes| {
-        crd::convert(crd, notes)
-    }),
-    (
-        &["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"],
-        workloads::controller,
-    ),
-    (&["CronJob"], workloads::cron_job),
-    (&["HorizontalPodAutoscaler"], autoscaler::convert),
-    (&["Ingress"], network::ingress),
-    (&["EndpointSlice"], network::endpoint_slice),
-    (
-        &[
-            "MutatingWebhookConfiguration",
-            "ValidatingWebhookConfiguration",
+const CONVERSIONS: &[KindConversion] = &[
+    KindConversion {
+        kinds: &[GroupKind::new(
+            "apiextensions.k8s.io",
+            "CustomResourceDefinition",
+        )],
+        convert: crd::convert,
+    },
+    KindConversion {
+        kinds: &[
+            GroupKind::new("apps", "Deployment"),
+            GroupKind::new("apps", "DaemonSet"),
+            GroupKind::new("apps", "StatefulSet"),
+            GroupKind::new("apps", "ReplicaSet"),
         ],
-        webhooks::convert,
-    ),
-    (&["PodDisruptionBudget"], simple::disruption_budget),
-    (&["RoleBinding", "ClusterRoleBinding"], simple::binding),
-    (
-        &["SubjectAccessReview", "LocalSubjectAccessReview"],
-        simple::access_review,
-    ),
-    (&["CertificateSigningRequest"], simple::signing_request),
-    (&["PriorityLevelConfiguration"], simple::priority_level),
-    (&["RuntimeClass"], simple::runtime_class),
-    (&["Event"], simple::event),
+        convert: workloads::controller,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("batch", "CronJob")],
+        convert: workloads::cron_job,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("autoscaling", "HorizontalPodAutoscaler")],
+        convert: autoscaler::convert,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("networking.k8s.io", "Ingress")],
+        convert: network::ingress,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("discovery.k8s.io", "EndpointSlice")],
+        convert: network::endpoint_slice,
+    },
+    KindConversion {
+        kinds: &[
+            GroupKind::new(
+                "admissionregistration.k8s.io",
+                "MutatingWebhookConfiguration",
+            ),
+            GroupKind::new(
+                "admissionregistration.k8s.io",
+                "ValidatingWebhookConfiguration",
+            ),
+        ],
+        convert: webhooks::convert,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("policy", "PodDisruptionBudget")],
+        convert: simple::disruption_budget,
+    },
+    KindConversion {
+        kinds: &[
+            GroupKind::new("rbac.authorization.k8s.io", "RoleBinding"),
+            GroupKind::new("rbac.authorization.k8s.io", "ClusterRoleBinding"),
+        ],
+        convert: simple::binding,
+    },
+    KindConversion {
+        kinds: &[
+            GroupKind::new("authorization.k8s.io", "SubjectAccessReview"),
+            GroupKind::new("authorization.k8s.io", "LocalSubjectAccessReview"),
+        ],
+        convert: simple::access_review,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new(
+            "certificates.k8s.io",
+            "CertificateSigningRequest",
+        )],
+        convert: simple::signing_request,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new(
+            "flowcontrol.apiserver.k8s.io",
+            "PriorityLevelConfiguration",
+        )],
+        convert: simple::priority_level,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("node.k8s.io", "RuntimeClass")],
+        convert: simple::runtime_class,
+    },
+    KindConversion {
+        kinds: &[GroupKind::new("events.k8s.io", "Event")],
+        convert: simple::event,
+    },
 ];
 
 /// Where the conversions move values to, so that a rewrite can take their comments along.
@@ -85,52 +129,70 @@ pub const MOVES: Moves = &[
     ("group", "groups"),
 ];
 
-const ALTERNATIVES: &[(&str, &str)] = &[
-    (
-        "PodSecurityPolicy",
-        "use Pod Security Admission: label the namespace `pod-security.kubernetes.io/enforce`",
-    ),
-    (
-        "PodPreset",
-        "put the settings in the pod template, or inject them with a mutating webhook",
-    ),
-    (
-        "AuditSink",
-        "use the API server's audit webhook, `--audit-webhook-config-file`",
-    ),
-    (
-        "ClusterCIDR",
-        "set pod address ranges in the network plugin",
-    ),
-    ("ResourceClass", "write a DeviceClass"),
+/// What to use in place of a kind that has no successor.
+struct KindAlternative {
+    kind: GroupKind<'static>,
+    advice: &'static str,
+}
+
+const ALTERNATIVES: &[KindAlternative] = &[
+    KindAlternative {
+        kind: GroupKind::new("policy", "PodSecurityPolicy"),
+        advice: "use Pod Security Admission: label the namespace `pod-security.kubernetes.io/enforce`",
+    },
+    KindAlternative {
+        kind: GroupKind::new("settings.k8s.io", "PodPreset"),
+        advice: "put the settings in the pod template, or inject them with a mutating webhook",
+    },
+    KindAlternative {
+        kind: GroupKind::new("auditregistration.k8s.io", "AuditSink"),
+        advice: "use the API server's audit webhook, `--audit-webhook-config-file`",
+    },
+    KindAlternative {
+        kind: GroupKind::new("networking.k8s.io", "ClusterCIDR"),
+        advice: "set pod address ranges in the network plugin",
+    },
+    KindAlternative {
+        kind: GroupKind::new("resource.k8s.io", "ResourceClass"),
+        advice: "write a DeviceClass",
+    },
 ];
 
+fn current_kind<'k>(api_version: &'k str, kind: &'k str) -> GroupKind<'k> {
+    let (group, _) = split_api_version(api_version);
+    GroupKind::new(lifecycle::current_group(group, kind), kind)
+}
+
 /// Changes everything but `apiVersion`.
-pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
-    let kind = object.field("kind").text();
-    if let Some((_, conversion)) = CONVERSIONS.iter().find(|(kinds, _)| kinds.contains(&kind)) {
-        conversion(object, step, notes);
+pub fn convert(object: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
+    let kind = current_kind(change.from, object.field("kind").text());
+    if let Some(row) = CONVERSIONS.iter().find(|row| row.kinds.contains(&kind)) {
+        (row.convert)(object, change, notes);
     }
 }
 
-/// Whether a step goes from an older to a newer version of one kind.
-pub fn leads(kind: &str, step: Step<'_>) -> bool {
-    if (kind, step.from, step.to)
-        == (
-            "HorizontalPodAutoscaler",
-            "autoscaling/v1",
-            "autoscaling/v2",
-        )
+/// Whether the change goes from an older to a newer version of one kind, with the same meaning.
+pub fn can_convert(kind: &str, change: VersionChange<'_>) -> bool {
+    // Both of these are still served, so the table of removals does not put them in order.
+    if kind == "HorizontalPodAutoscaler"
+        && change.from == "autoscaling/v1"
+        && change.to == "autoscaling/v2"
     {
         return true;
     }
-    let age = |version: &str| {
-        lifecycle::APIS
-            .iter()
-            .position(|api| api.api_version == version && api.kinds.contains(&kind))
-    };
-    matches!((age(step.from), age(step.to)), (Some(from), Some(to)) if from < to)
-        && !is_redesigned(step.from)
+    match (
+        position_in_history(change.from, kind),
+        position_in_history(change.to, kind),
+    ) {
+        (Some(from), Some(to)) => from < to && !is_redesigned(change.from),
+        _ => false,
+    }
+}
+
+fn position_in_history(api_version: &str, kind: &str) -> Option<usize> {
+    lifecycle::APIS
+        .iter()
+        .position(|api| api.api_version == api_version && api.kinds.contains(&kind))
 }
 
 /// The alphas of dynamic resource allocation share names with today's kinds, but not their meaning.
@@ -138,10 +200,11 @@ pub fn is_redesigned(api_version: &str) -> bool {
     api_version.starts_with("resource.k8s.io/v1alpha")
 }
 
-/// What to do about a kind that cannot be converted.
-pub fn alternative(kind: &str) -> &'static str {
-    ALTERNATIVES
-        .iter()
-        .find(|(gone, _)| *gone == kind)
-        .map_or("write it anew for the current API", |(_, advice)| advice)
+/// What to do about an object that cannot be converted.
+pub fn alternative(object: &Object) -> &'static str {
+    let kind = current_kind(object.api_version(), object.kind());
+    match ALTERNATIVES.iter().find(|row| row.kind == kind) {
+        Some(row) => row.advice,
+        None => "write it anew for the current API",
+    }
 }

@@ -2,32 +2,39 @@
 
 use serde_json::Value;
 
+use super::codes;
 use super::edit::{MapExt, map_in, maps_in};
-use super::kinds::Step;
 use super::notes::Notes;
+use super::version_change::VersionChange;
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
 
-pub fn ingress(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
-    let Some(spec) = map_in(object, "spec").filter(|_| step.new_version() == "v1") else {
+pub fn ingress(object: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
+    if change.new_version() != "v1" {
+        return;
+    }
+    let Some(spec) = map_in(object, "spec") else {
         return;
     };
-    backend(spec, &FieldPath::of("spec"), notes);
+    convert_backend(spec, &FieldPath::of("spec"), notes);
     spec.rename("backend", "defaultBackend");
     for (rule_index, rule) in maps_in(spec.get_mut("rules")) {
         let paths = FieldPath::of("spec.rules")
             .index(rule_index)
             .keys("http.paths");
-        for (index, path) in maps_in(map_in(rule, "http").and_then(|http| http.get_mut("paths"))) {
+        let Some(http) = map_in(rule, "http") else {
+            continue;
+        };
+        for (index, path) in maps_in(http.get_mut("paths")) {
             if !path.has("pathType") {
                 path.set_before("backend", "pathType", "ImplementationSpecific");
             }
-            backend(path, &paths.index(index), notes);
+            convert_backend(path, &paths.index(index), notes);
         }
     }
 }
 
-fn backend(holder: &mut Map, at: &FieldPath, notes: &mut Notes) {
+fn convert_backend(holder: &mut Map, at: &FieldPath, notes: &mut Notes) {
     let Some(backend) = map_in(holder, "backend") else {
         return;
     };
@@ -36,6 +43,7 @@ fn backend(holder: &mut Map, at: &FieldPath, notes: &mut Notes) {
     if let Ok(number) = backend.field("servicePort").text().parse::<u16>() {
         backend.insert("servicePort".into(), number.into());
         notes.note(
+            codes::VALUE_RESPELT,
             at.keys("backend.servicePort"),
             "taken as a number: a port's name cannot be all digits",
         );
@@ -49,32 +57,28 @@ fn backend(holder: &mut Map, at: &FieldPath, notes: &mut Notes) {
     backend.rename("servicePort", port);
 }
 
-const TOPOLOGY: [(&str, &str); 2] = [
-    ("kubernetes.io/hostname", "nodeName"),
-    ("topology.kubernetes.io/zone", "zone"),
-];
-
-pub fn endpoint_slice(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
-    if step.new_version() != "v1" {
+pub fn endpoint_slice(object: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
+    if change.new_version() != "v1" {
         return;
     }
     if matches!(object.field("addressType").text(), "" | "IP") {
-        address_family(object, notes);
+        set_address_type(object, notes);
     }
     for (index, endpoint) in maps_in(object.get_mut("endpoints")) {
         let Some(Value::Object(mut topology)) = endpoint.take("topology") else {
             continue;
         };
-        for (label, field) in TOPOLOGY {
-            topology
-                .take(label)
-                .into_iter()
-                .for_each(|value| endpoint.fill(field, value));
+        if let Some(node) = topology.take("kubernetes.io/hostname") {
+            endpoint.fill("nodeName", node);
+        }
+        if let Some(zone) = topology.take("topology.kubernetes.io/zone") {
+            endpoint.fill("zone", zone);
         }
         if !topology.is_empty() {
             endpoint.insert("deprecatedTopology".into(), topology.into());
             let message = "v1 has fields for the node and zone only, and ignores the rest, now in `deprecatedTopology`";
             notes.note(
+                codes::OBSOLETE_FIELD_REMOVED,
                 FieldPath::of("endpoints").index(index).key("topology"),
                 message,
             );
@@ -83,25 +87,29 @@ pub fn endpoint_slice(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
 }
 
 /// The first versions had one address type for both families.
-fn address_family(slice: &mut Map, notes: &mut Notes) {
-    let addresses = slice
-        .field("endpoints")
-        .items()
-        .iter()
-        .flat_map(|endpoint| endpoint["addresses"].items());
-    let (v6, v4): (Vec<&Value>, Vec<&Value>) =
-        addresses.partition(|address| address.text().contains(':'));
-    let at = FieldPath::of("addressType");
-    let family = match (v4.is_empty(), v6.is_empty()) {
-        (false, false) => {
-            return notes.refuse(
-                at,
-                "v1 needs one slice for IPv4 addresses and another for IPv6",
-            );
-        }
-        (_, true) => "IPv4",
-        (true, false) => "IPv6",
+fn set_address_type(slice: &mut Map, notes: &mut Notes) {
+    let endpoints = slice.field("endpoints").items();
+    let addresses = || {
+        endpoints
+            .iter()
+            .flat_map(|endpoint| endpoint["addresses"].items())
     };
-    notes.note(at, format!("set to {family}, going by the addresses"));
+    let has_ipv6 = addresses().any(|address| address.text().contains(':'));
+    let has_ipv4 = addresses().any(|address| !address.text().contains(':'));
+    let at = FieldPath::of("addressType");
+    if has_ipv4 && has_ipv6 {
+        notes.refuse(
+            codes::CONVERSION_NEEDS_INPUT,
+            at,
+            "v1 needs one slice for IPv4 addresses and another for IPv6",
+        );
+        return;
+    }
+    let family = if has_ipv6 { "IPv6" } else { "IPv4" };
+    notes.note(
+        codes::VALUE_INFERRED,
+        at,
+        format!("set to {family}, going by the addresses"),
+    );
     slice.set_before("endpoints", "addressType", family);
 }

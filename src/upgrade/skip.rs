@@ -1,14 +1,14 @@
 //! Tells manifests from the other YAML in a repository: Go templates, chart values, CI settings.
 
+use super::codes;
 use super::file::{File, Foreign};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::lifecycle;
 use crate::yaml::Source;
-
-const NOT_KUBERNETES: &str = "skipped: this is not a Kubernetes object";
+use crate::yaml::codes::{INVALID_SYNTAX, UNSUPPORTED_YAML_VALUE};
 
 /// Reads a file that need not be a manifest. `None`, with a message, if it is skipped.
 /// A manifest that is merely broken is still an error.
@@ -18,95 +18,104 @@ pub fn read_or_skip(
     target: KubeVersion,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<File>, Failed> {
+    let name = source.name().to_owned();
     // Without its zero bytes, UTF-16 can be searched for ASCII too.
-    let (name, text) = (
-        source.name().to_owned(),
-        String::from_utf8_lossy(source.bytes()).replace('\0', ""),
-    );
+    let text = String::from_utf8_lossy(source.bytes()).replace('\0', "");
     let mut messages = Diagnostics::default();
     let read = File::read(source, Foreign::Keep, &mut messages);
-    let is_template = text.contains("{{")
-        && (is_in_templates
-            || read.as_ref().map_or_else(
-                |_| has_bare_action(&text, &messages),
-                |file| file.objects().any(has_action_in_name),
-            ));
-    let is_manifest = read.as_ref().map_or(text.contains("apiVersion"), |file| {
-        file.objects().next().is_some() || file.foreign_documents().next().is_none()
-    });
-    if is_template || !is_manifest {
-        let reason = if is_template {
-            skipped_template(&text, target)
-        } else {
-            Diagnostic::new(Code::UNSORTED, Severity::Note, NOT_KUBERNETES)
-        };
-        diagnostics.push(reason.in_file(name));
+
+    if text.contains("{{") && (is_in_templates || reads_as_template(&read, &text, &messages)) {
+        diagnostics.push(skipped_template(&text, target).in_file(name));
+        return Ok(None);
+    }
+    let is_manifest = match &read {
+        Ok(file) => file.objects().next().is_some() || file.foreign_documents().next().is_none(),
+        Err(Failed) => text.contains("apiVersion"),
+    };
+    if !is_manifest {
+        diagnostics.push(skipped_other_yaml().in_file(name));
         return Ok(None);
     }
     diagnostics.extend(messages);
     let file = read?;
-    let places = file
-        .foreign_documents()
-        .map(|document| document.locate(&FieldPath::root()));
-    diagnostics
-        .extend(places.map(|place| {
-            Diagnostic::new(Code::UNSORTED, Severity::Note, NOT_KUBERNETES).at(place)
-        }));
+    for document in file.foreign_documents() {
+        diagnostics.push(skipped_other_yaml().at(document.locate(&FieldPath::root())));
+    }
     Ok(Some(file))
 }
 
-/// Whether a template action, not a slip, is the likely reason why the text is not YAML.
-fn has_bare_action(text: &str, problems: &Diagnostics) -> bool {
-    let is_bare =
-        |line: &str| line.trim_start_matches([' ', '-']).starts_with("{{") || line.contains(": {{");
-    text.lines().any(is_bare)
-        || problems
-            .as_slice()
-            .iter()
-            .filter_map(Diagnostic::help)
-            .any(|help| help.contains("Go template"))
+fn reads_as_template(read: &Result<File, Failed>, text: &str, messages: &Diagnostics) -> bool {
+    match read {
+        Ok(file) => file.objects().any(has_action_in_name),
+        // A template action, not a slip, is then the likely reason why the text is not YAML.
+        Err(Failed) => text.lines().any(has_bare_action) || fails_at_action(text, messages),
+    }
+}
+
+/// Whether an action stands unquoted as a line, a list item or a value.
+fn has_bare_action(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).starts_with("{{") || line.contains(": {{")
+}
+
+/// Whether the text stops being YAML on a line that holds an action.
+fn fails_at_action(text: &str, messages: &Diagnostics) -> bool {
+    let errors = messages
+        .as_slice()
+        .iter()
+        .filter(|message| is_syntax_error(message));
+    let mut lines = errors.filter_map(|error| text.lines().nth(error.line()?.checked_sub(1)?));
+    lines.any(|line| line.contains("{{"))
+}
+
+/// Bare braces are either no YAML at all, or a map whose key is a map.
+fn is_syntax_error(message: &Diagnostic) -> bool {
+    message.is(INVALID_SYNTAX) || message.is(UNSUPPORTED_YAML_VALUE)
 }
 
 /// Alerting rules and the like hold `{{` as data, but no real name or label does.
 fn has_action_in_name(object: &Object) -> bool {
-    let labels = object
-        .body()
-        .at("metadata.labels")
-        .entries()
-        .map(|(_, value)| value.text());
+    let labels = object.body().at("metadata.labels").entries();
+    let label_values = labels.map(|(_, value)| value.text());
     let names = [
         object.api_version(),
         object.name(),
         object.namespace().unwrap_or_default(),
     ];
-    labels.chain(names).any(|text| text.contains("{{"))
+    label_values.chain(names).any(|text| text.contains("{{"))
+}
+
+fn skipped_other_yaml() -> Diagnostic {
+    Diagnostic::new(
+        codes::OTHER_YAML_SKIPPED,
+        Severity::Note,
+        "skipped: this is not a Kubernetes object",
+    )
 }
 
 fn skipped_template(text: &str, target: KubeVersion) -> Diagnostic {
-    let is_named = |api: &&lifecycle::Api| {
-        let is_whole = |(at, _): (usize, &str)| !text[..at].ends_with(char::is_alphanumeric);
-        text.match_indices(api.api_version).any(is_whole)
-            && api.kinds.iter().any(|kind| text.contains(kind))
-    };
-    match lifecycle::APIS
+    let mut removed_apis = lifecycle::APIS
         .iter()
-        .filter(|api| api.is_removed_by(target))
-        .find(is_named)
-    {
-        Some(api) => Diagnostic::warning(
-            Code::UNSORTED,
-            format!(
-                "skipped: this is a Go template, and it names the removed {}",
-                api.api_version
-            ),
-        )
-        .with_help(format!(
-            "edit it, or let `dryrig post-render --kube-version {target}` convert what it renders"
-        )),
-        None => Diagnostic::new(
-            Code::UNSORTED,
+        .filter(|api| api.is_removed_by(target));
+    let Some(api) = removed_apis.find(|api| names_api(text, api)) else {
+        return Diagnostic::new(
+            codes::TEMPLATE_SKIPPED,
             Severity::Note,
             "skipped: this is a Go template",
-        ),
-    }
+        );
+    };
+    let message = format!(
+        "skipped: this is a Go template, and it names the removed {}",
+        api.api_version
+    );
+    let help = format!(
+        "edit it, or let `dryrig post-render --kube-version {target}` convert what it renders"
+    );
+    Diagnostic::warning(codes::TEMPLATE_NAMES_REMOVED_API, message).with_help(help)
+}
+
+/// Whether the text holds the API's version, not as the end of a longer word, and one of its kinds.
+fn names_api(text: &str, api: &lifecycle::Api) -> bool {
+    let mut mentions = text.match_indices(api.api_version);
+    let names_version = mentions.any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric));
+    names_version && api.kinds.iter().any(|kind| text.contains(kind))
 }

@@ -3,16 +3,17 @@
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use super::codes;
 use super::edit::{MapExt, maps_in};
-use super::kinds::Step;
 use super::notes::Notes;
+use super::version_change::VersionChange;
 use crate::kube::KubeVersion;
 use crate::object::{Map, ValueExt, split_api_version};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, lifecycle};
 
-pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
-    let mut names = Names::of(object.field("webhooks"));
+pub fn convert(object: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
+    let mut names = WebhookNames::of(object.field("webhooks"));
     for (index, webhook) in maps_in(object.get_mut("webhooks")) {
         let at = FieldPath::of("webhooks").index(index);
         webhook.fill("failurePolicy", "Ignore");
@@ -25,10 +26,11 @@ pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
         if matches!(webhook.field("sideEffects").text(), "" | "Unknown" | "Some") {
             webhook.insert("sideEffects".into(), "NoneOnDryRun".into());
             let message = "set to `NoneOnDryRun`, as v1 demands; dry runs now call this webhook, so it must change nothing in one";
-            notes.warn(at.key("sideEffects"), message);
+            notes.warn(codes::SIDE_EFFECTS_ASSUMED, at.key("sideEffects"), message);
         }
         if let Some(name) = names.replacement(webhook.field("name").text()) {
             notes.note(
+                codes::WEBHOOK_RENAMED,
                 at.key("name"),
                 format!(
                     "renamed to `{}`: v1 needs each name to be unique",
@@ -38,18 +40,23 @@ pub fn convert(object: &mut Map, step: Step<'_>, notes: &mut Notes) {
             webhook.insert("name".into(), name.into());
         }
         if webhook.field("matchPolicy") == "Exact" {
-            warn_of_dead_rules(webhook.field("rules"), step.target, &at.key("rules"), notes);
+            warn_of_dead_rules(
+                webhook.field("rules"),
+                change.target,
+                &at.key("rules"),
+                notes,
+            );
         }
     }
 }
 
-struct Names {
+struct WebhookNames {
     written: HashSet<String>,
     seen: HashSet<String>,
     last_number: usize,
 }
 
-impl Names {
+impl WebhookNames {
     fn of(webhooks: &Value) -> Self {
         let written = webhooks
             .items()
@@ -68,51 +75,57 @@ impl Names {
         if name.is_empty() || self.seen.insert(name.to_owned()) {
             return None;
         }
-        let numbered = || {
+        loop {
             self.last_number += 1;
-            format!("{}.{name}", self.last_number)
-        };
-        std::iter::repeat_with(numbered).find(|candidate| !self.written.contains(candidate))
+            let numbered = format!("{}.{name}", self.last_number);
+            if !self.written.contains(&numbered) {
+                return Some(numbered);
+            }
+        }
     }
 }
 
 /// With `matchPolicy: Exact`, a rule for a removed version silently stops seeing its resource.
 fn warn_of_dead_rules(rules: &Value, target: KubeVersion, at: &FieldPath, notes: &mut Notes) {
     let catalog = Catalog::default();
-    let covers = |rule: &Value, api_version: &str, plural: &str| {
-        let (group, version) = split_api_version(api_version);
-        let lists = |key: &str, wanted: &str| {
-            rule[key]
-                .items()
-                .iter()
-                .any(|item| item == wanted || item == "*" || item == "*/*")
-        };
-        lists("apiGroups", group) && lists("apiVersions", version) && lists("resources", plural)
-    };
-    for api in lifecycle::APIS
+    let removed_apis = lifecycle::APIS
         .iter()
-        .filter(|api| api.is_removed_by(target))
-    {
-        let (old, group) = (api.api_version, split_api_version(api.api_version).0);
+        .filter(|api| api.is_removed_by(target));
+    for api in removed_apis {
+        let old = api.api_version;
+        let (group, _) = split_api_version(old);
         for kind in api.kinds {
-            let plural = catalog.plural(lifecycle::current_group(group, kind), kind);
-            let Some((plural, new)) = plural.zip(lifecycle::newest_served(group, kind, target))
-            else {
+            let Some(plural) = catalog.plural(lifecycle::current_group(group, kind), kind) else {
                 continue;
             };
-            let first = |api_version| {
-                rules
-                    .items()
-                    .iter()
-                    .position(|rule| covers(rule, api_version, plural))
+            let Some(successor) = lifecycle::newest_served(group, kind, target) else {
+                continue;
             };
-            if let (Some(index), None) = (first(old), first(new.api_version)) {
+            let new = successor.api_version;
+            if let Some(index) = first_rule_for(rules, old, plural)
+                && first_rule_for(rules, new, plural).is_none()
+            {
                 let message = format!(
-                    "{old} is gone, so this webhook sees no {plural} until a rule names {}",
-                    new.api_version
+                    "{old} is gone, so this webhook sees no {plural} until a rule names {new}"
                 );
-                notes.warn(at.index(index), message);
+                notes.warn(codes::WEBHOOK_RULE_OUTDATED, at.index(index), message);
             }
         }
     }
+}
+
+/// The position of the first rule that covers a resource in one API version.
+fn first_rule_for(rules: &Value, api_version: &str, plural: &str) -> Option<usize> {
+    let (group, version) = split_api_version(api_version);
+    rules.items().iter().position(|rule| {
+        covers(&rule["apiGroups"], group)
+            && covers(&rule["apiVersions"], version)
+            && covers(&rule["resources"], plural)
+    })
+}
+
+fn covers(list: &Value, wanted: &str) -> bool {
+    list.items()
+        .iter()
+        .any(|item| item == wanted || item == "*" || item == "*/*")
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::coded::Coded;
 use super::{each, fixture, pod_of, post_render, settled};
 
 fn pod(image: &str) -> String {
@@ -10,72 +11,113 @@ fn pod(image: &str) -> String {
 
 #[test]
 fn images_are_replaced_and_then_mirrored() {
-    for (flags, image, expected) in [
-        ("--registry=docker.io=m.io", "nginx", "m.io/library/nginx"),
-        (
-            "--registry=index.docker.io=m.io/hub/",
-            "docker.io/bitnami/redis:7@DIGEST",
-            "m.io/hub/bitnami/redis:7@DIGEST",
-        ),
-        (
-            "--registry=docker.io=m.io",
-            "localhost:5000/a",
-            "localhost:5000/a",
-        ),
-        ("--registry=docker.io=m.io", "auto", "auto"),
-        (
-            "--registry=quay.io=m.io",
-            "quay.io.example.com/a",
-            "quay.io.example.com/a",
-        ),
-        (
-            "--registry=quay.io=quay.io/mirror",
-            "quay.io/a/b",
-            "quay.io/mirror/a/b",
-        ),
-        (
-            "--registry=quay.io/mirror=quay.io",
-            "quay.io/mirror/a",
-            "quay.io/a",
-        ),
-        (
-            "--registry=quay.io=m.io --registry=quay.io/a=n.io",
-            "quay.io/a/b",
-            "n.io/b",
-        ),
-        (
-            "--registry=quay.io=m.io --registry=quay.io/a=n.io",
-            "quay.io/ab/c",
-            "m.io/ab/c",
-        ),
-        (
-            "--registry=docker.io/a=docker.io/b --registry=docker.io=m.io",
-            "a/c",
-            "m.io/b/c",
-        ),
-        (
-            "--image=nginx=m.io/web",
-            "docker.io/library/nginx:1@DIGEST",
-            "m.io/web:1@DIGEST",
-        ),
-        ("--image=nginx:2", "nginx:1@DIGEST", "nginx:2"),
-        ("--image=nginx=*:2", "nginx", "nginx:2"),
-        ("--image=nginx@DIGEST", "nginx:1", "nginx@DIGEST"),
-        ("--image=nginx:1=nginx:2", "nginx:1", "nginx:2"),
-        ("--image=nginx:1=nginx:2 --optional", "nginx:3", "nginx:3"),
-        ("--image=r:5000/a=r:5000/b:2", "r:5000/a:1", "r:5000/b:2"),
-        (
-            "--image=nginx=a/web:2 --registry=docker.io=m.io",
-            "nginx:1",
-            "m.io/a/web:2",
-        ),
-    ] {
+    struct Rewrite<'a> {
+        flags: &'a str,
+        image: &'a str,
+        expected: &'a str,
+    }
+    let cases = [
+        Rewrite {
+            flags: "--registry=docker.io=m.io",
+            image: "nginx",
+            expected: "m.io/library/nginx",
+        },
+        Rewrite {
+            flags: "--registry=index.docker.io=m.io/hub/",
+            image: "docker.io/bitnami/redis:7@DIGEST",
+            expected: "m.io/hub/bitnami/redis:7@DIGEST",
+        },
+        Rewrite {
+            flags: "--registry=docker.io=m.io",
+            image: "localhost:5000/a",
+            expected: "localhost:5000/a",
+        },
+        Rewrite {
+            flags: "--registry=docker.io=m.io",
+            image: "auto",
+            expected: "auto",
+        },
+        Rewrite {
+            flags: "--registry=quay.io=m.io",
+            image: "quay.io.example.com/a",
+            expected: "quay.io.example.com/a",
+        },
+        Rewrite {
+            flags: "--registry=quay.io=quay.io/mirror",
+            image: "quay.io/a/b",
+            expected: "quay.io/mirror/a/b",
+        },
+        Rewrite {
+            flags: "--registry=quay.io/mirror=quay.io",
+            image: "quay.io/mirror/a",
+            expected: "quay.io/a",
+        },
+        Rewrite {
+            flags: "--registry=quay.io=m.io --registry=quay.io/a=n.io",
+            image: "quay.io/a/b",
+            expected: "n.io/b",
+        },
+        Rewrite {
+            flags: "--registry=quay.io=m.io --registry=quay.io/a=n.io",
+            image: "quay.io/ab/c",
+            expected: "m.io/ab/c",
+        },
+        Rewrite {
+            flags: "--registry=docker.io/a=docker.io/b --registry=docker.io=m.io",
+            image: "a/c",
+            expected: "m.io/b/c",
+        },
+        Rewrite {
+            flags: "--image=nginx=m.io/web",
+            image: "docker.io/library/nginx:1@DIGEST",
+            expected: "m.io/web:1@DIGEST",
+        },
+        Rewrite {
+            flags: "--image=nginx:2",
+            image: "nginx:1@DIGEST",
+            expected: "nginx:2",
+        },
+        Rewrite {
+            flags: "--image=nginx=*:2",
+            image: "nginx",
+            expected: "nginx:2",
+        },
+        Rewrite {
+            flags: "--image=nginx@DIGEST",
+            image: "nginx:1",
+            expected: "nginx@DIGEST",
+        },
+        Rewrite {
+            flags: "--image=nginx:1=nginx:2",
+            image: "nginx:1",
+            expected: "nginx:2",
+        },
+        Rewrite {
+            flags: "--image=nginx:1=nginx:2 --optional",
+            image: "nginx:3",
+            expected: "nginx:3",
+        },
+        Rewrite {
+            flags: "--image=r:5000/a=r:5000/b:2",
+            image: "r:5000/a:1",
+            expected: "r:5000/b:2",
+        },
+        Rewrite {
+            flags: "--image=nginx=a/web:2 --registry=docker.io=m.io",
+            image: "nginx:1",
+            expected: "m.io/a/web:2",
+        },
+    ];
+    for Rewrite {
+        flags,
+        image,
+        expected,
+    } in cases
+    {
         let spelt = |text: &str| text.replace("DIGEST", &format!("sha256:{}", "0a".repeat(32)));
-        let objects = settled(
-            &spelt(flags).split(' ').collect::<Vec<_>>(),
-            &pod(&spelt(image)),
-        )
-        .objects();
+        let spelt_flags = spelt(flags);
+        let arguments: Vec<&str> = spelt_flags.split(' ').collect();
+        let objects = settled(&arguments, &pod(&spelt(image))).objects();
         assert_eq!(
             objects[0]["spec"]["containers"][0]["image"],
             spelt(expected),
@@ -119,7 +161,7 @@ spec:
 ";
     let run = settled(&["--registry", "quay.io=m.io"], input);
     assert_eq!(run.stdout.matches("m.io").count(), 2, "{}", run.stdout);
-    assert_eq!(run.stderr.matches("warning:").count(), 2, "{}", run.stderr);
+    assert_eq!(run.count_of("image-not-rewritten"), 2, "{}", run.stderr);
     assert!(
         run.stderr.contains("m.io/a/db:1") && run.stderr.contains("m.io/a/helper:1"),
         "{}",
@@ -129,32 +171,62 @@ spec:
 
 #[test]
 fn mirroring_nothing_gets_a_warning() {
-    assert!(
-        settled(&["--registry=dokcer.io=m.io"], &pod("nginx"))
-            .stderr
-            .contains("no image is from dokcer.io")
+    let misspelt = settled(&["--registry=dokcer.io=m.io"], &pod("nginx"));
+    assert_eq!(misspelt.count_of("unused-mirrors"), 1);
+    assert!(misspelt.stderr.contains("dokcer.io"), "{}", misspelt.stderr);
+    let one_used = settled(
+        &["--registry=quay.io=m.io", "--registry=docker.io=n.io"],
+        &pod("nginx"),
     );
-    assert_eq!(
-        settled(
-            &["--registry=quay.io=m.io", "--registry=docker.io=n.io"],
-            &pod("nginx")
-        )
-        .stderr,
-        ""
-    );
+    assert_eq!(one_used.stderr, "");
 }
 
 #[test]
 fn rules_that_cannot_be_meant_are_refused() {
-    for (flags, phrase) in [
-        ("--registry=docker.io=mirror", "`mirror` is not a registry"),
-        ("--registry=docker.io=https://m.io", "is not a registry"),
-        ("--image=a/nginx=b --image=b=c", "change again"),
-        ("--image=nginx:2", "the nearest is `a/nginx:1`"),
-        ("--image=a/nginx", "needs a new name, tag or digest"),
-        ("--image=a/nginx@sha256:0", "is not a digest"),
-        ("--image=a/nginx=B", "is not an image's name"),
-    ] {
-        post_render(&flags.split(' ').collect::<Vec<_>>(), &pod("a/nginx:1")).refuses(&[phrase]);
+    struct BadRule<'a> {
+        flags: &'a str,
+        code: &'a str,
+        named: &'a [&'a str],
+    }
+    let cases = [
+        BadRule {
+            flags: "--registry=docker.io=mirror",
+            code: "invalid-image-rule",
+            named: &["`mirror`"],
+        },
+        BadRule {
+            flags: "--registry=docker.io=https://m.io",
+            code: "invalid-image-rule",
+            named: &["`https://m.io`"],
+        },
+        BadRule {
+            flags: "--image=a/nginx=b --image=b=c",
+            code: "chained-image-rules",
+            named: &[],
+        },
+        BadRule {
+            flags: "--image=nginx:2",
+            code: "unmatched-rule",
+            named: &["`a/nginx:1`"],
+        },
+        BadRule {
+            flags: "--image=a/nginx",
+            code: "invalid-image-rule",
+            named: &["`a/nginx`"],
+        },
+        BadRule {
+            flags: "--image=a/nginx@sha256:0",
+            code: "invalid-image-rule",
+            named: &["`sha256:0`"],
+        },
+        BadRule {
+            flags: "--image=a/nginx=B",
+            code: "invalid-image-rule",
+            named: &["`B`"],
+        },
+    ];
+    for BadRule { flags, code, named } in cases {
+        let arguments: Vec<&str> = flags.split(' ').collect();
+        post_render(&arguments, &pod("a/nginx:1")).refuses_with(code, named);
     }
 }

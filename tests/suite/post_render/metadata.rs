@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::coded::Coded;
 use super::{fixture, pod_of, post_render, settled, with_file};
-use crate::support::{find, parse_yaml};
+use crate::support::{Scratch, find, parse_yaml};
 
 const OWNER: &str = "fixtures/post-render/owner.yaml";
 
@@ -20,25 +21,15 @@ fn labels_and_annotations_reach_their_places_in_every_workload() {
     )
     .objects();
     for (after, before) in objects.iter().zip(parse_yaml(&input)) {
-        let (own, pod) = (&after["metadata"], &pod_of(after)["metadata"]);
-        assert_eq!(
-            [&own["labels"]["team"], &pod["labels"]["team"]],
-            ["red", "red"],
-            "{after}"
-        );
-        assert_eq!(
-            [&own["annotations"]["note"], &pod["annotations"]["scrape"]],
-            ["a=b", "true"],
-            "{after}"
-        );
+        let own = &after["metadata"];
+        let pod = &pod_of(after)["metadata"];
+        assert_eq!(own["labels"]["team"], "red", "{after}");
+        assert_eq!(pod["labels"]["team"], "red", "{after}");
+        assert_eq!(own["annotations"]["note"], "a=b", "{after}");
+        assert_eq!(pod["annotations"]["scrape"], "true", "{after}");
         let is_pod = after["kind"] == "Pod";
-        assert_eq!(
-            [
-                own["annotations"].get("scrape").is_some(),
-                pod["annotations"].get("note").is_some()
-            ],
-            [is_pod; 2]
-        );
+        assert_eq!(own["annotations"].get("scrape").is_some(), is_pod);
+        assert_eq!(pod["annotations"].get("note").is_some(), is_pod);
         for fixed in ["selector", "volumeClaimTemplates"] {
             assert_eq!(after["spec"][fixed], before["spec"][fixed]);
         }
@@ -81,24 +72,35 @@ spec:
         web["metadata"]["labels"],
         json!({"app": "x", "canary": "x", "tier": "x", "team": "x"})
     );
-    assert_eq!(run.stderr.matches("warning:").count(), 3, "{}", run.stderr);
-    assert!(
-        run.stderr.contains("the selector of Service front"),
-        "{}",
-        run.stderr
-    );
+    assert_eq!(run.count_of("label-breaks-selector"), 3, "{}", run.stderr);
+    assert!(run.stderr.contains("Service front"), "{}", run.stderr);
 }
 
 #[test]
 fn a_label_stays_out_of_an_implied_selector() {
-    for (api_version, kind, selector) in [
-        ("v1", "ReplicationController", json!({"app": "web"})),
-        (
-            "extensions/v1beta1",
-            "Deployment",
-            json!({"matchLabels": {"app": "web"}}),
-        ),
-    ] {
+    struct Implied<'a> {
+        api_version: &'a str,
+        kind: &'a str,
+        selector: Value,
+    }
+    let cases = [
+        Implied {
+            api_version: "v1",
+            kind: "ReplicationController",
+            selector: json!({"app": "web"}),
+        },
+        Implied {
+            api_version: "extensions/v1beta1",
+            kind: "Deployment",
+            selector: json!({"matchLabels": {"app": "web"}}),
+        },
+    ];
+    for Implied {
+        api_version,
+        kind,
+        selector,
+    } in cases
+    {
         let template = json!({"metadata": {"labels": {"app": "web"}}});
         let input =
             json!({"apiVersion": api_version, "kind": kind, "spec": {"template": template}})
@@ -115,8 +117,8 @@ fn a_label_stays_out_of_an_implied_selector() {
 #[test]
 fn what_the_server_would_refuse_as_metadata_is_refused() {
     let input = fixture("post-render/shop.yaml");
-    post_render(&["--label", "a b=c"], &input).refuses(&["the label key `a b`"]);
-    post_render(&["--annotation", "=c"], &input).refuses(&["the annotation key"]);
+    post_render(&["--label", "a b=c"], &input).refuses_with("invalid-metadata-rule", &["`a b`"]);
+    post_render(&["--annotation", "=c"], &input).refuses_with("invalid-metadata-rule", &[]);
     post_render(
         &[
             "--annotation",
@@ -124,56 +126,65 @@ fn what_the_server_would_refuse_as_metadata_is_refused() {
         ],
         &input,
     )
-    .refuses(&["tracks"]);
+    .refuses_with("invalid-metadata-rule", &["postrender-filename"]);
     post_render(
         &["--label", "a=b"],
         "apiVersion: v1\nkind: Secret\nmetadata:\n  labels: [a]\n",
     )
-    .refuses(&["<stdin>:4"]);
+    .refuses_with("wrong-type", &["<stdin>:4"]);
 }
 
 fn object(api_version: &str, kind: &str, metadata: Value) -> String {
     json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}).to_string()
 }
 
+/// The metadata of the only object, after the steps.
+#[track_caller]
+fn metadata_after(flags: &[&str], input: String) -> Value {
+    settled(flags, &input).objects()[0]["metadata"].take()
+}
+
 #[test]
 fn an_owner_is_a_reference_where_kubernetes_allows_one() {
-    let metadata =
-        |flags: &[&str], input: String| settled(flags, &input).objects()[0]["metadata"].clone();
     let reference = json!([{
         "apiVersion": "example.com/v1", "kind": "Shop", "name": "main", "uid": "6f1c1a52-8d0e-4b7a-9c35-2f6f3f0f7a11",
         "controller": true, "blockOwnerDeletion": true,
     }]);
     assert_eq!(
-        metadata(
+        metadata_after(
             &["--owner", OWNER],
             object("v1", "Secret", json!({"name": "a"}))
         )["ownerReferences"],
         reference
     );
-    for (flags, input) in [
-        (
-            &["--owner", OWNER, "-n", "other"][..],
-            object("v1", "Secret", json!({})),
-        ),
-        (
-            &["--owner", OWNER],
-            object("v1", "Secret", json!({"namespace": "other"})),
-        ),
-        (
-            &["--owner", OWNER],
-            object("v1", "Namespace", json!({"namespace": "demo"})),
-        ),
-        (
-            &["--owner", OWNER],
-            object(
+    struct Outsider<'a> {
+        flags: &'a [&'a str],
+        input: String,
+    }
+    let cases = [
+        Outsider {
+            flags: &["--owner", OWNER, "-n", "other"],
+            input: object("v1", "Secret", json!({})),
+        },
+        Outsider {
+            flags: &["--owner", OWNER],
+            input: object("v1", "Secret", json!({"namespace": "other"})),
+        },
+        Outsider {
+            flags: &["--owner", OWNER],
+            input: object("v1", "Namespace", json!({"namespace": "demo"})),
+        },
+        Outsider {
+            flags: &["--owner", OWNER],
+            input: object(
                 "v1",
                 "Secret",
                 json!({"annotations": {"helm.sh/resource-policy": " Keep "}}),
             ),
-        ),
-    ] {
-        let metadata = metadata(flags, input);
+        },
+    ];
+    for Outsider { flags, input } in cases {
+        let metadata = metadata_after(flags, input);
         assert_eq!(
             metadata["annotations"]["operator-sdk/primary-resource"],
             "demo/main"
@@ -186,43 +197,43 @@ fn an_owner_is_a_reference_where_kubernetes_allows_one() {
     }
     let hook = json!({"annotations": {"helm.sh/hook": "pre-delete"}});
     assert_eq!(
-        metadata(&["--owner", OWNER], object("batch/v1", "Job", hook.clone())),
+        metadata_after(&["--owner", OWNER], object("batch/v1", "Job", hook.clone())),
         hook
     );
+}
 
-    with_file(
-        &object("v1", "Namespace", json!({"name": "shop", "uid": "1"})),
-        |owner| {
-            let stamped = |input| metadata(&["--owner", owner], input);
-            assert_eq!(
-                stamped(object("v1", "PersistentVolume", json!({})))["ownerReferences"][0]["uid"],
-                "1"
-            );
-            assert_eq!(
-                stamped(object("v1", "Namespace", json!({"name": "shop"}))),
-                json!({"name": "shop"})
-            );
-            let kept = stamped(object(
-                "v1",
-                "Secret",
-                json!({"annotations": {"helm.sh/resource-policy": "keep"}}),
-            ));
-            assert_eq!(
-                kept["annotations"]["operator-sdk/primary-resource"],
-                "/shop"
-            );
-            assert_eq!(
-                kept["annotations"]["operator-sdk/primary-resource-type"],
-                "Namespace"
-            );
-        },
+#[test]
+fn a_cluster_scoped_owner_is_referred_to_by_all_but_itself_and_kept_objects() {
+    let folder = Scratch::new();
+    let owner = folder.write(
+        "owner.yaml",
+        object("v1", "Namespace", json!({"name": "shop", "uid": "1"})),
+    );
+    let stamped =
+        |kind, metadata| metadata_after(&["--owner", &owner], object("v1", kind, metadata));
+
+    let volume = stamped("PersistentVolume", json!({}));
+    assert_eq!(volume["ownerReferences"][0]["uid"], "1");
+    let itself = stamped("Namespace", json!({"name": "shop"}));
+    assert_eq!(itself, json!({"name": "shop"}));
+    let kept = stamped(
+        "Secret",
+        json!({"annotations": {"helm.sh/resource-policy": "keep"}}),
+    );
+    assert_eq!(
+        kept["annotations"]["operator-sdk/primary-resource"],
+        "/shop"
+    );
+    assert_eq!(
+        kept["annotations"]["operator-sdk/primary-resource-type"],
+        "Namespace"
     );
 }
 
 #[test]
 fn an_owner_is_never_guessed() {
     let widget = object("example.com/v1", "Widget", json!({"name": "a"}));
-    post_render(&["--owner", OWNER], &widget).refuses(&["scope is unknown", "--crds"]);
+    post_render(&["--owner", OWNER], &widget).refuses_with("owned-scope-unknown", &["--crds"]);
     let crd =
         "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
         spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}}";
@@ -237,11 +248,11 @@ fn an_owner_is_never_guessed() {
         "Secret",
         json!({"ownerReferences": [{"kind": "Job", "name": "b", "uid": "2", "controller": true}]}),
     );
-    post_render(&["--owner", OWNER], &owned).refuses(&["another controller, Job b"]);
+    post_render(&["--owner", OWNER], &owned).refuses_with("already-controlled", &["Job b"]);
     post_render(&["--owner", "fixtures/post-render/policy.yaml"], &owned)
-        .refuses(&["metadata.uid", "kubectl get"]);
+        .refuses_with("invalid-owner", &["metadata.uid", "kubectl get"]);
     post_render(&["--owner", "fixtures/post-render/shop.yaml"], &owned)
-        .refuses(&["holds 4 objects"]);
+        .refuses_with("invalid-owner", &["4 objects"]);
 }
 
 fn checksum_with(secret: &str) -> Value {

@@ -1,5 +1,6 @@
 //! `dryrig post-render`, and the hosts that run it.
 
+pub mod coded;
 mod hosts;
 mod images;
 mod metadata;

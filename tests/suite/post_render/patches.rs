@@ -1,7 +1,8 @@
 //! Patches and sidecars.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::coded::Coded;
 use super::{each, fixture, kinds, pod_of, post_render, settled, with_file};
 use crate::support::{Run, Scratch, find, parse_yaml};
 
@@ -10,22 +11,37 @@ fn patched(patch: &str, input: &str) -> Run {
     with_file(patch, |path| settled(&["--patch", path], input))
 }
 
+/// Runs a flag that takes a file on the shop's manifests.
+fn on_shop(flag: &str, content: &str) -> Run {
+    let input = fixture("post-render/shop.yaml");
+    with_file(content, |path| post_render(&[flag, path], &input))
+}
+
 #[test]
 fn a_strategic_patch_merges_lists_and_a_merge_patch_replaces_them() {
     let patch =
         "{spec: {template: {spec: {containers: [{name: ant, tty: true}], initContainers: null}}}}";
-    for (kind, names) in [("strategic", &["zebra", "ant"][..]), ("merge", &["ant"])] {
-        let rule = format!("target: {{kind: Deployment}}\ntype: {kind}\npatch: {patch}");
+    struct Merging<'a> {
+        patch_type: &'a str,
+        names: &'a [&'a str],
+    }
+    let cases = [
+        Merging {
+            patch_type: "strategic",
+            names: &["zebra", "ant"],
+        },
+        Merging {
+            patch_type: "merge",
+            names: &["ant"],
+        },
+    ];
+    for Merging { patch_type, names } in cases {
+        let rule = format!("target: {{kind: Deployment}}\ntype: {patch_type}\npatch: {patch}");
         let objects = patched(&rule, &fixture("post-render/workloads.yaml")).objects();
         let spec = &pod_of(&objects[0])["spec"];
         assert_eq!(each(&spec["containers"], "name"), names);
-        assert_eq!(
-            (
-                spec.get("initContainers"),
-                &spec["containers"][names.len() - 1]["tty"]
-            ),
-            (None, &json!(true))
-        );
+        assert_eq!(spec.get("initContainers"), None);
+        assert_eq!(spec["containers"][names.len() - 1]["tty"], true);
     }
 }
 
@@ -118,7 +134,7 @@ fn doubtful_patches_get_a_warning() {
         &fixture("post-render/shop.yaml"),
     );
     assert!(
-        misspelt.stderr.contains("did you mean `replicas`?"),
+        misspelt.stderr.contains("`replicas`"),
         "{}",
         misspelt.stderr
     );
@@ -127,8 +143,9 @@ fn doubtful_patches_get_a_warning() {
         "target: {}\npatch: {spec: {users: [{name: a, admin: true}]}}",
         custom,
     );
-    assert!(
-        replaced.stderr.contains("replaces this whole list"),
+    assert_eq!(
+        replaced.count_of("patch-replaces-list"),
+        1,
         "{}",
         replaced.stderr
     );
@@ -136,53 +153,69 @@ fn doubtful_patches_get_a_warning() {
 
 #[test]
 fn a_patch_that_cannot_apply_says_where() {
-    for (patch, phrases) in [
-        (
-            "target: {name: webb}\npatch: {}",
-            &["file.yaml:1", "did you mean `web`?"][..],
-        ),
-        (
-            "target: {kind: Service}\npatch:\n- {op: remove, path: /spec/x}",
-            &["file.yaml:3", "Service web", "`/spec/x`"],
-        ),
-        (
-            "target: {}\npatch:\n- {op: put, path: /x}",
-            &["file.yaml:3", "not a JSON Patch operation"],
-        ),
-        (
-            "target: {kind: Pod}\npatch: [{op: remove, path: /kind}]",
-            &["leaves no"],
-        ),
-        (
-            "target: {kind: Pod}\npatch: {spec: {containers: [{tty: true}]}}",
-            &["merges by `name`"],
-        ),
-        ("target: {}\ntype: json\npatch: {}", &["is a list"]),
-        ("target: {}", &["either `patch` or `path`"]),
-        ("- {op: remove, path: /x}", &["which objects"]),
-        ("", &["empty"]),
-    ] {
-        with_file(patch, |path| {
-            post_render(&["--patch", path], &fixture("post-render/shop.yaml"))
-        })
-        .refuses(phrases);
+    struct BadPatch<'a> {
+        patch: &'a str,
+        code: &'a str,
+        named: &'a [&'a str],
     }
+    let cases = [
+        BadPatch {
+            patch: "target: {name: webb}\npatch: {}",
+            code: "unmatched-rule",
+            named: &["file.yaml:1", "`web`"],
+        },
+        BadPatch {
+            patch: "target: {kind: Service}\npatch:\n- {op: remove, path: /spec/x}",
+            code: "patch-failed",
+            named: &["file.yaml:3", "Service web", "`/spec/x`"],
+        },
+        BadPatch {
+            patch: "target: {}\npatch:\n- {op: put, path: /x}",
+            code: "invalid-patch",
+            named: &["file.yaml:3"],
+        },
+        BadPatch {
+            patch: "target: {kind: Pod}\npatch: [{op: remove, path: /kind}]",
+            code: "patch-removes-identity",
+            named: &[],
+        },
+        BadPatch {
+            patch: "target: {kind: Pod}\npatch: {spec: {containers: [{tty: true}]}}",
+            code: "patch-failed",
+            named: &["`name`"],
+        },
+        BadPatch {
+            patch: "target: {}\ntype: json\npatch: {}",
+            code: "invalid-patch",
+            named: &["`json`"],
+        },
+        BadPatch {
+            patch: "target: {}",
+            code: "invalid-patch",
+            named: &["`path`"],
+        },
+        BadPatch {
+            patch: "- {op: remove, path: /x}",
+            code: "invalid-patch",
+            named: &["`target`"],
+        },
+    ];
+    for BadPatch { patch, code, named } in cases {
+        on_shop("--patch", patch).refuses_with(code, named);
+    }
+    on_shop("--patch", "").refuses(&["file.yaml"]);
 }
 
 #[test]
 fn a_patch_cannot_grow_an_object_without_bound() {
     let wide = (0..40).map(|at| json!({"op": "copy", "from": "", "path": format!("/copy{at}")}));
     let deep = (0..10).map(|at| json!({"op": "copy", "from": "", "path": "/a".repeat(1 << at)}));
-    for (operations, phrase) in [
-        (Vec::from_iter(wide), "copies more"),
-        (Vec::from_iter(deep), "nest deeper"),
-    ] {
-        let rule = json!({"target": {"kind": "Service"}, "patch": operations}).to_string();
-        with_file(&rule, |path| {
-            post_render(&["--patch", path], &fixture("post-render/shop.yaml"))
-        })
-        .refuses(&[phrase]);
-    }
+    let run = |operations: Vec<Value>| {
+        let rule = json!({"target": {"kind": "Service"}, "patch": operations});
+        on_shop("--patch", &rule.to_string())
+    };
+    run(wide.collect()).refuses_with("patch-failed", &["4 MiB"]);
+    run(deep.collect()).refuses_with("patch-failed", &["200 levels"]);
 }
 
 #[test]
@@ -197,24 +230,23 @@ volumes: [{name: logs, emptyDir: {}}]
         settled(&["--sidecar", path, "--registry", "docker.io=m.io"], &input)
     });
     for (after, before) in run.objects().iter().zip(parse_yaml(&input)) {
-        let (after, before) = (&pod_of(after)["spec"], &pod_of(&before)["spec"]);
-        for (list, added) in [
-            ("containers", "mouse"),
-            ("initContainers", "proxy"),
-            ("volumes", "logs"),
-        ] {
-            assert_eq!(
-                each(&after[list], "name"),
-                [each(&before[list], "name"), vec![added]].concat()
-            );
-        }
+        let after = &pod_of(after)["spec"];
+        let before = &pod_of(&before)["spec"];
+        let assert_appended = |list: &str, name| {
+            let mut expected = each(&before[list], "name");
+            expected.push(name);
+            assert_eq!(each(&after[list], "name"), expected);
+        };
+        assert_appended("containers", "mouse");
+        assert_appended("initContainers", "proxy");
+        assert_appended("volumes", "logs");
         assert_eq!(
             each(&after["containers"], "image").last(),
             Some(&"m.io/library/busybox")
         );
     }
     assert_eq!(
-        run.stderr.matches("completes only if").count(),
+        run.count_of("sidecar-blocks-completion"),
         2,
         "{}",
         run.stderr
@@ -223,34 +255,47 @@ volumes: [{name: logs, emptyDir: {}}]
 
 #[test]
 fn a_sidecar_that_does_not_fit_is_refused() {
-    for (sidecar, phrases) in [
-        (
-            "{name: web, image: busybox}",
-            &["Deployment web", "same name"][..],
-        ),
-        (
-            "{containers: [{name: a, image: a}], volumes: [{name: config, emptyDir: {}}]}",
-            &["`config`", "same name"],
-        ),
-        (
-            "{name: a, image: a, volumeMounts: [{name: config, mountPath: /c}]}",
-            &["Pod web-test", "mounts `config`"],
-        ),
-        (
-            "name: a\nimage: a\narg: [x]",
-            &["file.yaml:3", "did you mean `args`?"],
-        ),
-        ("{name: a}", &["needs an image"]),
-        (
-            "{target: {kind: Service}, containers: [{name: a, image: a}]}",
-            &["no workload matches"],
-        ),
-    ] {
-        with_file(sidecar, |path| {
-            post_render(&["--sidecar", path], &fixture("post-render/shop.yaml"))
-        })
-        .refuses(phrases);
+    struct BadSidecar<'a> {
+        sidecar: &'a str,
+        code: &'a str,
+        named: &'a [&'a str],
     }
+    let cases = [
+        BadSidecar {
+            sidecar: "{name: web, image: busybox}",
+            code: "sidecar-name-taken",
+            named: &["Deployment web"],
+        },
+        BadSidecar {
+            sidecar: "{containers: [{name: a, image: a}], volumes: [{name: config, emptyDir: {}}]}",
+            code: "sidecar-name-taken",
+            named: &["`config`"],
+        },
+        BadSidecar {
+            sidecar: "{name: a, image: a, volumeMounts: [{name: config, mountPath: /c}]}",
+            code: "sidecar-volume-missing",
+            named: &["Pod web-test", "`config`"],
+        },
+        BadSidecar {
+            sidecar: "{name: a}",
+            code: "invalid-sidecar",
+            named: &["image"],
+        },
+        BadSidecar {
+            sidecar: "{target: {kind: Service}, containers: [{name: a, image: a}]}",
+            code: "unmatched-rule",
+            named: &["Service"],
+        },
+    ];
+    for BadSidecar {
+        sidecar,
+        code,
+        named,
+    } in cases
+    {
+        on_shop("--sidecar", sidecar).refuses_with(code, named);
+    }
+    on_shop("--sidecar", "name: a\nimage: a\narg: [x]").refuses(&["file.yaml:3", "`args`"]);
 }
 
 #[test]
@@ -278,5 +323,6 @@ fn an_error_in_a_patch_for_a_secret_quotes_none_of_its_values() {
 fn a_patch_cannot_take_an_objects_name_away() {
     let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n";
     let patch = "kind: ServiceAccount\nmetadata: {name: web, $patch: replace, labels: {a: b}}";
-    with_file(patch, |path| post_render(&["--patch", path], account)).refuses(&["without a name"]);
+    with_file(patch, |path| post_render(&["--patch", path], account))
+        .refuses_with("patch-removes-identity", &["ServiceAccount web"]);
 }

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{APP, fixture, kinds, post_render, settled, with_file};
+use super::coded::Coded;
+use super::{APP, each, fixture, kinds, post_render, settled, with_file};
 use crate::support::{Scratch, find};
 
 const CONFIG: &str = "fixtures/post-render/transforms.yaml";
@@ -47,11 +48,11 @@ fn every_step_runs_from_one_config_and_flags_win() {
             .all(|object| object["metadata"]["labels"]["team"] == "blue")
     );
     assert_eq!(
-        super::each(&objects[2]["spec"]["ports"], "name"),
+        each(&objects[2]["spec"]["ports"], "name"),
         ["http", "metrics"]
     );
     assert_eq!(
-        super::each(
+        each(
             &objects[3]["spec"]["template"]["spec"]["containers"],
             "image"
         ),
@@ -70,7 +71,8 @@ fn a_bad_config_is_located() {
         })
     };
     run("transforms:\n  lables: {a: b}\n").refuses(&["file.yaml:2", "did you mean `labels`?"]);
-    run("transforms:\n  labels:\n    a: b c\n").refuses(&["file.yaml:3", "the label value `b c`"]);
+    run("transforms:\n  labels:\n    a: b c\n")
+        .refuses_with("invalid-metadata-rule", &["file.yaml:3", "`b c`"]);
     run("transforms:\n  drop:\n    - target: {name: '*'}\n")
         .refuses(&["file.yaml:3", "not a regular expression"]);
     run("kubeVersion: new\n").refuses(&["file.yaml:1", "not a Kubernetes version"]);
@@ -93,7 +95,8 @@ fn apis_are_upgraded_only_on_request() {
     let policy = format!(
         "---\n{old}\n---\n{{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {{name: a}}}}"
     );
-    post_render(&["--kube-version", "1.34"], &policy).refuses(&["PodSecurityPolicy"]);
+    post_render(&["--kube-version", "1.34"], &policy)
+        .refuses_with("no-successor", &["PodSecurityPolicy"]);
     let kept = post_render(
         &["--kube-version", "1.34", "--drop", "PodSecurityPolicy"],
         &policy,
@@ -124,9 +127,8 @@ fn dropping_needs_a_match_and_must_leave_something() {
         kinds(&settled(&flags, &input).objects()),
         ["ConfigMap", "Deployment"]
     );
-    post_render(&["--drop", "service"], &input)
-        .refuses(&["no object matches", "did you mean `Service`?"]);
-    post_render(&["--drop", "Secret"], &input).refuses(&["--optional"]);
+    post_render(&["--drop", "service"], &input).refuses_with("unmatched-rule", &["`Service`"]);
+    post_render(&["--drop", "Secret"], &input).refuses_with("unmatched-rule", &["--optional"]);
     post_render(&["--drop", ""], &input).refuses(&["KIND/NAME"]);
     post_render(&["--drop", ".*"], &input).refuses(&["no objects"]);
 }
@@ -156,7 +158,7 @@ fn an_added_object_never_replaces_a_different_one() {
     with_file(rival, |path| {
         post_render(&["--add", path], &fixture("post-render/shop.yaml"))
     })
-    .refuses(&["already has", "<stdin>:4"]);
+    .refuses_with("added-object-exists", &["<stdin>:4"]);
 }
 
 #[test]
@@ -190,19 +192,19 @@ fn empty_input_gives_a_comment_whatever_the_rules() {
 
 #[test]
 fn the_report_keeps_errors_and_is_cleared_by_a_clean_run() {
-    let (folder, input) = (Scratch::new(), fixture("post-render/shop.yaml"));
-    let (text, json) = (folder.path("report.log"), folder.path("report.json"));
+    let folder = Scratch::new();
+    let input = fixture("post-render/shop.yaml");
+    let text = folder.path("report.log");
+    let json = folder.path("report.json");
     post_render(&["--report", &text, "--label", "team"], &input).refuses(&["--label"]);
     assert!(folder.read("report.log").starts_with("error: --label"));
     post_render(&["--report", &text], &input).exits(0);
     assert_eq!(folder.read("report.log"), "");
     post_render(&["--report", &json, "--label", "app=other"], &input).exits(0);
-    let problem =
-        &serde_json::from_str::<Value>(&folder.read("report.json")).unwrap()["problems"][0];
-    assert_eq!(
-        (&problem["severity"], &problem["kind"]),
-        (&"warning".into(), &"Deployment".into())
-    );
+    let report: Value = serde_json::from_str(&folder.read("report.json")).unwrap();
+    let problem = &report["problems"][0];
+    assert_eq!(problem["severity"], "warning");
+    assert_eq!(problem["kind"], "Deployment");
     post_render(&["--report", &folder.path("absent/report.log")], &input)
         .refuses(&["cannot write"]);
 }
@@ -210,6 +212,7 @@ fn the_report_keeps_errors_and_is_cleared_by_a_clean_run() {
 #[test]
 fn a_kind_with_no_successor_is_refused_with_a_flag_that_this_command_has() {
     let policy = "apiVersion: policy/v1beta1\nkind: PodSecurityPolicy\nmetadata: {name: open}\n";
-    let run = post_render(&["--kube-version", "1.25"], policy).refuses(&["`--drop KIND`"]);
+    let run = post_render(&["--kube-version", "1.25"], policy)
+        .refuses_with("no-successor", &["`--drop KIND`"]);
     assert!(!run.stderr.contains("--drop-removed"), "{}", run.stderr);
 }

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::upgrade;
+use crate::post_render::coded::Coded;
 use crate::support::{Run, Scratch, dryrig};
 
 const OLD: &str =
@@ -39,12 +40,15 @@ fn other_documents_and_separators_come_back_byte_for_byte() {
 #[test]
 fn a_kind_with_no_successor_fails_unless_it_is_dropped() {
     let stream = format!("# Licence\n\n# About the policy.\n{POLICY}---\n{OLD}---\n{POLICY}");
-    upgrade(&stream).refuses(&["<stdin>:4", "Pod Security Admission", "--drop-removed"]);
+    upgrade(&stream).refuses_with(
+        "no-successor",
+        &["<stdin>:4", "Pod Security Admission", "--drop-removed"],
+    );
     let run = dryrig(&["upgrade", "--drop-removed"], &stream).exits(0);
     assert_eq!(run.stdout, format!("# Licence\n---\n{NEW}"));
+    assert_eq!(run.count_of("removed-kind-dropped"), 2, "{}", run.stderr);
     assert!(
-        run.stderr
-            .contains("warning: PodSecurityPolicy p: apiVersion: dropped"),
+        run.stderr.contains("warning: PodSecurityPolicy p"),
         "{}",
         run.stderr
     );
@@ -97,73 +101,77 @@ fn check_gives_ci_a_json_report() {
 #[test]
 fn in_place_skips_templates_and_other_yaml_and_is_done_after_one_run() {
     let folder = Scratch::new();
+    struct Untouched {
+        name: &'static str,
+        text: String,
+    }
     let untouched = [
-        ("current.yaml", CURRENT.to_owned()),
-        ("chart/Chart.yaml", "apiVersion: v2\nname: a\n".to_owned()),
-        (
-            "chart/templates/quoted.yaml",
-            format!("{OLD}rules: '{{{{ .Values.rules }}}}'\n"),
-        ),
-        (
-            "bare.yaml",
-            format!("{{{{- if .Values.rbac }}}}\n{OLD}{{{{- end }}}}\n"),
-        ),
-        (
-            "named.yaml",
-            OLD.replace("name: a", "name: '{{ .Release.Name }}'"),
-        ),
-        ("tsconfig.json", "{ // not JSON\n".to_owned()),
+        Untouched {
+            name: "current.yaml",
+            text: CURRENT.to_owned(),
+        },
+        Untouched {
+            name: "chart/Chart.yaml",
+            text: "apiVersion: v2\nname: a\n".to_owned(),
+        },
+        Untouched {
+            name: "chart/templates/quoted.yaml",
+            text: format!("{OLD}rules: '{{{{ .Values.rules }}}}'\n"),
+        },
+        Untouched {
+            name: "bare.yaml",
+            text: format!("{{{{- if .Values.rbac }}}}\n{OLD}{{{{- end }}}}\n"),
+        },
+        Untouched {
+            name: "named.yaml",
+            text: OLD.replace("name: a", "name: '{{ .Release.Name }}'"),
+        },
+        Untouched {
+            name: "tsconfig.json",
+            text: "{ // not JSON\n".to_owned(),
+        },
+        Untouched {
+            name: "trailing.yaml",
+            text: format!("{OLD}rules: [a{{{{ .Values.more }}}}]\n"),
+        },
     ];
-    untouched
-        .iter()
-        .for_each(|(name, text)| drop(folder.write(name, text)));
+    for file in &untouched {
+        folder.write(file.name, &file.text);
+    }
     folder.write("deep/mixed.yml", format!("- a list\n---\n{OLD}"));
     let run = in_place(&folder, &[]).exits(0);
     assert_eq!(run.stdout.lines().count(), 1, "{run:?}");
-    assert_eq!(
-        run.stderr
-            .matches("skipped: this is a Go template, and it names the removed")
-            .count(),
-        3,
-        "{run:?}"
-    );
-    assert_eq!(
-        run.stderr
-            .matches("skipped: this is not a Kubernetes object")
-            .count(),
-        3,
-        "{run:?}"
-    );
+    assert_eq!(run.count_of("template-names-removed-api"), 4, "{run:?}");
+    assert_eq!(run.count_of("other-yaml-skipped"), 3, "{run:?}");
     assert_eq!(
         folder.read("deep/mixed.yml"),
         format!("- a list\n---\n{NEW}")
     );
-    untouched
-        .iter()
-        .for_each(|(name, text)| assert_eq!(folder.read(name), *text));
+    for file in &untouched {
+        assert_eq!(folder.read(file.name), file.text);
+    }
     assert_eq!(
         in_place(&folder, &[]).exits(0).stdout,
         "Nothing needs converting for Kubernetes 1.34.\n"
     );
 }
 
+#[track_caller]
+fn assert_nothing_is_written_beside(bad: &[u8], code: &str) {
+    let folder = Scratch::new();
+    folder.write("a.yaml", OLD);
+    let path = folder.write("b.yaml", bad);
+    in_place(&folder, &[]).refuses_with(code, &["b.yaml"]);
+    assert_eq!(folder.read("a.yaml"), OLD);
+    assert_eq!(fs::read(path).unwrap(), bad);
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
 #[test]
 fn in_place_changes_all_files_or_none() {
-    for (bad, phrase) in [
-        (POLICY.as_bytes(), "Pod Security Admission"),
-        (b"apiVersion: v1\nkind: [\n", "invalid YAML"),
-        (&[OLD.as_bytes(), b"# \xFF\n"].concat(), "would lose"),
-    ] {
-        let folder = Scratch::new();
-        folder.write("a.yaml", OLD);
-        let path = folder.write("b.yaml", bad);
-        in_place(&folder, &[]).refuses(&["b.yaml", phrase]);
-        assert_eq!(
-            (folder.read("a.yaml"), fs::read(path).unwrap()),
-            (OLD.to_owned(), bad.to_vec())
-        );
-        assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
-    }
+    assert_nothing_is_written_beside(POLICY.as_bytes(), "no-successor");
+    assert_nothing_is_written_beside(b"apiVersion: v1\nkind: [\n", "invalid-syntax");
+    assert_nothing_is_written_beside(&[OLD.as_bytes(), b"# \xFF\n"].concat(), "invalid-encoding");
     dryrig(&["upgrade", "--in-place"], OLD).refuses(&["not standard input"]);
 }
 
@@ -200,23 +208,11 @@ fn in_place_keeps_modes_and_links() {
     let path = folder.write("b.yaml", OLD);
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("b.yaml", folder.path("a.yaml")).unwrap();
-    assert_eq!(
-        in_place(&folder, &["-o", "json"]).exits(0).json()["objects"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-    assert_eq!(
-        (
-            folder.read("b.yaml"),
-            fs::metadata(path).unwrap().permissions().mode() & 0o777
-        ),
-        (NEW.into(), 0o640)
-    );
-    assert!(
-        fs::symlink_metadata(folder.path("a.yaml"))
-            .unwrap()
-            .is_symlink()
-    );
+    let report = in_place(&folder, &["-o", "json"]).exits(0).json();
+    assert_eq!(report["objects"].as_array().unwrap().len(), 1);
+    assert_eq!(folder.read("b.yaml"), NEW);
+    let mode = fs::metadata(path).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o640);
+    let link = fs::symlink_metadata(folder.path("a.yaml")).unwrap();
+    assert!(link.is_symlink());
 }

@@ -140,16 +140,12 @@ fn no_comment_is_lost_wherever_it_stands() {
         let plain = std::fs::read_to_string(repository("fixtures/upgrade").join(name)).unwrap();
         let expected = upgrade(&plain).objects();
         for indent in [0, 3, 30] {
-            let remark = |(number, line)| {
-                format!(
-                    "{:indent$}# above {number}.\n{line} # beside {number}.\n",
-                    ""
-                )
-            };
-            let lines = plain.lines().enumerate();
-            let output = upgrade(lines.map(remark).collect::<String>())
-                .exits(0)
-                .stdout;
+            let margin = " ".repeat(indent);
+            let mut commented = String::new();
+            for (number, line) in plain.lines().enumerate() {
+                commented += &format!("{margin}# above {number}.\n{line} # beside {number}.\n");
+            }
+            let output = upgrade(commented).exits(0).stdout;
             assert_eq!(parse_yaml(&output), expected);
             for number in 0..plain.lines().count() {
                 for comment in [format!("# above {number}."), format!("# beside {number}.")] {

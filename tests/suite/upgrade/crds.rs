@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{crd_with_schema, old_crd, schema_of, upgrade, yaml};
+use super::{ExpectedNote, assert_noted, crd_with_schema, old_crd, schema_of, upgrade, yaml};
+use crate::post_render::coded::Coded;
 use crate::support::Run;
 
 /// YAML in which `KEEP`, `ANY` and `x-` stand for their long spellings.
@@ -25,229 +26,314 @@ fn with_field(schema: &str) -> Run {
     with_root(&format!("{{type: object, properties: {{f: {schema}}}}}"))
 }
 
-/// An empty `note` means that nothing may be said.
+/// A repair gives notes, and never a warning.
 #[track_caller]
-fn assert_said(run: &Run, note: &str) {
-    let is_right = if note.is_empty() {
-        run.stderr.is_empty()
-    } else {
-        run.stderr.contains(note)
-    };
-    assert!(
-        is_right && !run.stderr.contains("warning"),
-        "expected `{note}` in {run:?}"
-    );
+fn assert_said(run: &Run, note: Option<ExpectedNote>) {
+    assert_noted(run, note);
+    assert!(!run.stderr.contains("warning"), "{run:?}");
 }
 
-/// A field's schema before and after, and the note.
-const FIELDS: &[(&str, &str, &str)] = &[
-    (
-        "{type: object, properties: {metadata: {type: object}}}",
-        "{type: object, KEEP, properties: {metadata: {type: object, KEEP}}}",
-        "",
-    ),
-    (
-        "{properties: {a: {type: string}}}",
-        "{ANY, properties: {a: {type: string}}}",
-        "",
-    ),
-    ("null", "{ANY}", ""),
-    (
-        "{type: string, format: date-time}",
-        "{type: string, format: date-time, KEEP}",
-        "",
-    ),
-    ("{KEEP}", "{ANY}", ""),
-    ("{type: array}", "{type: array, items: {ANY}}", ""),
-    (
-        "{type: object, additionalProperties: true}",
-        "{type: object, KEEP}",
-        "",
-    ),
-    (
-        "{type: object, additionalProperties: {}}",
-        "{type: object, additionalProperties: {ANY}}",
-        "",
-    ),
-    (
-        "{type: object, additionalProperties: false}",
-        "{type: object, additionalProperties: false}",
-        "",
-    ),
-    (
-        "{type: bool}",
-        "{type: boolean}",
-        "f.type: `bool` is not a type",
-    ),
-    (
-        "{type: 'String, quoted'}",
-        "{type: string}",
-        "it is now `string`",
-    ),
-    ("{type: thing}", "{ANY}", "any value is now accepted"),
-    (
-        "{type: string, pattern: '^(?!a)'}",
-        "{type: string}",
-        "f.pattern: removed",
-    ),
-    (
-        r"{type: string, pattern: '(a)\1'}",
-        "{type: string}",
-        "f.pattern: removed",
-    ),
-    (
-        r"{type: string, pattern: '^\Q(?=\E'}",
-        r"{type: string, pattern: '^\Q(?=\E'}",
-        "",
-    ),
-    (
-        "{type: string, const: a, $schema: b}",
-        "{type: string}",
-        "f.const: removed",
-    ),
-    (
-        "{type: string, externalDocs: {url: a, link: b}}",
-        "{type: string, externalDocs: {url: a}}",
-        "link: removed",
-    ),
-    (
-        "{type: string, format: int-or-string}",
-        "{type: string, format: int-or-string}",
-        "",
-    ),
-    ("{x-int-or-string: true}", "{x-int-or-string: true}", ""),
-    (
-        "{oneOf: [{type: string}, {type: integer}]}",
-        "{anyOf: [{type: integer}, {type: string}], x-int-or-string: true, nullable: true}",
-        "",
-    ),
-    (
-        "{allOf: [{anyOf: [{type: integer}, {type: string}]}, {minimum: 1}]}",
-        "{allOf: [{anyOf: [{type: integer}, {type: string}]}, {minimum: 1}], x-int-or-string: true, nullable: true}",
-        "",
-    ),
-    (
-        "{type: string, anyOf: [{type: string, title: t, default: a, minLength: 1}]}",
-        "{type: string, anyOf: [{minLength: 1}]}",
-        "",
-    ),
-    (
-        "{oneOf: [{type: boolean}, {type: array}]}",
-        "{ANY, oneOf: [{allOf: [{enum: [true, false]}]}, {allOf: [{not: {minItems: 1, maxItems: 0}}]}]}",
-        "",
-    ),
-    (
-        "{anyOf: [{type: nothing}, {minimum: 1}]}",
-        "{ANY, anyOf: [{allOf: [{not: {}}]}, {minimum: 1}]}",
-        "`nothing` is not a type",
-    ),
-    (
-        "{anyOf: [{minimum: 1}], oneOf: [{additionalProperties: false}, {required: [a]}]}",
-        "{ANY, anyOf: [{minimum: 1}], allOf: [{anyOf: [{}, {required: [a]}]}]}",
-        "f.oneOf: now `anyOf`",
-    ),
-    (
-        "{not: {not: {properties: {metadata: {required: [a]}}}}}",
-        "{ANY}",
-        "f.not: removed",
-    ),
-    (
-        "{not: {properties: {a: {type: string}}}}",
-        "{ANY}",
-        "a.type: v1 cannot refuse a null here",
-    ),
-    (
-        "{properties: {a: {type: string}}, not: {properties: {a: {type: string, enum: [b]}}}}",
-        "{ANY, properties: {a: {type: string}}, not: {properties: {a: {enum: [b]}}}}",
-        "",
-    ),
-    (
-        "{type: integer, default: 1}",
-        "{type: integer, default: 1}",
-        "f.default: this default now acts",
-    ),
-    (
-        "{type: integer, minimum: 2, default: 1}",
-        "{type: integer, minimum: 2}",
-        "f.default: removed",
-    ),
-    (
-        "{type: array, x-list-type: set, items: {KEEP}}",
-        "{type: array, x-list-type: set, items: {KEEP}}",
-        "",
-    ),
-    (
-        "{type: array, x-list-type: map, x-list-map-keys: [k], items: {type: object, required: [k], properties: {k: {KEEP}}}}",
-        "{type: array, x-list-type: map, x-list-map-keys: [k], items: {type: object, KEEP, required: [k], properties: {k: {KEEP}}}}",
-        "",
-    ),
-    (
-        "{type: array, x-list-type: map, x-list-map-keys: [k], items: {type: object, properties: {k: {type: string}}}}",
-        "{type: array, items: {type: object, KEEP, properties: {k: {type: string}}}}",
-        "an optional or nullable key; items may now repeat",
-    ),
-    (
-        "{type: array, x-list-type: set, items: {type: object}}",
-        "{type: array, items: {type: object, KEEP}}",
-        "not atomic",
-    ),
-    (
-        "{type: array, x-list-type: set, items: {type: string, nullable: true}}",
-        "{type: array, items: {type: string, nullable: true}}",
-        "nullable items",
-    ),
+struct Repaired {
+    before: &'static str,
+    after: &'static str,
+    note: Option<ExpectedNote>,
+}
+
+const FIELDS: &[Repaired] = &[
+    Repaired {
+        before: "{type: object, properties: {metadata: {type: object}}}",
+        after: "{type: object, KEEP, properties: {metadata: {type: object, KEEP}}}",
+        note: None,
+    },
+    Repaired {
+        before: "{properties: {a: {type: string}}}",
+        after: "{ANY, properties: {a: {type: string}}}",
+        note: None,
+    },
+    Repaired {
+        before: "null",
+        after: "{ANY}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: string, format: date-time}",
+        after: "{type: string, format: date-time, KEEP}",
+        note: None,
+    },
+    Repaired {
+        before: "{KEEP}",
+        after: "{ANY}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: array}",
+        after: "{type: array, items: {ANY}}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: object, additionalProperties: true}",
+        after: "{type: object, KEEP}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: object, additionalProperties: {}}",
+        after: "{type: object, additionalProperties: {ANY}}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: object, additionalProperties: false}",
+        after: "{type: object, additionalProperties: false}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: bool}",
+        after: "{type: boolean}",
+        note: Some(ExpectedNote {
+            code: "schema-type-replaced",
+            named: "f.type: `bool`",
+        }),
+    },
+    Repaired {
+        before: "{type: 'String, quoted'}",
+        after: "{type: string}",
+        note: Some(ExpectedNote {
+            code: "schema-type-replaced",
+            named: "`string`",
+        }),
+    },
+    Repaired {
+        before: "{type: thing}",
+        after: "{ANY}",
+        note: Some(ExpectedNote {
+            code: "schema-type-replaced",
+            named: "`thing`",
+        }),
+    },
+    Repaired {
+        before: "{type: string, pattern: '^(?!a)'}",
+        after: "{type: string}",
+        note: Some(ExpectedNote {
+            code: "schema-pattern-removed",
+            named: "f.pattern",
+        }),
+    },
+    Repaired {
+        before: r"{type: string, pattern: '(a)\1'}",
+        after: "{type: string}",
+        note: Some(ExpectedNote {
+            code: "schema-pattern-removed",
+            named: "f.pattern",
+        }),
+    },
+    Repaired {
+        before: r"{type: string, pattern: '^\Q(?=\E'}",
+        after: r"{type: string, pattern: '^\Q(?=\E'}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: string, const: a, $schema: b}",
+        after: "{type: string}",
+        note: Some(ExpectedNote {
+            code: "unread-field-removed",
+            named: "f.const",
+        }),
+    },
+    Repaired {
+        before: "{type: string, externalDocs: {url: a, link: b}}",
+        after: "{type: string, externalDocs: {url: a}}",
+        note: Some(ExpectedNote {
+            code: "unread-field-removed",
+            named: "externalDocs.link",
+        }),
+    },
+    Repaired {
+        before: "{type: string, format: int-or-string}",
+        after: "{type: string, format: int-or-string}",
+        note: None,
+    },
+    Repaired {
+        before: "{x-int-or-string: true}",
+        after: "{x-int-or-string: true}",
+        note: None,
+    },
+    Repaired {
+        before: "{oneOf: [{type: string}, {type: integer}]}",
+        after: "{anyOf: [{type: integer}, {type: string}], x-int-or-string: true, nullable: true}",
+        note: None,
+    },
+    Repaired {
+        before: "{allOf: [{anyOf: [{type: integer}, {type: string}]}, {minimum: 1}]}",
+        after: "{allOf: [{anyOf: [{type: integer}, {type: string}]}, {minimum: 1}], x-int-or-string: true, nullable: true}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: string, anyOf: [{type: string, title: t, default: a, minLength: 1}]}",
+        after: "{type: string, anyOf: [{minLength: 1}]}",
+        note: None,
+    },
+    Repaired {
+        before: "{oneOf: [{type: boolean}, {type: array}]}",
+        after: "{ANY, oneOf: [{allOf: [{enum: [true, false]}]}, {allOf: [{not: {minItems: 1, maxItems: 0}}]}]}",
+        note: None,
+    },
+    Repaired {
+        before: "{anyOf: [{type: nothing}, {minimum: 1}]}",
+        after: "{ANY, anyOf: [{allOf: [{not: {}}]}, {minimum: 1}]}",
+        note: Some(ExpectedNote {
+            code: "schema-type-replaced",
+            named: "`nothing`",
+        }),
+    },
+    Repaired {
+        before: "{anyOf: [{minimum: 1}], oneOf: [{additionalProperties: false}, {required: [a]}]}",
+        after: "{ANY, anyOf: [{minimum: 1}], allOf: [{anyOf: [{}, {required: [a]}]}]}",
+        note: Some(ExpectedNote {
+            code: "schema-junctor-loosened",
+            named: "f.oneOf",
+        }),
+    },
+    Repaired {
+        before: "{not: {not: {properties: {metadata: {required: [a]}}}}}",
+        after: "{ANY}",
+        note: Some(ExpectedNote {
+            code: "schema-junctor-loosened",
+            named: "f.not:",
+        }),
+    },
+    Repaired {
+        before: "{not: {properties: {a: {type: string}}}}",
+        after: "{ANY}",
+        note: Some(ExpectedNote {
+            code: "schema-junctor-loosened",
+            named: "a.type",
+        }),
+    },
+    Repaired {
+        before: "{properties: {a: {type: string}}, not: {properties: {a: {type: string, enum: [b]}}}}",
+        after: "{ANY, properties: {a: {type: string}}, not: {properties: {a: {enum: [b]}}}}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: integer, default: 1}",
+        after: "{type: integer, default: 1}",
+        note: Some(ExpectedNote {
+            code: "schema-default-acts",
+            named: "f.default",
+        }),
+    },
+    Repaired {
+        before: "{type: integer, minimum: 2, default: 1}",
+        after: "{type: integer, minimum: 2}",
+        note: Some(ExpectedNote {
+            code: "schema-default-removed",
+            named: "f.default",
+        }),
+    },
+    Repaired {
+        before: "{type: array, x-list-type: set, items: {KEEP}}",
+        after: "{type: array, x-list-type: set, items: {KEEP}}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: array, x-list-type: map, x-list-map-keys: [k], items: {type: object, required: [k], properties: {k: {KEEP}}}}",
+        after: "{type: array, x-list-type: map, x-list-map-keys: [k], items: {type: object, KEEP, required: [k], properties: {k: {KEEP}}}}",
+        note: None,
+    },
+    Repaired {
+        before: "{type: array, x-list-type: map, x-list-map-keys: [k], items: {type: object, properties: {k: {type: string}}}}",
+        after: "{type: array, items: {type: object, KEEP, properties: {k: {type: string}}}}",
+        note: Some(ExpectedNote {
+            code: "schema-list-type-removed",
+            named: "list-type",
+        }),
+    },
+    Repaired {
+        before: "{type: array, x-list-type: set, items: {type: object}}",
+        after: "{type: array, items: {type: object, KEEP}}",
+        note: Some(ExpectedNote {
+            code: "schema-list-type-removed",
+            named: "list-type",
+        }),
+    },
+    Repaired {
+        before: "{type: array, x-list-type: set, items: {type: string, nullable: true}}",
+        after: "{type: array, items: {type: string, nullable: true}}",
+        note: Some(ExpectedNote {
+            code: "schema-list-type-removed",
+            named: "list-type",
+        }),
+    },
 ];
 
-const ROOTS: &[(&str, &str, &str)] = &[
-    ("{}", "{type: object, KEEP}", ""),
-    ("{additionalProperties: true}", "{type: object, KEEP}", ""),
-    (
-        "{additionalProperties: {type: string}}",
-        "{type: object, KEEP}",
-        "additionalProperties: removed",
-    ),
-    (
-        "{properties: {kind: {default: Widget}, metadata: {description: d, required: [name], properties: {name: {maxLength: 3}, labels: {}}}}}",
-        "{type: object, KEEP, properties: {kind: {type: string}, metadata: {type: object, properties: {name: {type: string, maxLength: 3}}}}}",
-        "metadata.required: removed",
-    ),
-    (
-        "{anyOf: [{properties: {kind: {enum: [Widget]}, a: {items: {minimum: 1}}}}]}",
-        "{type: object, KEEP, anyOf: [{properties: {kind: {enum: [Widget]}, a: {items: {minimum: 1}}}}], properties: {kind: {type: string}, a: {ANY, items: {ANY}}}}",
-        "",
-    ),
-    (
-        "{properties: {m: {type: object, additionalProperties: {}}}, anyOf: [{properties: {m: {properties: {a: {minimum: 1}}}}}]}",
-        "{type: object, KEEP, properties: {m: {type: object, additionalProperties: {ANY}}}, anyOf: [{properties: {m: {properties: {}}}}]}",
-        "a rule for one key of a map",
-    ),
+const ROOTS: &[Repaired] = &[
+    Repaired {
+        before: "{}",
+        after: "{type: object, KEEP}",
+        note: None,
+    },
+    Repaired {
+        before: "{additionalProperties: true}",
+        after: "{type: object, KEEP}",
+        note: None,
+    },
+    Repaired {
+        before: "{additionalProperties: {type: string}}",
+        after: "{type: object, KEEP}",
+        note: Some(ExpectedNote {
+            code: "schema-rule-removed",
+            named: "additionalProperties",
+        }),
+    },
+    Repaired {
+        before: "{properties: {kind: {default: Widget}, metadata: {description: d, required: [name], properties: {name: {maxLength: 3}, labels: {}}}}}",
+        after: "{type: object, KEEP, properties: {kind: {type: string}, metadata: {type: object, properties: {name: {type: string, maxLength: 3}}}}}",
+        note: Some(ExpectedNote {
+            code: "schema-rule-removed",
+            named: "metadata.required",
+        }),
+    },
+    Repaired {
+        before: "{anyOf: [{properties: {kind: {enum: [Widget]}, a: {items: {minimum: 1}}}}]}",
+        after: "{type: object, KEEP, anyOf: [{properties: {kind: {enum: [Widget]}, a: {items: {minimum: 1}}}}], properties: {kind: {type: string}, a: {ANY, items: {ANY}}}}",
+        note: None,
+    },
+    Repaired {
+        before: "{properties: {m: {type: object, additionalProperties: {}}}, anyOf: [{properties: {m: {properties: {a: {minimum: 1}}}}}]}",
+        after: "{type: object, KEEP, properties: {m: {type: object, additionalProperties: {ANY}}}, anyOf: [{properties: {m: {properties: {}}}}]}",
+        note: Some(ExpectedNote {
+            code: "schema-rule-removed",
+            named: "m.properties.a",
+        }),
+    },
 ];
 
 /// The upgraded CRD of every row above.
 pub fn every_repair() -> Vec<Value> {
-    FIELDS
-        .iter()
-        .map(|row| with_field(row.0))
-        .chain(ROOTS.iter().map(|row| with_root(row.0)))
-        .map(|run| run.json())
-        .collect()
+    let fields = FIELDS.iter().map(|row| with_field(row.before));
+    let roots = ROOTS.iter().map(|row| with_root(row.before));
+    fields.chain(roots).map(|run| run.json()).collect()
 }
 
 #[test]
-fn schemas_are_repaired() {
-    let fields = FIELDS
-        .iter()
-        .map(|row| (with_field(row.0), "/properties/f", row));
-    for (run, pointer, (before, after, note)) in
-        fields.chain(ROOTS.iter().map(|row| (with_root(row.0), "", row)))
-    {
-        let run = run.exits(0);
+fn fields_are_repaired() {
+    for row in FIELDS {
+        let run = with_field(row.before).exits(0);
         assert_eq!(
-            schema_of(&run.json()).pointer(pointer),
-            Some(&short(after)),
-            "{before}"
+            schema_of(&run.json())["properties"]["f"],
+            short(row.after),
+            "{}",
+            row.before
         );
-        assert_said(&run, note);
+        assert_said(&run, row.note);
+    }
+}
+
+#[test]
+fn roots_are_repaired() {
+    for row in ROOTS {
+        let run = with_root(row.before).exits(0);
+        assert_eq!(*schema_of(&run.json()), short(row.after), "{}", row.before);
+        assert_said(&run, row.note);
     }
 }
 
@@ -262,7 +348,11 @@ fn a_schema_that_already_pruned_is_left_alone_but_for_a_default_with_unknown_fie
     ))
     .exits(0);
     assert_eq!(*schema_of(&run.json()), short(&schema("")));
-    assert_said(&run, "a.default: removed");
+    let note = ExpectedNote {
+        code: "schema-default-removed",
+        named: "a.default",
+    };
+    assert_said(&run, Some(note));
 }
 
 #[test]
@@ -287,7 +377,11 @@ fn shared_settings_move_into_every_version() {
            versions: [{{name: v1, served: true, storage: true, {rest}}}, {{name: v0, served: false, storage: false, {rest}}}]}}"
     );
     assert_eq!(run.json()["spec"], short(&expected));
-    assert_said(&run, "spec.additionalPrinterColumns[0].width: removed");
+    let note = ExpectedNote {
+        code: "unread-field-removed",
+        named: "spec.additionalPrinterColumns[0].width",
+    };
+    assert_said(&run, Some(note));
 }
 
 #[test]
@@ -302,26 +396,53 @@ fn a_conversion_webhook_keeps_its_review_version() {
         run.json()["spec"]["conversion"],
         json!({"strategy": "Webhook", "webhook": webhook})
     );
-    assert_said(&run, "caBundle: this is no certificate");
+    let note = ExpectedNote {
+        code: "placeholder-ca-bundle",
+        named: "caBundle",
+    };
+    assert_said(&run, Some(note));
 }
 
 #[test]
 fn only_kubernetes_own_groups_need_approval_and_status_is_dropped() {
-    for (group, written, expected) in [
-        ("a.k8s.io", None, Some("unapproved, converted from v1beta1")),
-        ("kubernetes.io", Some("soon"), Some("unapproved, soon")),
-        (
-            "a.k8s.io",
-            Some("https://example.com/1"),
-            Some("https://example.com/1"),
-        ),
-        ("a.x-k8s.io", None, None),
-    ] {
+    struct Approval<'a> {
+        group: &'a str,
+        written: Option<&'a str>,
+        expected: Option<&'a str>,
+    }
+    let cases = [
+        Approval {
+            group: "a.k8s.io",
+            written: None,
+            expected: Some("unapproved, converted from v1beta1"),
+        },
+        Approval {
+            group: "kubernetes.io",
+            written: Some("soon"),
+            expected: Some("unapproved, soon"),
+        },
+        Approval {
+            group: "a.k8s.io",
+            written: Some("https://example.com/1"),
+            expected: Some("https://example.com/1"),
+        },
+        Approval {
+            group: "a.x-k8s.io",
+            written: None,
+            expected: None,
+        },
+    ];
+    for Approval {
+        group,
+        written,
+        expected,
+    } in cases
+    {
         let mut crd = old_crd(group, &json!({}));
         crd["status"] = json!({"storedVersions": []});
-        written.into_iter().for_each(|it| {
-            crd["metadata"]["annotations"] = json!({"api-approved.kubernetes.io": it})
-        });
+        if let Some(written) = written {
+            crd["metadata"]["annotations"] = json!({"api-approved.kubernetes.io": written});
+        }
         let new = upgrade(crd.to_string()).json();
         assert_eq!(
             new["metadata"]["annotations"]["api-approved.kubernetes.io"].as_str(),
@@ -331,84 +452,150 @@ fn only_kubernetes_own_groups_need_approval_and_status_is_dropped() {
     }
 }
 
+struct BadCrd<'a> {
+    yaml: &'a str,
+    /// The end of the path that the error names.
+    path: &'a str,
+}
+
 #[test]
-fn what_no_release_accepts_is_an_error_with_its_path() {
+fn a_field_that_no_release_accepts_is_an_error_with_its_path() {
     let map_list = |keys, key| {
         format!(
             "{{type: array, x-list-type: map, x-list-map-keys: {keys}, items: {{type: object, required: [k], properties: {{k: {key}}}}}}}"
         )
     };
-    for (schema, phrase) in [
-        ("{$ref: '#/a'}", "f.$ref"),
-        (
-            "{anyOf: [{patternProperties: {a: {}}}]}",
-            "f.anyOf[0].patternProperties",
-        ),
-        ("{definitions: {a: {}}}", "f.definitions"),
-        ("{dependencies: {a: [b]}}", "f.dependencies"),
-        ("{additionalItems: false}", "f.additionalItems"),
-        ("{id: a}", "f.id"),
-        ("{items: [{}]}", "f.items"),
-        ("{uniqueItems: true}", "f.uniqueItems"),
-        ("{type: 'null'}", "nullable: true"),
-        (
-            "{type: [string, integer]}",
-            "expected a string, found a list",
-        ),
-        ("{required: true}", "expected a list of strings"),
-        (
-            "{type: object, x-preserve-unknown-fields: false}",
-            "leave the keyword out",
-        ),
-        (
-            "{properties: {a: {}}, additionalProperties: false}",
-            "beside `properties`",
-        ),
-        (
-            "{type: object, KEEP, properties: {a: {}}}",
-            "f.properties.a: this field has no type",
-        ),
-        ("{type: string, x-list-type: set}", "without `type: array`"),
-        (
-            "{type: string, x-map-type: atomic}",
-            "without `type: object`",
-        ),
-        (
-            "{type: object, x-embedded-resource: true}",
-            "can hold no field",
-        ),
-        (&map_list("[]", "{type: string}"), "without keys"),
-        (&map_list("[j]", "{type: string}"), "do not declare"),
-        (&map_list("[k, k]", "{type: string}"), "a repeated key"),
-        (&map_list("[k]", "{type: object}"), "not a scalar"),
-    ] {
-        with_field(schema).refuses(&["<stdin>:1", "widgets.example.com", phrase]);
+    let cases = [
+        BadCrd {
+            yaml: "{$ref: '#/a'}",
+            path: "f.$ref",
+        },
+        BadCrd {
+            yaml: "{anyOf: [{patternProperties: {a: {}}}]}",
+            path: "f.anyOf[0].patternProperties",
+        },
+        BadCrd {
+            yaml: "{definitions: {a: {}}}",
+            path: "f.definitions",
+        },
+        BadCrd {
+            yaml: "{dependencies: {a: [b]}}",
+            path: "f.dependencies",
+        },
+        BadCrd {
+            yaml: "{additionalItems: false}",
+            path: "f.additionalItems",
+        },
+        BadCrd {
+            yaml: "{id: a}",
+            path: "f.id",
+        },
+        BadCrd {
+            yaml: "{items: [{}]}",
+            path: "f.items",
+        },
+        BadCrd {
+            yaml: "{uniqueItems: true}",
+            path: "f.uniqueItems",
+        },
+        BadCrd {
+            yaml: "{type: 'null'}",
+            path: "f.type",
+        },
+        BadCrd {
+            yaml: "{type: [string, integer]}",
+            path: "f.type",
+        },
+        BadCrd {
+            yaml: "{required: true}",
+            path: "f.required",
+        },
+        BadCrd {
+            yaml: "{type: object, x-preserve-unknown-fields: false}",
+            path: "f.x-kubernetes-preserve-unknown-fields",
+        },
+        BadCrd {
+            yaml: "{properties: {a: {}}, additionalProperties: false}",
+            path: "f.additionalProperties",
+        },
+        BadCrd {
+            yaml: "{type: object, KEEP, properties: {a: {}}}",
+            path: "f.properties.a:",
+        },
+        BadCrd {
+            yaml: "{type: string, x-list-type: set}",
+            path: "f.x-kubernetes-list-type",
+        },
+        BadCrd {
+            yaml: "{type: string, x-map-type: atomic}",
+            path: "f.x-kubernetes-map-type",
+        },
+        BadCrd {
+            yaml: "{type: object, x-embedded-resource: true}",
+            path: "f.x-kubernetes-embedded-resource",
+        },
+        BadCrd {
+            yaml: &map_list("[]", "{type: string}"),
+            path: "f.x-kubernetes-list-type",
+        },
+        BadCrd {
+            yaml: &map_list("[j]", "{type: string}"),
+            path: "f.x-kubernetes-list-map-keys",
+        },
+        BadCrd {
+            yaml: &map_list("[k, k]", "{type: string}"),
+            path: "f.x-kubernetes-list-map-keys",
+        },
+        BadCrd {
+            yaml: &map_list("[k]", "{type: object}"),
+            path: "f.x-kubernetes-list-map-keys",
+        },
+    ];
+    for BadCrd { yaml, path } in cases {
+        with_field(yaml).refuses_with(
+            "unconvertible-crd",
+            &["<stdin>:1", "widgets.example.com", path],
+        );
     }
-    for (spec, phrase) in [
-        (
-            "{validation: {openAPIV3Schema: {type: array}}}",
-            "refused every one",
-        ),
-        (
-            "{validation: {openAPIV3Schema: {nullable: true}}}",
-            "openAPIV3Schema.nullable",
-        ),
-        (
-            "{validation: {openAPIV3Schema: {oneOf: [{}]}}, subresources: {status: {}}}",
-            "status subresource",
-        ),
-        (
-            "{validation: {openAPIV3Schema: {}}, preserveUnknownFields: false}",
-            "lacks the type",
-        ),
-        ("{preserveUnknownFields: false}", "needs a schema"),
-        ("{versions: [{name: v2}]}", "the first of `versions`"),
-        (
-            "{versions: [{name: v1, subresources: {status: {}}}], subresources: {status: {}}}",
-            "together with",
-        ),
-        ("{version: null}", "a CRD needs `version`"),
-    ] {
-        with_spec(spec).refuses(&[phrase]);
+}
+
+#[test]
+fn a_spec_that_no_release_accepts_is_an_error_with_its_path() {
+    let cases = [
+        BadCrd {
+            yaml: "{validation: {openAPIV3Schema: {type: array}}}",
+            path: "openAPIV3Schema.type",
+        },
+        BadCrd {
+            yaml: "{validation: {openAPIV3Schema: {nullable: true}}}",
+            path: "openAPIV3Schema.nullable",
+        },
+        BadCrd {
+            yaml: "{validation: {openAPIV3Schema: {oneOf: [{}]}}, subresources: {status: {}}}",
+            path: "openAPIV3Schema.oneOf",
+        },
+        BadCrd {
+            yaml: "{validation: {openAPIV3Schema: {}}, preserveUnknownFields: false}",
+            path: "openAPIV3Schema:",
+        },
+        BadCrd {
+            yaml: "{preserveUnknownFields: false}",
+            path: "spec.versions[0]:",
+        },
+        BadCrd {
+            yaml: "{versions: [{name: v2}]}",
+            path: "spec.version:",
+        },
+        BadCrd {
+            yaml: "{versions: [{name: v1, subresources: {status: {}}}], subresources: {status: {}}}",
+            path: "spec.versions[0].subresources",
+        },
+        BadCrd {
+            yaml: "{version: null}",
+            path: "spec.versions:",
+        },
+    ];
+    for BadCrd { yaml, path } in cases {
+        with_spec(yaml).refuses_with("unconvertible-crd", &[path]);
     }
 }

@@ -50,11 +50,11 @@ fn leaf() -> impl Strategy<Value = Value> {
 }
 
 fn junctor(inner: BoxedStrategy<Value>) -> impl Strategy<Value = Value> {
-    let listed = (
-        select(&["allOf", "anyOf", "oneOf", "oneOf"][..]),
-        vec(inner.clone(), 1..3),
-    );
-    prop_oneof![3 => listed.prop_map(|(keyword, all)| json!({keyword: all})), 1 => inner.prop_map(|body| json!({"not": body}))]
+    let keyword = select(&["allOf", "anyOf", "oneOf", "oneOf"][..]);
+    let branches = vec(inner.clone(), 1..3);
+    let listed = (keyword, branches).prop_map(|(keyword, branches)| json!({keyword: branches}));
+    let negated = inner.prop_map(|body| json!({"not": body}));
+    prop_oneof![3 => listed, 1 => negated]
 }
 
 fn schema(depth: u32) -> BoxedStrategy<Value> {
@@ -103,13 +103,13 @@ fn scalars() -> Vec<Value> {
 
 /// Each scalar alone, as an item and as each field: what chance would miss too often.
 fn shallow_specs() -> impl Iterator<Item = Value> {
-    scalars().into_iter().flat_map(|it| {
+    scalars().into_iter().flat_map(|scalar| {
         [
-            json!([it]),
-            json!({"a": it}),
-            json!({"b": it}),
-            json!({"a": it, "b": it}),
-            it,
+            json!([scalar]),
+            json!({"a": scalar}),
+            json!({"b": scalar}),
+            json!({"a": scalar, "b": scalar}),
+            scalar,
         ]
     })
 }
@@ -118,7 +118,9 @@ fn shallow_specs() -> impl Iterator<Item = Value> {
 pub fn specs(count: usize) -> impl Strategy<Value = Vec<Value>> {
     let value = select(scalars()).prop_recursive(4, 24, 2, |inner| {
         let key = select([NAMES, &["other"]].concat());
-        prop_oneof![1 => vec(inner.clone(), 0..3).prop_map(Value::from), 3 => btree_map(key, inner, 0..4).prop_map(|map| json!(map))]
+        let list = vec(inner.clone(), 0..3).prop_map(Value::from);
+        let map = btree_map(key, inner, 0..4).prop_map(|map| json!(map));
+        prop_oneof![1 => list, 3 => map]
     });
     vec(value, count)
 }

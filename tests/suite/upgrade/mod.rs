@@ -21,6 +21,29 @@ fn yaml(text: &str) -> Value {
     parse_yaml(text).remove(0)
 }
 
+/// A message that an upgrade must give.
+#[derive(Clone, Copy)]
+struct ExpectedNote {
+    code: &'static str,
+    /// The field or value that it names.
+    named: &'static str,
+}
+
+/// `None` means that nothing may be said.
+#[track_caller]
+fn assert_noted(run: &Run, note: Option<ExpectedNote>) {
+    let Some(ExpectedNote { code, named }) = note else {
+        assert_eq!(run.stderr, "");
+        return;
+    };
+    let ending = format!("[{code}]");
+    let is_noted = run
+        .stderr
+        .lines()
+        .any(|line| line.contains(named) && line.ends_with(&ending));
+    assert!(is_noted, "expected {code} for `{named}` in {run:?}");
+}
+
 /// A v1beta1 CRD for kind `Widget` in `group`, with these further fields in its spec.
 fn old_crd(group: &str, more: &Value) -> Value {
     let mut spec =

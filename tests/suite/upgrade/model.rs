@@ -32,9 +32,9 @@ fn field_schema<'s>(schema: &'s Value, key: &str) -> &'s Value {
 }
 
 pub fn accepts(schema: &Value, value: &Value) -> bool {
-    let Some(_) = schema.as_object() else {
+    if !schema.is_object() {
         return schema != false;
-    };
+    }
     let types = if schema[INT_OR_STRING] == true {
         vec!["integer", "string"]
     } else {
@@ -46,42 +46,53 @@ pub fn accepts(schema: &Value, value: &Value) -> bool {
     if value.is_null() {
         return (is_typed || schema["nullable"] == true) && is_listed;
     }
-    let matches = |junctor: &str| {
-        list(&schema[junctor])
-            .iter()
-            .filter(|branch| accepts(branch, value))
-            .count()
-    };
     is_typed
         && is_listed
         && is_in_bounds(schema, value)
-        && matches("allOf") == list(&schema["allOf"]).len()
-        && (schema["anyOf"].is_null() || matches("anyOf") > 0)
-        && (schema["oneOf"].is_null() || matches("oneOf") == 1)
+        && meets_junctors(schema, value)
+        && accepts_content(schema, value)
+}
+
+fn meets_junctors(schema: &Value, value: &Value) -> bool {
+    let match_count = |junctor: &str| {
+        let branches = list(&schema[junctor]).iter();
+        branches.filter(|branch| accepts(branch, value)).count()
+    };
+    match_count("allOf") == list(&schema["allOf"]).len()
+        && (schema["anyOf"].is_null() || match_count("anyOf") > 0)
+        && (schema["oneOf"].is_null() || match_count("oneOf") == 1)
         && (schema["not"].is_null() || !accepts(&schema["not"], value))
-        && (!value.is_object()
-            || list(&schema["required"])
-                .iter()
-                .all(|key| value.get(key.as_str().unwrap()).is_some()))
-        && list(value)
-            .iter()
-            .all(|item| accepts(&schema["items"], item))
-        && entries(value).all(|(key, field)| accepts(field_schema(schema, key), field))
+}
+
+fn accepts_content(schema: &Value, value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(|item| accepts(&schema["items"], item)),
+        Value::Object(fields) => {
+            let mut required = list(&schema["required"]).iter();
+            required.all(|key| fields.contains_key(key.as_str().unwrap()))
+                && fields
+                    .iter()
+                    .all(|(key, field)| accepts(field_schema(schema, key), field))
+        }
+        _ => true,
+    }
 }
 
 fn is_in_bounds(schema: &Value, value: &Value) -> bool {
-    let (size, least, most) = match value {
-        Value::Number(number) => (number.as_f64().unwrap(), "minimum", "maximum"),
-        Value::String(text) => (text.len() as f64, "minLength", "maxLength"),
-        Value::Array(items) => (items.len() as f64, "minItems", "maxItems"),
-        Value::Object(map) => (map.len() as f64, "minProperties", "maxProperties"),
-        _ => return true,
+    let is_between = |size: f64, least: &str, most: &str| {
+        schema[least].as_f64().is_none_or(|least| size >= least)
+            && schema[most].as_f64().is_none_or(|most| size <= most)
+            && schema["multipleOf"]
+                .as_f64()
+                .is_none_or(|factor| size % factor == 0.0)
     };
-    schema[least].as_f64().is_none_or(|least| size >= least)
-        && schema[most].as_f64().is_none_or(|most| size <= most)
-        && schema["multipleOf"]
-            .as_f64()
-            .is_none_or(|step| size % step == 0.0)
+    match value {
+        Value::Number(number) => is_between(number.as_f64().unwrap(), "minimum", "maximum"),
+        Value::String(text) => is_between(text.len() as f64, "minLength", "maxLength"),
+        Value::Array(items) => is_between(items.len() as f64, "minItems", "maxItems"),
+        Value::Object(map) => is_between(map.len() as f64, "minProperties", "maxProperties"),
+        Value::Null | Value::Bool(_) => true,
+    }
 }
 
 /// Whether v1 prunes nothing from a value: no undeclared field, and no null.

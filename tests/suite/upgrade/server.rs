@@ -51,17 +51,13 @@ fn would_store(cluster: &Cluster, manifests: &str) -> BTreeMap<String, Value> {
         manifests,
     );
     assert!(!run.stdout.is_empty(), "{}", run.stderr);
-    let stored = serde_json::Deserializer::from_str(&run.stdout)
-        .into_iter::<Value>()
-        .map(|object| content(object.unwrap()));
+    let mut stored = BTreeMap::new();
+    for object in serde_json::Deserializer::from_str(&run.stdout).into_iter::<Value>() {
+        let object = content(object.unwrap());
+        let name = object["metadata"]["name"].as_str().unwrap().to_owned();
+        stored.insert(name, object);
+    }
     stored
-        .map(|object| {
-            (
-                object["metadata"]["name"].as_str().unwrap().to_owned(),
-                object,
-            )
-        })
-        .collect()
 }
 
 fn install(cluster: &Cluster, crds: &str) {
@@ -73,11 +69,9 @@ fn install(cluster: &Cluster, crds: &str) {
 #[test]
 #[ignore = "starts a Kubernetes 1.21 API server"]
 fn an_installed_crd_is_upgraded_with_every_stored_field_intact() {
-    let (cluster, crd, widgets) = (
-        Cluster::start_1_21(),
-        fixture("upgrade/chart/crds/widgets.yaml"),
-        fixture("upgrade/widgets.yaml"),
-    );
+    let cluster = Cluster::start_1_21();
+    let crd = fixture("upgrade/chart/crds/widgets.yaml");
+    let widgets = fixture("upgrade/widgets.yaml");
     install(&cluster, &crd);
     cluster
         .kubectl(&["create", "--validate=false", "-f", "-"], &widgets)
@@ -107,7 +101,8 @@ fn an_installed_crd_is_upgraded_with_every_stored_field_intact() {
 #[test]
 #[ignore = "starts Kubernetes 1.21 and 1.34 API servers"]
 fn conversions_and_the_table_of_removals_agree_with_real_servers() {
-    let (old, new) = (Cluster::start_1_21(), Cluster::start());
+    let old = Cluster::start_1_21();
+    let new = Cluster::start();
     check_removals(&served(&old), &served(&new));
     check_conversions(&old, &new);
     let accepted =
@@ -120,87 +115,78 @@ fn conversions_and_the_table_of_removals_agree_with_real_servers() {
     check_generated_schemas(&old, &new);
 }
 
-type Kinds = BTreeSet<(String, String)>;
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct VersionedKind {
+    api_version: String,
+    kind: String,
+}
+
+type Kinds = BTreeSet<VersionedKind>;
+
+fn versioned(api_version: &str, kind: &str) -> VersionedKind {
+    VersionedKind {
+        api_version: api_version.to_owned(),
+        kind: kind.to_owned(),
+    }
+}
 
 fn served(cluster: &Cluster) -> Kinds {
-    let kinds_in = |api_version: &str| {
-        let path = format!(
-            "/{}/{api_version}",
-            if api_version == "v1" { "api" } else { "apis" }
-        );
-        let found = cluster
+    let mut kinds = Kinds::new();
+    let api_versions = cluster.kubectl(&["api-versions"], "").exits(0).stdout;
+    for api_version in api_versions.lines() {
+        let root = if api_version == "v1" { "api" } else { "apis" };
+        let path = format!("/{root}/{api_version}");
+        let discovery = cluster
             .kubectl(&["get", "--raw", &path], "")
             .exits(0)
             .json();
-        let whole = found["resources"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|it| !it["name"].as_str().unwrap().contains('/'));
-        whole
-            .map(|it| {
-                (
-                    api_version.to_owned(),
-                    it["kind"].as_str().unwrap().to_owned(),
-                )
-            })
-            .collect::<Vec<_>>()
-    };
-    cluster
-        .kubectl(&["api-versions"], "")
-        .exits(0)
-        .stdout
-        .lines()
-        .flat_map(kinds_in)
-        .collect()
+        for resource in discovery["resources"].as_array().unwrap() {
+            let is_subresource = resource["name"].as_str().unwrap().contains('/');
+            if !is_subresource {
+                kinds.insert(versioned(api_version, resource["kind"].as_str().unwrap()));
+            }
+        }
+    }
+    kinds
 }
 
-/// For each release, dryrig calls removed exactly what it does not serve, and names a version that it does.
 fn check_removals(old: &Kinds, new: &Kinds) {
-    let before_1_16 = [
-        ("extensions/v1beta1", "Deployment"),
-        ("apps/v1beta2", "StatefulSet"),
-        ("batch/v2alpha1", "CronJob"),
-    ];
-    let past: Kinds = old
+    let mut past = old.clone();
+    // These were gone before 1.21.
+    past.insert(versioned("extensions/v1beta1", "Deployment"));
+    past.insert(versioned("apps/v1beta2", "StatefulSet"));
+    past.insert(versioned("batch/v2alpha1", "CronJob"));
+    check_removals_in("1.21", &past, old);
+    check_removals_in("1.34", &(&past | new), new);
+}
+
+/// dryrig calls removed exactly what the release does not serve, and names a version that it does.
+fn check_removals_in(release: &str, asked: &Kinds, served: &Kinds) {
+    let objects: Vec<Value> = asked
         .iter()
-        .cloned()
-        .chain(before_1_16.map(|(version, kind)| (version.into(), kind.into())))
+        .map(|asked| json!({"apiVersion": asked.api_version, "kind": asked.kind}))
         .collect();
-    for (release, asked, served) in [("1.21", &past, old), ("1.34", &(&past | new), new)] {
-        let objects: Vec<Value> = asked
-            .iter()
-            .map(|(version, kind)| json!({"apiVersion": version, "kind": kind}))
-            .collect();
-        let report = dryrig(
-            &[
-                "upgrade",
-                "--check",
-                "-o",
-                "json",
-                "--kube-version",
-                release,
-            ],
-            stream(&objects),
-        )
-        .json();
-        let column = |key: &str| -> Kinds {
-            let pair = |entry: &Value| {
-                Some((
-                    entry[key].as_str()?.to_owned(),
-                    entry["kind"].as_str()?.to_owned(),
-                ))
-            };
-            report["objects"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .filter_map(pair)
-                .collect()
-        };
-        assert_eq!(column("from"), asked - served, "{release}");
-        assert_eq!(&column("to") - served, Kinds::new(), "{release}");
+    let flags = [
+        "upgrade",
+        "--check",
+        "-o",
+        "json",
+        "--kube-version",
+        release,
+    ];
+    let report = dryrig(&flags, stream(&objects)).json();
+    let mut removed = Kinds::new();
+    for entry in report["objects"].as_array().unwrap() {
+        let kind = entry["kind"].as_str().unwrap();
+        removed.insert(versioned(entry["from"].as_str().unwrap(), kind));
+        if let Some(successor) = entry["to"].as_str() {
+            assert!(
+                served.contains(&versioned(successor, kind)),
+                "{release}: {entry}"
+            );
+        }
     }
+    assert_eq!(removed, asked - served, "{release}");
 }
 
 /// 1.21 reads each old object, in the new version, as exactly what it makes of dryrig's conversion.
@@ -230,7 +216,9 @@ fn check_conversions(old: &Cluster, new: &Cluster) {
 /// Random schemas install on 1.34 and store whatever 1.21 stored. This also holds `model` to the real thing.
 fn check_generated_schemas(old: &Cluster, new: &Cluster) {
     let mut runner = TestRunner::new(generated::config(1));
-    let (mut crds, mut resources, mut predicted) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut crds = Vec::new();
+    let mut resources = Vec::new();
+    let mut predicted = BTreeSet::new();
     for number in 0..40 {
         let (schema, specs) = (generated::root(), generated::specs(200))
             .new_tree(&mut runner)
@@ -240,27 +228,21 @@ fn check_generated_schemas(old: &Cluster, new: &Cluster) {
         let (valid, invalid): (Vec<_>, Vec<_>) = specs
             .into_iter()
             .partition(|spec| model::accepts(&schema, &json!({"spec": spec})));
-        for (index, spec) in valid
-            .into_iter()
-            .take(8)
-            .chain(invalid.into_iter().take(4))
-            .enumerate()
-        {
-            let (api_version, name) = (
-                format!("g{number}.example.com/v1"),
-                format!("w{number}-{index}"),
-            );
+        let sample = valid.into_iter().take(8).chain(invalid.into_iter().take(4));
+        for (index, spec) in sample.enumerate() {
+            let api_version = format!("g{number}.example.com/v1");
+            let name = format!("w{number}-{index}");
             let resource = json!({"apiVersion": api_version, "kind": "Widget", "metadata": {"name": name}, "spec": spec});
-            predicted.extend(model::accepts(&schema, &resource).then_some(name));
+            if model::accepts(&schema, &resource) {
+                predicted.insert(name);
+            }
             resources.push(resource);
         }
     }
     install(old, &stream(&crds));
     install(new, &upgrade(stream(&crds)).exits(0).stdout);
-    let (before, after) = (
-        would_store(old, &stream(&resources)),
-        would_store(new, &stream(&resources)),
-    );
+    let before = would_store(old, &stream(&resources));
+    let after = would_store(new, &stream(&resources));
     assert!(
         predicted.len() > resources.len() / 3,
         "too few resources are valid for this to prove much"
