@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, process};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use support::cluster::Cluster;
 use support::{BINARY, Run, Scratch, repository};
 use wait4::Wait4;
@@ -22,6 +22,12 @@ const RUN_ONE: &str = "--run-one";
 struct Cost {
     milliseconds: f64,
     peak_mib: u64,
+}
+
+/// The two sides of a diff, as text.
+struct DiffInput {
+    desired: String,
+    live: String,
 }
 
 struct Bench {
@@ -39,143 +45,142 @@ impl Bench {
         }
     }
 
-    /// The median run of a whole process, with its output discarded.
+    /// The cost of one run of a whole process, with its output discarded.
+    fn measure_once(&self, program: &str, args: &[&str], exit: i32) -> Cost {
+        let launcher = env::current_exe().unwrap();
+        let mut command = self.cluster.command(launcher.to_str().unwrap());
+        command.args([RUN_ONE, program]).args(args);
+        let printed = Run::of(command, "").exits(exit).stdout;
+        let (milliseconds, peak_mib) = printed.trim().split_once(' ').unwrap();
+        Cost {
+            milliseconds: milliseconds.parse().unwrap(),
+            peak_mib: peak_mib.parse().unwrap(),
+        }
+    }
+
+    /// The cost of the median run.
     fn measure(&self, runs: usize, program: &str, args: &[&str], exit: i32) -> Cost {
-        let run = |_| {
-            let mut command = self
-                .cluster
-                .command(env::current_exe().unwrap().to_str().unwrap());
-            command.args([RUN_ONE, program]).args(args);
-            let printed = Run::of(command, "").exits(exit).stdout;
-            let (milliseconds, peak_mib) = printed.trim().split_once(' ').unwrap();
-            Cost {
-                milliseconds: milliseconds.parse().unwrap(),
-                peak_mib: peak_mib.parse().unwrap(),
-            }
-        };
-        let mut costs: Vec<Cost> = (0..self.size(runs)).map(run).collect();
-        costs.sort_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
+        let mut costs = Vec::new();
+        for _ in 0..self.size(runs) {
+            costs.push(self.measure_once(program, args, exit));
+        }
+        costs.sort_by(|left, right| left.milliseconds.total_cmp(&right.milliseconds));
         costs.swap_remove(costs.len() / 2)
     }
 
-    fn dryrig(&self, args: &[&str], exit: i32) -> Cost {
-        self.measure(11, BINARY, args, exit)
+    fn dryrig(&self, args: &[&str]) -> Cost {
+        self.measure(11, BINARY, args, 0)
     }
 
     fn start_up(&self) {
-        let ours = self.measure(
-            51,
-            BINARY,
-            &[
-                "render",
-                repository("fixtures/apps/guestbook").to_str().unwrap(),
-            ],
-            0,
-        );
-        row(
+        let app = repository("fixtures/apps/guestbook");
+        let ours = self.measure(51, BINARY, &["render", app.to_str().unwrap()], 0);
+        let kubectl = self.measure(21, "kubectl", &["version", "--client"], 0);
+        print_row(
             "Render a small app",
             &ours,
             "kubectl version --client",
-            &self.measure(21, "kubectl", &["version", "--client"], 0),
+            &kubectl,
         );
     }
 
     fn labelling(&self, apps: &[Value]) {
         let crds: Vec<Value> = (0..self.size(25)).map(input::crd).collect();
         let text = input::stream(apps.iter().chain(&crds));
-        let job = format!(
-            "Label {} objects ({:.1} MB)",
-            apps.len() + crds.len(),
-            text.len() as f64 / 1e6
-        );
+        let count = apps.len() + crds.len();
+        let megabytes = text.len() as f64 / 1e6;
+        let job = format!("Label {count} objects ({megabytes:.1} MB)");
         let stream = self.scratch.write("stream.yaml", text);
         self.scratch.write(
             "kustomization.yaml",
             "resources: [stream.yaml]\nlabels: [{pairs: {team: red}, includeTemplates: true}]\n",
         );
-        let ours = self.dryrig(&["post-render", "--label", "team=red", &stream], 0);
-        row(
-            &job,
-            &ours,
-            "kustomize build",
-            &self.measure(3, "kustomize", &["build", &self.scratch.path("")], 0),
-        );
-        row(
-            &job,
-            &ours,
-            "yq",
-            &self.measure(3, "yq", &[r#".metadata.labels.team = "red""#, &stream], 0),
-        );
+
+        let ours = self.dryrig(&["post-render", "--label", "team=red", &stream]);
+        let kustomize = self.measure(3, "kustomize", &["build", &self.scratch.path("")], 0);
+        print_row(&job, &ours, "kustomize build", &kustomize);
+        let yq = self.measure(3, "yq", &[r#".metadata.labels.team = "red""#, &stream], 0);
+        print_row(&job, &ours, "yq", &yq);
     }
 
-    /// Returns the dump.
+    /// Installs the apps, times their diff, and returns the dump.
     fn diffing(&self, apps: &[Value]) -> Value {
         let manifests = input::stream(apps);
         self.cluster.create_namespace("demo");
         self.cluster.apply(&manifests, &["--server-side"]);
-        let live = self.cluster.dump(&manifests, &[]);
-        let (desired, dump) = (
-            self.scratch.write("desired.yaml", manifests),
-            self.scratch.write("live.yaml", input::stream([&live])),
-        );
-        let theirs = self.measure(3, "kubectl", &["diff", "--server-side", "-f", &desired], 0);
-        row(
-            &format!("Diff {} objects", apps.len()),
-            &self.dryrig(&["diff", &desired, "--live", &dump], 0),
-            "kubectl diff",
-            &theirs,
-        );
-        live
+        let dump = self.cluster.dump(&manifests, &[]);
+        let desired = self.scratch.write("desired.yaml", manifests);
+        let live = self.scratch.write("live.yaml", input::stream([&dump]));
+
+        let kubectl = self.measure(3, "kubectl", &["diff", "--server-side", "-f", &desired], 0);
+        let ours = self.dryrig(&["diff", &desired, "--live", &live]);
+        let job = format!("Diff {} objects", apps.len());
+        print_row(&job, &ours, "kubectl diff", &kubectl);
+        dump
     }
 
-    /// `make` gives the manifests and the dump at a size.
-    fn growth(
-        &self,
-        job: &str,
-        largest: usize,
-        exit: i32,
-        make: impl Fn(usize) -> (String, String),
-    ) {
-        let [small, large] = [self.size(largest) / 10, self.size(largest)].map(|size| {
-            let (desired, live) = make(size);
-            let (desired, live) = (
-                self.scratch.write("desired.yaml", desired),
-                self.scratch.write("live.yaml", live),
-            );
-            self.measure(5, BINARY, &["diff", &desired, "--live", &live], exit)
+    fn many_objects(&self, apps: &[Value], dump: &Value) {
+        let first_app = input::stream(&apps[..input::APP_SIZE]);
+        let live_objects = dump["items"].as_array().unwrap();
+        let first_live_app = serde_yaml::to_string(&live_objects[..input::APP_SIZE]).unwrap();
+        self.growth("50,000 objects", 50_000, 0, |size| {
+            let items = input::copies(&first_live_app, size);
+            DiffInput {
+                desired: input::copies(&first_app, size),
+                live: format!("apiVersion: v1\nkind: List\nitems:\n{items}"),
+            }
         });
-        row(&format!("Diff {job}"), &large, "a tenth of that", &small);
+    }
+
+    fn long_list(&self) {
+        self.growth("a reversed 10,000-item list", 10_000, 1, |size| DiffInput {
+            desired: input::stream([&input::deployment("big", input::env(size))]),
+            live: input::stream([&input::deployment("big", input::reversed_env(size))]),
+        });
+    }
+
+    /// Compares a diff at its largest size with one at a tenth of that. `make` gives the input at a size.
+    fn growth(&self, job: &str, largest: usize, exit: i32, make: impl Fn(usize) -> DiffInput) {
+        let size = self.size(largest);
+        let small = self.measure_diff(make(size / 10), exit);
+        let large = self.measure_diff(make(size), exit);
+        print_row(&format!("Diff {job}"), &large, "a tenth of that", &small);
+    }
+
+    fn measure_diff(&self, input: DiffInput, exit: i32) -> Cost {
+        let desired = self.scratch.write("desired.yaml", input.desired);
+        let live = self.scratch.write("live.yaml", input.live);
+        self.measure(5, BINARY, &["diff", &desired, "--live", &live], exit)
     }
 }
 
-fn row(job: &str, ours: &Cost, peer: &str, theirs: &Cost) {
-    let cell = |cost: &Cost| format!("{:.1} ms, {} MiB", cost.milliseconds, cost.peak_mib);
-    let (ratio, verdict) = match theirs.milliseconds / ours.milliseconds {
-        ratio if ratio >= 1.0 => (ratio, "as fast"),
-        ratio => (1.0 / ratio, "as long"),
+fn print_row(job: &str, ours: &Cost, peer: &str, theirs: &Cost) {
+    let speed_up = theirs.milliseconds / ours.milliseconds;
+    let ratio = if speed_up >= 1.0 {
+        format!("{speed_up:.1}x as fast")
+    } else {
+        format!("{:.1}x as long", 1.0 / speed_up)
     };
     println!(
-        "| {job} | {} | {peer} | {} | {ratio:.1}x {verdict} |",
+        "| {job} | {} | {peer} | {} | {ratio} |",
         cell(ours),
         cell(theirs)
     );
 }
 
+fn cell(cost: &Cost) -> String {
+    format!("{:.1} ms, {} MiB", cost.milliseconds, cost.peak_mib)
+}
+
 /// A child starts with its parent's peak memory, so each is measured from a fresh, small parent.
 fn run_one(program: &str, args: &[String]) -> ! {
     let start = Instant::now();
-    let ended = Command::new(program)
-        .args(args)
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap()
-        .wait4()
-        .unwrap();
-    println!(
-        "{} {}",
-        start.elapsed().as_secs_f64() * 1e3,
-        ended.rusage.maxrss >> 20
-    );
+    let mut command = Command::new(program);
+    command.args(args).stdout(Stdio::null());
+    let ended = command.spawn().unwrap().wait4().unwrap();
+    let milliseconds = start.elapsed().as_secs_f64() * 1e3;
+    let peak_mib = ended.rusage.maxrss >> 20;
+    println!("{milliseconds} {peak_mib}");
     process::exit(ended.status.code().unwrap_or(-1))
 }
 
@@ -197,38 +202,7 @@ fn main() {
         .flat_map(|number| input::app(&format!("app-{number}")))
         .collect();
     bench.labelling(&apps);
-    let live = bench.diffing(&apps);
-
-    let first_app = |objects: &[Value]| objects[..input::APP_SIZE].to_vec();
-    let (desired, items) = (
-        input::stream(&first_app(&apps)),
-        serde_yaml::to_string(&first_app(live["items"].as_array().unwrap())).unwrap(),
-    );
-    let copies = |text: &str, size: usize| {
-        (0..size / input::APP_SIZE)
-            .map(|copy| text.replace("app-0", &format!("app-{copy}")))
-            .collect::<String>()
-    };
-    bench.growth("50,000 objects", 50_000, 0, |size| {
-        (
-            copies(&desired, size),
-            format!(
-                "apiVersion: v1\nkind: List\nitems:\n{}",
-                copies(&items, size)
-            ),
-        )
-    });
-    bench.growth("a reversed 10,000-item list", 10_000, 1, |size| {
-        let reversed: Value = input::env(size)
-            .as_array()
-            .unwrap()
-            .iter()
-            .rev()
-            .map(|item| json!({"name": item["name"], "value": "old"}))
-            .collect();
-        (
-            input::stream([&input::deployment("big", input::env(size))]),
-            input::stream([&input::deployment("big", reversed)]),
-        )
-    });
+    let dump = bench.diffing(&apps);
+    bench.many_objects(&apps, &dump);
+    bench.long_list();
 }

@@ -252,3 +252,30 @@ fn keys_of(properties: &Value) -> Vec<&str> {
 fn required_keys(schema: &Value) -> impl Iterator<Item = &str> {
     schema["required"].items().iter().map(Value::text)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_fault_has_its_code_and_is_mended() {
+        let schema = json!({
+            "type": "object",
+            "additionalProperties": false,
+            "required": ["name"],
+            "properties": {
+                "image": {"type": "string"},
+                "name": {"type": "string"},
+                "replicas": {"type": "integer"},
+            },
+        });
+        let mut value = json!({"imag": "nginx", "replicas": "three"});
+        let problems = mend(&mut value, &schema);
+        let found: Vec<Code> = problems.iter().map(|problem| problem.code).collect();
+        assert_eq!(
+            found,
+            [codes::UNKNOWN_KEY, codes::INVALID_VALUE, codes::MISSING_KEY]
+        );
+        assert_eq!(value, json!({"image": "nginx", "name": ""}));
+    }
+}

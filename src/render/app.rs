@@ -136,10 +136,10 @@ impl<'a> AppDraft<'a> {
             diagnostics: Diagnostics::default(),
         };
 
-        let model = match &spec.juju {
-            Some(juju) => Some(Model::new(juju, place.at("juju"), dump, &mut build)),
-            None => None,
-        };
+        let mut model = None;
+        if let Some(juju) = &spec.juju {
+            model = Some(Model::new(juju, place.at("juju"), dump, &mut build));
+        }
         let stamp = match &model {
             Some(model) => {
                 self.render_juju_parts(model, &mut build);

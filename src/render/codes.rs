@@ -81,16 +81,11 @@ declare_codes! {
     /// The wrong file or folder may have been named. List other objects under `spec.resources`.
     NOT_A_CRD = "not-a-crd-entry";
 
-    /// An App holds a resource of a kind that neither Kubernetes nor any CRD at hand defines.
+    /// An App holds a custom resource whose kind no CRD at hand defines.
     ///
-    /// Without a definition nobody knows whether the resource belongs in a namespace. Correct its `apiVersion` or
-    /// `kind`, or add its CRD to `spec.crds`, `spec.externalCrds` or `--crds`.
-    UNDEFINED_KIND = "undefined-resource-kind";
-
-    /// An App holds a custom resource in a version that its CRD does not serve.
-    ///
-    /// The API server has no endpoint for it. Use a version that is served, or serve this one in the CRD.
-    UNSERVED_VERSION = "unserved-resource-version";
+    /// Without the CRD nobody knows whether the resource belongs in a namespace. Correct its `apiVersion` or `kind`, or
+    /// add its CRD to `spec.crds`, `spec.externalCrds` or `--crds`.
+    RESOURCE_WITHOUT_CRD = "resource-without-crd";
 
     /// A resource of a cluster-scoped kind names a namespace, which is left out of the output.
     ///

@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader, Map, Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::{self, Catalog, CustomKind, Scope, lifecycle};
+use crate::server;
 
 pub struct Included {
     /// `crds`, then `resources`.
@@ -174,7 +175,7 @@ fn unserved(object: &Object, kind: &CustomKind<'_>) -> Option<Diagnostic> {
         format!("use {}, or {remedy}", alternatives.join(" or "))
     };
     let problem = object.error(
-        codes::UNSERVED_VERSION,
+        server::codes::UNSERVED_VERSION,
         &FieldPath::of("apiVersion"),
         message,
     );
@@ -197,7 +198,7 @@ pub fn unknown_kind(object: &Object, crds: &[Object]) -> Diagnostic {
 fn unknown_builtin_kind(object: &Object) -> Diagnostic {
     let kind = object.kind();
     let message = format!("Kubernetes has no such kind in {}", object.api_version());
-    let problem = object.error(codes::UNDEFINED_KIND, &FieldPath::of("kind"), message);
+    let problem = object.error(server::codes::UNKNOWN_KIND, &FieldPath::of("kind"), message);
     match schema::builtin_kinds().find(|(_, known)| *known == kind) {
         Some((api_version, _)) => problem.with_help(format!("its apiVersion is {api_version}")),
         None => problem.suggesting(kind, schema::builtin_kinds().map(|(_, known)| known)),
@@ -215,7 +216,7 @@ fn unknown_custom_kind(object: &Object, crds: &[Object]) -> Diagnostic {
         .filter(|crd| crd.body().at("spec.group") == group);
     let kinds_of_group = crds_of_group.map(|crd| crd.body().at("spec.names.kind").text());
     object
-        .error(codes::UNDEFINED_KIND, &FieldPath::of("kind"), message)
+        .error(codes::RESOURCE_WITHOUT_CRD, &FieldPath::of("kind"), message)
         .with_help(help)
         .suggesting(object.kind(), kinds_of_group)
 }

@@ -45,7 +45,7 @@ pub fn render_operator(operator: &Operator, place: &Place<'_>, build: &mut Build
     component.add_files(&operator.config, &mut pod, build);
     if let Some(storage) = &operator.storage {
         let entry = StorageEntry::check(storage, place.at("storage"), build);
-        component.add_storage(&entry, ClaimUse::OneForEachPod, &mut pod, build);
+        component.add_storage(&entry, ClaimUse::PerPod, &mut pod, build);
     }
 
     // An operator always has a Role, even one without rules.
@@ -118,18 +118,21 @@ fn pod_as_written(workload: &Workload, place: &Place<'_>) -> PodDraft {
 /// How the pods of a controller use the claims of one storage entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ClaimUse {
-    OneForEachPod,
-    OneForTheOnlyPod,
-    OneForManyPods,
+    /// Each pod gets a claim from a template.
+    PerPod,
+    /// There is one claim, and only one pod.
+    Unshared,
+    /// Several pods mount one claim.
+    Shared,
 }
 
 impl ClaimUse {
     fn of(workload_type: WorkloadType, replicas: Option<i32>) -> Self {
         match workload_type {
-            WorkloadType::Stateful => Self::OneForEachPod,
-            WorkloadType::Daemon => Self::OneForManyPods,
-            WorkloadType::Stateless if replicas.unwrap_or(1) > 1 => Self::OneForManyPods,
-            WorkloadType::Stateless => Self::OneForTheOnlyPod,
+            WorkloadType::Stateful => Self::PerPod,
+            WorkloadType::Daemon => Self::Shared,
+            WorkloadType::Stateless if replicas.unwrap_or(1) > 1 => Self::Shared,
+            WorkloadType::Stateless => Self::Unshared,
         }
     }
 }
@@ -227,11 +230,11 @@ impl<'c, 'o> AppComponent<'c, 'o> {
             let key = entry.place.at("juju");
             build.report(key.error(codes::INAPPLICABLE_KEY, "this key needs `spec.juju`"));
         }
-        if claim_use == ClaimUse::OneForManyPods {
+        if claim_use == ClaimUse::Shared {
             warn_if_unshareable(entry, build);
         }
         let class = entry.config.class.clone();
-        if claim_use == ClaimUse::OneForEachPod {
+        if claim_use == ClaimUse::PerPod {
             // A claim template can never be changed, so it gets no labels.
             let metadata = MetadataStamp::default().named(entry.name);
             storage::add_claim_template(pod, entry.claim(metadata, class), &entry.place);

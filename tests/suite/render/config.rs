@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{WEB, app, error_count, pod, render, rendered, titles};
-use crate::support::{Scratch, dryrig, find};
+use super::{
+    WEB, app, assert_error_at, assert_only_error, assert_only_error_at, assert_reports,
+    error_count, pod, render, rendered, titles, web_with,
+};
+use crate::support::{Run, Scratch, dryrig, find, repository};
 
 #[test]
 fn one_run_reports_every_problem_once_at_its_line() {
@@ -23,52 +26,61 @@ kubeVersion: latest
 secrets: [{name: db, key: a, env: NOT_SET}]
 resources: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}]";
     let run = render(spec, &[]).refuses(&[
-        "spec.operator.imag: unknown key\n --> <stdin>:5:",
+        "<stdin>:5:",
         "did you mean `image`?",
-        "expected `stateful`, `stateless` or `daemon`\n --> <stdin>:7:",
-        "expected a whole number, found a string\n --> <stdin>:8:",
+        "<stdin>:7:",
+        "`stateful`, `stateless` or `daemon`",
+        "<stdin>:8:",
         "<stdin>:12:",
         "did you mean `livenessProbe`?",
-        "env[0].value: expected a string, found a boolean",
         "put it in quotes",
-        "ports[0].containerPort: this key is required",
-        "`latest` is not a Kubernetes version",
-        "`NOT_SET` is not set",
-        "no CRD defines this kind",
     ]);
+    assert_error_at(&run, "spec.operator.imag");
+    assert_error_at(&run, "spec.workload.type");
+    assert_error_at(&run, "spec.workload.replicas");
+    assert_error_at(&run, "livenesProbe");
+    assert_error_at(&run, "env[0].value");
+    assert_error_at(&run, "ports[0].containerPort");
+    assert_error_at(&run, "spec.kubeVersion");
+    assert_reports(&run, "unset-app-variable", "`NOT_SET`");
+    assert_reports(&run, "resource-without-crd", "example.com");
     assert_eq!(error_count(&run), 10, "{}", run.stderr);
+}
+
+fn render_container(container: &str) -> Run {
+    render(&format!("workload: {{containers: [{container}]}}"), &[])
+}
+
+#[test]
+fn a_faulty_field_of_a_kubernetes_type_is_neither_dropped_nor_made_up() {
+    let run = render_container("{name: a, image: a, resources: {limit: {cpu: 1}}}");
+    assert_only_error_at(run, "resources.limit");
+    let run = render_container("{name: a, image: a, securityContext: {capabilities: {ad: [X]}}}");
+    let run = run.refuses(&["did you mean `add`?"]);
+    assert_only_error_at(run, "capabilities.ad");
+
+    let run = render_container("{image: a}");
+    assert_only_error_at(run, "containers[0].name");
+    let run = render_container("{name: a, image: a, readinessProbe: {httpGet: {path: /}}}");
+    assert_only_error_at(run, "httpGet.port");
+
+    let run = render_container("{name: a, image: a, ports: [{containerPort: 99999999999}]}");
+    let run = run.refuses(&["at most 2147483647"]);
+    assert_only_error_at(run, "containerPort");
 }
 
 #[test]
 fn kubernetes_types_neither_lose_nor_gain_a_field() {
-    for (container, phrase) in [
-        (
-            "{name: a, image: a, resources: {limit: {cpu: 1}}}",
-            "resources.limit: unknown key",
-        ),
-        (
-            "{name: a, image: a, securityContext: {capabilities: {ad: [X]}}}",
-            "did you mean `add`?",
-        ),
-        ("{image: a}", "containers[0].name: this key is required"),
-        (
-            "{name: a, image: a, readinessProbe: {httpGet: {path: /}}}",
-            "httpGet.port: this key is required",
-        ),
-        (
-            "{name: a, image: a, ports: [{containerPort: 99999999999}]}",
-            "must be at most 2147483647",
-        ),
-    ] {
-        let run =
-            render(&format!("workload: {{containers: [{container}]}}"), &[]).refuses(&[phrase]);
-        assert_eq!(error_count(&run), 1, "{}", run.stderr);
-    }
     let container = json!({
-        "name": "a", "image": "a", "stdin": false, "args": [], "securityContext": {"runAsUser": 0},
-        "lifecycle": {"preStop": {"sleep": {"seconds": 5}}}, "resources": {"limits": {"cpu": "1500m"}},
+        "name": "a",
+        "image": "a",
+        "stdin": false,
+        "args": [],
+        "securityContext": {"runAsUser": 0},
+        "lifecycle": {"preStop": {"sleep": {"seconds": 5}}},
+        "resources": {"limits": {"cpu": "1500m"}},
     });
-    let objects = rendered(&format!("workload: {{containers: [{container}]}}"), &[]);
+    let objects = render_container(&container.to_string()).exits(0).objects();
     assert_eq!(pod(&objects[0])["containers"], json!([container]));
 }
 
@@ -110,68 +122,70 @@ workload:
     ]);
 }
 
+fn render_config(config: &str) -> Run {
+    dryrig(&["render", "-"], config)
+}
+
+#[test]
+fn an_input_without_an_app_gives_a_single_error() {
+    let run = render_config("").refuses(&["dryrig/v1 App"]);
+    assert_eq!(error_count(&run), 1, "{}", run.stderr);
+    let run = render_config("{apiVersion: v1, kind: ConfigMap}");
+    assert_only_error(run, "not-an-app", "kind");
+    let run = render_config(&app(WEB).replace("dryrig/v1", "dryrig/v2"));
+    assert_only_error_at(run, "apiVersion");
+    dryrig(&["render"], "").refuses(&["dryrig.yaml"]);
+}
+
+#[test]
+fn a_faulty_name_gives_a_single_error() {
+    let run = render_config(&app(WEB).replace("name: shop", "name: My_Shop"));
+    assert_only_error(run, "unusable-app-name", "metadata.name");
+    let run = render_config(&app(WEB).replace("demo", &"n".repeat(64)));
+    assert_only_error(run, "unusable-app-name", "metadata.namespace");
+}
+
 #[test]
 fn a_single_fault_gives_a_single_error() {
-    for (config, phrase) in [
-        (String::new(), "holds no dryrig/v1 App"),
-        (
-            "{apiVersion: v1, kind: ConfigMap}".into(),
-            "expected a dryrig/v1 App",
-        ),
-        (
-            app(WEB).replace("dryrig/v1", "dryrig/v2"),
-            "expected `dryrig/v1`",
-        ),
-        (
-            app(WEB).replace("name: shop", "name: My_Shop"),
-            "metadata.name: must be lower-case",
-        ),
-        (
-            app(WEB).replace("demo", &"n".repeat(64)),
-            "metadata.namespace: must be at most 63",
-        ),
-        (
-            app(&WEB.replace("]}]}", "]}], service: [false]}")),
-            "service: expected a map, found a list",
-        ),
-        (
-            app(&WEB.replace("]}]}", "]}], nodeSelector: {}}")),
-            "with a patch",
-        ),
-        (app(&format!("{WEB}juju:")), "spec.juju: this key is empty"),
-        (
-            app(&format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}")),
-            "is not a JSON pointer",
-        ),
-        (
-            app(&WEB.replace("80}]}]", "70000}]}], ingress: {host: a.example}")),
-            "containerPort",
-        ),
-        (app("{}"), "this App has no objects"),
-        (app(&format!("{WEB}kubeVersion: 1.30")), "put it in quotes"),
-    ] {
-        let run = dryrig(&["render", "-"], config).refuses(&[phrase]);
-        assert_eq!(error_count(&run), 1, "{}", run.stderr);
-    }
-    dryrig(&["render"], "").refuses(&["cannot read dryrig.yaml"]);
+    let run = render(&web_with("service: [false]"), &[]);
+    assert_only_error_at(run, "service");
+    let run = render(&format!("{WEB}juju:"), &[]);
+    assert_only_error(run, "empty-app-value", "spec.juju");
+    assert_only_error(render("{}", &[]), "empty-app", "spec");
+    let run = render(&format!("{WEB}kubeVersion: 1.30"), &[]).refuses(&["put it in quotes"]);
+    assert_only_error_at(run, "kubeVersion");
+
+    let bad_rule = format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}");
+    let run = render(&bad_rule, &[]).refuses(&["paths[0]", "<stdin>:6:"]);
+    assert_eq!(error_count(&run), 1, "{}", run.stderr);
+    let bad_port = web_with("ingress: {host: a.example}").replace("80", "70000");
+    let run = render(&bad_port, &[]).refuses(&["containerPort"]);
+    assert_eq!(error_count(&run), 1, "{}", run.stderr);
+}
+
+#[test]
+fn only_a_pod_field_that_the_config_lacks_gets_the_advice_to_patch() {
+    let run = render(&web_with("nodeSelector: {}"), &[]).refuses(&["with a patch"]);
+    assert_only_error_at(run, "nodeSelector");
+    let run = render(&web_with("volumes: 1"), &[]);
+    let run = assert_only_error_at(run, "volumes");
+    assert!(!run.stderr.contains("with a patch"), "{}", run.stderr);
 }
 
 #[test]
 fn two_objects_with_one_identity_are_refused_across_files() {
     let scratch = Scratch::new();
-    let [first, second] = ["first.yaml", "second.yaml"].map(|name| scratch.write(name, app(WEB)));
+    let first = scratch.write("first.yaml", app(WEB));
+    let second = scratch.write("second.yaml", app(WEB));
     dryrig(&["render", &first, &second], "").refuses(&[
         "Deployment demo/shop",
-        "defined twice",
         "first.yaml:5",
         "second.yaml:5",
     ]);
     let elsewhere = scratch.write("second.yaml", app(WEB).replace("demo", "other"));
-    let objects = dryrig(&["render", &first, &elsewhere], "")
-        .exits(0)
-        .objects();
+    let run = dryrig(&["render", &first, &elsewhere], "").exits(0);
     assert_eq!(
-        titles(&objects),
+        titles(&run.objects()),
         [
             "Service/shop",
             "Service/shop",
@@ -186,34 +200,24 @@ fn flags_beat_the_config() {
     let spec = format!("{WEB}transforms: {{labels: {{team: red, tier: web}}}}");
     let objects = rendered(&spec, &["-n", "other", "--label", "team=blue"]);
     let metadata = &find(&objects, "Deployment", "shop")["metadata"];
-    assert_eq!(
-        [
-            &metadata["namespace"],
-            &metadata["labels"]["team"],
-            &metadata["labels"]["tier"]
-        ],
-        ["other", "blue", "web"]
-    );
+    assert_eq!(metadata["namespace"], "other");
+    assert_eq!(metadata["labels"]["team"], "blue");
+    assert_eq!(metadata["labels"]["tier"], "web");
 }
 
 #[test]
 fn the_schema_describes_every_key_and_allows_no_others() {
     let schema = dryrig(&["schema"], "").exits(0).json();
     let definitions = schema["definitions"].as_object().unwrap();
-    let structs = definitions
-        .values()
-        .chain([&schema])
-        .filter(|definition| definition["properties"].is_object());
     let mut keys = 0;
-    for definition in structs {
+    for definition in definitions.values().chain([&schema]) {
+        let Some(properties) = definition["properties"].as_object() else {
+            continue;
+        };
         assert_eq!(definition["additionalProperties"], false, "{definition}");
-        for (key, property) in definition["properties"].as_object().unwrap() {
-            assert!(
-                property["description"]
-                    .as_str()
-                    .is_some_and(|text| !text.is_empty()),
-                "{key}: {property}"
-            );
+        for (key, property) in properties {
+            let description = property["description"].as_str().unwrap_or_default();
+            assert!(!description.is_empty(), "{key}: {property}");
             keys += 1;
         }
     }
@@ -224,11 +228,9 @@ fn the_schema_describes_every_key_and_allows_no_others() {
 
 #[test]
 fn the_manual_names_every_key_of_its_own() {
-    let read = |page| std::fs::read_to_string(crate::support::repository(page)).unwrap();
-    let (manual, schema) = (
-        read("docs/config.md") + &read("docs/juju.md"),
-        dryrig(&["schema"], "").json(),
-    );
+    let read = |page| std::fs::read_to_string(repository(page)).unwrap();
+    let manual = read("docs/config.md") + &read("docs/juju.md");
+    let schema = dryrig(&["schema"], "").json();
     for name in [
         "Spec",
         "Workload",
@@ -239,11 +241,8 @@ fn the_manual_names_every_key_of_its_own() {
         "Juju",
         "JujuStorage",
     ] {
-        for key in schema["definitions"][name]["properties"]
-            .as_object()
-            .unwrap()
-            .keys()
-        {
+        let properties = &schema["definitions"][name]["properties"];
+        for key in properties.as_object().unwrap().keys() {
             assert!(manual.contains(&format!("`{key}`")), "{name}.{key}");
         }
     }

@@ -8,14 +8,15 @@ fn with_steps(args: &[&str], stdin: &str) -> Run {
     command
         .args(args)
         .env("DRYRIG_LABEL", "team=red")
-        .env("DRYRIG_IMAGE", "nginx:1.29");
-    command.env("DRYRIG_REGISTRY", "docker.io=mirror.example.com");
+        .env("DRYRIG_IMAGE", "nginx:1.29")
+        .env("DRYRIG_REGISTRY", "docker.io=mirror.example.com");
     Run::of(command, stdin)
 }
 
 #[test]
 fn an_app_is_compared_as_render_prints_it() {
-    let (folder, config) = (Scratch::new(), app(WEB));
+    let folder = Scratch::new();
+    let config = app(WEB);
     let printed = with_steps(&["render", "-"], &config).exits(0).stdout;
     assert!(
         printed.contains("mirror.example.com/library/nginx:1.29") && printed.contains("team: red"),
@@ -23,15 +24,11 @@ fn an_app_is_compared_as_render_prints_it() {
     );
     let live = folder.write("live.yaml", printed);
     with_steps(&["diff", "--live", &live], &config).exits(0);
-    assert!(
-        with_steps(&["plan", "--live", &live], &config)
-            .exits(0)
-            .stdout
-            .contains("nothing to do")
-    );
+    let plan = with_steps(&["plan", "--live", &live], &config).exits(0);
+    assert!(plan.stdout.contains("nothing to do"), "{}", plan.stdout);
     dryrig(&["diff", "--live", &live], &config).exits(1);
     with_steps(&["validate"], &config.replace("nginx", "redis"))
-        .refuses(&["no container uses the image `nginx`"]);
+        .refuses(&["[unmatched-rule]", "`nginx`"]);
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{app, error_count, pod, render, rendered, secret_text, titles};
+use super::{
+    app, assert_error_at, assert_reports, error_count, pod, render, rendered, secret_text, titles,
+};
 use crate::support::{Run, Scratch, dryrig_command, find};
 
 #[test]
@@ -21,10 +23,8 @@ secrets:
         .env("TOKEN", "from outside");
     let objects = Run::of(command, "").exits(0).objects();
     assert_eq!(titles(&objects), ["Secret/a", "Secret/z"]);
-    assert_eq!(
-        [&objects[0]["type"], &objects[1]["type"]],
-        ["example.com/own", "Opaque"]
-    );
+    assert_eq!(objects[0]["type"], "example.com/own");
+    assert_eq!(objects[1]["type"], "Opaque");
     let values = ["literal", "file", "env"].map(|key| secret_text(&objects[1], key));
     assert_eq!(values, ["in place", "from a file\n", "from outside"]);
 }
@@ -42,15 +42,15 @@ secrets:
 workload:
   containers: [{name: a, image: a}]
   registryCredentials: [{registry: r.example, username: '', password: hunter2}]";
-    let run = render(spec, &[]).refuses(&[
-        "the key `a` of the Secret `db` is already set by spec.secrets[0]",
-        "already has another type",
-        "spec.secrets[2].value: the value is empty",
-        "spec.secrets[3]: give exactly one",
-        "did you mean `value`?",
-        "spec.secrets[5].value: expected a string",
-        "username: the value is empty",
-    ]);
+    let run =
+        render(spec, &[]).refuses(&["already set by spec.secrets[0]", "did you mean `value`?"]);
+    assert_reports(&run, "duplicate-app-entry", "spec.secrets[1].key");
+    assert_reports(&run, "duplicate-app-entry", "spec.secrets[1].type");
+    assert_reports(&run, "empty-app-value", "spec.secrets[2].value");
+    assert_reports(&run, "ambiguous-value-source", "spec.secrets[3]");
+    assert_error_at(&run, "spec.secrets[4].vaule");
+    assert_error_at(&run, "spec.secrets[5].value");
+    assert_reports(&run, "empty-app-value", "registryCredentials[0].username");
     assert!(
         !run.stderr.contains("hunter2") && !run.stderr.contains("24681357"),
         "{}",
@@ -61,8 +61,10 @@ workload:
 
 #[test]
 fn a_resource_cannot_share_a_secrets_name() {
-    let spec = "secrets: [{name: db, key: a, value: b}]\nresources: [{apiVersion: v1, kind: Secret, metadata: {name: db}}]";
-    render(spec, &[]).refuses(&["Secret demo/db", "defined twice"]);
+    let spec = "
+secrets: [{name: db, key: a, value: b}]
+resources: [{apiVersion: v1, kind: Secret, metadata: {name: db}}]";
+    render(spec, &[]).refuses(&["Secret demo/db", "<stdin>:5", "<stdin>:6"]);
 }
 
 #[test]
