@@ -1,7 +1,8 @@
 //! Container image references, read as a container runtime reads them.
 
 const DOCKER_HUB: &str = "docker.io";
-const DOCKER_HUB_ALIASES: [&str; 3] = [
+const DOCKER_HUB_HOSTS: [&str; 4] = [
+    DOCKER_HUB,
     "index.docker.io",
     "registry-1.docker.io",
     "registry.hub.docker.com",
@@ -18,9 +19,10 @@ pub struct Image<'t> {
 impl<'t> Image<'t> {
     /// Takes the text apart without judging the parts.
     pub fn split(text: &'t str) -> Self {
-        let (rest, digest) = text
-            .split_once('@')
-            .map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (rest, digest) = match text.split_once('@') {
+            Some((rest, digest)) => (rest, Some(digest)),
+            None => (text, None),
+        };
         match rest.rsplit_once(':') {
             Some((name, tag)) if !tag.contains('/') => Self {
                 name,
@@ -38,8 +40,10 @@ impl<'t> Image<'t> {
     /// `None` for what no runtime could pull, such as a policy's pattern or a template's placeholder.
     pub fn parse(text: &'t str) -> Option<Self> {
         let image = Self::split(text);
-        (is_name(image.name) && image.tag.is_none_or(is_tag) && image.digest.is_none_or(is_digest))
-            .then_some(image)
+        let is_valid = is_name(image.name)
+            && image.tag.is_none_or(is_tag)
+            && image.digest.is_none_or(is_digest);
+        is_valid.then_some(image)
     }
 
     /// The name with what Docker Hub's short names leave out: `nginx` is `docker.io/library/nginx`.
@@ -62,9 +66,13 @@ impl<'t> Image<'t> {
 impl std::fmt::Display for Image<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(self.name)?;
-        self.tag.map_or(Ok(()), |tag| write!(out, ":{tag}"))?;
-        self.digest
-            .map_or(Ok(()), |digest| write!(out, "@{digest}"))
+        if let Some(tag) = self.tag {
+            write!(out, ":{tag}")?;
+        }
+        if let Some(digest) = self.digest {
+            write!(out, "@{digest}")?;
+        }
+        Ok(())
     }
 }
 
@@ -83,11 +91,8 @@ fn split_registry(name: &str) -> (&str, &str) {
 }
 
 fn usual_host(host: &str) -> &str {
-    if DOCKER_HUB_ALIASES
-        .iter()
-        .chain([&DOCKER_HUB])
-        .any(|known| known.eq_ignore_ascii_case(host))
-    {
+    let is_same = |known: &&str| known.eq_ignore_ascii_case(host);
+    if DOCKER_HUB_HOSTS.iter().any(is_same) {
         DOCKER_HUB
     } else {
         host
@@ -100,23 +105,31 @@ fn is_host(text: &str) -> bool {
         Some((name, port)) if !port.ends_with(']') => (name, Some(port)),
         _ => (text, None),
     };
-    let is_ipv6 = name
+    let has_valid_port = port.is_none_or(|port| port.parse::<u16>().is_ok());
+    let is_no_account =
+        text.contains(['.', ':']) || text == "localhost" || text.contains(char::is_uppercase);
+    (is_bracketed_ipv6(name) || name.split('.').all(is_host_label))
+        && has_valid_port
+        && is_no_account
+}
+
+fn is_bracketed_ipv6(text: &str) -> bool {
+    let inside = text
         .strip_prefix('[')
-        .and_then(|it| it.strip_suffix(']'))
-        .is_some_and(|it| it.parse::<core::net::Ipv6Addr>().is_ok());
-    let is_name = name.split('.').all(|label| {
-        !label.is_empty()
-            && label
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b == b'-')
-    });
-    (is_ipv6 || is_name)
-        && port.is_none_or(|port| port.parse::<u16>().is_ok())
-        && (text.contains(['.', ':']) || text == "localhost" || text.contains(char::is_uppercase))
+        .and_then(|rest| rest.strip_suffix(']'));
+    inside.is_some_and(|address| address.parse::<core::net::Ipv6Addr>().is_ok())
+}
+
+fn is_host_label(label: &str) -> bool {
+    !label.is_empty()
+        && label
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b == b'-')
 }
 
 pub fn is_name(text: &str) -> bool {
-    is_path(split_registry(text).1)
+    let (_registry, path) = split_registry(text);
+    is_path(path)
 }
 
 fn is_path(text: &str) -> bool {
@@ -124,7 +137,7 @@ fn is_path(text: &str) -> bool {
     text.split('/').all(|part| {
         part.starts_with(is_plain)
             && part.ends_with(is_plain)
-            && part.chars().all(|it| is_plain(it) || "._-".contains(it))
+            && part.chars().all(|c| is_plain(c) || "._-".contains(c))
     })
 }
 
@@ -137,12 +150,13 @@ pub fn is_tag(text: &str) -> bool {
 }
 
 pub fn is_digest(text: &str) -> bool {
-    text.split_once(':').is_some_and(|(algorithm, hex)| {
-        matches!(
-            (algorithm, hex.len()),
-            ("sha256", 64) | ("sha384", 96) | ("sha512", 128)
-        ) && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
-    })
+    let (hex, length) = match text.split_once(':') {
+        Some(("sha256", hex)) => (hex, 64),
+        Some(("sha384", hex)) => (hex, 96),
+        Some(("sha512", hex)) => (hex, 128),
+        _ => return false,
+    };
+    hex.len() == length && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 #[cfg(test)]
@@ -171,14 +185,9 @@ mod tests {
             ("[::1]:5000/app", "[::1]:5000/app", None),
         ] {
             let image = Image::parse(text).unwrap();
-            assert_eq!(
-                (
-                    image.full_name().as_str(),
-                    image.tag,
-                    image.to_string().as_str()
-                ),
-                (full_name, tag, text)
-            );
+            assert_eq!(image.full_name(), full_name);
+            assert_eq!(image.tag, tag);
+            assert_eq!(image.to_string(), text);
         }
     }
 

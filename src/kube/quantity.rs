@@ -1,4 +1,6 @@
 //! Resource quantities: `0.5` and `500m` are one amount, and the server stores one spelling of it.
+//!
+//! This follows `pkg/api/resource/quantity.go` in apimachinery.
 
 use std::fmt;
 use std::str::FromStr;
@@ -40,12 +42,10 @@ impl Quantity {
     /// The text that the server stores for a value.
     pub fn stored(value: &Value) -> Option<String> {
         let quantity = Self::from_value(value).ok()?;
-        Some(
-            value
-                .as_str()
-                .filter(|_| quantity.kept_as_written)
-                .map_or_else(|| quantity.to_string(), |text| text.trim().into()),
-        )
+        match value {
+            Value::String(text) if quantity.kept_as_written => Some(text.trim().into()),
+            _ => Some(quantity.to_string()),
+        }
     }
 
     /// The amount in billionths, for comparing.
@@ -72,76 +72,108 @@ fn number_text(number: &serde_json::Number) -> String {
     }
 }
 
+/// What the letters after a number multiply it by.
+struct QuantitySuffix {
+    notation: Notation,
+    power_of_ten: i64,
+    power_of_1024: usize,
+}
+
+impl QuantitySuffix {
+    fn parse(text: &str) -> Option<Self> {
+        if let Some(step) = DECIMAL.iter().position(|known| *known == text) {
+            return Some(Self {
+                notation: Notation::Decimal,
+                power_of_ten: power_of_ten_at(step),
+                power_of_1024: 0,
+            });
+        }
+        if let Some(step) = BINARY.iter().position(|known| *known == text) {
+            return Some(Self {
+                notation: Notation::Binary,
+                power_of_ten: 0,
+                power_of_1024: step,
+            });
+        }
+        let exponent: i32 = text.strip_prefix(['e', 'E'])?.parse().ok()?;
+        Some(Self {
+            notation: Notation::Exponent,
+            power_of_ten: exponent.into(),
+            power_of_1024: 0,
+        })
+    }
+}
+
+/// The power of ten that is this many thousandfold steps above a billionth.
+fn power_of_ten_at(steps: usize) -> i64 {
+    steps as i64 * 3 - 9
+}
+
+fn split_after_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
 impl FromStr for Quantity {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, &'static str> {
+        if text.is_empty() {
+            return Err(INVALID);
+        }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let split_digits = |text| -> (&str, &str) {
-            str::split_at(text, text.bytes().take_while(u8::is_ascii_digit).count())
+        let (whole, rest) = split_after_digits(unsigned);
+        let (fraction, suffix) = match rest.strip_prefix('.') {
+            Some(after_point) => split_after_digits(after_point),
+            None => ("", rest),
         };
-        let (whole, rest) = split_digits(unsigned);
-        let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let position = |suffixes: &[&str]| {
-            suffixes
-                .iter()
-                .position(|known| *known == suffix)
-                .map(|at| at as i64)
-        };
-        let (notation, power_of_ten, power_of_1024) = match (position(&DECIMAL), position(&BINARY))
-        {
-            _ if text.is_empty() => return Err(INVALID),
-            (Some(step), _) => (Notation::Decimal, step * 3 - 9, 0),
-            (None, Some(step)) => (Notation::Binary, 0, step as u32),
-            (None, None) => {
-                let power = suffix
-                    .strip_prefix(['e', 'E'])
-                    .and_then(|power| power.parse::<i32>().ok());
-                (Notation::Exponent, i64::from(power.ok_or(INVALID)?), 0)
-            }
-        };
+        let suffix = QuantitySuffix::parse(suffix).ok_or(INVALID)?;
         let whole = whole.trim_start_matches('0');
-        let scale = power_of_ten - fraction.len() as i64;
-        let mut nanos = scaled(
-            &[whole, fraction].concat(),
-            1 << (10 * power_of_1024),
-            scale + 9,
-        );
-        let mut notation = notation;
+        let digits = [whole, fraction].concat();
+        let scale = suffix.power_of_ten - fraction.len() as i64;
+
+        let mut nanos = scaled(&digits, 1 << (10 * suffix.power_of_1024), scale + 9);
+        let mut notation = suffix.notation;
         if notation == Notation::Binary {
             nanos = nanos.min(i128::from(i64::MAX) * NANO);
-            notation = if (1..NANO).contains(&nanos) {
-                Notation::Decimal
-            } else {
-                notation
-            };
+            if (1..NANO).contains(&nanos) {
+                notation = Notation::Decimal;
+            }
         }
-        // The server's shortcut, which lets `1.500` go but keeps `+1` and `1.125`.
-        let digits = [whole, fraction].concat();
-        let kept_as_written = !whole.is_empty()
-            && if power_of_1024 > 0 {
-                let is_short = digits.len() + 3 * power_of_1024 as usize <= 14;
-                fraction.is_empty()
-                    && is_short
-                    && digits.parse::<u64>().is_ok_and(|number| number % 8 != 0)
-            } else {
-                digits.len() <= 18 && scale >= -9 && scale % 3 == 0 && !digits.ends_with("000")
-            };
+        // The server's shortcut lets `1.500` go, but keeps `+1` and `1.125`.
+        let looks_canonical = match suffix.notation {
+            Notation::Binary => {
+                fraction.is_empty() && looks_canonical_in_binary(&digits, suffix.power_of_1024)
+            }
+            Notation::Decimal | Notation::Exponent => looks_canonical_in_decimal(&digits, scale),
+        };
         Ok(Self {
             nanos: if text.starts_with('-') { -nanos } else { nanos },
             notation,
-            kept_as_written,
+            kept_as_written: !whole.is_empty() && looks_canonical,
         })
     }
+}
+
+fn looks_canonical_in_binary(digits: &str, power_of_1024: usize) -> bool {
+    let is_short = digits.len() + 3 * power_of_1024 <= 14;
+    is_short && digits.parse::<u64>().is_ok_and(|number| number % 8 != 0)
+}
+
+fn looks_canonical_in_decimal(digits: &str, scale: i64) -> bool {
+    digits.len() <= 18 && scale >= -9 && scale % 3 == 0 && !digits.ends_with("000")
 }
 
 /// `digits * factor * 10^power`, rounded up and saturating.
 fn scaled(digits: &str, factor: i128, power: i64) -> i128 {
     let digits = digits.trim_start_matches('0');
-    let (head, tail) = digits.split_at(digits.len().min(if factor > 1 { 19 } else { 36 }));
-    let mantissa = (head.parse::<i128>().unwrap_or(0)
-        + i128::from(tail.bytes().any(|b| b != b'0')))
-    .saturating_mul(factor);
+    // More digits than these could overflow, so the rest only round up.
+    let most_digits = if factor > 1 { 19 } else { 36 };
+    let (head, tail) = digits.split_at(digits.len().min(most_digits));
+    let mut mantissa: i128 = head.parse().unwrap_or(0);
+    if tail.bytes().any(|b| b != b'0') {
+        mantissa += 1;
+    }
+    let mantissa = mantissa.saturating_mul(factor);
     let power = power + tail.len() as i64;
     let ten_to = 10_i128.saturating_pow(power.unsigned_abs().min(64) as u32);
     if power >= 0 {
@@ -151,38 +183,38 @@ fn scaled(digits: &str, factor: i128, power: i64) -> i128 {
     }
 }
 
+/// Divides by `base` while that is exact, at most `most` times, and gives what is left and how often it divided.
+fn reduce(mut amount: i128, base: i128, most: usize) -> (i128, usize) {
+    let mut steps = 0;
+    while amount % base == 0 && steps < most {
+        amount /= base;
+        steps += 1;
+    }
+    (amount, steps)
+}
+
 impl fmt::Display for Quantity {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reduce = |mut amount: i128, base: i128, most: usize| {
-            let mut steps = 0;
-            while amount % base == 0 && steps < most {
-                (amount, steps) = (amount / base, steps + 1);
-            }
-            (amount, steps)
-        };
         if self.nanos == 0 {
             return out.write_str("0");
         }
-        if self.notation == Notation::Binary
-            && self.nanos % NANO == 0
-            && self.nanos.abs() >= 1024 * NANO
-        {
-            let (amount, steps) = reduce(self.nanos / NANO, 1024, BINARY.len() - 1);
-            return write!(out, "{amount}{}", BINARY[steps]);
-        }
-        match reduce(
-            self.nanos,
-            1000,
-            if self.notation == Notation::Exponent {
-                12
-            } else {
-                DECIMAL.len() - 1
-            },
-        ) {
-            (amount, steps) if self.notation == Notation::Exponent && steps != 3 => {
-                write!(out, "{amount}e{}", steps as i32 * 3 - 9)
+        let is_whole = self.nanos % NANO == 0;
+        match self.notation {
+            Notation::Binary if is_whole && self.nanos.abs() >= 1024 * NANO => {
+                let (amount, steps) = reduce(self.nanos / NANO, 1024, BINARY.len() - 1);
+                write!(out, "{amount}{}", BINARY[steps])
             }
-            (amount, steps) => write!(out, "{amount}{}", DECIMAL[steps]),
+            Notation::Binary | Notation::Decimal => {
+                let (amount, steps) = reduce(self.nanos, 1000, DECIMAL.len() - 1);
+                write!(out, "{amount}{}", DECIMAL[steps])
+            }
+            Notation::Exponent => {
+                let (amount, steps) = reduce(self.nanos, 1000, 12);
+                match power_of_ten_at(steps) {
+                    0 => write!(out, "{amount}"),
+                    power => write!(out, "{amount}e{power}"),
+                }
+            }
         }
     }
 }

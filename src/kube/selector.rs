@@ -27,26 +27,19 @@ impl Selector {
             field
         } else {
             &field["matchLabels"]
+        };
+        let mut requirements = Vec::new();
+        for (key, value) in labels.entries() {
+            requirements.push(Requirement {
+                key: key.clone(),
+                values: Some(vec![value.text().into()]),
+                negated: false,
+            });
         }
-        .entries();
-        let labels = labels.map(|(key, value)| Requirement {
-            key: key.clone(),
-            values: Some(vec![value.text().into()]),
-            negated: false,
-        });
-        let expressions = field["matchExpressions"].items().iter().map(|expression| {
-            let operator = expression["operator"].text();
-            let values = expression["values"]
-                .items()
-                .iter()
-                .map(|value| value.text().into());
-            Requirement {
-                key: expression["key"].text().into(),
-                values: (!matches!(operator, "Exists" | "DoesNotExist")).then(|| values.collect()),
-                negated: matches!(operator, "NotIn" | "DoesNotExist"),
-            }
-        });
-        Self(labels.chain(expressions).collect())
+        for expression in field["matchExpressions"].items() {
+            requirements.push(Requirement::from_expression(expression));
+        }
+        Self(requirements)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -55,20 +48,9 @@ impl Selector {
 
     /// Whether a map of labels or annotations satisfies it.
     pub fn matches(&self, labels: &Value) -> bool {
-        self.0.iter().all(
-            |Requirement {
-                 key,
-                 values,
-                 negated,
-             }| {
-                let counts = |value: &Value| {
-                    values
-                        .as_ref()
-                        .is_none_or(|values| values.iter().any(|it| it == value.text()))
-                };
-                labels.get(key).is_some_and(counts) != *negated
-            },
-        )
+        self.0
+            .iter()
+            .all(|requirement| requirement.is_met_by(labels))
     }
 }
 
@@ -79,55 +61,108 @@ impl FromStr for Selector {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
-        let mut in_set = false;
-        let terms = text.split(|character| {
-            in_set = (in_set || character == '(') && character != ')';
-            character == ',' && !in_set
-        });
-        let term = |term: &str| {
-            requirement(term.trim()).map_err(|cause| format!("invalid selector `{text}`: {cause}"))
-        };
-        terms.map(term).collect::<Result<_, _>>().map(Self)
+        let mut requirements = Vec::new();
+        for term in terms(text) {
+            match Requirement::from_term(term.trim()) {
+                Ok(requirement) => requirements.push(requirement),
+                Err(cause) => return Err(format!("invalid selector `{text}`: {cause}")),
+            }
+        }
+        Ok(Self(requirements))
     }
 }
 
-fn requirement(term: &str) -> Result<Requirement, String> {
-    let (key, values, negated) = if let Some((head, set)) = term.split_once('(') {
-        let values = set
-            .strip_suffix(')')
-            .ok_or("a set of values must end with `)`")?
-            .split(',')
-            .collect();
-        match head.split_whitespace().collect::<Vec<_>>()[..] {
-            [key, operator @ ("in" | "notin")] => (key, Some(values), operator == "notin"),
-            _ => return Err("a set is written `KEY in (A, B)` or `KEY notin (A, B)`".into()),
+/// Splits at each comma that is not inside a set of values.
+fn terms(text: &str) -> Vec<&str> {
+    let mut terms = Vec::new();
+    let mut start = 0;
+    let mut is_in_set = false;
+    for (index, character) in text.char_indices() {
+        match character {
+            '(' => is_in_set = true,
+            ')' => is_in_set = false,
+            ',' if !is_in_set => {
+                terms.push(&text[start..index]);
+                start = index + 1;
+            }
+            _ => {}
         }
-    } else if let Some((key, value)) = term.split_once("!=") {
-        (key, Some(vec![value]), true)
-    } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
-        (key, Some(vec![value]), false)
-    } else {
-        (
-            term.strip_prefix('!').unwrap_or(term),
-            None,
-            term.starts_with('!'),
-        )
-    };
-    let key = key.trim();
-    syntax::qualified_name(key).map_err(|rule| format!("the key `{key}` {rule}"))?;
-    let checked = |value: &str| {
-        syntax::label_value(value.trim())
-            .map(|()| value.trim().to_owned())
-            .map_err(|rule| format!("the value `{value}` {rule}"))
-    };
-    let values = values
-        .map(|values: Vec<&str>| values.into_iter().map(checked).collect())
-        .transpose()?;
-    Ok(Requirement {
-        key: key.into(),
-        values,
-        negated,
-    })
+    }
+    terms.push(&text[start..]);
+    terms
+}
+
+impl Requirement {
+    fn from_expression(expression: &Value) -> Self {
+        let operator = expression["operator"].text();
+        let listed = expression["values"].items().iter();
+        let values = match operator {
+            "Exists" | "DoesNotExist" => None,
+            _ => Some(listed.map(|value| value.text().into()).collect()),
+        };
+        Self {
+            key: expression["key"].text().into(),
+            values,
+            negated: matches!(operator, "NotIn" | "DoesNotExist"),
+        }
+    }
+
+    fn from_term(term: &str) -> Result<Self, String> {
+        if let Some((head, set)) = term.split_once('(') {
+            let set = set
+                .strip_suffix(')')
+                .ok_or("a set of values must end with `)`")?;
+            match head.split_whitespace().collect::<Vec<_>>()[..] {
+                [key, "in"] => Self::one_of(key, set.split(',')),
+                [key, "notin"] => Self::one_of(key, set.split(',')).map(Self::negate),
+                _ => Err("a set is written `KEY in (A, B)` or `KEY notin (A, B)`".into()),
+            }
+        } else if let Some((key, value)) = term.split_once("!=") {
+            Self::one_of(key, [value]).map(Self::negate)
+        } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
+            Self::one_of(key, [value])
+        } else if let Some(key) = term.strip_prefix('!') {
+            Self::exists(key).map(Self::negate)
+        } else {
+            Self::exists(term)
+        }
+    }
+
+    fn exists(key: &str) -> Result<Self, String> {
+        let key = key.trim();
+        syntax::qualified_name(key).map_err(|rule| format!("the key `{key}` {rule}"))?;
+        Ok(Self {
+            key: key.into(),
+            values: None,
+            negated: false,
+        })
+    }
+
+    fn one_of<'t>(key: &str, written: impl IntoIterator<Item = &'t str>) -> Result<Self, String> {
+        let mut requirement = Self::exists(key)?;
+        let mut values = Vec::new();
+        for value in written {
+            syntax::label_value(value.trim())
+                .map_err(|rule| format!("the value `{value}` {rule}"))?;
+            values.push(value.trim().to_owned());
+        }
+        requirement.values = Some(values);
+        Ok(requirement)
+    }
+
+    fn negate(mut self) -> Self {
+        self.negated = !self.negated;
+        self
+    }
+
+    fn is_met_by(&self, labels: &Value) -> bool {
+        let is_present = match (labels.get(&self.key), &self.values) {
+            (Some(label), Some(values)) => values.iter().any(|value| value == label.text()),
+            (Some(_), None) => true,
+            (None, _) => false,
+        };
+        is_present != self.negated
+    }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 pub type Verdict = Result<(), &'static str>;
 
+/// Whether the text starts and ends with edge characters, and has only those and `inner` ones between.
 fn is_word(text: &str, is_edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
     bytes.first().is_some_and(is_edge)
@@ -49,13 +50,14 @@ pub fn dns_subdomain(text: &str) -> Verdict {
 
 /// Label keys. Annotation keys are the same once lower-cased.
 pub fn qualified_name(text: &str) -> Verdict {
-    let (prefix, name) = text
-        .split_once('/')
-        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
-    require(
-        prefix.is_none_or(|prefix| dns_subdomain(prefix).is_ok()),
-        "must have a lower-case DNS name before its `/`",
-    )?;
+    let name = match text.split_once('/') {
+        Some((prefix, name)) => {
+            let rule = "must have a lower-case DNS name before its `/`";
+            require(dns_subdomain(prefix).is_ok(), rule)?;
+            name
+        }
+        None => text,
+    };
     require(!name.is_empty(), "must have a name")?;
     label_value(name)
 }
@@ -72,13 +74,9 @@ pub fn label_value(text: &str) -> Verdict {
 /// The keys of ConfigMaps and Secrets.
 pub fn config_key(text: &str) -> Verdict {
     require(text.len() <= 253, "must be at most 253 characters")?;
-    require(
-        !text.is_empty()
-            && text
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)),
-        "must be letters, digits, `-`, `_` and `.`",
-    )?;
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    let holds = !text.is_empty() && text.bytes().all(is_allowed);
+    require(holds, "must be letters, digits, `-`, `_` and `.`")?;
     require(
         text != "." && !text.starts_with(".."),
         "must not be `.` or start with `..`",

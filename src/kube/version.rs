@@ -1,4 +1,4 @@
-//! A Kubernetes release.
+//! The version number of a Kubernetes release.
 
 use std::fmt;
 use std::str::FromStr;
@@ -32,16 +32,19 @@ impl FromStr for KubeVersion {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let minor = text
-            .strip_prefix('v')
-            .unwrap_or(text)
-            .strip_prefix("1.")
-            .and_then(|rest| rest.split(['.', '-', '+']).next());
-        let minor = minor.and_then(|minor| minor.parse().ok());
-        minor.map(Self).ok_or_else(|| {
-            format!("`{text}` is not a Kubernetes version such as 1.34 or v1.29.4-eks-1a2b")
-        })
+        match minor_number(text) {
+            Some(minor) => Ok(Self(minor)),
+            None => Err(format!(
+                "`{text}` is not a Kubernetes version such as 1.34 or v1.29.4-eks-1a2b"
+            )),
+        }
     }
+}
+
+fn minor_number(version: &str) -> Option<u16> {
+    let version = version.strip_prefix('v').unwrap_or(version);
+    let from_minor = version.strip_prefix("1.")?;
+    from_minor.split(['.', '-', '+']).next()?.parse().ok()
 }
 
 #[cfg(test)]

@@ -238,10 +238,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::schema::shape_named;
+    use crate::schema::Release;
 
     fn tree(value: &Value, type_name: &str) -> Value {
-        FieldSet::tree_of(value, &shape_named(type_name))
+        FieldSet::tree_of(value, Release::default().shape_named(type_name))
     }
 
     #[test]
@@ -272,8 +272,9 @@ mod tests {
         assert_eq!(owned, json!({"f:claimRef": {"f:name": {}}}));
 
         let live = json!({"claimRef": {"name": "media", "uid": "1"}});
-        let shape = shape_named("core.v1.PersistentVolumeSpec");
-        let held = extract(&live, &FieldSet::from_iter([&owned]), &shape);
+        let release = Release::default();
+        let shape = release.shape_named("core.v1.PersistentVolumeSpec");
+        let held = extract(&live, &FieldSet::from_iter([&owned]), shape);
         assert_eq!(held, json!({"claimRef": reference}));
     }
 }

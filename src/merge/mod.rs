@@ -17,7 +17,8 @@ pub use strategic::strategic_merge;
 /// Applies an RFC 7386 merge patch. Unlike `json_patch::merge`, it keeps the order of the remaining keys.
 pub fn merge_patch(target: &mut Value, patch: &Value) {
     let Value::Object(changes) = patch else {
-        return target.clone_from(patch);
+        target.clone_from(patch);
+        return;
     };
     if !target.is_object() {
         *target = Value::Object(serde_json::Map::new());

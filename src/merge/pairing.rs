@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::{Layout, item_key};
+use super::fields::{Layout, item_key};
 use crate::schema::Shape;
 
 /// What tells a list's items apart: the schema's keys, or else a `name` that each has. `None` if nothing does.
@@ -12,20 +12,19 @@ pub fn item_names(items: &[Value], shape: &Shape) -> Option<Vec<String>> {
         Layout::Atomic => Layout::Keyed(vec!["name".to_owned()].into()),
         keyed => keyed,
     };
-    let mut seen: HashMap<String, usize> = HashMap::default();
-    let name = |item: &Value| {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    let mut names = Vec::with_capacity(items.len());
+    for item in items {
         let key = item_key(item, &layout, shape.item())?;
-        let earlier = *seen
-            .entry(key.clone())
-            .and_modify(|count| *count += 1)
-            .or_default();
-        Some(if earlier == 0 {
-            key
-        } else {
-            format!("{key}#{earlier}")
-        })
-    };
-    items.iter().map(name).collect()
+        let earlier = counts.entry(key.clone()).or_default();
+        // Items that share a key are numbered from the second on.
+        names.push(match *earlier {
+            0 => key,
+            number => format!("{key}#{number}"),
+        });
+        *earlier += 1;
+    }
+    Some(names)
 }
 
 /// For each of `items`, the place of the same item in `others`: by name if they have one, else by position.

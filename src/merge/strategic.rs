@@ -1,4 +1,6 @@
 //! Applies a strategic merge patch, with its directives and its ordering of list items.
+//!
+//! This follows `pkg/util/strategicpatch/patch.go` in apimachinery.
 
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
@@ -9,7 +11,7 @@ use crate::schema::{ListKind, Shape};
 
 pub(super) const DIRECTIVE: &str = "$patch";
 pub(super) const ORDER: &str = "$setElementOrder/";
-const DELETE_VALUES: &str = "$deleteFromPrimitiveList/";
+pub(super) const DELETE_VALUES: &str = "$deleteFromPrimitiveList/";
 const RETAIN_KEYS: &str = "$retainKeys";
 
 /// Lists of a custom resource merge by their schema's keys, and are replaced where it has none.
@@ -28,8 +30,11 @@ fn merge(
 ) -> Result<(), String> {
     match patch {
         Value::Object(changes) => {
-            let (mut map, directive) = (as_map(target.take()), patch[DIRECTIVE].as_str());
-            match directive {
+            let mut map = match target.take() {
+                Value::Object(map) => map,
+                _ => Map::new(),
+            };
+            match patch[DIRECTIVE].as_str() {
                 None | Some("merge") => merge_map(&mut map, changes, shape, trail)?,
                 Some("replace") => {
                     map.clear();
@@ -37,49 +42,38 @@ fn merge(
                 }
                 Some("delete") => map.clear(),
                 Some(other) => {
-                    return Err(fault(
-                        trail,
-                        &format!("`{other}` is not `merge`, `replace` or `delete`"),
-                    ));
+                    let cause = format!("`{other}` is not `merge`, `replace` or `delete`");
+                    return Err(fault(trail, &cause));
                 }
             }
             *target = Value::Object(map);
         }
-        // With nothing to merge into, items that share a merge key all stay.
-        Value::Array(changes)
-            if target.is_null() && changes.iter().all(|change| change[DIRECTIVE].is_null()) =>
-        {
-            let keys = patch_keys(shape).unwrap_or_default();
-            let item = |(index, change): (usize, &Value)| {
-                let mut item = Value::Null;
-                check_key(change, keys, &trail.index(index))?;
-                merge(&mut item, change, shape.item(), &trail.index(index)).map(|()| item)
-            };
-            *target = changes
-                .iter()
-                .enumerate()
-                .map(item)
-                .collect::<Result<_, _>>()?;
-        }
         Value::Array(changes) => {
-            let existing = if let Value::Array(items) = target.take() {
-                items
-            } else {
-                Vec::new()
+            let has_directives = changes.iter().any(|change| !change[DIRECTIVE].is_null());
+            let items = match target.take() {
+                Value::Null if !has_directives => new_list(changes, shape, trail)?,
+                Value::Array(existing) => merge_list(existing, changes, None, shape, trail)?,
+                _ => merge_list(Vec::new(), changes, None, shape, trail)?,
             };
-            *target = Value::Array(merge_list(existing, changes, None, shape, trail)?);
+            *target = Value::Array(items);
         }
         scalar => target.clone_from(scalar),
     }
     Ok(())
 }
 
-fn as_map(value: Value) -> Map {
-    if let Value::Object(map) = value {
-        map
-    } else {
-        Map::new()
+/// With nothing to merge into, items that share a merge key all stay.
+fn new_list(changes: &[Value], shape: &Shape, trail: &Trail<'_>) -> Result<Vec<Value>, String> {
+    let keys = patch_keys(shape).unwrap_or_default();
+    let mut items = Vec::with_capacity(changes.len());
+    for (index, change) in changes.iter().enumerate() {
+        let trail = trail.index(index);
+        check_key(change, keys, &trail)?;
+        let mut item = Value::Null;
+        merge(&mut item, change, shape.item(), &trail)?;
+        items.push(item);
     }
+    Ok(items)
 }
 
 fn fault(trail: &Trail<'_>, cause: &str) -> String {
@@ -95,39 +89,30 @@ fn merge_map(map: &mut Map, changes: &Map, shape: &Shape, trail: &Trail<'_>) -> 
     if let Some(retained) = changes.get(RETAIN_KEYS) {
         map.retain(|key, _| retained.items().iter().any(|kept| kept == key));
     }
-    for (key, change) in changes
-        .iter()
-        .filter(|(key, _)| !matches!(key.as_str(), DIRECTIVE | RETAIN_KEYS))
-    {
+    for (key, change) in changes {
+        if key == DIRECTIVE || key == RETAIN_KEYS {
+            continue;
+        }
         if let Some(list) = key.strip_prefix(DELETE_VALUES) {
             if let Some(Value::Array(items)) = map.get_mut(list) {
                 items.retain(|item| !change.items().contains(item));
             }
         } else if let Some(list) = key.strip_prefix(ORDER) {
-            let existing = map
-                .get(list)
-                .map(|items| items.items().to_vec())
-                .unwrap_or_default();
+            let existing = map.get(list).map_or(&[][..], Value::items).to_vec();
             let additions = changes.get(list).map_or(&[][..], Value::items);
-            let merged = merge_list(
-                existing,
-                additions,
-                Some(change.items()),
-                shape.child(list),
-                &trail.key(list),
-            )?;
+            let order = Some(change.items());
+            let trail = trail.key(list);
+            let merged = merge_list(existing, additions, order, shape.child(list), &trail)?;
             if map.contains_key(list) || !merged.is_empty() {
                 map.insert(list.to_owned(), merged.into());
             }
-        } else if change.is_null() || change[DIRECTIVE] == "delete" {
+        } else if change.is_null() || is_deletion(change) {
             map.shift_remove(key);
-        } else if !(change.is_array() && changes.contains_key(&format!("{ORDER}{key}"))) {
+        } else if change.is_array() && changes.contains_key(&format!("{ORDER}{key}")) {
+            // This list is merged together with its order, above.
+        } else {
             let child = map.entry(key).or_insert(Value::Null);
-            if shape
-                .object()
-                .and_then(|object| object.fields.get(key))
-                .is_some_and(|field| field.patch_replaces)
-            {
+            if shape.field(key).is_some_and(|field| field.patch_replaces) {
                 *child = Value::Null;
             }
             merge(child, change, shape.child(key), &trail.key(key))?;
@@ -136,13 +121,19 @@ fn merge_map(map: &mut Map, changes: &Map, shape: &Shape, trail: &Trail<'_>) -> 
     Ok(())
 }
 
+fn is_deletion(change: &Value) -> bool {
+    change[DIRECTIVE] == "delete"
+}
+
+/// An item that holds nothing but this directive asks for its whole list to be replaced.
+fn is_replace_marker(change: &Value) -> bool {
+    change[DIRECTIVE] == "replace" && change.entries().count() == 1
+}
+
 /// The fields that identify an item in a patch: none for a list of scalars. `None` if the list is replaced whole.
 pub(super) fn patch_keys(shape: &Shape) -> Option<&[String]> {
     let list = shape.list()?;
-    let is_builtin = list
-        .items
-        .object()
-        .is_some_and(|item| !item.name.is_empty());
+    let is_builtin = list.items.object().is_some_and(|item| item.is_builtin());
     match &list.kind {
         _ if list.patch_merges => Some(list.patch_key.as_slice()),
         ListKind::Map(keys) if !is_builtin => Some(keys),
@@ -159,13 +150,13 @@ pub(super) fn patch_identity(item: &Value, keys: &[String]) -> String {
 }
 
 fn check_key(item: &Value, keys: &[String], trail: &Trail<'_>) -> Result<(), String> {
-    let missing = keys.first().filter(|key| item[key].is_null());
-    missing.map_or(Ok(()), |key| {
-        Err(fault(
-            trail,
-            &format!("this list merges by `{key}`, which the item lacks"),
-        ))
-    })
+    match keys.first() {
+        Some(key) if item[key].is_null() => {
+            let cause = format!("this list merges by `{key}`, which the item lacks");
+            Err(fault(trail, &cause))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn merge_list(
@@ -175,75 +166,72 @@ fn merge_list(
     shape: &Shape,
     trail: &Trail<'_>,
 ) -> Result<Vec<Value>, String> {
-    let is_replace_marker =
-        |change: &Value| change[DIRECTIVE] == "replace" && change.entries().count() == 1;
-    let Some(keys) = patch_keys(shape).filter(|_| !changes.iter().any(is_replace_marker)) else {
-        if changes.iter().any(|change| change[DIRECTIVE] == "delete") {
-            return Err(fault(
-                trail,
-                "this list has no merge key, so `$patch: delete` cannot name an item; use a JSON patch",
-            ));
-        }
-        let kept = changes
-            .iter()
-            .filter(|change| !is_replace_marker(change))
-            .cloned();
-        return Ok(if changes.is_empty() && order.is_some() {
-            items
-        } else {
-            kept.collect()
-        });
+    let keys = match patch_keys(shape) {
+        Some(keys) if !changes.iter().any(is_replace_marker) => keys,
+        _ if changes.is_empty() && order.is_some() => return Ok(items),
+        _ => return replacement_list(changes, trail),
     };
     let identity = |item: &Value| patch_identity(item, keys);
-    let deleted: HashSet<String> = changes
-        .iter()
-        .filter(|change| change[DIRECTIVE] == "delete")
-        .map(identity)
-        .collect();
+    let deletions = changes.iter().filter(|change| is_deletion(change));
+    let deleted: HashSet<String> = deletions.map(identity).collect();
     items.retain(|item| !deleted.contains(&identity(item)));
+
     let existing = items.len();
-    let mut places: HashMap<String, usize> = items
-        .iter()
-        .enumerate()
-        .rev()
-        .map(|(at, item)| (identity(item), at))
-        .collect();
+    let mut positions: HashMap<String, usize> = HashMap::default();
+    for (position, item) in items.iter().enumerate() {
+        positions.entry(identity(item)).or_insert(position);
+    }
     for (index, change) in changes.iter().enumerate() {
-        check_key(change, keys, &trail.index(index))?;
-        if change[DIRECTIVE] != "delete" {
-            let place = *places.entry(identity(change)).or_insert_with(|| {
-                items.push(Value::Null);
-                items.len() - 1
-            });
-            merge(&mut items[place], change, shape.item(), &trail.index(index))?;
+        let trail = trail.index(index);
+        check_key(change, keys, &trail)?;
+        if is_deletion(change) {
+            continue;
+        }
+        let position = *positions.entry(identity(change)).or_insert(items.len());
+        if position == items.len() {
+            items.push(Value::Null);
+        }
+        merge(&mut items[position], change, shape.item(), &trail)?;
+    }
+
+    let mut named = Vec::new();
+    for change in order.unwrap_or(changes) {
+        if let Some(position) = positions.remove(&identity(change)) {
+            named.push(position);
         }
     }
-    let named = order
-        .unwrap_or(changes)
-        .iter()
-        .filter_map(|change| places.remove(&identity(change)))
-        .collect();
-    Ok(arrange(items, existing, named))
+    Ok(arrange(items, existing, &named))
+}
+
+fn replacement_list(changes: &[Value], trail: &Trail<'_>) -> Result<Vec<Value>, String> {
+    if changes.iter().any(is_deletion) {
+        let cause =
+            "this list has no merge key, so `$patch: delete` cannot name an item; use a JSON patch";
+        return Err(fault(trail, cause));
+    }
+    let items = changes.iter().filter(|change| !is_replace_marker(change));
+    Ok(items.cloned().collect())
 }
 
 /// The items at `named` come in that order. Each other one stays before the first of them that it stood before.
-fn arrange(mut items: Vec<Value>, existing: usize, named: Vec<usize>) -> Vec<Value> {
+///
+/// The first `existing` items were there before the patch, and only those stood anywhere.
+fn arrange(mut items: Vec<Value>, existing: usize, named: &[usize]) -> Vec<Value> {
     let is_named: HashSet<usize> = named.iter().copied().collect();
     let mut others = (0..items.len())
-        .filter(|place| !is_named.contains(place))
+        .filter(|position| !is_named.contains(position))
         .peekable();
-    let mut order = Vec::with_capacity(items.len());
-    for place in named {
-        order.extend(std::iter::from_fn(|| {
-            others.next_if(|other| place < existing && *other < place)
-        }));
-        order.push(place);
+    let mut arranged = Vec::with_capacity(items.len());
+    for &position in named {
+        while let Some(other) = others.next_if(|other| position < existing && *other < position) {
+            arranged.push(items[other].take());
+        }
+        arranged.push(items[position].take());
     }
-    order
-        .into_iter()
-        .chain(others)
-        .map(|place| items[place].take())
-        .collect()
+    for other in others {
+        arranged.push(items[other].take());
+    }
+    arranged
 }
 
 #[cfg(test)]
@@ -251,10 +239,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::schema::shape_named;
+    use crate::schema::Release;
 
     fn patched(mut pod: Value, patch: Value) -> Result<Value, String> {
-        strategic_merge(&mut pod, &patch, &shape_named("core.v1.PodSpec")).map(|()| pod)
+        let release = Release::default();
+        strategic_merge(&mut pod, &patch, release.shape_named("core.v1.PodSpec"))?;
+        Ok(pod)
     }
 
     #[test]

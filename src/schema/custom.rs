@@ -1,15 +1,51 @@
 //! A kind that a CRD defines, in either version of the CRD API.
 
-use std::sync::OnceLock;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::{Resource, Scope, Shape};
+use super::openapi::{Patterns, Schema};
+use super::scope::Scope;
+use super::shape::Shape;
 use crate::object::{Object, ValueExt};
+use crate::path::Segment;
+
+/// A CRD as a catalogue holds it. It is not copied, since a dump has many large ones that nothing uses.
+#[derive(Debug)]
+pub enum Crd<'o> {
+    Borrowed(&'o Object),
+    Shared(Arc<Object>),
+}
+
+impl<'o> From<&'o Object> for Crd<'o> {
+    fn from(object: &'o Object) -> Self {
+        Self::Borrowed(object)
+    }
+}
+
+impl From<Arc<Object>> for Crd<'_> {
+    fn from(object: Arc<Object>) -> Self {
+        Self::Shared(object)
+    }
+}
+
+impl Deref for Crd<'_> {
+    type Target = Object;
+
+    fn deref(&self) -> &Object {
+        match self {
+            Self::Borrowed(object) => object,
+            Self::Shared(object) => object,
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct CustomKind<'o> {
-    crd: &'o Object,
+    pub(super) crd: Crd<'o>,
+    kind: String,
+    scope: Scope,
     versions: Vec<CustomVersion>,
 }
 
@@ -19,55 +55,68 @@ pub struct CustomVersion {
     pub served: bool,
     /// Its place in `spec.versions`; `None` for v1beta1's lone `spec.version`.
     index: Option<usize>,
-    shape: OnceLock<Shape>,
+    compiled: OnceLock<Box<CompiledVersion>>,
+}
+
+/// All that one version of a CRD says about its resources.
+#[derive(Debug)]
+pub struct CompiledVersion {
+    pub served: bool,
+    /// `None` if the version has no `openAPIV3Schema`.
+    pub schema: Option<Schema>,
+    /// The field that the scale subresource reads its replicas from, such as `spec.replicas`.
+    pub replicas_path: Option<String>,
+    pub(super) shape: Shape,
+    pub(super) has_status: bool,
+    pub(super) index: Option<usize>,
 }
 
 impl<'o> CustomKind<'o> {
-    pub(super) fn new(crd: &'o Object) -> Self {
+    pub(super) fn new(crd: Crd<'o>) -> Self {
         let spec = &crd.body()["spec"];
-        let version = |name: &Value, served, index| CustomVersion {
-            name: name.text().into(),
-            served,
-            index,
-            shape: OnceLock::new(),
-        };
-        let versions = match spec["versions"].items() {
-            [] => vec![version(&spec["version"], true, None)],
-            listed => listed
-                .iter()
-                .enumerate()
-                .map(|(at, it)| version(&it["name"], it["served"] == true, Some(at)))
-                .collect(),
-        };
-        Self { crd, versions }
+        let mut versions = Vec::new();
+        for (index, version) in spec["versions"].items().iter().enumerate() {
+            versions.push(CustomVersion {
+                name: version["name"].text().into(),
+                served: version["served"] == true,
+                index: Some(index),
+                compiled: OnceLock::new(),
+            });
+        }
+        if versions.is_empty() {
+            versions.push(CustomVersion {
+                name: spec["version"].text().into(),
+                served: true,
+                index: None,
+                compiled: OnceLock::new(),
+            });
+        }
+        Self {
+            kind: spec.at("names.kind").text().into(),
+            scope: Scope::named(spec["scope"].text()),
+            versions,
+            crd,
+        }
     }
 
-    pub fn crd(&self) -> &'o Object {
-        self.crd
+    pub fn crd(&self) -> &Object {
+        &self.crd
     }
 
-    fn spec(&self) -> &'o Value {
-        &self.crd.body()["spec"]
+    pub fn group(&self) -> &str {
+        self.crd.body().at("spec.group").text()
     }
 
-    pub fn group(&self) -> &'o str {
-        self.spec()["group"].text()
+    pub fn kind(&self) -> &str {
+        &self.kind
     }
 
-    pub fn kind(&self) -> &'o str {
-        self.spec().at("names.kind").text()
-    }
-
-    pub fn plural(&self) -> &'o str {
-        self.spec().at("names.plural").text()
+    pub fn plural(&self) -> &str {
+        self.crd.body().at("spec.names.plural").text()
     }
 
     pub fn scope(&self) -> Scope {
-        if self.spec()["scope"] == "Cluster" {
-            Scope::Cluster
-        } else {
-            Scope::Namespaced
-        }
+        self.scope
     }
 
     pub fn versions(&self) -> &[CustomVersion] {
@@ -76,41 +125,79 @@ impl<'o> CustomKind<'o> {
 
     /// Whether its versions differ in name only, so that no webhook stands between them.
     pub fn converts_by_renaming(&self) -> bool {
-        self.spec().at("conversion.strategy") != "Webhook"
+        self.crd.body().at("spec.conversion.strategy") != "Webhook"
     }
 
-    /// A version's `openAPIV3Schema` as written; null if it has none.
-    pub fn schema(&self, version: &CustomVersion) -> &'o Value {
-        &self.setting(version, "schema", "validation")["openAPIV3Schema"]
-    }
-
-    /// v1beta1 may give a setting once for all versions.
-    fn setting(&self, version: &CustomVersion, own: &str, shared: &str) -> &'o Value {
-        let own = version
-            .index
-            .map(|index| &self.spec()["versions"][index][own]);
-        own.filter(|setting| !setting.is_null())
-            .unwrap_or(&self.spec()[shared])
-    }
-
-    fn prunes(&self) -> bool {
-        !self.spec()["preserveUnknownFields"]
-            .as_bool()
-            .unwrap_or(self.crd.version() == "v1beta1")
-    }
-
-    pub(super) fn resource(&self, name: &str) -> Option<Resource<'_>> {
+    /// `None` if the CRD does not list the version.
+    pub(super) fn compiled(
+        &self,
+        name: &str,
+        object_meta: &Shape,
+        patterns: &Patterns,
+    ) -> Option<&CompiledVersion> {
         let version = self.versions.iter().find(|version| version.name == name)?;
-        let shape = version.shape.get_or_init(|| match self.schema(version) {
-            schema if schema.is_object() && self.prunes() => Shape::of_custom_resource(schema),
-            _ => Shape::of_open_resource(),
-        });
-        let has_status =
-            self.setting(version, "subresources", "subresources")["status"].is_object();
-        Some(Resource {
-            shape,
-            has_status,
-            custom: Some(version),
-        })
+        let compile = || {
+            Box::new(CompiledVersion::of(
+                &self.crd,
+                version,
+                object_meta,
+                patterns,
+            ))
+        };
+        Some(version.compiled.get_or_init(compile))
     }
+}
+
+impl CompiledVersion {
+    fn of(crd: &Object, version: &CustomVersion, object_meta: &Shape, patterns: &Patterns) -> Self {
+        let written = written_schema(crd, version.index);
+        let schema = (!written.is_null()).then(|| Schema::compile(written, patterns));
+        let shape = match &schema {
+            Some(schema) if written.is_object() && prunes(crd) => {
+                Shape::of_custom_resource(schema, object_meta)
+            }
+            _ => Shape::of_open_resource(object_meta),
+        };
+        let own_subresources = &listed_version(crd, version.index)["subresources"];
+        let subresources = own_or_shared(own_subresources, crd.body().at("spec.subresources"));
+        let replicas_path = own_subresources.at("scale.specReplicasPath").text();
+        Self {
+            served: version.served,
+            schema,
+            replicas_path: replicas_path.strip_prefix('.').map(str::to_owned),
+            shape,
+            has_status: subresources["status"].is_object(),
+            index: version.index,
+        }
+    }
+
+    /// Whether a `self == oldSelf` rule forbids the change at `path` between two states of a resource.
+    pub fn pins(&self, path: &[Segment], old: &Value, new: &Value) -> bool {
+        self.schema
+            .as_ref()
+            .is_some_and(|schema| schema.pins(path, old, new))
+    }
+}
+
+fn listed_version(crd: &Object, index: Option<usize>) -> &Value {
+    match index {
+        Some(index) => &crd.body().at("spec.versions")[index],
+        None => &Value::Null,
+    }
+}
+
+/// v1beta1 may give a setting once for all versions.
+fn own_or_shared<'v>(own: &'v Value, shared: &'v Value) -> &'v Value {
+    if own.is_null() { shared } else { own }
+}
+
+/// A version's `openAPIV3Schema`; null if it has none.
+pub(super) fn written_schema(crd: &Object, index: Option<usize>) -> &Value {
+    let own = &listed_version(crd, index)["schema"];
+    &own_or_shared(own, crd.body().at("spec.validation"))["openAPIV3Schema"]
+}
+
+fn prunes(crd: &Object) -> bool {
+    let preserves = crd.body().at("spec.preserveUnknownFields").as_bool();
+    !preserves.unwrap_or(crd.version() == "v1beta1")
 }

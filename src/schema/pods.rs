@@ -1,15 +1,18 @@
 //! Where each workload kind keeps its pod, and which ConfigMaps and Secrets a pod uses.
 
+use serde_json::Value;
+
 use super::lifecycle;
+pub use super::transitional::{Target, Workload};
+use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Trail, visit_route};
 
 pub const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 
 #[derive(Debug)]
-pub struct Workload {
-    group: &'static str,
-    kind: &'static str,
+pub struct WorkloadKind {
+    kind: GroupKind<'static>,
     /// The path of the pod's `metadata` and `spec`; empty for a Pod.
     pub template: &'static str,
     /// The path of the selector that the template must match, if the kind has one.
@@ -18,105 +21,90 @@ pub struct Workload {
     pub rolls: bool,
 }
 
-const fn row(
-    group: &'static str,
-    kind: &'static str,
-    template: &'static str,
-    selector: Option<&'static str>,
-    rolls: bool,
-) -> Workload {
-    Workload {
-        group,
-        kind,
-        template,
-        selector,
-        rolls,
-    }
-}
-
-const WORKLOADS: &[Workload] = &[
-    row(
-        "apps",
-        "Deployment",
-        "spec.template",
-        Some("spec.selector"),
-        true,
-    ),
-    row(
-        "apps",
-        "StatefulSet",
-        "spec.template",
-        Some("spec.selector"),
-        true,
-    ),
-    row(
-        "apps",
-        "DaemonSet",
-        "spec.template",
-        Some("spec.selector"),
-        true,
-    ),
-    row(
-        "apps",
-        "ReplicaSet",
-        "spec.template",
-        Some("spec.selector"),
-        false,
-    ),
-    row(
-        "",
-        "ReplicationController",
-        "spec.template",
-        Some("spec.selector"),
-        false,
-    ),
-    row(
-        "batch",
-        "Job",
-        "spec.template",
-        Some("spec.selector"),
-        false,
-    ),
-    row(
-        "batch",
-        "CronJob",
-        "spec.jobTemplate.spec.template",
-        Some("spec.jobTemplate.spec.selector"),
-        false,
-    ),
-    row("", "PodTemplate", "template", None, false),
-    row("", "Pod", "", None, false),
-    row(
-        "argoproj.io",
-        "Rollout",
-        "spec.template",
-        Some("spec.selector"),
-        true,
-    ),
-    row(
-        "apps.openshift.io",
-        "DeploymentConfig",
-        "spec.template",
-        Some("spec.selector"),
-        true,
-    ),
+const WORKLOADS: &[WorkloadKind] = &[
+    WorkloadKind {
+        kind: GroupKind::new("apps", "Deployment"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: true,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("apps", "StatefulSet"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: true,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("apps", "DaemonSet"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: true,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("apps", "ReplicaSet"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: false,
+    },
+    WorkloadKind {
+        kind: GroupKind::core("ReplicationController"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: false,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("batch", "Job"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: false,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("batch", "CronJob"),
+        template: "spec.jobTemplate.spec.template",
+        selector: Some("spec.jobTemplate.spec.selector"),
+        rolls: false,
+    },
+    WorkloadKind {
+        kind: GroupKind::core("PodTemplate"),
+        template: "template",
+        selector: None,
+        rolls: false,
+    },
+    WorkloadKind {
+        kind: GroupKind::core("Pod"),
+        template: "",
+        selector: None,
+        rolls: false,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("argoproj.io", "Rollout"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: true,
+    },
+    WorkloadKind {
+        kind: GroupKind::new("apps.openshift.io", "DeploymentConfig"),
+        template: "spec.template",
+        selector: Some("spec.selector"),
+        rolls: true,
+    },
 ];
 
 /// The row for an object that runs pods, in any API version of its kind.
-pub fn workload(object: &Object) -> Option<&'static Workload> {
-    let kind = object.kind();
-    WORKLOADS
-        .iter()
-        .find(|row| row.kind == kind && row.group == lifecycle::current_group(object.group(), kind))
+pub fn workload(object: &Object) -> Option<&'static WorkloadKind> {
+    let GroupKind { group, kind } = GroupKind::of(object);
+    let current = GroupKind::new(lifecycle::current_group(group, kind), kind);
+    WORKLOADS.iter().find(|row| row.kind == current)
 }
 
+/// The two kinds that a pod reads its configuration from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Target {
+pub enum ConfigKind {
     ConfigMap,
     Secret,
 }
 
-impl Target {
+impl ConfigKind {
     pub fn kind(self) -> &'static str {
         match self {
             Self::ConfigMap => "ConfigMap",
@@ -136,7 +124,7 @@ pub enum Usage {
 /// One place where a pod names a ConfigMap or Secret.
 #[derive(Debug)]
 pub struct Reference<'o> {
-    pub target: Target,
+    pub target: ConfigKind,
     pub name: &'o str,
     /// The keys that it asks for; empty if it takes whatever is there.
     pub keys: Vec<&'o str>,
@@ -146,53 +134,81 @@ pub struct Reference<'o> {
     pub path: FieldPath,
 }
 
-/// Routes below a pod spec, where `*` is every list item; each ends at the field that holds the name.
-const POD_ROUTES: &[(&str, Target, Usage)] = &[
-    ("volumes.*.configMap.name", Target::ConfigMap, Usage::Volume),
-    ("volumes.*.secret.secretName", Target::Secret, Usage::Volume),
-    (
-        "volumes.*.projected.sources.*.configMap.name",
-        Target::ConfigMap,
-        Usage::Volume,
-    ),
-    (
-        "volumes.*.projected.sources.*.secret.name",
-        Target::Secret,
-        Usage::Volume,
-    ),
-    (
-        "volumes.*.csi.nodePublishSecretRef.name",
-        Target::Secret,
-        Usage::Credentials,
-    ),
-    (
-        "imagePullSecrets.*.name",
-        Target::Secret,
-        Usage::Credentials,
-    ),
+/// Where a pod may name a ConfigMap or Secret.
+struct ReferenceRoute {
+    /// The route to the struct that holds the name, where `*` is every list item.
+    holder: &'static str,
+    name_field: &'static str,
+    target: ConfigKind,
+    usage: Usage,
+}
+
+/// These start at a pod spec.
+const POD_ROUTES: &[ReferenceRoute] = &[
+    ReferenceRoute {
+        holder: "volumes.*.configMap",
+        name_field: "name",
+        target: ConfigKind::ConfigMap,
+        usage: Usage::Volume,
+    },
+    ReferenceRoute {
+        holder: "volumes.*.secret",
+        name_field: "secretName",
+        target: ConfigKind::Secret,
+        usage: Usage::Volume,
+    },
+    ReferenceRoute {
+        holder: "volumes.*.projected.sources.*.configMap",
+        name_field: "name",
+        target: ConfigKind::ConfigMap,
+        usage: Usage::Volume,
+    },
+    ReferenceRoute {
+        holder: "volumes.*.projected.sources.*.secret",
+        name_field: "name",
+        target: ConfigKind::Secret,
+        usage: Usage::Volume,
+    },
+    ReferenceRoute {
+        holder: "volumes.*.csi.nodePublishSecretRef",
+        name_field: "name",
+        target: ConfigKind::Secret,
+        usage: Usage::Credentials,
+    },
+    ReferenceRoute {
+        holder: "imagePullSecrets.*",
+        name_field: "name",
+        target: ConfigKind::Secret,
+        usage: Usage::Credentials,
+    },
 ];
 
-const CONTAINER_ROUTES: &[(&str, Target, Usage)] = &[
-    (
-        "*.env.*.valueFrom.configMapKeyRef.name",
-        Target::ConfigMap,
-        Usage::Environment,
-    ),
-    (
-        "*.env.*.valueFrom.secretKeyRef.name",
-        Target::Secret,
-        Usage::Environment,
-    ),
-    (
-        "*.envFrom.*.configMapRef.name",
-        Target::ConfigMap,
-        Usage::Environment,
-    ),
-    (
-        "*.envFrom.*.secretRef.name",
-        Target::Secret,
-        Usage::Environment,
-    ),
+/// These start at a list of containers.
+const CONTAINER_ROUTES: &[ReferenceRoute] = &[
+    ReferenceRoute {
+        holder: "*.env.*.valueFrom.configMapKeyRef",
+        name_field: "name",
+        target: ConfigKind::ConfigMap,
+        usage: Usage::Environment,
+    },
+    ReferenceRoute {
+        holder: "*.env.*.valueFrom.secretKeyRef",
+        name_field: "name",
+        target: ConfigKind::Secret,
+        usage: Usage::Environment,
+    },
+    ReferenceRoute {
+        holder: "*.envFrom.*.configMapRef",
+        name_field: "name",
+        target: ConfigKind::ConfigMap,
+        usage: Usage::Environment,
+    },
+    ReferenceRoute {
+        holder: "*.envFrom.*.secretRef",
+        name_field: "name",
+        target: ConfigKind::Secret,
+        usage: Usage::Environment,
+    },
 ];
 
 /// Every ConfigMap and Secret that an object's pods name; empty if it runs none.
@@ -200,38 +216,52 @@ pub fn references(object: &Object) -> Vec<Reference<'_>> {
     let Some(workload) = workload(object) else {
         return Vec::new();
     };
-    let (spec, base) = (
-        &object.body().at(workload.template)["spec"],
-        FieldPath::of(workload.template).key("spec"),
-    );
-    let containers = CONTAINER_LISTS
-        .iter()
-        .flat_map(|list| CONTAINER_ROUTES.iter().map(move |route| (*list, route)));
+    let spec = &object.body().at(workload.template)["spec"];
+    let spec_path = FieldPath::of(workload.template).key("spec");
     let mut found = Vec::new();
-    for (start, &(route, target, usage)) in
-        POD_ROUTES.iter().map(|route| ("", route)).chain(containers)
-    {
-        let (route, field) = route.rsplit_once('.').unwrap_or_default();
-        visit_route(spec.at(start), route, &Trail::Root, &mut |holder, trail| {
-            let Some(name) = holder[field].as_str().filter(|name| !name.is_empty()) else {
+    for route in POD_ROUTES {
+        route.collect(spec, &spec_path, &mut found);
+    }
+    for list in CONTAINER_LISTS {
+        let Some(containers) = spec.get(list) else {
+            continue;
+        };
+        let list_path = spec_path.key(list);
+        for route in CONTAINER_ROUTES {
+            route.collect(containers, &list_path, &mut found);
+        }
+    }
+    found
+}
+
+impl ReferenceRoute {
+    fn collect<'o>(
+        &self,
+        start: &'o Value,
+        start_path: &FieldPath,
+        found: &mut Vec<Reference<'o>>,
+    ) {
+        visit_route(start, self.holder, &Trail::Root, &mut |holder, trail| {
+            let name = holder[self.name_field].text();
+            if name.is_empty() {
                 return;
-            };
-            let keys = holder["items"]
-                .items()
-                .iter()
-                .chain([holder])
-                .filter_map(|it| it["key"].as_str())
-                .collect();
-            let path = base.keys(start).join(trail.key(field).path().segments());
+            }
             found.push(Reference {
-                target,
+                target: self.target,
                 name,
-                keys,
+                keys: requested_keys(holder),
                 optional: holder["optional"] == true,
-                usage,
-                path,
+                usage: self.usage,
+                path: start_path.join(trail.key(self.name_field).path().segments()),
             });
         });
     }
-    found
+}
+
+/// A volume lists its keys under `items`, and a variable has one `key` of its own.
+fn requested_keys(holder: &Value) -> Vec<&str> {
+    let selectors = holder["items"].items().iter().chain([holder]);
+    selectors
+        .filter_map(|selector| selector["key"].as_str())
+        .collect()
 }

@@ -1,15 +1,19 @@
 //! The structure of a value as the server sees it, for built-in types and CRD schemas alike.
 
 use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::builtin::{self, Type};
-use crate::object::ValueExt;
+use super::openapi::{Additional, JsonType, ListType, MapType, Schema};
+use super::type_table::TypeTable;
 use crate::path::Segment;
 
-#[derive(Debug)]
+/// The built-in type of a CRD's schema, which the server decodes in a way of its own.
+pub const SCHEMA_TYPE: &str = "apiextensions.v1.JSONSchemaProps";
+
+#[derive(Clone, Debug)]
 pub enum Shape {
     /// Free-form: maps merge by key and lists are replaced whole.
     Any,
@@ -35,7 +39,7 @@ pub enum Scalar {
     MicroTime,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ListShape {
     pub items: Shape,
     /// How server-side apply merges it.
@@ -46,7 +50,7 @@ pub struct ListShape {
     pub patch_key: Option<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ListKind {
     Atomic,
     Set,
@@ -54,16 +58,29 @@ pub enum ListKind {
     Map(Vec<String>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ObjectRef {
-    Builtin(&'static Type),
+    Named(Arc<NamedType>),
     Inline(Box<ObjectShape>),
 }
 
+/// One use of a built-in type, which is expanded when it is first read.
+///
+/// Types refer to one another in cycles. Each use keeps its own expansion, so that the shapes still form a tree that
+/// can be freed, and so that a field can have another map type than the type that it refers to.
+pub struct NamedType {
+    table: Arc<TypeTable>,
+    index: usize,
+    /// The referring field's own, which beats the type's.
+    map_type: Option<MapType>,
+    expanded: OnceLock<Box<ObjectShape>>,
+}
+
 /// A struct, a map, or (in a CRD) a struct that keeps undeclared fields.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ObjectShape {
-    /// A built-in type's name, such as `core.v1.PodSpec`; empty for maps and in CRDs.
+    type_name: String,
+    /// [`Self::type_name`] for the embedded release alone. It goes with `transitional.rs`.
     pub name: &'static str,
     pub fields: IndexMap<String, Field, foldhash::fast::FixedState>,
     /// The shape of entries that are not in `fields`; `None` if the server refuses or prunes them.
@@ -74,7 +91,7 @@ pub struct ObjectShape {
     filled: Vec<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     pub shape: Shape,
     pub nullable: bool,
@@ -90,37 +107,18 @@ pub struct Field {
     pub patch_replaces: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
-    Builtin,
-    Custom,
-}
-
-impl Deref for ObjectRef {
-    type Target = ObjectShape;
-
-    fn deref(&self) -> &ObjectShape {
-        match self {
-            Self::Builtin(builtin) => builtin.shape(),
-            Self::Inline(shape) => shape,
-        }
-    }
-}
-
 impl Shape {
     pub fn object(&self) -> Option<&ObjectShape> {
-        if let Self::Object(shape) = self {
-            Some(shape)
-        } else {
-            None
+        match self {
+            Self::Object(shape) => Some(shape),
+            _ => None,
         }
     }
 
     pub fn list(&self) -> Option<&ListShape> {
-        if let Self::List(shape) = self {
-            Some(shape)
-        } else {
-            None
+        match self {
+            Self::List(shape) => Some(shape),
+            _ => None,
         }
     }
 
@@ -145,6 +143,10 @@ impl Shape {
             .unwrap_or(&Self::Any)
     }
 
+    pub fn item(&self) -> &Self {
+        self.list().map_or(&Self::Any, |shape| &shape.items)
+    }
+
     /// Whether the schema has a place for the field at this path.
     pub fn declares(&self, path: &[Segment]) -> bool {
         match (path.split_first(), self.object()) {
@@ -156,185 +158,249 @@ impl Shape {
         }
     }
 
-    pub fn item(&self) -> &Self {
-        self.list().map_or(&Self::Any, |shape| &shape.items)
+    pub(super) fn of_named_type(table: &Arc<TypeTable>, index: usize) -> Self {
+        NamedType::shape(table, index, None)
     }
 
     /// The shape of a whole custom resource, from its CRD's `openAPIV3Schema`.
-    pub(super) fn of_custom_resource(schema: &Value) -> Self {
-        Self::Object(ObjectRef::Inline(Box::new(
-            ObjectShape::of(schema, Dialect::Custom).with_envelope(),
-        )))
+    pub(super) fn of_custom_resource(schema: &Schema, object_meta: &Self) -> Self {
+        let dialect = SchemaDialect::Custom { object_meta };
+        Self::inline(dialect.object(schema).with_envelope(object_meta))
     }
 
     /// The shape of a resource that keeps whatever it is given.
-    pub(super) fn of_open_resource() -> Self {
-        Self::of_custom_resource(&serde_json::json!({"x-kubernetes-preserve-unknown-fields": true}))
+    pub(super) fn of_open_resource(object_meta: &Self) -> Self {
+        let schema = Schema {
+            keeps_unknown_fields: true,
+            ..Schema::default()
+        };
+        Self::of_custom_resource(&schema, object_meta)
     }
 
-    fn of(schema: &Value, dialect: Dialect) -> Self {
-        if let (Dialect::Builtin, Some(name)) = (dialect, schema["$ref"].as_str()) {
-            return match schema["x-kubernetes-map-type"].as_str() {
-                Some(own) => builtin::shape_with_map_type(name, own),
-                None => builtin::shape_named(name),
-            };
-        }
-        // The server respells these formats only in its own Go types.
-        let format = if dialect == Dialect::Builtin {
-            schema["format"].text()
-        } else {
-            ""
-        };
-        Self::Scalar(match (schema["type"].text(), format) {
-            _ if schema["x-kubernetes-int-or-string"] == true => Scalar::IntOrString,
-            (_, "quantity") => Scalar::Quantity,
-            ("string", "byte") => Scalar::Bytes,
-            ("string", "date-time") => Scalar::Time,
-            ("string", "date-time-micro") => Scalar::MicroTime,
-            ("string", _) => Scalar::String,
-            ("integer", "int32") => Scalar::Int32,
-            ("integer", _) => Scalar::Int64,
-            ("number", _) => Scalar::Number,
-            ("boolean", _) => Scalar::Boolean,
-            ("array", _) => return Self::List(Box::new(ListShape::of(schema, dialect))),
-            (name, _) if name == "object" || schema["properties"].is_object() => {
-                let mut shape = ObjectShape::of(schema, dialect);
-                if schema["x-kubernetes-embedded-resource"] == true {
-                    shape = shape.with_envelope();
-                }
-                return Self::Object(ObjectRef::Inline(Box::new(shape)));
-            }
-            _ if is_atomic(schema) => return Self::Opaque,
-            _ => return Self::Any,
-        })
+    fn inline(object: ObjectShape) -> Self {
+        Self::Object(ObjectRef::Inline(Box::new(object)))
     }
 }
 
-impl ListShape {
-    fn of(schema: &Value, dialect: Dialect) -> Self {
-        let patch_merges = schema["x-kubernetes-patch-strategy"]
-            .text()
-            .contains("merge");
-        let patch_key = schema["x-kubernetes-patch-merge-key"]
-            .as_str()
-            .map(str::to_owned);
-        let kind = match schema["x-kubernetes-list-type"].text() {
-            "set" => ListKind::Set,
-            "map" => ListKind::Map(
-                schema["x-kubernetes-list-map-keys"]
-                    .items()
-                    .iter()
-                    .map(|key| key.text().into())
-                    .collect(),
-            ),
-            "" if patch_merges => patch_key
-                .clone()
-                .map_or(ListKind::Set, |key| ListKind::Map(vec![key])),
-            _ => ListKind::Atomic,
-        };
-        let mut items = Shape::of(&schema["items"], dialect);
-        // Keeping unknown fields passes from a list to its items.
-        if let (true, Shape::Object(ObjectRef::Inline(item))) = (keeps_unknown(schema), &mut items)
-        {
-            item.others.get_or_insert(Shape::Any);
+impl Deref for ObjectRef {
+    type Target = ObjectShape;
+
+    fn deref(&self) -> &ObjectShape {
+        match self {
+            Self::Named(named) => named.expanded.get_or_init(|| Box::new(named.expand())),
+            Self::Inline(shape) => shape,
         }
-        Self {
-            items,
-            kind,
-            patch_merges,
-            patch_key,
+    }
+}
+
+impl NamedType {
+    fn shape(table: &Arc<TypeTable>, index: usize, map_type: Option<MapType>) -> Shape {
+        Shape::Object(ObjectRef::Named(Arc::new(Self {
+            table: Arc::clone(table),
+            index,
+            map_type,
+            expanded: OnceLock::new(),
+        })))
+    }
+
+    fn expand(&self) -> ObjectShape {
+        let schema = self.table.schema(self.index);
+        let name = self.table.name(self.index);
+        ObjectShape {
+            type_name: name.to_owned(),
+            name: super::transitional::embedded_type_name(name),
+            atomic: self.map_type.or(schema.map_type) == Some(MapType::Atomic),
+            ..SchemaDialect::Builtin(&self.table).object(schema)
         }
+    }
+}
+
+/// The table is large, so only the name is printed.
+impl std::fmt::Debug for NamedType {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.table.name(self.index))
     }
 }
 
 impl ObjectShape {
+    /// A built-in type's name, such as `core.v1.PodSpec`; empty for maps and in CRDs.
+    pub fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    /// Whether it is one of the server's own Go structs.
+    pub fn is_builtin(&self) -> bool {
+        !self.type_name.is_empty()
+    }
+
     pub fn child(&self, key: &str) -> Option<&Shape> {
-        self.fields
-            .get(key)
-            .map(|field| &field.shape)
-            .or(self.others.as_ref())
-    }
-
-    /// The fields that the server fills in when they are left out, with the value and its shape.
-    pub fn fills(&self) -> impl Iterator<Item = (&String, &Value, &Shape)> {
-        let fields = self
-            .filled
-            .iter()
-            .filter_map(|index| self.fields.get_index(*index));
-        fields.filter_map(|(name, field)| Some((name, field.fill.as_ref()?, &field.shape)))
-    }
-
-    pub(super) fn of_builtin(name: &'static str, schema: &Value) -> Self {
-        Self {
-            name,
-            ..Self::of(schema, Dialect::Builtin)
+        match self.fields.get(key) {
+            Some(field) => Some(&field.shape),
+            None => self.others.as_ref(),
         }
     }
 
-    fn of(schema: &Value, dialect: Dialect) -> Self {
-        let field = |(name, field): (&String, &Value)| (name.clone(), Field::of(field, dialect));
-        let others = match &schema["additionalProperties"] {
-            values @ Value::Object(_) => Some(Shape::of(values, dialect)),
-            allowed => (*allowed == true || keeps_unknown(schema)).then_some(Shape::Any),
-        };
-        let fields: IndexMap<String, Field, _> =
-            schema["properties"].entries().map(field).collect();
-        let filled = (0..fields.len())
-            .filter(|index| fields[*index].fill.is_some())
-            .collect();
-        Self {
-            name: "",
-            fields,
-            others,
-            atomic: is_atomic(schema),
-            filled,
-        }
+    /// The fields that the server fills in when they are left out, by name.
+    pub fn filled_fields(&self) -> impl Iterator<Item = (&String, &Field)> {
+        let indices = self.filled.iter();
+        indices.filter_map(|index| self.fields.get_index(*index))
     }
 
     /// A resource has these three fields whatever its schema says.
-    fn with_envelope(mut self) -> Self {
-        let text = || Shape::Scalar(Scalar::String);
+    fn with_envelope(mut self, object_meta: &Shape) -> Self {
+        let text = Shape::Scalar(Scalar::String);
         for (name, shape) in [
-            ("apiVersion", text()),
-            ("kind", text()),
-            ("metadata", builtin::shape_named("meta.v1.ObjectMeta")),
+            ("apiVersion", &text),
+            ("kind", &text),
+            ("metadata", object_meta),
         ] {
-            self.fields.insert(
-                name.into(),
-                Field {
-                    shape,
-                    ..Field::of(&Value::Null, Dialect::Custom)
-                },
-            );
+            self.fields.insert(name.into(), Field::plain(shape.clone()));
         }
         self
     }
 }
 
 impl Field {
-    fn of(schema: &Value, dialect: Dialect) -> Self {
-        let default = schema.get("default").filter(|default| !default.is_null());
+    fn plain(shape: Shape) -> Self {
         Self {
-            shape: Shape::of(schema, dialect),
-            nullable: schema["nullable"] == true,
-            allowed: schema["enum"].items().to_vec(),
-            default: default.cloned(),
-            fill: if dialect == Dialect::Builtin {
-                schema.get("x-fill")
-            } else {
-                default
-            }
-            .cloned(),
-            drops_zero: dialect == Dialect::Builtin && schema["x-drops-zero"] == true,
-            patch_replaces: schema["x-kubernetes-patch-strategy"] == "replace",
+            shape,
+            nullable: false,
+            allowed: Vec::new(),
+            default: None,
+            fill: None,
+            drops_zero: false,
+            patch_replaces: false,
         }
     }
 }
 
-fn keeps_unknown(schema: &Value) -> bool {
-    schema["x-kubernetes-preserve-unknown-fields"] == true
+/// Turns schemas into shapes. The server's own types and a CRD's read a few keywords differently.
+#[derive(Clone, Copy)]
+enum SchemaDialect<'s> {
+    Builtin(&'s Arc<TypeTable>),
+    Custom { object_meta: &'s Shape },
 }
 
-fn is_atomic(schema: &Value) -> bool {
-    schema["x-kubernetes-map-type"] == "atomic"
+impl SchemaDialect<'_> {
+    fn shape(self, schema: &Schema) -> Shape {
+        if let (Self::Builtin(table), Some(name)) = (self, &schema.reference) {
+            return match table.index_of(name) {
+                Some(index) => NamedType::shape(table, index, schema.map_type),
+                None => Shape::Any,
+            };
+        }
+        if let Some(scalar) = self.scalar(schema) {
+            return Shape::Scalar(scalar);
+        }
+        if schema.json_type == Some(JsonType::Array) {
+            return Shape::List(Box::new(self.list(schema)));
+        }
+        if schema.json_type == Some(JsonType::Object) || schema.properties.is_some() {
+            let object = self.object(schema);
+            return Shape::inline(match self {
+                Self::Custom { object_meta } if schema.is_embedded_resource => {
+                    object.with_envelope(object_meta)
+                }
+                _ => object,
+            });
+        }
+        match schema.map_type {
+            Some(MapType::Atomic) => Shape::Opaque,
+            _ => Shape::Any,
+        }
+    }
+
+    fn scalar(self, schema: &Schema) -> Option<Scalar> {
+        if schema.is_int_or_string {
+            return Some(Scalar::IntOrString);
+        }
+        // The server respells these formats only in its own Go types.
+        let format = match (self, &schema.format) {
+            (Self::Builtin(_), Some(format)) => format.name(),
+            _ => "",
+        };
+        if format == "quantity" {
+            return Some(Scalar::Quantity);
+        }
+        match (schema.json_type?, format) {
+            (JsonType::String, "byte") => Some(Scalar::Bytes),
+            (JsonType::String, "date-time") => Some(Scalar::Time),
+            (JsonType::String, "date-time-micro") => Some(Scalar::MicroTime),
+            (JsonType::String, _) => Some(Scalar::String),
+            (JsonType::Integer, "int32") => Some(Scalar::Int32),
+            (JsonType::Integer, _) => Some(Scalar::Int64),
+            (JsonType::Number, _) => Some(Scalar::Number),
+            (JsonType::Boolean, _) => Some(Scalar::Boolean),
+            (JsonType::Array | JsonType::Object, _) => None,
+        }
+    }
+
+    fn list(self, schema: &Schema) -> ListShape {
+        let patch_merges = schema.patch_strategy.contains("merge");
+        let kind = match (schema.list_type, &schema.patch_merge_key) {
+            (Some(ListType::Set), _) => ListKind::Set,
+            (Some(ListType::Map), _) => ListKind::Map(schema.list_map_keys.clone()),
+            (None, Some(key)) if patch_merges => ListKind::Map(vec![key.clone()]),
+            (None, None) if patch_merges => ListKind::Set,
+            _ => ListKind::Atomic,
+        };
+        let mut items = match &schema.items {
+            Some(items) => self.shape(items),
+            None => Shape::Any,
+        };
+        // Keeping unknown fields passes from a list to its items.
+        if schema.keeps_unknown_fields
+            && let Shape::Object(ObjectRef::Inline(item)) = &mut items
+        {
+            item.others.get_or_insert(Shape::Any);
+        }
+        ListShape {
+            items,
+            kind,
+            patch_merges,
+            patch_key: schema.patch_merge_key.clone(),
+        }
+    }
+
+    fn object(self, schema: &Schema) -> ObjectShape {
+        let others = match &schema.additional {
+            Additional::Of(values) => Some(self.shape(values)),
+            Additional::Allowed => Some(Shape::Any),
+            _ if schema.keeps_unknown_fields => Some(Shape::Any),
+            Additional::Unset | Additional::Refused => None,
+        };
+        let declared = schema.properties.iter().flatten();
+        let fields: IndexMap<String, Field, _> = declared
+            .map(|(name, field)| (name.clone(), self.field(field)))
+            .collect();
+        let filled = (0..fields.len())
+            .filter(|index| fields[*index].fill.is_some())
+            .collect();
+        ObjectShape {
+            type_name: String::new(),
+            name: "",
+            fields,
+            others,
+            atomic: schema.map_type == Some(MapType::Atomic),
+            filled,
+        }
+    }
+
+    fn field(self, schema: &Schema) -> Field {
+        let is_builtin = matches!(self, Self::Builtin(_));
+        let fill = if is_builtin {
+            &schema.fill
+        } else {
+            &schema.default
+        };
+        Field {
+            shape: self.shape(schema),
+            nullable: schema.nullable,
+            allowed: schema.allowed.clone(),
+            default: schema.default.as_deref().cloned(),
+            fill: fill.as_deref().cloned(),
+            drops_zero: is_builtin && schema.drops_zero,
+            patch_replaces: schema.patch_strategy == "replace",
+        }
+    }
 }

@@ -5,11 +5,12 @@ use base64::{Engine, alphabet};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
-use super::{ObjectShape, Resource, Scalar, Shape, defaults};
+use super::defaults;
+use super::resource::Resource;
+use super::shape::{Field, ObjectShape, SCHEMA_TYPE, Scalar, Shape};
 use crate::kube::quantity::Quantity;
 use crate::object::{Map, ValueExt, lookup};
 
-const SCHEMA_TYPE: &str = "apiextensions.v1.JSONSchemaProps";
 /// Fields of a CRD's schema that hold either a schema or something else, so OpenAPI calls them free-form.
 const NESTED_SCHEMAS: [&str; 3] = ["items", "additionalProperties", "additionalItems"];
 
@@ -17,91 +18,119 @@ const NESTED_SCHEMAS: [&str; 3] = ["items", "additionalProperties", "additionalI
 ///
 /// Unknown fields of built-in types, and values of the wrong type, stay as they are.
 pub fn stored_form(body: &mut Value, resource: Resource<'_>) {
-    let has_status = body.get("status").is_some();
-    custom(body, resource.shape);
+    let was_sent_with_status = body.get("status").is_some();
+    store_custom(body, resource.shape);
     // An empty status is Go's doing, and no write to the object sets one.
-    if !has_status && (resource.has_status || resource.is_builtin()) {
+    if !was_sent_with_status && (resource.has_status || resource.is_builtin()) {
         body.take_at("status");
     }
 }
 
 /// A value inside a custom resource, where only the schema's own pruning and defaults apply.
-fn custom(value: &mut Value, shape: &Shape) {
+fn store_custom(value: &mut Value, shape: &Shape) {
     match (value, shape) {
         (Value::Array(items), Shape::List(list)) => {
-            items.iter_mut().for_each(|item| custom(item, &list.items))
+            for item in items {
+                store_custom(item, &list.items);
+            }
         }
-        (Value::Object(map), Shape::Object(object)) if !object.name.is_empty() => {
-            go_struct(map, object)
+        (Value::Object(map), Shape::Object(object)) if object.is_builtin() => {
+            store_go_struct(map, object);
         }
         (Value::Object(map), Shape::Object(object)) => {
-            map.retain(|key, child| {
-                let field = object.fields.get(key);
-                let Some(shape) = field.map(|field| &field.shape).or(object.others.as_ref()) else {
-                    return false;
-                };
-                custom(child, shape);
-                !child.is_null()
-                    || field.map_or(matches!(shape, Shape::Any), |field| field.nullable)
-            });
-            fill(map, object, custom);
+            map.retain(|key, child| store_custom_entry(key, child, object));
+            fill(map, object, store_custom);
         }
         _ => {}
     }
 }
 
+/// Says whether the entry stays: one that is undeclared is pruned, and so is a null where none is allowed.
+fn store_custom_entry(key: &str, value: &mut Value, holder: &ObjectShape) -> bool {
+    let (shape, keeps_null) = match (holder.fields.get(key), &holder.others) {
+        (Some(field), _) => (&field.shape, field.nullable),
+        (None, Some(others)) => (others, matches!(others, Shape::Any)),
+        (None, None) => return false,
+    };
+    store_custom(value, shape);
+    keeps_null || !value.is_null()
+}
+
 /// A value that the server reads into a Go type.
-fn typed(value: &mut Value, shape: &Shape) {
+fn store_typed(value: &mut Value, shape: &Shape) {
     match (value, shape) {
         (value @ Value::Null, _) => *value = zero_of(shape),
         (value, Shape::Scalar(scalar)) => respell(value, *scalar),
         (Value::Array(items), Shape::List(list)) => {
-            items.iter_mut().for_each(|item| typed(item, &list.items))
+            for item in items {
+                store_typed(item, &list.items);
+            }
         }
         (Value::Object(map), Shape::Object(object)) => match &object.others {
-            Some(Shape::Scalar(Scalar::Quantity)) => map.values_mut().for_each(round_to_milli),
-            Some(values) => map.values_mut().for_each(|child| typed(child, values)),
-            None => go_struct(map, object),
+            Some(values) => store_go_map(map, values),
+            None => store_go_struct(map, object),
         },
         _ => {}
     }
 }
 
-fn go_struct(map: &mut Map, object: &ObjectShape) {
-    let is_schema = object.name == SCHEMA_TYPE;
-    map.retain(|key, child| {
-        let Some(field) = object.fields.get(key) else {
-            return !is_schema && !child.is_null();
-        };
-        match child {
-            Value::Null => return false,
-            Value::Object(nested) if is_schema && NESTED_SCHEMAS.contains(&key.as_str()) => {
-                go_struct(nested, object)
-            }
-            _ => typed(child, &field.shape),
-        }
-        match (&*child, &field.shape) {
-            (Value::Array(items), Shape::List(_)) => !items.is_empty(),
-            (Value::Object(entries), Shape::Object(inner)) => {
-                !entries.is_empty() || inner.others.is_none()
-            }
-            (Value::Array(_) | Value::Object(_), _) => true,
-            (scalar, _) => !(field.drops_zero && scalar.is_zero()),
-        }
-    });
-    fill(map, object, typed);
-    for key in defaults::derive(object.name, map) {
-        if let (Some(child), Some(shape)) = (map.get_mut(key), object.child(key)) {
-            typed(child, shape);
+fn store_go_map(map: &mut Map, values: &Shape) {
+    for value in map.values_mut() {
+        match values {
+            Shape::Scalar(Scalar::Quantity) => store_resource_amount(value),
+            _ => store_typed(value, values),
         }
     }
 }
 
-fn fill(map: &mut Map, object: &ObjectShape, finish: fn(&mut Value, &Shape)) {
-    for (name, value, shape) in object.fills() {
-        if lookup(map, name).is_none() {
-            let mut value = value.clone();
-            finish(&mut value, shape);
+fn store_go_struct(map: &mut Map, object: &ObjectShape) {
+    map.retain(|key, child| store_go_field(key, child, object));
+    fill(map, object, store_typed);
+    for key in defaults::derive(object.type_name(), map) {
+        if let (Some(child), Some(shape)) = (map.get_mut(key), object.child(key)) {
+            store_typed(child, shape);
+        }
+    }
+}
+
+/// Says whether the field stays.
+fn store_go_field(key: &str, value: &mut Value, holder: &ObjectShape) -> bool {
+    if value.is_null() {
+        return false;
+    }
+    let is_schema = holder.type_name() == SCHEMA_TYPE;
+    let Some(field) = holder.fields.get(key) else {
+        return !is_schema;
+    };
+    match value {
+        Value::Object(nested) if is_schema && NESTED_SCHEMAS.contains(&key) => {
+            store_go_struct(nested, holder);
+        }
+        _ => store_typed(value, &field.shape),
+    }
+    !is_omitted_as_empty(value, field)
+}
+
+/// Go's `omitempty` leaves out an empty list or map and some zeros, but not an empty struct.
+fn is_omitted_as_empty(value: &Value, field: &Field) -> bool {
+    match (value, &field.shape) {
+        (Value::Array(items), Shape::List(_)) => items.is_empty(),
+        (Value::Object(entries), Shape::Object(inner)) => {
+            entries.is_empty() && inner.others.is_some()
+        }
+        (Value::Array(_) | Value::Object(_), _) => false,
+        (scalar, _) => field.drops_zero && scalar.is_zero(),
+    }
+}
+
+/// Adds the fields that the server fills in, each in the stored form that `store` gives it.
+fn fill(map: &mut Map, object: &ObjectShape, store: fn(&mut Value, &Shape)) {
+    for (name, field) in object.filled_fields() {
+        if let Some(fill) = &field.fill
+            && lookup(map, name).is_none()
+        {
+            let mut value = fill.clone();
+            store(&mut value, &field.shape);
             map.insert(name.clone(), value);
         }
     }
@@ -117,7 +146,7 @@ fn zero_of(shape: &Shape) -> Value {
         Shape::Scalar(Scalar::Boolean) => false.into(),
         Shape::Object(_) => {
             let mut empty = Value::Object(Map::new());
-            typed(&mut empty, shape);
+            store_typed(&mut empty, shape);
             empty
         }
         _ => Value::Null,
@@ -146,17 +175,22 @@ fn respelt_base64(text: &str) -> Option<String> {
     );
     let may_differ =
         text.ends_with('=') || memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_some();
-    may_differ
-        .then(|| LENIENT.decode(text.replace(['\r', '\n'], "")).ok())?
-        .map(|bytes| LENIENT.encode(bytes))
+    if !may_differ {
+        return None;
+    }
+    let bytes = LENIENT.decode(text.replace(['\r', '\n'], "")).ok()?;
+    Some(LENIENT.encode(bytes))
 }
 
-fn round_to_milli(value: &mut Value) {
-    match Quantity::from_value(value) {
-        _ if value.is_null() => *value = "0".into(),
-        Ok(amount) if amount.nanos() % 1_000_000 != 0 => {
-            *value = amount.rounded_up_to_milli().to_string().into()
-        }
-        _ => respell(value, Scalar::Quantity),
+/// A resource list holds nothing finer than a thousandth.
+fn store_resource_amount(value: &mut Value) {
+    if value.is_null() {
+        *value = "0".into();
+    } else if let Ok(amount) = Quantity::from_value(value)
+        && amount.nanos() % 1_000_000 != 0
+    {
+        *value = amount.rounded_up_to_milli().to_string().into();
+    } else {
+        respell(value, Scalar::Quantity);
     }
 }

@@ -3,26 +3,22 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
+use super::codes::{UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_OLD_API};
+use super::custom;
 use super::decode::{Decoded, decode};
-use super::node::{Node, inspect};
-use super::rules::{self, Syntax, metadata};
+use super::doubt::unless_newer;
+use super::node::inspect;
+use super::resource_metadata::{Naming, check_metadata};
+use super::rules;
 use super::served::{Served, lookup};
-use super::unless_newer;
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{dns_label, dns_subdomain};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
-use crate::schema::openapi::{self, EMBEDDED, Patterns};
-use crate::schema::{Catalog, Resource, Scope, lifecycle, shape_named, stored_form};
+use crate::schema::codes::WRONG_FORMAT;
+use crate::schema::{Catalog, CompiledVersion, Resource, Scope, lifecycle, openapi, stored_form};
 use crate::upgrade;
-
-/// For each group whose kinds hold CEL, the field that it stands in.
-const CEL_FIELDS: [(&str, &str); 3] = [
-    ("admissionregistration.k8s.io", "expression"),
-    ("apiextensions.k8s.io", "x-kubernetes-validations"),
-    ("resource.k8s.io", "expression"),
-];
 
 #[derive(Default)]
 pub struct Checked {
@@ -33,272 +29,213 @@ pub struct Checked {
 
 pub struct Checker<'c> {
     catalog: &'c Catalog<'c>,
-    release: KubeVersion,
+    target: KubeVersion,
+    /// How much it matters that the server would prune a field of a custom resource.
     pruned: Severity,
-    patterns: Patterns,
 }
 
 impl<'c> Checker<'c> {
-    pub fn new(catalog: &'c Catalog<'c>, release: KubeVersion, pruned: Severity) -> Self {
+    pub fn new(catalog: &'c Catalog<'c>, target: KubeVersion, pruned: Severity) -> Self {
         Self {
             catalog,
-            release,
+            target,
             pruned,
-            patterns: Patterns::default(),
         }
     }
 
     pub fn check(&self, object: &Object) -> Checked {
-        let Checked { mut problems, gap } = match lookup(object, self.catalog, self.release) {
-            Served::Yes(resource) if resource.custom.is_some() => self.custom(object, resource),
-            Served::Yes(resource) => self.builtin(object, resource),
-            Served::Old => self.old(object),
-            Served::Perhaps(gap) => self.metadata_only(object, gap),
+        let mut checked = match lookup(object, self.catalog, self.target) {
+            Served::Yes(resource) => match resource.custom {
+                Some(version) => self.check_custom(object, resource, version),
+                None => self.check_builtin(object, resource),
+            },
+            Served::Old => self.check_old(object),
+            Served::Perhaps(gap) => self.check_metadata_only(object, gap),
             Served::No(problem) => Checked {
                 problems: vec![problem],
                 gap: None,
             },
         };
-        if let Some(Err(rule)) = object.namespace().map(dns_label)
-            && self.catalog.scope(object.group(), object.kind()) == Some(Scope::Namespaced)
-        {
-            problems.push(
-                Diagnostic::error(Code::UNSORTED, rule)
-                    .on_field(FieldPath::of("metadata.namespace")),
-            );
-        }
+        checked.problems.extend(self.namespace_problem(object));
+        let problems = checked.problems.into_iter();
         Checked {
-            problems: problems
-                .into_iter()
-                .map(|problem| located(problem, object))
-                .collect(),
-            gap,
+            problems: problems.map(|problem| located(problem, object)).collect(),
+            gap: checked.gap,
         }
     }
 
-    fn builtin(&self, object: &Object, resource: Resource<'_>) -> Checked {
+    fn check_builtin(&self, object: &Object, resource: Resource<'_>) -> Checked {
         let Decoded { unknown, mistyped } = decode(object.body(), resource.shape);
         // Rules that read a mistyped value would only report its echoes.
-        let mut found = if mistyped.is_empty() {
-            self.builtin_rules(object, resource, &unknown)
+        let mut problems = if mistyped.is_empty() {
+            self.default_and_validate(object, resource, &unknown)
         } else {
             mistyped
         };
-        found.extend(
-            unknown
-                .into_iter()
-                .map(|problem| unless_newer(problem, self.release)),
-        );
-        let has_cel = CEL_FIELDS
-            .iter()
-            .any(|(group, field)| *group == object.group() && has_key(object.body(), field));
+        for problem in unknown {
+            problems.push(unless_newer(problem, self.target));
+        }
         Checked {
-            problems: found,
-            gap: has_cel.then(|| {
-                Diagnostic::warning(Code::UNSORTED, "its CEL expressions were not compiled")
-            }),
+            problems,
+            gap: uncompiled_cel(object),
         }
     }
 
-    fn builtin_rules(
+    fn default_and_validate(
         &self,
         object: &Object,
         resource: Resource<'_>,
         unknown: &[Diagnostic],
     ) -> Vec<Diagnostic> {
         let mut stored = object.body().clone();
-        let mut holders = HashSet::default();
-        for (last, parent) in unknown
-            .iter()
-            .filter_map(|problem| problem.path().segments().split_last())
-        {
-            let holder: FieldPath = parent.iter().cloned().collect();
-            if let (Some(Value::Object(map)), Some(key)) =
-                (holder.get_mut(&mut stored), last.as_key())
-            {
-                map.swap_remove(key);
-            }
-            holders.insert(holder);
-        }
+        let holders = drop_unknown_fields(&mut stored, unknown);
         stored_form(&mut stored, resource);
-        let mut found = inspect(&stored, self.release, |node| {
-            rules::builtin(node, resource.shape)
+
+        let mut found = inspect(&stored, self.target, |node| {
+            rules::builtin(node, resource.shape);
         });
-        found.extend(inspect(object.body(), self.release, rules::builtin_as_sent));
-        // A field that is new in the target may be just what its holder seems to lack.
-        let doubted = |it: Diagnostic| {
-            if holders.contains(it.path()) {
-                unless_newer(it, self.release)
-            } else {
-                it
+        found.extend(inspect(object.body(), self.target, rules::builtin_as_sent));
+
+        let mut problems = Vec::new();
+        for mut problem in found {
+            // A field that is new in the target may be just what its holder seems to lack.
+            if holders.contains(problem.path()) {
+                problem = unless_newer(problem, self.target);
             }
-        };
-        found
-            .into_iter()
-            .map(doubted)
-            .filter_map(|problem| as_written(problem, object.body()))
-            .collect()
-    }
-
-    /// Many beta APIs differ from their successors in name only.
-    fn old(&self, object: &Object) -> Checked {
-        let successor =
-            lifecycle::newest_served(object.group(), object.kind(), KubeVersion::CATALOG);
-        let twin = successor
-            .and_then(|api| upgrade::convert(object, api.api_version))
-            .filter(|converted| {
-                let (old, new) = (object.body(), converted.body());
-                old.entries()
-                    .chain(new.entries())
-                    .all(|(key, _)| key == "apiVersion" || old[key] == new[key])
-            });
-        let resource = twin
-            .as_ref()
-            .and_then(|twin| self.catalog.resource(twin.api_version(), twin.kind()));
-        resource
-            .map(|resource| self.builtin(object, resource))
-            .unwrap_or_else(|| {
-                let message = format!(
-                    "dryrig has no schema for {}, so only metadata was checked",
-                    object.api_version()
-                );
-                self.metadata_only(object, Diagnostic::warning(Code::UNSORTED, message))
-            })
-    }
-
-    fn metadata_only(&self, object: &Object, gap: Diagnostic) -> Checked {
-        // Aggregated APIs have names of their own, so only what holds for all is asked.
-        let rules = |object: &Node<'_>| resource_metadata(object, Some(rules::path_segment));
-        Checked {
-            problems: inspect(object.body(), self.release, rules),
-            gap: Some(gap),
+            problems.extend(as_written(problem, object.body()));
         }
+        problems
     }
 
-    fn custom(&self, object: &Object, resource: Resource<'_>) -> Checked {
-        let kind = self.catalog.custom_kind(object.group(), object.kind());
-        let schema = kind
-            .zip(resource.custom)
-            .map_or(&Value::Null, |(kind, version)| kind.schema(version));
+    fn check_custom(
+        &self,
+        object: &Object,
+        resource: Resource<'_>,
+        version: &CompiledVersion,
+    ) -> Checked {
+        let release = self.catalog.release();
+        let mut problems = inspect(object.body(), self.target, |root| {
+            check_metadata(root, Naming::Required(dns_subdomain), release);
+            if let Some(schema) = &version.schema {
+                custom::check_embedded_resources(root, schema, release);
+            }
+        });
+
         let mut stored = object.body().clone();
         stored_form(&mut stored, resource);
         if resource.has_status {
             stored.take_at("status");
         }
-        let mut problems = inspect(object.body(), self.release, |object| {
-            resource_metadata(object, Some(dns_subdomain));
-            embedded_resources(object, schema);
-        });
-        let replicas = kind.and_then(|kind| scaled_field(kind.crd(), object.version()));
-        problems.extend(inspect(&stored, self.release, |it| {
-            _ = replicas.map(|path| _ = it.at(path).not_negative())
-        }));
-        problems.extend(openapi::check_value(&stored, schema, &self.patterns));
-        let reported: HashSet<FieldPath> = problems
-            .iter()
-            .map(|problem| problem.path().clone())
-            .collect();
-        let unknown = decode(object.body(), resource.shape).unknown.into_iter();
-        problems.extend(
-            unknown
-                .filter(|it| !reported.contains(it.path()))
-                .map(|problem| {
-                    let pruned = Diagnostic::new(
-                        Code::UNSORTED,
-                        self.pruned,
-                        "unknown field, which the server would prune",
-                    );
-                    problem.help().into_iter().fold(
-                        pruned.on_field(problem.path().clone()),
-                        Diagnostic::with_help,
-                    )
-                }),
-        );
-        let gap = match schema {
-            Value::Null => Some("its CRD has no schema, so only metadata was checked"),
-            _ => openapi::has_cel_rules(&stored, schema)
-                .then_some("the CEL rules of its CRD were not run"),
-        };
+
+        if let Some(path) = &version.replicas_path {
+            problems.extend(inspect(&stored, self.target, |root| {
+                root.at(path).not_negative();
+            }));
+        }
+        if let Some(schema) = &version.schema {
+            problems.extend(openapi::violations(&stored, schema));
+        }
+        let pruned = custom::pruned_fields(object.body(), resource.shape, &problems, self.pruned);
+        problems.extend(pruned);
         Checked {
             problems,
-            gap: gap.map(|cause| Diagnostic::warning(Code::UNSORTED, cause)),
+            gap: custom::unchecked(&stored, version),
         }
     }
-}
 
-/// The field that a version's scale subresource reads its replicas from.
-fn scaled_field<'c>(crd: &'c Object, version: &str) -> Option<&'c str> {
-    let version = crd
-        .body()
-        .at("spec.versions")
-        .items()
-        .iter()
-        .find(|listed| listed["name"] == version)?;
-    version
-        .at("subresources.scale.specReplicasPath")
-        .text()
-        .strip_prefix('.')
-}
-
-/// Metadata has one type in every resource, whatever its schema says. An embedded resource needs no name.
-fn resource_metadata(resource: &Node<'_>, name_syntax: Option<Syntax>) {
-    let meta = resource.at("metadata");
-    let Decoded { unknown, mistyped } = decode(meta.value(), &shape_named("meta.v1.ObjectMeta"));
-    if mistyped.is_empty() {
-        match name_syntax {
-            Some(syntax) => metadata::name(&meta, syntax),
-            None => _ = meta.at("name").is(rules::path_segment),
+    fn check_old(&self, object: &Object) -> Checked {
+        if let Some(resource) = self.identical_successor(object) {
+            return self.check_builtin(object, resource);
         }
-        metadata::common(&meta);
+        let message = format!(
+            "dryrig has no schema for {}, so only metadata was checked",
+            object.api_version()
+        );
+        self.check_metadata_only(object, Diagnostic::warning(UNCHECKED_OLD_API, message))
     }
-    mistyped
-        .into_iter()
-        .for_each(|problem| meta.report(problem));
-    unknown
-        .into_iter()
-        .for_each(|problem| meta.report(unless_newer(problem, meta.release())));
-}
 
-fn embedded_resources(node: &Node<'_>, schema: &Value) {
-    if schema[EMBEDDED] == true && node.value().is_object() {
-        for field in ["apiVersion", "kind"].map(|field| node.at(field)) {
-            field
-                .required()
-                .fail_if(!field.value().is_string(), "must be a string");
+    /// Many beta APIs differ from their successors in name only, so that the successor's schema will do.
+    fn identical_successor(&self, object: &Object) -> Option<Resource<'c>> {
+        let known = self.catalog.release().schema_version();
+        let successor = lifecycle::newest_served(object.group(), object.kind(), known)?;
+        let converted = upgrade::convert(object, successor.api_version)?;
+        let old = object.body();
+        let new = converted.body();
+        let mut fields = old.entries().chain(new.entries());
+        if !fields.all(|(key, _)| key == "apiVersion" || old[key] == new[key]) {
+            return None;
         }
-        node.at("kind").is(rules::kind_name);
-        resource_metadata(node, None);
+        self.catalog
+            .resource(converted.api_version(), converted.kind())
     }
-    if schema.is_object() {
-        node.items()
-            .for_each(|item| embedded_resources(&item, &schema["items"]));
-        node.entries().for_each(|(key, child)| {
-            embedded_resources(&child, openapi::field_schema(schema, key))
+
+    fn check_metadata_only(&self, object: &Object, gap: Diagnostic) -> Checked {
+        // Aggregated APIs have names of their own, so only what holds for all is asked.
+        let naming = Naming::Required(rules::path_segment);
+        let problems = inspect(object.body(), self.target, |root| {
+            check_metadata(root, naming, self.catalog.release());
         });
+        Checked {
+            problems,
+            gap: Some(gap),
+        }
     }
+
+    fn namespace_problem(&self, object: &Object) -> Option<Diagnostic> {
+        let rule = dns_label(object.namespace()?).err()?;
+        if self.catalog.scope(object.group(), object.kind()) != Some(Scope::Namespaced) {
+            return None;
+        }
+        Some(Diagnostic::error(WRONG_FORMAT, rule).on_field(FieldPath::of("metadata.namespace")))
+    }
+}
+
+/// Removes the fields that decoding drops, and returns the paths of the maps that held them.
+fn drop_unknown_fields(body: &mut Value, unknown: &[Diagnostic]) -> HashSet<FieldPath> {
+    let mut holders = HashSet::default();
+    for problem in unknown {
+        let Some((last, parent)) = problem.path().segments().split_last() else {
+            continue;
+        };
+        let holder: FieldPath = parent.iter().cloned().collect();
+        if let Some(Value::Object(map)) = holder.get_mut(body)
+            && let Some(key) = last.as_key()
+        {
+            map.swap_remove(key);
+        }
+        holders.insert(holder);
+    }
+    holders
+}
+
+fn uncompiled_cel(object: &Object) -> Option<Diagnostic> {
+    let field = match object.group() {
+        "admissionregistration.k8s.io" | "resource.k8s.io" => "expression",
+        "apiextensions.k8s.io" => "x-kubernetes-validations",
+        _ => return None,
+    };
+    let message = "its CEL expressions were not compiled";
+    has_key(object.body(), field).then(|| Diagnostic::warning(UNCHECKED_CEL_EXPRESSIONS, message))
 }
 
 fn has_key(value: &Value, wanted: &str) -> bool {
-    value.items().iter().any(|item| has_key(item, wanted))
-        || value
-            .entries()
-            .any(|(key, child)| key == wanted || has_key(child, wanted))
+    match value {
+        Value::Array(items) => items.iter().any(|item| has_key(item, wanted)),
+        Value::Object(map) => map
+            .iter()
+            .any(|(key, child)| key == wanted || has_key(child, wanted)),
+        _ => false,
+    }
 }
 
 /// Moves a finding about the stored form to the field that the user wrote, or drops it if it is a copy of another.
 fn as_written(problem: Diagnostic, body: &Value) -> Option<Diagnostic> {
-    let keys: Vec<Option<&str>> = problem
-        .path()
-        .segments()
-        .iter()
-        .map(Segment::as_key)
-        .collect();
+    let segments = problem.path().segments();
+    let keys: Vec<Option<&str>> = segments.iter().map(Segment::as_key).collect();
     match keys[..] {
+        // Some kinds take their labels from their template, where the same finding is made.
         [Some("metadata"), Some("labels"), _] if problem.path().get(body).is_none() => None,
-        [Some("data"), Some(key)]
-            if body["stringData"].get(key).is_some()
-                || body["stringData"].is_object() && body["data"].is_null() =>
-        {
+        [Some("data"), Some(key)] if came_from_string_data(key, body) => {
             let path = FieldPath::of("stringData").key(key);
             Some(problem.on_field(path))
         }
@@ -306,9 +243,15 @@ fn as_written(problem: Diagnostic, body: &Value) -> Option<Diagnostic> {
     }
 }
 
+fn came_from_string_data(key: &str, secret: &Value) -> bool {
+    let texts = &secret["stringData"];
+    texts.get(key).is_some() || (texts.is_object() && secret["data"].is_null())
+}
+
 fn located(problem: Diagnostic, object: &Object) -> Diagnostic {
-    let location = object.origin().locate(problem.path());
-    location
-        .into_iter()
-        .fold(problem.about(object.subject()), Diagnostic::at)
+    let problem = problem.about(object.subject());
+    match object.origin().locate(problem.path()) {
+        Some(location) => problem.at(location),
+        None => problem,
+    }
 }

@@ -1,10 +1,19 @@
 //! Whether the target serves an object's API, and with which schema.
 
-use crate::diagnostic::{Code, Diagnostic};
+use super::codes::{
+    API_TOO_NEW, REMOVED_API, UNCHECKED_OPTIONAL_API, UNCHECKED_WITHOUT_CRD, UNKNOWN_KIND,
+    UNSERVED_VERSION,
+};
+use super::doubt::unless_newer;
+use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::kube::KubeVersion;
-use crate::object::{Object, split_api_version};
+use crate::object::Object;
 use crate::path::FieldPath;
-use crate::schema::{Catalog, CustomKind, Resource, builtin_kinds, lifecycle};
+use crate::schema::lifecycle::{self, Api};
+use crate::schema::{Catalog, CustomKind, Release, Resource};
+
+/// A kind that became stable after this release still has alpha and beta versions that a cluster may switch on.
+const LAST_SETTLED_RELEASE: KubeVersion = KubeVersion::v1(30);
 
 pub enum Served<'c> {
     Yes(Resource<'c>),
@@ -15,63 +24,68 @@ pub enum Served<'c> {
     No(Diagnostic),
 }
 
-pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, release: KubeVersion) -> Served<'c> {
-    let (api_version, group, kind) = (object.api_version(), object.group(), object.kind());
-    let listed = lifecycle::find(api_version, kind);
-    if let Some(api) = listed.filter(|api| !api.is_served_by(release)) {
-        return Served::No(not_in_release(object, api, release));
+pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, target: KubeVersion) -> Served<'c> {
+    let listed = lifecycle::find(object.api_version(), object.kind());
+    if let Some(api) = listed
+        && !api.is_served_by(target)
+    {
+        return Served::No(not_in_release(object, api, target));
     }
-    match (
-        catalog.resource(api_version, kind),
-        catalog.custom_kind(group, kind),
-    ) {
-        (Some(resource), _) if resource.custom.is_none_or(|version| version.served) => {
-            Served::Yes(resource)
-        }
-        _ if listed.is_some() => Served::Old,
-        (_, Some(custom)) => Served::No(version_not_served(custom)),
-        // A CRD's group needs a dot.
-        _ if !group.contains('.') || lifecycle::is_builtin_group(group) => {
-            unknown_builtin(object, release)
-        }
-        _ => {
-            let warning = Diagnostic::warning(
-                Code::UNSORTED,
-                format!("no CRD for {api_version} {kind}, so only metadata was checked"),
-            );
-            Served::Perhaps(
-                warning
-                    .with_help(builtin_meant(object).unwrap_or("pass its CRD with --crds".into())),
-            )
-        }
+    if let Some(resource) = catalog.resource(object.api_version(), object.kind())
+        && resource.custom.is_none_or(|version| version.served)
+    {
+        return Served::Yes(resource);
     }
+    if listed.is_some() {
+        return Served::Old;
+    }
+    if let Some(custom) = catalog.custom_kind(object.group(), object.kind()) {
+        return Served::No(version_not_served(custom));
+    }
+    let release = catalog.release();
+    if could_be_custom(object.group()) && !lifecycle::is_builtin_group(object.group()) {
+        return Served::Perhaps(missing_crd(object, release));
+    }
+    if is_optional_api(object, release) {
+        let name = api_and_kind(object);
+        let message = format!("{name} is not served by default, so only metadata was checked");
+        return Served::Perhaps(Diagnostic::warning(UNCHECKED_OPTIONAL_API, message));
+    }
+    Served::No(unless_newer(unknown_builtin(object, release), target))
 }
 
-fn on_api_version(message: String) -> Diagnostic {
-    Diagnostic::error(Code::UNSORTED, message).on_field(FieldPath::of("apiVersion"))
+/// A CRD's group needs a dot.
+fn could_be_custom(group: &str) -> bool {
+    group.contains('.')
 }
 
-fn not_in_release(object: &Object, api: &lifecycle::Api, release: KubeVersion) -> Diagnostic {
-    let name = format!("{} {}", api.api_version, object.kind());
-    let successor =
-        lifecycle::newest_served(object.group(), object.kind(), release).map(|api| api.api_version);
-    match (
-        api.removed.filter(|_| api.is_removed_by(release)),
-        successor,
-    ) {
-        (Some(removed), _) => on_api_version(format!("{name} was removed in Kubernetes {removed}"))
-            .with_help(successor.map_or("it has no successor".into(), |new| {
-                format!("`dryrig upgrade` converts it to {new}")
-            })),
-        (None, older) => {
-            let problem = on_api_version(format!(
-                "{name} needs Kubernetes {}, and the target is {release}",
-                api.since
-            ));
-            older.into_iter().fold(problem, |problem, older| {
-                problem.with_help(format!("{release} serves {older}"))
-            })
-        }
+fn api_and_kind(object: &Object) -> String {
+    format!("{} {}", object.api_version(), object.kind())
+}
+
+fn on_api_version(code: Code, message: String) -> Diagnostic {
+    Diagnostic::error(code, message).on_field(FieldPath::of("apiVersion"))
+}
+
+fn not_in_release(object: &Object, api: &Api, target: KubeVersion) -> Diagnostic {
+    let name = api_and_kind(object);
+    let served = lifecycle::newest_served(object.group(), object.kind(), target);
+    if let Some(removed) = api.removed
+        && removed <= target
+    {
+        let help = match served {
+            Some(successor) => format!("`dryrig upgrade` converts it to {}", successor.api_version),
+            None => "it has no successor".into(),
+        };
+        let message = format!("{name} was removed in Kubernetes {removed}");
+        return on_api_version(REMOVED_API, message).with_help(help);
+    }
+    let since = api.since;
+    let message = format!("{name} needs Kubernetes {since}, and the target is {target}");
+    let problem = on_api_version(API_TOO_NEW, message);
+    match served {
+        Some(older) => problem.with_help(format!("{target} serves {}", older.api_version)),
+        None => problem,
     }
 }
 
@@ -79,54 +93,63 @@ fn version_not_served(custom: &CustomKind<'_>) -> Diagnostic {
     let served: Vec<&str> = custom
         .versions()
         .iter()
-        .filter(|it| it.served)
-        .map(|it| it.name.as_str())
+        .filter(|version| version.served)
+        .map(|version| version.name.as_str())
         .collect();
-    let served = if served.is_empty() {
-        "none".into()
+    let help = if served.is_empty() {
+        "it serves none".into()
     } else {
-        served.join(", ")
+        format!("it serves {}", served.join(", "))
     };
-    on_api_version(format!(
-        "the CRD of {} does not serve this version",
-        custom.kind()
-    ))
-    .with_help(format!("it serves {served}"))
+    let message = format!("the CRD of {} does not serve this version", custom.kind());
+    on_api_version(UNSERVED_VERSION, message).with_help(help)
 }
 
-fn unknown_builtin<'c>(object: &Object, release: KubeVersion) -> Served<'c> {
-    let name = format!("{} {}", object.api_version(), object.kind());
-    let is_known_kind = builtin_kinds().any(|(_, kind)| kind == object.kind());
-    // Young kinds have alpha and beta versions that a cluster may switch on.
-    let stable = lifecycle::newest_served(object.group(), object.kind(), KubeVersion::CATALOG);
-    let is_young = stable.map_or(!is_known_kind, |api| api.since > KubeVersion::v1(30));
-    if is_young
-        && object.group().contains('.')
-        && ["alpha", "beta"]
-            .iter()
-            .any(|stage| object.version().contains(stage))
-    {
-        let message = format!("{name} is not served by default, so only metadata was checked");
-        return Served::Perhaps(Diagnostic::warning(Code::UNSORTED, message));
+fn missing_crd(object: &Object, release: &Release) -> Diagnostic {
+    let name = api_and_kind(object);
+    let message = format!("no CRD for {name}, so only metadata was checked");
+    let help = builtin_meant(object, release).unwrap_or_else(|| "pass its CRD with --crds".into());
+    Diagnostic::warning(UNCHECKED_WITHOUT_CRD, message).with_help(help)
+}
+
+fn has_kind_in_any_group(release: &Release, name: &str) -> bool {
+    release.kinds().iter().any(|kind| kind.name == name)
+}
+
+/// Whether this may be an alpha or beta version of a young kind, which a cluster can switch on.
+fn is_optional_api(object: &Object, release: &Release) -> bool {
+    let stable = lifecycle::newest_served(object.group(), object.kind(), release.schema_version());
+    let is_young = match stable {
+        Some(api) => api.since > LAST_SETTLED_RELEASE,
+        None => !has_kind_in_any_group(release, object.kind()),
+    };
+    let is_unstable = object.version().contains("alpha") || object.version().contains("beta");
+    is_young && is_unstable && object.group().contains('.')
+}
+
+fn unknown_builtin(object: &Object, release: &Release) -> Diagnostic {
+    let field = if has_kind_in_any_group(release, object.kind()) {
+        "apiVersion"
+    } else {
+        "kind"
+    };
+    let message = format!("Kubernetes has no {}", api_and_kind(object));
+    let problem = Diagnostic::error(UNKNOWN_KIND, message).on_field(FieldPath::of(field));
+    match builtin_meant(object, release) {
+        Some(help) => problem.with_help(help),
+        None => problem,
     }
-    let field = FieldPath::of(if is_known_kind { "apiVersion" } else { "kind" });
-    let problem =
-        Diagnostic::error(Code::UNSORTED, format!("Kubernetes has no {name}")).on_field(field);
-    let problem = builtin_meant(object)
-        .into_iter()
-        .fold(problem, Diagnostic::with_help);
-    Served::No(super::unless_newer(problem, release))
 }
 
 /// A suggestion for a slip in the kind or the API version of a built-in object.
-fn builtin_meant(object: &Object) -> Option<String> {
-    let is_related = |api_version: &str| {
-        let group = split_api_version(api_version).0;
-        !object.group().contains('.')
-            || crate::diagnostic::closest(object.group(), [group]).is_some()
-    };
-    let related = || builtin_kinds().filter(|(api_version, _)| is_related(api_version));
-    let kind = crate::diagnostic::closest(object.kind(), related().map(|(_, kind)| kind))?;
-    let (api_version, _) = related().filter(|(_, known)| *known == kind).last()?;
-    Some(format!("did you mean {api_version} {kind}?"))
+fn builtin_meant(object: &Object, release: &Release) -> Option<String> {
+    let group = object.group();
+    let related: Vec<_> = release
+        .kinds()
+        .iter()
+        .filter(|kind| !could_be_custom(group) || closest(group, [kind.group()]).is_some())
+        .collect();
+    let name = closest(object.kind(), related.iter().map(|kind| kind.name.as_str()))?;
+    let newest = related.iter().rfind(|kind| kind.name == name)?;
+    Some(format!("did you mean {} {name}?", newest.api_version))
 }

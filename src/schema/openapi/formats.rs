@@ -1,103 +1,100 @@
 //! The string formats that the server checks, and the parsers that built-in fields share with them.
+//!
+//! This follows `pkg/validation/strfmt` in kube-openapi.
 
 use core::net::{IpAddr, Ipv4Addr};
 
-use super::Patterns;
+use super::pattern::{GoPattern, Patterns};
 
-#[derive(Clone, Copy)]
-enum Test {
-    Code(fn(&str) -> bool),
-    Pattern(&'static str),
+/// The `format` of a schema.
+#[derive(Debug)]
+pub struct StringFormat {
+    name: String,
+    /// `None` for a format that the server ignores.
+    test: Option<FormatTest<GoPattern>>,
 }
 
-/// By name without dashes, as the server looks them up. It ignores any other format.
-const FORMATS: &[(&str, Test)] = &[
-    ("bsonobjectid", Test::Pattern("^[[:xdigit:]]{24}$")),
-    (
-        "byte",
-        Test::Code(|text| !text.is_empty() && !text.contains(['\r', '\n']) && is_base64(text)),
-    ),
-    ("cidr", Test::Code(|text| parse_cidr(text).is_some())),
-    (
-        "creditcard",
-        Test::Code(|text| (13..=19).contains(&text.bytes().filter(u8::is_ascii_digit).count())),
-    ),
-    ("date", Test::Code(is_date)),
-    (
-        "datetime",
-        Test::Code(|text| is_time(&text.to_ascii_uppercase())),
-    ),
-    (
-        "duration",
-        Test::Pattern(r"^[-+]?0$|[\d.]\s*(?i:[nuµμmshdw])"),
-    ),
-    ("email", Test::Pattern(r"[^@\s]@\s*[^@\s]")),
-    ("hexcolor", Test::Pattern("^#?([[:xdigit:]]{3}){1,2}$")),
-    ("hostname", Test::Code(is_hostname)),
-    (
-        "ipv4",
-        Test::Code(|text| text.contains('.') && parse_ip(text).is_some()),
-    ),
-    (
-        "ipv6",
-        Test::Code(|text| text.contains(':') && parse_ip(text).is_some()),
-    ),
-    (
-        "isbn",
-        Test::Pattern(r"^[\s-]*(\d[\s-]*){9}([\dX][\s-]*|(\d[\s-]*){4})$"),
-    ),
-    ("isbn10", Test::Pattern(r"^[\s-]*(\d[\s-]*){9}[\dX][\s-]*$")),
-    ("isbn13", Test::Pattern(r"^[\s-]*(\d[\s-]*){13}$")),
-    (
-        "mac",
-        Test::Pattern(r"(?i)^([\da-f]{2}([:-][\da-f]{2}){5,19}|[\da-f]{4}(\.[\da-f]{4}){2,9})$"),
-    ),
-    ("password", Test::Code(|_| true)),
-    (
-        "rgbcolor",
-        Test::Pattern(r"^rgb\((\s*\d{1,3}\s*,){2}\s*\d{1,3}\s*\)$"),
-    ),
-    ("ssn", Test::Pattern(r"^\d{3}[- ]\d{2}[- ]\d{4}$")),
-    (
-        "uri",
-        Test::Pattern(r"^(\*$|/|[A-Za-z][A-Za-z\d+.-]*:)[^\x00-\x1f\x7f]*$"),
-    ),
-    (
-        "uuid",
-        Test::Pattern(r"(?i)^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$"),
-    ),
-    (
-        "uuid3",
-        Test::Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?3[\da-f]{3}-?[\da-f]{4}-?[\da-f]{12}$"),
-    ),
-    (
-        "uuid4",
-        Test::Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?4[\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}$"),
-    ),
-    (
-        "uuid5",
-        Test::Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?5[\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}$"),
-    ),
-];
-
-fn test_of(format: &str) -> Option<Test> {
-    FORMATS
-        .iter()
-        .find(|(name, _)| format.bytes().filter(|b| *b != b'-').eq(name.bytes()))
-        .map(|(_, test)| *test)
+#[derive(Debug)]
+enum FormatTest<P> {
+    Function(fn(&str) -> bool),
+    Pattern(P),
 }
 
-pub fn is_known(format: &str) -> bool {
-    !format.is_empty() && test_of(format).is_some()
-}
-
-/// Where the server's own test is more involved (checksums, mail headers), this one is the more lenient.
-pub(super) fn admits(format: &str, text: &str, patterns: &Patterns) -> bool {
-    match test_of(format) {
-        Some(Test::Code(test)) => test(text),
-        Some(Test::Pattern(pattern)) => patterns.matches(pattern, text) != Some(false),
-        None => true,
+impl StringFormat {
+    pub(super) fn new(name: &str, patterns: &Patterns) -> Self {
+        let test = test_of(name).map(|test| match test {
+            FormatTest::Function(function) => FormatTest::Function(function),
+            FormatTest::Pattern(source) => FormatTest::Pattern(patterns.get(source)),
+        });
+        let name = name.into();
+        Self { name, test }
     }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.test.is_some()
+    }
+
+    /// Where the server's own test is more involved (checksums, mail headers), this one is the more lenient.
+    pub fn admits(&self, text: &str) -> bool {
+        match &self.test {
+            Some(FormatTest::Function(function)) => function(text),
+            Some(FormatTest::Pattern(pattern)) => pattern.matches(text) != Some(false),
+            None => true,
+        }
+    }
+}
+
+/// The server looks a format up by its name without dashes.
+fn test_of(format: &str) -> Option<FormatTest<&'static str>> {
+    use FormatTest::{Function, Pattern};
+    Some(match format.replace('-', "").as_str() {
+        "bsonobjectid" => Pattern("^[[:xdigit:]]{24}$"),
+        "byte" => Function(is_one_line_of_base64),
+        "cidr" => Function(|text| parse_cidr(text).is_some()),
+        "creditcard" => Function(is_card_number),
+        "date" => Function(is_date),
+        "datetime" => Function(|text| is_time(&text.to_ascii_uppercase())),
+        "duration" => Pattern(r"^[-+]?0$|[\d.]\s*(?i:[nuµμmshdw])"),
+        "email" => Pattern(r"[^@\s]@\s*[^@\s]"),
+        "hexcolor" => Pattern("^#?([[:xdigit:]]{3}){1,2}$"),
+        "hostname" => Function(is_hostname),
+        "ipv4" => Function(|text| text.contains('.') && parse_ip(text).is_some()),
+        "ipv6" => Function(|text| text.contains(':') && parse_ip(text).is_some()),
+        "isbn" => Pattern(r"^[\s-]*(\d[\s-]*){9}([\dX][\s-]*|(\d[\s-]*){4})$"),
+        "isbn10" => Pattern(r"^[\s-]*(\d[\s-]*){9}[\dX][\s-]*$"),
+        "isbn13" => Pattern(r"^[\s-]*(\d[\s-]*){13}$"),
+        "mac" => Pattern(r"(?i)^([\da-f]{2}([:-][\da-f]{2}){5,19}|[\da-f]{4}(\.[\da-f]{4}){2,9})$"),
+        "password" => Function(|_| true),
+        "rgbcolor" => Pattern(r"^rgb\((\s*\d{1,3}\s*,){2}\s*\d{1,3}\s*\)$"),
+        "ssn" => Pattern(r"^\d{3}[- ]\d{2}[- ]\d{4}$"),
+        "uri" => Pattern(r"^(\*$|/|[A-Za-z][A-Za-z\d+.-]*:)[^\x00-\x1f\x7f]*$"),
+        "uuid" => Pattern(r"(?i)^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$"),
+        "uuid3" => Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?3[\da-f]{3}-?[\da-f]{4}-?[\da-f]{12}$"),
+        "uuid4" => {
+            Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?4[\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}$")
+        }
+        "uuid5" => {
+            Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?5[\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}$")
+        }
+        _ => return None,
+    })
+}
+
+/// Whether the server checks this format. It ignores any other.
+pub fn is_known(format: &str) -> bool {
+    test_of(format).is_some()
+}
+
+fn is_one_line_of_base64(text: &str) -> bool {
+    !text.is_empty() && !text.contains(['\r', '\n']) && is_base64(text)
+}
+
+fn is_card_number(text: &str) -> bool {
+    (13..=19).contains(&text.bytes().filter(u8::is_ascii_digit).count())
 }
 
 /// Padded standard base64. Go skips line breaks, and does not mind stray bits in the last character.
@@ -107,93 +104,102 @@ pub fn is_base64(text: &str) -> bool {
     let digits = symbols()
         .take_while(|b| b.is_ascii_alphanumeric() || b"+/".contains(b))
         .count();
-    padding <= 2 && digits + padding == symbols().count() && (digits + padding).is_multiple_of(4)
+    let length = digits + padding;
+    padding <= 2 && length == symbols().count() && length.is_multiple_of(4)
+}
+
+/// Unlike `str::parse`, this takes no `+`.
+fn unsigned<N: std::str::FromStr>(text: &str) -> Option<N> {
+    if text.starts_with('+') {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// A number of exactly this many digits.
 fn digits(text: &str, count: usize) -> Option<u32> {
-    text.parse()
-        .ok()
-        .filter(|_| text.len() == count && !text.starts_with('+'))
+    if text.len() != count {
+        return None;
+    }
+    unsigned(text)
 }
 
 fn is_date(text: &str) -> bool {
     let [year, month, day] = text.split('-').collect::<Vec<_>>()[..] else {
         return false;
     };
-    let (Some(year), Some(month), Some(day)) = (digits(year, 4), digits(month, 2), digits(day, 2))
-    else {
-        return false;
-    };
+    match (digits(year, 4), digits(month, 2), digits(day, 2)) {
+        (Some(year), Some(month @ 1..=12), Some(day)) => (1..=days_in(year, month)).contains(&day),
+        _ => false,
+    }
+}
+
+fn days_in(year: u32, month: u32) -> u32 {
     let is_leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-    let last_day = match month {
-        2 => 28 + u32::from(is_leap),
+    match month {
+        2 if is_leap => 29,
+        2 => 28,
         4 | 6 | 9 | 11 => 30,
         _ => 31,
-    };
-    (1..=12).contains(&month) && (1..=last_day).contains(&day)
+    }
 }
 
 /// RFC 3339.
 pub fn is_time(text: &str) -> bool {
-    let is_clock = |text: &str, limits: &[u32]| {
-        let is_within =
-            |(part, limit): (&str, &u32)| digits(part, 2).is_some_and(|number| number <= *limit);
-        text.split(':').count() == limits.len() && text.split(':').zip(limits).all(is_within)
-    };
     let Some((date, time)) = text.split_once('T') else {
         return false;
     };
-    let (clock, zone) = time.split_at(time.find(['Z', '+', '-']).unwrap_or(0));
+    let Some(zone_start) = time.find(['Z', '+', '-']) else {
+        return false;
+    };
+    let (clock, zone) = time.split_at(zone_start);
     let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
-    is_date(date)
-        && is_clock(clock, &[23, 59, 59])
-        && (!fraction.is_empty() && fraction.bytes().all(|b| b.is_ascii_digit()))
-        && (zone == "Z"
-            || zone
-                .strip_prefix(['+', '-'])
-                .is_some_and(|offset| is_clock(offset, &[24, 60])))
+    let is_fraction = !fraction.is_empty() && fraction.bytes().all(|b| b.is_ascii_digit());
+    is_date(date) && is_clock(clock, &[23, 59, 59]) && is_fraction && is_zone(zone)
+}
+
+/// Two-digit numbers with `:` between them, one for each limit and none above it.
+fn is_clock(text: &str, limits: &[u32]) -> bool {
+    let mut parts = text.split(':').zip(limits);
+    text.split(':').count() == limits.len()
+        && parts.all(|(part, limit)| digits(part, 2).is_some_and(|number| number <= *limit))
+}
+
+fn is_zone(text: &str) -> bool {
+    match text.strip_prefix(['+', '-']) {
+        Some(offset) => is_clock(offset, &[24, 60]),
+        None => text == "Z",
+    }
 }
 
 fn is_hostname(text: &str) -> bool {
-    let is_label = |label: &str| {
-        let is_allowed =
-            |it: char| it.is_alphanumeric() || !it.is_ascii() || "-$+<=>^`|~".contains(it);
-        (1..=63).contains(&label.len()) && !label.starts_with('-') && label.chars().all(is_allowed)
+    let ends_well = match text.rsplit_once('.') {
+        Some((_, last)) => last.chars().count() > 1 && last.chars().all(char::is_alphabetic),
+        None => true,
     };
-    let ends_in_letters =
-        |(_, last): (&str, &str)| last.chars().count() > 1 && last.chars().all(char::is_alphabetic);
-    text.len() <= 255
-        && text.split('.').all(is_label)
-        && text.rsplit_once('.').is_none_or(ends_in_letters)
+    text.len() <= 255 && text.split('.').all(is_host_label) && ends_well
+}
+
+fn is_host_label(label: &str) -> bool {
+    let is_allowed = |c: char| c.is_alphanumeric() || !c.is_ascii() || "-$+<=>^`|~".contains(c);
+    (1..=63).contains(&label.len()) && !label.starts_with('-') && label.chars().all(is_allowed)
 }
 
 /// An IP address. Kubernetes has always let IPv4 parts start with zeros.
 pub fn parse_ip(text: &str) -> Option<IpAddr> {
     if text.contains(':') {
-        return text
-            .parse::<IpAddr>()
-            .ok()
-            .map(|address| address.to_canonical());
+        let address: IpAddr = text.parse().ok()?;
+        return Some(address.to_canonical());
     }
-    let parts: Option<Vec<u8>> = text
-        .split('.')
-        .map(|part| part.parse().ok().filter(|_| !part.starts_with('+')))
-        .collect();
-    <[u8; 4]>::try_from(parts?)
-        .ok()
-        .map(|octets| Ipv4Addr::from(octets).into())
+    let parts: Vec<u8> = text.split('.').map(unsigned).collect::<Option<_>>()?;
+    let octets: [u8; 4] = parts.try_into().ok()?;
+    Some(Ipv4Addr::from(octets).into())
 }
 
 /// An address and the length of its network prefix.
 pub fn parse_cidr(text: &str) -> Option<(IpAddr, u32)> {
     let (address, length) = text.split_once('/')?;
-    let most = if address.contains(':') { 128 } else { 32 };
-    Some((
-        parse_ip(address)?,
-        length
-            .parse()
-            .ok()
-            .filter(|bits| *bits <= most && !length.starts_with('+'))?,
-    ))
+    let longest = if address.contains(':') { 128 } else { 32 };
+    let length = unsigned(length).filter(|bits| *bits <= longest)?;
+    Some((parse_ip(address)?, length))
 }

@@ -1,17 +1,27 @@
 //! The keywords that `apiextensions.k8s.io/v1` allows in a schema, alone and together.
+//!
+//! This follows `pkg/apis/apiextensions/validation/validation.go` in apiextensions-apiserver.
 
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{
-    CEL_RULES, EMBEDDED, ENVELOPE, Faults, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE,
-    Patterns, TYPES, check_value, each_branch, structural, undeclared_fields,
+use super::compiled::Schema;
+use super::faults::SchemaFaults;
+use super::keywords::{
+    CEL_RULES, EMBEDDED, ENVELOPE, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES,
+    each_branch,
 };
+use super::pattern::Patterns;
+use super::structural;
+use super::undeclared::undeclared_fields;
+use super::values::violations;
 use crate::diagnostic::Diagnostic;
 use crate::object::ValueExt;
 use crate::path::Trail;
+use crate::schema::codes::INVALID_CRD_SCHEMA;
 
 const UNSUPPORTED: [&str; 5] = ["$ref", "$schema", "id", "definitions", "patternProperties"];
+const UNSUPPORTED_EVEN_IF_EMPTY: [&str; 2] = ["additionalItems", "dependencies"];
 /// The status subresource checks `status` alone, so the root may hold no rule that spans fields.
 const SPANNING: [&str; 13] = [
     "allOf",
@@ -32,244 +42,236 @@ const SPANNING: [&str; 13] = [
 /// Every reason why `apiextensions.k8s.io/v1` would refuse to create a version with this schema, CEL rules that do not
 /// compile apart. `has_status` says whether the version has the status subresource.
 pub fn check_schema(schema: &Value, has_status: bool, patterns: &Patterns) -> Vec<Diagnostic> {
-    let mut checker = Checker {
-        patterns,
-        faults: Faults::default(),
-    };
+    let mut faults = SchemaFaults::new(INVALID_CRD_SCHEMA);
     let root = Trail::Root;
-    checker.faults.add_if(
-        schema["nullable"] == true,
-        &root.key("nullable"),
-        "is not allowed on the root",
-    );
-    for keyword in SPANNING
-        .into_iter()
-        .filter(|keyword| has_status && structural::is_set(schema, keyword))
-    {
-        checker.faults.add(
-            &root.key(keyword),
-            "is not allowed on the root of a version with the status subresource",
-        );
+    if schema["nullable"] == true {
+        faults.refuse(&root, "nullable", "is not allowed on the root");
     }
-    checker.check(schema, Place::Root, &root);
-    structural::check(schema, &mut checker.faults);
-    checker.faults.0
+    for keyword in SPANNING {
+        if has_status && structural::is_set(schema, keyword) {
+            let rule = "is not allowed on the root of a version with the status subresource";
+            faults.refuse(&root, keyword, rule);
+        }
+    }
+    let mut checker = KeywordChecker { patterns, faults };
+    checker.check(schema, SchemaRegion::Root, &root);
+    let mut found = checker.faults.found;
+    found.extend(structural::check(schema));
+    found
 }
 
+/// How a value, such as a default, breaks a schema that is still being checked or rewritten and so is not compiled.
+pub fn check_value(value: &Value, schema: &Value, patterns: &Patterns) -> Vec<Diagnostic> {
+    violations(value, &Schema::compile(schema, patterns))
+}
+
+/// Which part of a resource a schema describes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum SchemaRegion {
     Root,
-    /// In the resource's own `apiVersion`, `kind` or `metadata`.
+    /// The resource's own `apiVersion`, `kind` or `metadata`.
     Envelope,
-    /// In those of an embedded resource.
+    /// Those of an embedded resource.
     EmbeddedEnvelope,
     Elsewhere,
 }
 
-struct Checker<'p> {
-    patterns: &'p Patterns,
-    faults: Faults,
+impl SchemaRegion {
+    fn below(self) -> Self {
+        match self {
+            Self::Root => Self::Elsewhere,
+            other => other,
+        }
+    }
+
+    fn of_field(self, holder: &Value, name: &str) -> Self {
+        let is_envelope = ENVELOPE.contains(&name);
+        match self {
+            Self::Root if is_envelope => Self::Envelope,
+            Self::Elsewhere if is_envelope && holder[EMBEDDED] == true => Self::EmbeddedEnvelope,
+            _ => self.below(),
+        }
+    }
+
+    fn is_envelope(self) -> bool {
+        matches!(self, Self::Envelope | Self::EmbeddedEnvelope)
+    }
 }
 
-impl Checker<'_> {
-    fn check(&mut self, schema: &Value, place: Place, trail: &Trail<'_>) {
-        self.check_keywords(schema, place, trail);
-        self.check_list_type(schema, trail);
-        self.check_default(schema, place, trail);
-        self.check_cel_rules(schema, trail);
-        let below = if place == Place::Root {
-            Place::Elsewhere
-        } else {
-            place
-        };
+struct KeywordChecker<'p> {
+    patterns: &'p Patterns,
+    faults: SchemaFaults,
+}
+
+impl KeywordChecker<'_> {
+    fn check(&mut self, schema: &Value, region: SchemaRegion, trail: &Trail<'_>) {
+        check_openapi_keywords(schema, trail, &mut self.faults);
+        check_extensions(schema, region, trail, &mut self.faults);
+        check_list_type(schema, trail, &mut self.faults);
+        self.check_default(schema, region, trail);
+        check_cel_rules(schema, trail, &mut self.faults);
+
+        let properties = trail.key("properties");
         for (name, field) in schema["properties"].entries() {
-            let place = match place {
-                Place::Root if ENVELOPE.contains(&name.as_str()) => Place::Envelope,
-                Place::Elsewhere
-                    if schema[EMBEDDED] == true && ENVELOPE.contains(&name.as_str()) =>
-                {
-                    Place::EmbeddedEnvelope
-                }
-                _ => below,
-            };
-            self.check(field, place, &trail.key("properties").key(name));
+            self.check(field, region.of_field(schema, name), &properties.key(name));
         }
-        for keyword in ["items", "additionalProperties"]
-            .into_iter()
-            .filter(|keyword| schema[keyword].is_object())
-        {
-            self.check(&schema[keyword], below, &trail.key(keyword));
+        for keyword in ["items", "additionalProperties"] {
+            if schema[keyword].is_object() {
+                self.check(&schema[keyword], region.below(), &trail.key(keyword));
+            }
         }
         each_branch(schema, trail, |branch, trail| {
-            self.check(branch, below, trail)
+            self.check(branch, region.below(), trail);
         });
     }
 
-    fn check_keywords(&mut self, schema: &Value, place: Place, trail: &Trail<'_>) {
-        let mut refuse_if =
-            |is_wrong, keyword, message| self.faults.add_if(is_wrong, &trail.key(keyword), message);
-        let (kind, others) = (schema["type"].text(), &schema["additionalProperties"]);
-        let type_rule = "must be one of array, boolean, integer, number, object, string";
-        refuse_if(
-            !kind.is_empty() && !TYPES.contains(&kind),
-            "type",
-            type_rule,
-        );
-        for keyword in UNSUPPORTED {
-            refuse_if(
-                !schema[keyword].is_zero(),
-                keyword,
-                "is not supported in a CRD",
-            );
-        }
-        for keyword in ["additionalItems", "dependencies"] {
-            refuse_if(
-                !schema[keyword].is_null(),
-                keyword,
-                "is not supported in a CRD",
-            );
-        }
-        refuse_if(
-            !schema["items"].items().is_empty(),
-            "items",
-            "must be one schema, not a list",
-        );
-        refuse_if(
-            schema["uniqueItems"] == true,
-            "uniqueItems",
-            "must not be true; use `x-kubernetes-list-type: set`",
-        );
-        let is_mixed = !schema["properties"].is_zero() && (others.is_object() || *others == false);
-        refuse_if(
-            is_mixed,
-            "additionalProperties",
-            "cannot be set together with `properties`",
-        );
-        refuse_if(schema[KEEP] == false, KEEP, "must be true or left out");
-        let in_envelope = matches!(place, Place::Envelope | Place::EmbeddedEnvelope);
-        refuse_if(
-            in_envelope && schema[EMBEDDED] == true,
-            EMBEDDED,
-            "is not allowed in a resource's metadata",
-        );
-        if let Some(map_type) = schema[MAP_TYPE].as_str() {
-            refuse_if(
-                !["atomic", "granular"].contains(&map_type),
-                MAP_TYPE,
-                "must be one of atomic, granular",
-            );
-            refuse_if(kind != "object", MAP_TYPE, "needs `type: object`");
-        }
-    }
-
-    fn check_list_type(&mut self, schema: &Value, trail: &Trail<'_>) {
-        let mut refuse_if =
-            |is_wrong, keyword, message| self.faults.add_if(is_wrong, &trail.key(keyword), message);
-        let (list_type, items, keys) = (
-            schema[LIST_TYPE].as_str(),
-            &schema["items"],
-            schema[LIST_KEYS].items(),
-        );
-        refuse_if(
-            !keys.is_empty() && list_type != Some("map"),
-            LIST_KEYS,
-            "needs `x-kubernetes-list-type: map`",
-        );
-        let Some(list_type) = list_type else { return };
-        refuse_if(
-            !["atomic", "map", "set"].contains(&list_type),
-            LIST_TYPE,
-            "must be one of atomic, map, set",
-        );
-        refuse_if(schema["type"] != "array", LIST_TYPE, "needs `type: array`");
-        refuse_if(
-            list_type != "atomic" && items["nullable"] == true,
-            "items",
-            "cannot be nullable in a set or map list",
-        );
-        let is_granular = match items["type"].text() {
-            "array" => items[LIST_TYPE]
-                .as_str()
-                .is_some_and(|inner| inner != "atomic"),
-            "object" => items[MAP_TYPE] != "atomic",
-            _ => false,
-        };
-        refuse_if(
-            list_type == "set" && is_granular,
-            "items",
-            "must be scalar or atomic in a set",
-        );
-        if list_type == "map" {
-            refuse_if(keys.is_empty(), LIST_KEYS, "is required in a map list");
-            refuse_if(
-                items["type"] != "object",
-                "items",
-                "must have `type: object` in a map list",
-            );
-            self.check_list_keys(keys, items, &trail.key(LIST_KEYS));
-        }
-    }
-
-    fn check_list_keys(&mut self, keys: &[Value], items: &Value, trail: &Trail<'_>) {
-        let mut seen = HashSet::default();
-        for (index, key) in keys.iter().enumerate() {
-            let field = &items["properties"][key.text()];
-            let is_always_there =
-                items["required"].items().contains(key) || !field["default"].is_null();
-            let rules = [
-                (field.is_null(), "must be a property of the items"),
-                (!seen.insert(key), "repeats an earlier key"),
-                (
-                    matches!(field["type"].text(), "array" | "object"),
-                    "must be a scalar property",
-                ),
-                (field["nullable"] == true, "must not be a nullable property"),
-                (
-                    !is_always_there,
-                    "must be a required property, or have a default",
-                ),
-            ];
-            if let Some((_, message)) = rules.into_iter().find(|(is_wrong, _)| *is_wrong) {
-                self.faults.add(&trail.index(index), message);
-            }
-        }
-    }
-
-    fn check_default(&mut self, schema: &Value, place: Place, trail: &Trail<'_>) {
-        let (default, trail) = (&schema["default"], trail.key("default"));
+    fn check_default(&mut self, schema: &Value, region: SchemaRegion, trail: &Trail<'_>) {
+        let default = &schema["default"];
         if default.is_null() {
             return;
         }
-        if place == Place::Envelope {
-            return self.faults.add(
-                &trail,
-                "is not allowed in the root's `apiVersion`, `kind` or `metadata`",
-            );
+        if region == SchemaRegion::Envelope {
+            let rule = "is not allowed in the root's `apiVersion`, `kind` or `metadata`";
+            self.faults.refuse(trail, "default", rule);
+            return;
         }
         let mut found = check_value(default, schema, self.patterns);
-        if place != Place::EmbeddedEnvelope {
-            found.extend(undeclared_fields(default, schema, place == Place::Root));
+        if region != SchemaRegion::EmbeddedEnvelope {
+            let is_resource = region == SchemaRegion::Root;
+            found.extend(undeclared_fields(default, schema, is_resource));
         }
-        self.faults.0.extend(found.into_iter().map(|fault| {
-            let path = trail.path().join(fault.path().segments());
-            fault.on_field(path)
-        }));
+        for fault in found {
+            let path = trail.key("default").path().join(fault.path().segments());
+            self.faults.found.push(fault.on_field(path));
+        }
     }
+}
 
-    fn check_cel_rules(&mut self, schema: &Value, trail: &Trail<'_>) {
-        let rules = trail.key(CEL_RULES);
-        for (index, rule) in schema[CEL_RULES].items().iter().enumerate() {
-            let trail = rules.index(index);
-            self.faults.add_if(
-                rule["rule"].text().trim().is_empty(),
-                &trail.key("rule"),
-                "is required",
-            );
-            let message = rule["message"].text();
-            let is_wrong = !message.is_empty() && message.trim().is_empty()
-                || message.trim().contains(['\n', '\r']);
-            self.faults
-                .add_if(is_wrong, &trail.key("message"), "must be one line of text");
+fn check_openapi_keywords(schema: &Value, trail: &Trail<'_>, faults: &mut SchemaFaults) {
+    let type_name = schema["type"].text();
+    if !type_name.is_empty() && !TYPES.contains(&type_name) {
+        let rule = "must be one of array, boolean, integer, number, object, string";
+        faults.refuse(trail, "type", rule);
+    }
+    for keyword in UNSUPPORTED {
+        if !schema[keyword].is_zero() {
+            faults.refuse(trail, keyword, "is not supported in a CRD");
+        }
+    }
+    for keyword in UNSUPPORTED_EVEN_IF_EMPTY {
+        if !schema[keyword].is_null() {
+            faults.refuse(trail, keyword, "is not supported in a CRD");
+        }
+    }
+    if !schema["items"].items().is_empty() {
+        faults.refuse(trail, "items", "must be one schema, not a list");
+    }
+    if schema["uniqueItems"] == true {
+        let rule = "must not be true; use `x-kubernetes-list-type: set`";
+        faults.refuse(trail, "uniqueItems", rule);
+    }
+    let others = &schema["additionalProperties"];
+    if !schema["properties"].is_zero() && (others.is_object() || *others == false) {
+        let rule = "cannot be set together with `properties`";
+        faults.refuse(trail, "additionalProperties", rule);
+    }
+}
+
+fn check_extensions(
+    schema: &Value,
+    region: SchemaRegion,
+    trail: &Trail<'_>,
+    faults: &mut SchemaFaults,
+) {
+    if schema[KEEP] == false {
+        faults.refuse(trail, KEEP, "must be true or left out");
+    }
+    if region.is_envelope() && schema[EMBEDDED] == true {
+        faults.refuse(trail, EMBEDDED, "is not allowed in a resource's metadata");
+    }
+    if let Some(map_type) = schema[MAP_TYPE].as_str() {
+        if !["atomic", "granular"].contains(&map_type) {
+            faults.refuse(trail, MAP_TYPE, "must be one of atomic, granular");
+        }
+        if schema["type"] != "object" {
+            faults.refuse(trail, MAP_TYPE, "needs `type: object`");
+        }
+    }
+}
+
+fn check_list_type(schema: &Value, trail: &Trail<'_>, faults: &mut SchemaFaults) {
+    let items = &schema["items"];
+    let keys = schema[LIST_KEYS].items();
+    if !keys.is_empty() && schema[LIST_TYPE] != "map" {
+        faults.refuse(trail, LIST_KEYS, "needs `x-kubernetes-list-type: map`");
+    }
+    let Some(list_type) = schema[LIST_TYPE].as_str() else {
+        return;
+    };
+    if !["atomic", "map", "set"].contains(&list_type) {
+        faults.refuse(trail, LIST_TYPE, "must be one of atomic, map, set");
+    }
+    if schema["type"] != "array" {
+        faults.refuse(trail, LIST_TYPE, "needs `type: array`");
+    }
+    if list_type != "atomic" && items["nullable"] == true {
+        faults.refuse(trail, "items", "cannot be nullable in a set or map list");
+    }
+    if list_type == "set" && is_granular(items) {
+        faults.refuse(trail, "items", "must be scalar or atomic in a set");
+    }
+    if list_type == "map" {
+        if keys.is_empty() {
+            faults.refuse(trail, LIST_KEYS, "is required in a map list");
+        }
+        if items["type"] != "object" {
+            faults.refuse(trail, "items", "must have `type: object` in a map list");
+        }
+        check_list_keys(keys, items, &trail.key(LIST_KEYS), faults);
+    }
+}
+
+fn is_granular(schema: &Value) -> bool {
+    match schema["type"].text() {
+        "array" => schema[LIST_TYPE].is_string() && schema[LIST_TYPE] != "atomic",
+        "object" => schema[MAP_TYPE] != "atomic",
+        _ => false,
+    }
+}
+
+fn check_list_keys(keys: &[Value], items: &Value, trail: &Trail<'_>, faults: &mut SchemaFaults) {
+    let mut seen = HashSet::default();
+    for (index, key) in keys.iter().enumerate() {
+        let field = &items["properties"][key.text()];
+        let is_first = seen.insert(key);
+        let broken_rule = if field.is_null() {
+            "must be a property of the items"
+        } else if !is_first {
+            "repeats an earlier key"
+        } else if matches!(field["type"].text(), "array" | "object") {
+            "must be a scalar property"
+        } else if field["nullable"] == true {
+            "must not be a nullable property"
+        } else if !items["required"].items().contains(key) && field["default"].is_null() {
+            "must be a required property, or have a default"
+        } else {
+            continue;
+        };
+        faults.add(&trail.index(index), broken_rule);
+    }
+}
+
+fn check_cel_rules(schema: &Value, trail: &Trail<'_>, faults: &mut SchemaFaults) {
+    let rules = trail.key(CEL_RULES);
+    for (index, rule) in schema[CEL_RULES].items().iter().enumerate() {
+        let trail = rules.index(index);
+        if rule["rule"].text().trim().is_empty() {
+            faults.refuse(&trail, "rule", "is required");
+        }
+        let message = rule["message"].text();
+        let is_blank = !message.is_empty() && message.trim().is_empty();
+        if is_blank || message.trim().contains(['\n', '\r']) {
+            faults.refuse(&trail, "message", "must be one line of text");
         }
     }
 }

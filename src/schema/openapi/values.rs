@@ -1,347 +1,265 @@
-//! A value against a schema.
+//! A value against a compiled schema. This follows `pkg/validation/validate` in kube-openapi.
 
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{
-    CEL_RULES, EMBEDDED, ENVELOPE, Faults, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, Patterns,
-    field_schema, formats, not_among,
-};
+use super::compiled::{Additional, JsonType, Junctors, ListType, Schema, SizeBounds, ValueBounds};
+use super::faults::not_among;
+use super::formats::StringFormat;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{Map, ValueExt, type_name};
+use crate::object::{Map, type_name};
 use crate::path::Trail;
+use crate::schema::codes::{
+    DUPLICATE_ITEM, MISSING_FIELD, OUT_OF_RANGE, UNKNOWN_FIELD, UNMET_SCHEMA_CHOICE, WRONG_FORMAT,
+    WRONG_LENGTH, WRONG_TYPE,
+};
 
 /// Every way in which a value breaks a schema. The server prunes and defaults a resource first; this does neither,
 /// and runs no CEL rule.
-pub fn check_value(value: &Value, schema: &Value, patterns: &Patterns) -> Vec<Diagnostic> {
-    let mut checker = Checker {
-        patterns,
-        faults: Faults::default(),
-    };
-    checker.check(value, schema, &Trail::Root);
-    checker.faults.0
+pub fn violations(value: &Value, schema: &Schema) -> Vec<Diagnostic> {
+    let mut violations = Violations { found: Vec::new() };
+    violations.check(value, schema, &Trail::Root);
+    violations.found
 }
 
-/// An error for each field that the server would prune. `is_resource` spares `apiVersion`, `kind` and `metadata`.
-pub fn undeclared_fields(value: &Value, schema: &Value, is_resource: bool) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    find_undeclared(
-        value,
-        schema,
-        Spared {
-            envelope: is_resource,
-            all: false,
-        },
-        &Trail::Root,
-        &mut found,
-    );
-    found
+struct Violations {
+    found: Vec<Diagnostic>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Spared {
-    envelope: bool,
-    all: bool,
-}
-
-fn find_undeclared(
-    value: &Value,
-    schema: &Value,
-    spared: Spared,
-    trail: &Trail<'_>,
-    found: &mut Vec<Diagnostic>,
-) {
-    let all = spared.all || schema[KEEP] == true;
-    for (index, item) in value.items().iter().enumerate() {
-        find_undeclared(
-            item,
-            &schema["items"],
-            Spared {
-                envelope: false,
-                all,
-            },
-            &trail.index(index),
-            found,
-        );
+impl Violations {
+    fn add(&mut self, code: Code, trail: &Trail<'_>, message: impl Into<String>) {
+        let problem = Diagnostic::error(code, message);
+        self.found.push(problem.on_field(trail.path()));
     }
-    let has_envelope = spared.envelope || schema[EMBEDDED] == true;
-    for (key, child) in value
-        .entries()
-        .filter(|(key, _)| !(has_envelope && ENVELOPE.contains(&key.as_str())))
-    {
-        let child_schema = field_schema(schema, key);
-        if !child_schema.is_null() || schema["additionalProperties"].is_boolean() {
-            find_undeclared(
-                child,
-                child_schema,
-                Spared::default(),
-                &trail.key(key),
-                found,
-            );
-        } else if !all {
-            let declared = schema["properties"]
-                .entries()
-                .map(|(name, _)| name.as_str());
-            let problem =
-                Diagnostic::error(Code::UNSORTED, "the schema does not declare this field");
-            found.push(
-                problem
-                    .on_field(trail.key(key).path())
-                    .suggesting(key, declared),
-            );
-        }
-    }
-}
 
-/// Whether any of the schema's CEL rules would run on this value.
-pub fn has_cel_rules(value: &Value, schema: &Value) -> bool {
-    !schema.is_null()
-        && !value.is_null()
-        && (!schema[CEL_RULES].is_zero()
-            || value
-                .items()
-                .iter()
-                .any(|item| has_cel_rules(item, &schema["items"]))
-            || value
-                .entries()
-                .any(|(key, child)| has_cel_rules(child, field_schema(schema, key))))
-}
-
-struct Checker<'p> {
-    patterns: &'p Patterns,
-    faults: Faults,
-}
-
-impl Checker<'_> {
-    fn check(&mut self, value: &Value, schema: &Value, trail: &Trail<'_>) {
+    fn check(&mut self, value: &Value, schema: &Schema, trail: &Trail<'_>) {
         // The server replaces such a null with the default, which it has checked already.
-        let takes_default =
-            value.is_null() && !schema["default"].is_null() && schema["nullable"] != true;
-        if !schema.is_object() || takes_default {
+        if value.is_null() && schema.default.is_some() && !schema.nullable {
             return;
         }
         if let Some(expected) = unmet_type(value, schema) {
-            return self.faults.add(
-                trail,
-                format!("expected {expected}, found {}", type_name(value)),
-            );
+            let message = format!("expected {expected}, found {}", type_name(value));
+            self.add(WRONG_TYPE, trail, message);
+            return;
         }
-        self.check_enum(value, schema["enum"].items(), trail);
+        if !schema.allowed.is_empty() && !is_among(value, &schema.allowed) {
+            let problem = not_among(value, &schema.allowed);
+            self.found.push(problem.on_field(trail.path()));
+        }
+        if let Some(bounds) = &schema.bounds {
+            self.check_bounds(value, bounds, trail);
+        }
         match value {
             Value::Null => return,
-            Value::Bool(_) => {}
-            Value::Number(number) => {
-                self.check_number(number.as_f64().unwrap_or_default(), schema, trail)
-            }
+            Value::Bool(_) | Value::Number(_) => {}
             Value::String(text) => self.check_string(text, schema, trail),
             Value::Array(items) => self.check_list(items, schema, trail),
             Value::Object(map) => self.check_map(map, schema, trail),
         }
-        self.check_junctors(value, schema, trail);
-    }
-
-    fn check_enum(&mut self, value: &Value, allowed: &[Value], trail: &Trail<'_>) {
-        let is_same = |it: &Value| {
-            !it.is_null() && (it == value || it.is_number() && it.as_f64() == value.as_f64())
-        };
-        if !allowed.is_empty() && !allowed.iter().any(is_same) {
-            self.faults
-                .0
-                .push(not_among(value, allowed).on_field(trail.path()));
+        if let Some(junctors) = &schema.junctors {
+            self.check_junctors(value, junctors, trail);
         }
     }
 
-    fn check_number(&mut self, number: f64, schema: &Value, trail: &Trail<'_>) {
+    fn check_bounds(&mut self, value: &Value, bounds: &ValueBounds, trail: &Trail<'_>) {
+        match value {
+            Value::Null | Value::Bool(_) => {}
+            Value::Number(number) => {
+                self.check_number(number.as_f64().unwrap_or_default(), bounds, trail);
+            }
+            Value::String(text) => {
+                self.check_size(text.chars().count(), bounds.characters, "character", trail);
+            }
+            Value::Array(items) => self.check_size(items.len(), bounds.items, "item", trail),
+            Value::Object(map) => self.check_size(map.len(), bounds.fields, "field", trail),
+        }
+    }
+
+    fn check_number(&mut self, number: f64, bounds: &ValueBounds, trail: &Trail<'_>) {
         // Against a whole number, the server rounds the schema's figures towards zero.
-        let figure = |keyword| {
-            schema[keyword].as_f64().map(|it| {
-                if number.fract() == 0.0 {
-                    it.trunc()
-                } else {
-                    it
-                }
-            })
-        };
-        for (bound, exclusive, sign, words) in [
-            (
-                "minimum",
-                "exclusiveMinimum",
-                1.0,
-                ["at least", "more than"],
-            ),
-            (
-                "maximum",
-                "exclusiveMaximum",
-                -1.0,
-                ["at most", "less than"],
-            ),
-        ] {
-            let Some(limit) = figure(bound) else { continue };
-            let is_exclusive = schema[exclusive] == true;
-            if sign * number < sign * limit || is_exclusive && number == limit {
-                self.faults.add(
-                    trail,
-                    format!("must be {} {limit}", words[usize::from(is_exclusive)]),
-                );
+        let is_whole = number.fract() == 0.0;
+        let as_read = |figure: f64| if is_whole { figure.trunc() } else { figure };
+
+        if let Some(minimum) = bounds.minimum.map(as_read) {
+            if bounds.excludes_minimum && number <= minimum {
+                self.add(OUT_OF_RANGE, trail, format!("must be more than {minimum}"));
+            } else if number < minimum {
+                self.add(OUT_OF_RANGE, trail, format!("must be at least {minimum}"));
             }
         }
-        if let Some(factor) = figure("multipleOf") {
+        if let Some(maximum) = bounds.maximum.map(as_read) {
+            if bounds.excludes_maximum && number >= maximum {
+                self.add(OUT_OF_RANGE, trail, format!("must be less than {maximum}"));
+            } else if number > maximum {
+                self.add(OUT_OF_RANGE, trail, format!("must be at most {maximum}"));
+            }
+        }
+        if let Some(factor) = bounds.multiple_of.map(as_read) {
             let times = number / factor;
             if factor <= 0.0 {
-                self.faults
-                    .add(trail, "is refused, since the server reads the schema's `multipleOf` as 0 or less for it");
+                let message = "is refused, since the server reads the schema's `multipleOf` as 0 or less for it";
+                self.add(OUT_OF_RANGE, trail, message);
             } else if (times - times.round()).abs() > 1e-9 * times.abs() {
-                self.faults
-                    .add(trail, format!("must be a multiple of {factor}"));
+                let message = format!("must be a multiple of {factor}");
+                self.add(OUT_OF_RANGE, trail, message);
             }
         }
     }
 
-    fn check_size(
-        &mut self,
-        size: usize,
-        schema: &Value,
-        [least, most, unit]: [&str; 3],
-        trail: &Trail<'_>,
-    ) {
-        let plural = |count| if count == 1 { "" } else { "s" };
-        if let Some(least) = schema[least]
-            .as_i64()
-            .filter(|least| (size as i64) < *least)
+    fn check_size(&mut self, size: usize, bounds: SizeBounds, unit: &str, trail: &Trail<'_>) {
+        let size = size as i64;
+        if let Some(least) = bounds.least
+            && size < least
         {
-            self.faults.add(
-                trail,
-                format!("must have at least {least} {unit}{}", plural(least)),
-            );
+            let message = format!("must have at least {}", counted(least, unit));
+            self.add(WRONG_LENGTH, trail, message);
         }
-        if let Some(most) = schema[most].as_i64().filter(|most| size as i64 > *most) {
-            self.faults.add(
-                trail,
-                format!("must have at most {most} {unit}{}", plural(most)),
-            );
+        if let Some(most) = bounds.most
+            && size > most
+        {
+            let message = format!("must have at most {}", counted(most, unit));
+            self.add(WRONG_LENGTH, trail, message);
         }
     }
 
-    fn check_string(&mut self, text: &str, schema: &Value, trail: &Trail<'_>) {
-        self.check_size(
-            text.chars().count(),
-            schema,
-            ["minLength", "maxLength", "character"],
-            trail,
-        );
-        let (pattern, format) = (schema["pattern"].text(), schema["format"].text());
-        if !pattern.is_empty() && self.patterns.matches(pattern, text) == Some(false) {
-            self.faults.add(trail, format!("must match `{pattern}`"));
+    fn check_string(&mut self, text: &str, schema: &Schema, trail: &Trail<'_>) {
+        if let Some(pattern) = &schema.pattern
+            && pattern.matches(text) == Some(false)
+        {
+            let message = format!("must match `{}`", pattern.source());
+            self.add(WRONG_FORMAT, trail, message);
         }
-        if !format.is_empty() && !formats::admits(format, text, self.patterns) {
-            self.faults
-                .add(trail, format!("must have the format `{format}`"));
+        if let Some(format) = &schema.format
+            && !format.admits(text)
+        {
+            let message = format!("must have the format `{}`", format.name());
+            self.add(WRONG_FORMAT, trail, message);
         }
     }
 
-    fn check_list(&mut self, items: &[Value], schema: &Value, trail: &Trail<'_>) {
-        self.check_size(items.len(), schema, ["minItems", "maxItems", "item"], trail);
-        let keys: Vec<&str> = schema[LIST_KEYS].items().iter().map(Value::text).collect();
+    fn check_list(&mut self, items: &[Value], schema: &Schema, trail: &Trail<'_>) {
+        let keys = &schema.list_map_keys;
         let mut seen: HashSet<Vec<&Value>> = HashSet::default();
         for (index, item) in items.iter().enumerate() {
             let trail = trail.index(index);
-            self.check(item, &schema["items"], &trail);
-            match schema[LIST_TYPE].text() {
-                "set" if !seen.insert(vec![item]) => {
-                    self.faults.add(&trail, "repeats an earlier item")
-                }
-                "map"
-                    if item.is_object()
-                        && !seen.insert(keys.iter().map(|key| &item[key]).collect()) =>
-                {
-                    self.faults.add(
-                        &trail,
-                        format!("has the same {} as an earlier item", keys.join(" and ")),
-                    );
-                }
-                _ => {}
+            if let Some(item_schema) = &schema.items {
+                self.check(item, item_schema, &trail);
             }
+            let identity = match schema.list_type {
+                Some(ListType::Set) => vec![item],
+                Some(ListType::Map) if item.is_object() => {
+                    keys.iter().map(|key| &item[key]).collect()
+                }
+                _ => continue,
+            };
+            if seen.insert(identity) {
+                continue;
+            }
+            let message = match schema.list_type {
+                Some(ListType::Set) => "repeats an earlier item".into(),
+                _ => format!("has the same {} as an earlier item", keys.join(" and ")),
+            };
+            self.add(DUPLICATE_ITEM, &trail, message);
         }
     }
 
-    fn check_map(&mut self, map: &Map, schema: &Value, trail: &Trail<'_>) {
-        self.check_size(
-            map.len(),
-            schema,
-            ["minProperties", "maxProperties", "field"],
-            trail,
-        );
-        for name in schema["required"].items().iter().map(Value::text) {
-            self.faults
-                .add_if(!map.contains_key(name), &trail.key(name), "is required");
+    fn check_map(&mut self, map: &Map, schema: &Schema, trail: &Trail<'_>) {
+        for name in &schema.required {
+            if !map.contains_key(name) {
+                self.add(MISSING_FIELD, &trail.key(name), "is required");
+            }
         }
         for (key, child) in map {
-            let child_schema = field_schema(schema, key);
-            let is_refused = child_schema.is_null() && schema["additionalProperties"] == false;
-            self.faults.add_if(
-                is_refused,
-                &trail.key(key),
-                "the schema allows no such field",
-            );
-            self.check(child, child_schema, &trail.key(key));
+            let trail = trail.key(key);
+            if let Some(child_schema) = schema.child(key) {
+                self.check(child, child_schema, &trail);
+            } else if matches!(schema.additional, Additional::Refused) {
+                self.add(UNKNOWN_FIELD, &trail, "the schema allows no such field");
+            }
         }
     }
 
-    fn check_junctors(&mut self, value: &Value, schema: &Value, trail: &Trail<'_>) {
-        for branch in schema["allOf"].items() {
+    fn check_junctors(&mut self, value: &Value, junctors: &Junctors, trail: &Trail<'_>) {
+        for branch in &junctors.all_of {
             self.check(value, branch, trail);
         }
-        let patterns = self.patterns;
-        let failure = |branch: &Value| check_value(value, branch, patterns).into_iter().next();
-        for junctor in ["anyOf", "oneOf"] {
-            let branches = schema[junctor].items();
-            let failures: Vec<Diagnostic> = branches.iter().filter_map(failure).collect();
-            let passed = branches.len() - failures.len();
-            if passed == 0 && !branches.is_empty() {
-                let reasons: Vec<String> = failures.iter().map(Diagnostic::headline).collect();
-                self.faults.add(
-                    trail,
-                    format!(
-                        "fits no choice of the schema's `{junctor}` ({})",
-                        reasons.join("; ")
-                    ),
-                );
-            } else if passed > 1 && junctor == "oneOf" {
-                self.faults.add(
-                    trail,
-                    format!("fits {passed} choices of the schema's `oneOf`, and must fit only one"),
-                );
-            }
+        self.check_choices(value, &junctors.any_of, "anyOf", trail);
+        let fitting = self.check_choices(value, &junctors.one_of, "oneOf", trail);
+        if fitting > 1 {
+            let message =
+                format!("fits {fitting} choices of the schema's `oneOf`, and must fit only one");
+            self.add(UNMET_SCHEMA_CHOICE, trail, message);
         }
-        let is_excluded = schema["not"].is_object() && failure(&schema["not"]).is_none();
-        self.faults
-            .add_if(is_excluded, trail, "is ruled out by the schema's `not`");
+        if let Some(excluded) = &junctors.not
+            && violations(value, excluded).is_empty()
+        {
+            let message = "is ruled out by the schema's `not`";
+            self.add(UNMET_SCHEMA_CHOICE, trail, message);
+        }
+    }
+
+    /// Faults a value that fits none of the choices, and returns how many it fits.
+    fn check_choices(
+        &mut self,
+        value: &Value,
+        choices: &[Schema],
+        junctor: &str,
+        trail: &Trail<'_>,
+    ) -> usize {
+        let failures: Vec<Diagnostic> = choices
+            .iter()
+            .filter_map(|choice| violations(value, choice).into_iter().next())
+            .collect();
+        let fitting = choices.len() - failures.len();
+        if fitting == 0 && !choices.is_empty() {
+            let reasons: Vec<String> = failures.iter().map(Diagnostic::headline).collect();
+            let reasons = reasons.join("; ");
+            let message = format!("fits no choice of the schema's `{junctor}` ({reasons})");
+            self.add(UNMET_SCHEMA_CHOICE, trail, message);
+        }
+        fitting
     }
 }
 
+fn counted(count: i64, unit: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {unit}{plural}")
+}
+
+/// A null in an enum matches nothing, and numbers match by amount.
+fn is_among(value: &Value, allowed: &[Value]) -> bool {
+    allowed.iter().any(|choice| match choice {
+        Value::Null => false,
+        Value::Number(number) => number.as_f64() == value.as_f64(),
+        _ => choice == value,
+    })
+}
+
+/// Beyond 2^53 a float no longer counts as an integer.
+fn is_integer(value: &Value) -> bool {
+    let is_whole = |number: f64| number.fract() == 0.0 && number.abs() < 2_f64.powi(53);
+    value.is_i64() || value.as_f64().is_some_and(is_whole)
+}
+
 /// The type that a schema asks for, in words, if the value is not of it.
-fn unmet_type(value: &Value, schema: &Value) -> Option<&'static str> {
-    // Beyond 2^53 a float no longer counts as an integer.
-    let is_integer = value.is_i64()
-        || value
-            .as_f64()
-            .is_some_and(|it| it.fract() == 0.0 && it.abs() < 2_f64.powi(53));
-    let (holds, expected) = match schema["type"].text() {
-        _ if value.is_null() && schema["nullable"] == true => return None,
-        _ if schema[INT_OR_STRING] == true => {
-            (is_integer || value.is_string(), "an integer or a string")
-        }
-        "integer" => (is_integer, "an integer"),
-        "number" => (value.is_number(), "a number"),
-        // The server lets a list through wherever a string has a format.
-        "string" => (
-            value.is_string() || value.is_array() && formats::is_known(schema["format"].text()),
-            "a string",
-        ),
-        "boolean" => (value.is_boolean(), "a boolean"),
-        "array" => (value.is_array(), "a list"),
-        "object" => (value.is_object(), "a map"),
-        _ => return None,
-    };
-    (!holds).then_some(expected)
+fn unmet_type(value: &Value, schema: &Schema) -> Option<&'static str> {
+    if value.is_null() && schema.nullable {
+        return None;
+    }
+    if schema.is_int_or_string {
+        let fits = is_integer(value) || value.is_string();
+        return (!fits).then_some("an integer or a string");
+    }
+    // The server lets a list through wherever a string has a format.
+    let passes_for_string =
+        value.is_array() && schema.format.as_ref().is_some_and(StringFormat::is_known);
+    match schema.json_type? {
+        JsonType::Integer if !is_integer(value) => Some("an integer"),
+        JsonType::Number if !value.is_number() => Some("a number"),
+        JsonType::String if !value.is_string() && !passes_for_string => Some("a string"),
+        JsonType::Boolean if !value.is_boolean() => Some("a boolean"),
+        JsonType::Array if !value.is_array() => Some("a list"),
+        JsonType::Object if !value.is_object() => Some("a map"),
+        _ => None,
+    }
 }

@@ -1,0 +1,155 @@
+//! Every kind that a cluster serves: those of its release, and those of the CRDs at hand.
+
+use foldhash::HashMap;
+
+use super::custom::{Crd, CustomKind};
+use super::lifecycle;
+use super::openapi::Patterns;
+use super::release::Release;
+use super::resource::Resource;
+use super::scope::Scope;
+use crate::kube::GroupKind;
+use crate::object::{Identity, Object, split_api_version};
+
+/// A CRD is never copied, and a version of it is compiled only when something asks for it.
+///
+/// One that is built from `Arc`s borrows nothing, and so is a `Catalog<'static>`.
+#[derive(Debug)]
+pub struct Catalog<'o> {
+    release: Release,
+    /// By group.
+    custom: HashMap<String, Vec<CustomKind<'o>>>,
+    /// The CRDs of one operator repeat their patterns, so all share one set.
+    patterns: Patterns,
+}
+
+impl<'o> Catalog<'o> {
+    /// The release's kinds and every CRD among `objects`. Of two CRDs for one kind, the first counts.
+    pub fn of(release: &Release, objects: impl IntoIterator<Item = impl Into<Crd<'o>>>) -> Self {
+        let mut custom: HashMap<String, Vec<CustomKind<'o>>> = HashMap::default();
+        for object in objects {
+            let object: Crd<'o> = object.into();
+            if object.is_crd() {
+                let kind = CustomKind::new(object);
+                custom.entry(kind.group().into()).or_default().push(kind);
+            }
+        }
+        Self {
+            release: release.clone(),
+            custom,
+            patterns: Patterns::default(),
+        }
+    }
+
+    pub fn release(&self) -> &Release {
+        &self.release
+    }
+
+    pub fn custom_kind(&self, group: &str, kind: &str) -> Option<&CustomKind<'o>> {
+        let kinds = self.custom.get(group)?;
+        kinds.iter().find(|custom| custom.kind() == kind)
+    }
+
+    /// `None` for a removed API, an unknown kind, or a version that its CRD does not list.
+    pub fn resource(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
+        if let Some(builtin) = self.release.resource(api_version, kind) {
+            return Some(builtin);
+        }
+        let (group, version) = split_api_version(api_version);
+        let custom = self.custom_kind(group, kind)?;
+        let compiled = custom.compiled(version, self.release.object_meta(), &self.patterns)?;
+        Some(Resource {
+            shape: &compiled.shape,
+            has_status: compiled.has_status,
+            custom: Some(compiled),
+        })
+    }
+
+    /// `None` if the kind is neither built in, now or formerly, nor defined by a CRD at hand.
+    pub fn scope(&self, group: &str, kind: &str) -> Option<Scope> {
+        let current = GroupKind::new(lifecycle::current_group(group, kind), kind);
+        if let Some(builtin) = self.release.kind(current) {
+            return Some(builtin.scope);
+        }
+        lifecycle::scope_of_removed_kind(current)
+            .or_else(|| self.custom_kind(group, kind).map(CustomKind::scope))
+    }
+
+    /// The name of a kind in URLs and for kubectl, such as `ingresses`.
+    pub fn plural(&self, group: &str, kind: &str) -> Option<&str> {
+        match self.release.kind(GroupKind::new(group, kind)) {
+            Some(builtin) => Some(&builtin.plural),
+            None => self.custom_kind(group, kind).map(CustomKind::plural),
+        }
+    }
+
+    /// Which object a cluster takes this to be. A kind of unknown scope counts as namespaced.
+    pub fn identity(&self, object: &Object, default_namespace: Option<&str>) -> Identity {
+        let GroupKind { group, kind } = GroupKind::of(object);
+        let namespace = match self.scope(group, kind) {
+            Some(Scope::Cluster) => None,
+            _ => object.namespace().or(default_namespace),
+        };
+        Identity {
+            group: lifecycle::current_group(group, kind).to_owned(),
+            kind: kind.to_owned(),
+            namespace: namespace.map(str::to_owned),
+            name: object.name().to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::object::Origin;
+    use crate::path::FieldPath;
+
+    fn widgets(spec: &Value) -> Catalog<'static> {
+        let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+        let crd = json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "spec": {
+                "group": "example.com", "names": {"kind": "Widget"},
+                "versions": [{"name": "v1", "served": true, "schema": schema}],
+            },
+        });
+        let crd = Arc::new(Object::new(crd, Origin::default()));
+        Catalog::of(&Release::default(), [crd])
+    }
+
+    #[test]
+    fn a_transition_rule_pins_a_field_only_where_both_sides_have_it() {
+        let pinned =
+            json!({"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]});
+        let disk =
+            json!({"type": "object", "properties": {"name": {"type": "string"}, "class": pinned}});
+        let catalog = widgets(&json!({"type": "object", "properties": {
+            "zone": pinned,
+            "size": {"type": "string", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]},
+            "disks": {"type": "array", "items": disk, "x-kubernetes-list-map-keys": ["name"]},
+        }}));
+        let resource = catalog.resource("example.com/v1", "Widget").unwrap();
+        let version = resource.custom.unwrap();
+        let old =
+            json!({"spec": {"zone": "a", "size": "1", "disks": [{"name": "x", "class": "a"}]}});
+        let pins = |path: FieldPath, spec: Value| {
+            version.pins(path.segments(), &old, &json!({"spec": spec}))
+        };
+
+        assert!(pins(FieldPath::of("spec.zone"), json!({"zone": "b"})));
+        assert!(!pins(FieldPath::of("spec.zone"), json!({})));
+        assert!(!pins(FieldPath::of("spec.size"), json!({"size": "2"})));
+        let class = FieldPath::of("spec.disks").index(0).key("class");
+        let moved = json!({"disks": [{"name": "new"}, {"name": "x", "class": "b"}]});
+        assert!(pins(class.clone(), moved));
+        assert!(!pins(
+            class,
+            json!({"disks": [{"name": "y", "class": "b"}]})
+        ));
+    }
+}
