@@ -30,7 +30,8 @@ from typing import Any
 Schema = dict[str, Any]
 # Field names; ITEM and ENTRY step into a list and a map.
 Route = tuple[str, ...]
-ITEM, ENTRY = "[]", "{}"
+ITEM = "[]"
+ENTRY = "{}"
 
 DATA = Path(__file__).resolve().parent.parent / "src/schema/data"
 TOKEN = "catalog"
@@ -76,7 +77,44 @@ class Kind:
 
     def collection(self) -> str:
         base = "apis" if "/" in self.api_version else "api"
-        return f"/{base}/{self.api_version}{'/namespaces/default' * self.namespaced}/{self.plural}"
+        namespace = "/namespaces/default" if self.namespaced else ""
+        return f"/{base}/{self.api_version}{namespace}/{self.plural}"
+
+    def row(self) -> str:
+        scope = "Namespaced" if self.namespaced else "Cluster"
+        status = "status" if self.has_status else "-"
+        return "\t".join([self.api_version, self.name, self.plural, scope, status, self.type_name])
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a type stands in one kind."""
+
+    kind: Kind
+    route: Route
+
+    def object_with(self, value: Schema) -> Schema:
+        """An otherwise empty object that holds the value here."""
+        body: Any = value
+        for step in reversed(self.route):
+            body = [body] if step == ITEM else {step: body}
+        return {**body, "apiVersion": self.kind.api_version, "kind": self.kind.name}
+
+    def value_in(self, body: Any) -> Any:
+        for step in self.route:
+            if not body:
+                break
+            body = body[0] if step == ITEM else body.get(step)
+        return body
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A value of one type, to be sent at one of that type's sites."""
+
+    type_name: str
+    site: Site
+    value: Schema
 
 
 class Server:
@@ -92,27 +130,20 @@ class Server:
         return reply, reply.read()
 
     def get(self, path: str) -> Any:
-        return json.loads(self.request("GET", path)[1])
+        _, body = self.request("GET", path)
+        return json.loads(body)
 
-    def decode(self, probes: list[tuple[Kind, Route, Schema]]) -> list[Any]:
-        """What the server decodes each value to, when it is sent at a route of an otherwise empty object."""
+    def decode(self, probes: list[Probe]) -> list[Any]:
+        """What the server decodes each probe's value to."""
         audit_ids: list[str | None] = []
-        for kind, route, value in probes:
-            body: Any = value
-            for step in reversed(route):
-                body = [body] if step == ITEM else {step: body}
-            body = {**body, "apiVersion": kind.api_version, "kind": kind.name}
-            audit_ids.append(self.request("POST", kind.collection() + "?dryRun=All", body)[0].getheader("Audit-Id"))
-        time.sleep(1)
+        for probe in probes:
+            path = probe.site.kind.collection() + "?dryRun=All"
+            reply, _ = self.request("POST", path, probe.site.object_with(probe.value))
+            audit_ids.append(reply.getheader("Audit-Id"))
+        time.sleep(1)  # The log is written after the reply.
         events = map(json.loads, self.audit_log.read_text().splitlines())
         decoded = {event["auditID"]: event.get("requestObject") for event in events}
-        results: list[Any] = []
-        for audit_id, (_, route, _) in zip(audit_ids, probes):
-            found = decoded.get(audit_id)
-            for step in route:
-                found = found and (found[0] if step == ITEM else found.get(step))
-            results.append(found)
-        return results
+        return [probe.site.value_in(decoded.get(audit_id)) for probe, audit_id in zip(probes, audit_ids)]
 
 
 def free_port() -> int:
@@ -121,37 +152,46 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def write_server_files(folder: Path) -> None:
+    (folder / "tokens.csv").write_text(f"{TOKEN},catalog,catalog,system:masters\n")
+    rules = [{"level": "Request", "users": ["catalog"], "omitStages": ["RequestReceived"]}]
+    (folder / "audit.json").write_text(json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}))
+    subprocess.run(["openssl", "genrsa", "-out", folder / "sa.key", "2048"], check=True, capture_output=True)
+
+
+def await_ready(port: int, folder: Path) -> Server:
+    for _ in range(600):
+        with contextlib.suppress(OSError):
+            server = Server(port, folder)
+            reply, _ = server.request("GET", "/readyz")
+            if reply.status == 200:
+                return server
+        time.sleep(0.2)
+    sys.exit("the API server did not start")
+
+
 @contextlib.contextmanager
 def running_server(programs: Path) -> Iterator[Server]:
+    port = free_port()
+    etcd = f"http://127.0.0.1:{free_port()}"
+    flags_by_program = {
+        "etcd": f"--data-dir=etcd --listen-client-urls={etcd} --advertise-client-urls={etcd} "
+                f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
+        "kube-apiserver": f"--etcd-servers={etcd} --cert-dir=. --bind-address=127.0.0.1 --secure-port={port} "
+                          "--advertise-address=127.0.0.1 --endpoint-reconciler-type=none "
+                          "--service-cluster-ip-range=10.96.0.0/16 --token-auth-file=tokens.csv "
+                          "--service-account-issuer=https://127.0.0.1 --service-account-key-file=sa.key "
+                          "--service-account-signing-key-file=sa.key --audit-policy-file=audit.json "
+                          "--audit-log-path=audit.log --disable-admission-plugins=ServiceAccount",
+    }
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
-        folder, (client, peer, port) = Path(name), (free_port() for _ in range(3))
-        (folder / "tokens.csv").write_text(f"{TOKEN},catalog,catalog,system:masters\n")
-        rules = [{"level": "Request", "users": ["catalog"], "omitStages": ["RequestReceived"]}]
-        (folder / "audit.json").write_text(json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}))
-        subprocess.run(["openssl", "genrsa", "-out", folder / "sa.key", "2048"], check=True, capture_output=True)
-        etcd = f"http://127.0.0.1:{client}"
-        for program, flags in {
-            "etcd": f"--data-dir=etcd --listen-client-urls={etcd} --advertise-client-urls={etcd} "
-                    f"--listen-peer-urls=http://127.0.0.1:{peer}",
-            "kube-apiserver": f"--etcd-servers={etcd} --cert-dir=. --bind-address=127.0.0.1 --secure-port={port} "
-                              "--advertise-address=127.0.0.1 --endpoint-reconciler-type=none "
-                              "--service-cluster-ip-range=10.96.0.0/16 --token-auth-file=tokens.csv "
-                              "--service-account-issuer=https://127.0.0.1 --service-account-key-file=sa.key "
-                              "--service-account-signing-key-file=sa.key --audit-policy-file=audit.json "
-                              "--audit-log-path=audit.log --disable-admission-plugins=ServiceAccount",
-        }.items():
+        folder = Path(name)
+        write_server_files(folder)
+        for program, flags in flags_by_program.items():
             process = subprocess.Popen([programs / program, *flags.split()], cwd=folder, stderr=subprocess.DEVNULL)
             stack.callback(process.wait)
             stack.callback(process.kill)
-        for _ in range(600):
-            with contextlib.suppress(OSError):
-                server = Server(port, folder)
-                if server.request("GET", "/readyz")[0].status == 200:
-                    break
-            time.sleep(0.2)
-        else:
-            sys.exit("the API server did not start")
-        yield server
+        yield await_ready(port, folder)
 
 
 def short_name(reference: str) -> str:
@@ -174,86 +214,112 @@ def trim(schema: Schema) -> Schema:
         trimmed["properties"] = {name: trim(field) for name, field in schema["properties"].items()}
         for name, field in schema["properties"].items():
             if field.get("default") == {} and "$ref" in trimmed["properties"][name]:
-                trimmed["properties"][name]["x-fill"] = {}  # a Go struct, which is always written
+                trimmed["properties"][name]["x-fill"] = {}  # Go always writes a struct.
     return trimmed
+
+
+def read_kinds(api_version: str, resources: list[Schema], schemas: dict[str, Schema]) -> list[Kind]:
+    type_of: dict[str, str] = {}
+    for name, schema in schemas.items():
+        for served in schema.get("x-kubernetes-group-version-kind", []):
+            if f"{served['group']}/{served['version']}".lstrip("/") == api_version:
+                type_of[served["kind"]] = short_name(name)
+    by_plural = {resource["name"]: resource for resource in resources}
+    kinds: list[Kind] = []
+    for plural, resource in sorted(by_plural.items()):
+        if "/" in plural:
+            continue  # This is a subresource.
+        kinds.append(Kind(
+            api_version=api_version,
+            name=resource["kind"],
+            plural=plural,
+            namespaced=resource["namespaced"],
+            has_status=f"{plural}/status" in by_plural,
+            type_name=type_of[resource["kind"]],
+        ))
+    return kinds
 
 
 def read_api(server: Server) -> tuple[list[Kind], dict[str, Schema]]:
     kinds: list[Kind] = []
     types: dict[str, Schema] = {}
     for path in sorted(server.get("/openapi/v3")["paths"]):
-        if path != "api/v1" and not (path.startswith("apis/") and path.count("/") == 2):
+        is_group_version = path == "api/v1" or (path.startswith("apis/") and path.count("/") == 2)
+        if not is_group_version:
             continue
-        api_version = path.partition("/")[2]
+        _, _, api_version = path.partition("/")
         schemas = server.get(f"/openapi/v3/{path}")["components"]["schemas"]
         types |= {short_name(name): trim(schema) for name, schema in schemas.items()}
-        type_of = {gvk["kind"]: short_name(name) for name, schema in schemas.items()
-                   for gvk in schema.get("x-kubernetes-group-version-kind", [])
-                   if f"{gvk['group']}/{gvk['version']}".lstrip("/") == api_version}
-        resources = {resource["name"]: resource for resource in server.get(f"/{path}")["resources"]}
-        kinds += [Kind(api_version, resource["kind"], plural, resource["namespaced"], f"{plural}/status" in resources,
-                       type_of[resource["kind"]]) for plural, resource in sorted(resources.items()) if "/" not in plural]
+        kinds += read_kinds(api_version, server.get(f"/{path}")["resources"], schemas)
     return kinds, types
 
 
-def find_routes(kinds: list[Kind], types: dict[str, Schema]) -> dict[str, list[tuple[Kind, Route]]]:
-    """For each type, its shortest route in each kind that holds it."""
-    routes: dict[str, list[tuple[Kind, Route]]] = {}
+def find_sites(kinds: list[Kind], types: dict[str, Schema]) -> dict[str, list[Site]]:
+    """For each type, the site nearest the root in each kind that holds it."""
+    sites: dict[str, list[Site]] = {}
     for kind in kinds:
         queue: deque[tuple[Schema, Route]] = deque([({"$ref": kind.type_name}, ())])
         seen: set[str] = set()
         while queue:
             schema, route = queue.popleft()
-            if (name := schema.get("$ref")) and name not in seen:
+            name = schema.get("$ref")
+            if name and name not in seen:
                 seen.add(name)
-                routes.setdefault(name, []).append((kind, route))
-                queue.extend((field, (*route, key)) for key, field in types[name].get("properties", {}).items())
-            queue.extend((schema[key], (*route, step))
-                         for key, step in (("items", ITEM), ("additionalProperties", ENTRY)) if key in schema)
-    return routes
+                sites.setdefault(name, []).append(Site(kind, route))
+                for key, field in types[name].get("properties", {}).items():
+                    queue.append((field, (*route, key)))
+            if "items" in schema:
+                queue.append((schema["items"], (*route, ITEM)))
+            if "additionalProperties" in schema:
+                queue.append((schema["additionalProperties"], (*route, ENTRY)))
+    return sites
 
 
-def learn_fills(server: Server, types: dict[str, Schema], routes: dict[str, list[tuple[Kind, Route]]]) -> None:
+def learn_fills(server: Server, types: dict[str, Schema], sites: dict[str, list[Site]]) -> None:
     """Marks the scalars that the server fills in alike, in whichever kind their type stands."""
-    probes = [(name, kind, route) for name, places in routes.items() for kind, route in places[:ROOTS_PER_TYPE]]
+    probes = [Probe(name, site, {}) for name in sites for site in sites[name][:ROOTS_PER_TYPE]]
     answers: dict[str, list[Schema]] = {}
-    for (name, _, _), decoded in zip(probes, server.decode([(kind, route, {}) for _, kind, route in probes])):
-        if isinstance(decoded, dict):
-            answers.setdefault(name, []).append(decoded)
+    for probe, decoded in zip(probes, server.decode(probes)):
+        if isinstance(decoded, dict) and probe.type_name != "meta.v1.ObjectMeta":
+            answers.setdefault(probe.type_name, []).append(decoded)
     for name, (first, *others) in answers.items():
+        is_resource = any(not site.route for site in sites[name])
         for key, value in first.items():
-            is_envelope = key in ("apiVersion", "kind") and any(not route for _, route in routes[name])
-            if (isinstance(value, (str, int)) and all(other.get(key) == value for other in others)
-                    and (name, key) not in CONDITIONAL and not is_envelope and name != "meta.v1.ObjectMeta"):
+            is_envelope = is_resource and key in ("apiVersion", "kind")
+            if is_envelope or (name, key) in CONDITIONAL:
+                continue
+            if isinstance(value, (str, int)) and all(other.get(key) == value for other in others):
                 types[name]["properties"][key]["x-fill"] = value
 
 
-def learn_zeros(server: Server, types: dict[str, Schema], routes: dict[str, list[tuple[Kind, Route]]]) -> None:
+def learn_zeros(server: Server, types: dict[str, Schema], sites: dict[str, list[Site]]) -> None:
     """Marks the scalars whose zero value means the same as leaving them out."""
-    fields = [(name, key, ZEROS[field["type"]]) for name in routes
-              for key, field in types[name].get("properties", {}).items() if field.get("type") in ZEROS]
-    decoded = server.decode([(*routes[name][0], {key: zero}) for name, key, zero in fields])
-    for (name, key, zero), answer in zip(fields, decoded):
-        if isinstance(answer, dict) and answer.get(key) != zero:
-            types[name]["properties"][key]["x-drops-zero"] = True
+    probes: list[Probe] = []
+    for name in sites:
+        for key, field in types[name].get("properties", {}).items():
+            if field.get("type") in ZEROS:
+                probes.append(Probe(name, sites[name][0], {key: ZEROS[field["type"]]}))
+    for probe, decoded in zip(probes, server.decode(probes)):
+        [(key, zero)] = probe.value.items()
+        if isinstance(decoded, dict) and decoded.get(key) != zero:
+            types[probe.type_name]["properties"][key]["x-drops-zero"] = True
 
 
 def main() -> None:
-    if sys.argv[1:] not in ([], ["--check"]) or "KUBEBUILDER_ASSETS" not in os.environ:
+    only_checks = sys.argv[1:] == ["--check"]
+    if (sys.argv[1:] and not only_checks) or "KUBEBUILDER_ASSETS" not in os.environ:
         sys.exit(__doc__)
     with running_server(Path(os.environ["KUBEBUILDER_ASSETS"]).resolve()) as server:
         kinds, types = read_api(server)
-        routes = find_routes(kinds, types)
-        learn_fills(server, types, routes)
-        learn_zeros(server, types, routes)
+        sites = find_sites(kinds, types)
+        learn_fills(server, types, sites)
+        learn_zeros(server, types, sites)
     files = {
-        "kinds.tsv": "".join(
-            f"{kind.api_version}\t{kind.name}\t{kind.plural}\t{'Namespaced' if kind.namespaced else 'Cluster'}\t"
-            f"{'status' if kind.has_status else '-'}\t{kind.type_name}\n" for kind in kinds),
-        "types.tsv": "".join(f"{name}\t{json.dumps(types[name], separators=(',', ':'))}\n" for name in sorted(routes)),
+        "kinds.tsv": "".join(f"{kind.row()}\n" for kind in kinds),
+        "types.tsv": "".join(f"{name}\t{json.dumps(types[name], separators=(',', ':'))}\n" for name in sorted(sites)),
     }
     for name, text in files.items():
-        if not sys.argv[1:]:
+        if not only_checks:
             (DATA / name).write_text(text)
         elif (DATA / name).read_text() != text:
             sys.exit(f"{DATA / name} is not what the server gives; run tools/catalog.py")
