@@ -212,12 +212,21 @@ impl Violations {
             .collect();
         let fitting = choices.len() - failures.len();
         if fitting == 0 && !choices.is_empty() {
-            let reasons: Vec<String> = failures.iter().map(Diagnostic::headline).collect();
+            let reasons: Vec<String> = failures.iter().map(field_and_cause).collect();
             let reasons = reasons.join("; ");
             let message = format!("fits no choice of the schema's `{junctor}` ({reasons})");
             self.add(UNMET_SCHEMA_CHOICE, trail, message);
         }
         fitting
+    }
+}
+
+/// A failure as another message quotes it, which is without its code.
+fn field_and_cause(failure: &Diagnostic) -> String {
+    if failure.path().is_root() {
+        failure.message().to_owned()
+    } else {
+        format!("{}: {}", failure.path(), failure.message())
     }
 }
 
