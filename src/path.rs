@@ -123,12 +123,6 @@ impl FromIterator<Segment> for FieldPath {
 
 impl fmt::Display for FieldPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word = |key: &str| {
-            !key.is_empty()
-                && key
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b"_-$".contains(&b))
-        };
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
                 Segment::Key(key) if !is_word(key) => {
@@ -142,6 +136,12 @@ impl fmt::Display for FieldPath {
         }
         Ok(())
     }
+}
+
+/// Whether a key can be printed with no quotes.
+fn is_word(key: &str) -> bool {
+    let is_word_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-$".contains(&byte);
+    !key.is_empty() && key.bytes().all(is_word_byte)
 }
 
 /// A path that lives on the stack of a recursive walk, and so costs nothing until a message needs it.
@@ -180,15 +180,18 @@ pub fn visit_route<'v>(
     trail: &Trail<'_>,
     visit: &mut impl FnMut(&'v Value, &Trail<'_>),
 ) {
-    match route.split_once('.').unwrap_or((route, "")) {
-        _ if value.is_null() => {}
-        ("", _) => visit(value, trail),
-        ("*", rest) => {
+    if value.is_null() {
+        return;
+    }
+    let (first, rest) = route.split_once('.').unwrap_or((route, ""));
+    match first {
+        "" => visit(value, trail),
+        "*" => {
             for (index, item) in value.as_array().into_iter().flatten().enumerate() {
                 visit_route(item, rest, &trail.index(index), visit);
             }
         }
-        (key, rest) => visit_route(&value[key], rest, &trail.key(key), visit),
+        key => visit_route(&value[key], rest, &trail.key(key), visit),
     }
 }
 

@@ -1,7 +1,10 @@
 //! What the property tests share.
 
+use std::cell::Cell;
+use std::ops::Range;
+
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::Value;
 
 /// The same cases on every run.
@@ -12,6 +15,42 @@ pub fn seeded(cases: u32) -> ProptestConfig {
         failure_persistence: None,
         ..ProptestConfig::default()
     }
+}
+
+/// Runs a property on seeded cases, and counts those for which it returns `true`.
+///
+/// A property says nothing about an input that does not parse, so a test must check that enough of them did.
+#[track_caller]
+pub fn count_successes<S: Strategy>(
+    cases: u32,
+    inputs: S,
+    property: impl Fn(S::Value) -> bool,
+) -> u32 {
+    let successes = Cell::new(0);
+    let outcome = TestRunner::new(seeded(cases)).run(&inputs, |input| {
+        if property(input) {
+            successes.set(successes.get() + 1);
+        }
+        Ok(())
+    });
+    if let Err(failure) = outcome {
+        panic!("{failure}");
+    }
+    successes.get()
+}
+
+/// Some of these tokens, in any order.
+pub fn mix_of(
+    tokens: &'static [&'static str],
+    count: Range<usize>,
+) -> impl Strategy<Value = String> {
+    prop::collection::vec(prop::sample::select(tokens), count).prop_map(|tokens| tokens.concat())
+}
+
+/// One token from each of these sets, in their order.
+pub fn sequence_of(sets: &'static [&'static [&'static str]]) -> impl Strategy<Value = String> {
+    let choices: Vec<_> = sets.iter().map(|set| prop::sample::select(*set)).collect();
+    choices.prop_map(|tokens| tokens.concat())
 }
 
 /// Text that YAML readers are prone to misread.
@@ -50,11 +89,8 @@ fn awkward_text() -> impl Strategy<Value = String> {
         "*",
         "2001-01-01",
     ];
-    (
-        prop::collection::vec(prop::sample::select(PARTS), 0..5),
-        prop_oneof![30 => Just(1), 1 => Just(400)],
-    )
-        .prop_map(|(parts, times)| parts.concat().repeat(times))
+    let repeats = prop_oneof![30 => Just(1), 1 => Just(400)];
+    (mix_of(PARTS, 0..5), repeats).prop_map(|(text, times)| text.repeat(times))
 }
 
 pub fn any_value() -> impl Strategy<Value = Value> {

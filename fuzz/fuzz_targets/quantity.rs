@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| dryrig::fuzzing::quantity(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    dryrig::fuzzing::quantity(text);
+});

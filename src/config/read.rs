@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::strict::Strict;
-use super::{check, schema};
+use super::{check, codes, schema};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::Origin;
 use crate::path::{FieldPath, Segment};
@@ -24,7 +24,8 @@ pub fn decode<T: DeserializeOwned + JsonSchema>(
     let decoded = salvage(value, origin, &mut problems);
     let verdict = problems.check();
     diagnostics.extend(problems);
-    verdict.and(decoded)
+    verdict?;
+    decoded
 }
 
 /// Like [`decode`], but after reporting errors it returns what could be read, so that later checks can run too.
@@ -38,24 +39,28 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
     }
     let mut value = value.clone();
     let problems = check::mend(&mut value, &schema::of::<T>());
-    let mut faulted: Vec<FieldPath> = problems
-        .iter()
-        .map(|problem| problem.path.clone())
-        .collect();
-    diagnostics.extend(problems.into_iter().map(|problem| {
-        problem.help.into_iter().fold(
-            origin.error(Code::UNSORTED, &problem.path, problem.message),
-            Diagnostic::with_help,
-        )
-    }));
+    let mut faulted = Vec::new();
+    for problem in problems {
+        let mut diagnostic = origin.error(problem.code, &problem.path, problem.message);
+        if let Some(help) = problem.help {
+            diagnostic = diagnostic.with_help(help);
+        }
+        diagnostics.push(diagnostic);
+        faulted.push(problem.path);
+    }
     for _ in 0..MOST_PASSES {
         let error = match serde_path_to_error::deserialize(Strict(&value)) {
             Ok(decoded) => return Ok(decoded),
             Err(error) => error,
         };
         let path = field_path(error.path());
-        if !faulted.iter().any(|earlier| earlier.below(&path).is_some()) {
-            diagnostics.push(origin.error(Code::UNSORTED, &path, without_value(error.inner())));
+        let is_reported = faulted.iter().any(|earlier| earlier.below(&path).is_some());
+        if !is_reported {
+            diagnostics.push(origin.error(
+                codes::INVALID_VALUE,
+                &path,
+                without_value(error.inner()),
+            ));
         }
         remove_key(&mut value, &path).ok_or(Failed)?;
         faulted.push(path);
@@ -98,11 +103,8 @@ fn field_path(path: &serde_path_to_error::Path) -> FieldPath {
 /// List items stay, since removing one would move the places of the others.
 fn remove_key(value: &mut Value, path: &FieldPath) -> Option<Value> {
     let (last, parent) = path.segments().split_last()?;
-    FieldPath::root()
-        .join(parent)
-        .get_mut(value)?
-        .as_object_mut()?
-        .shift_remove(last.as_key()?)
+    let holder = FieldPath::root().join(parent).get_mut(value)?;
+    holder.as_object_mut()?.shift_remove(last.as_key()?)
 }
 
 /// A key of a config, for messages about it and about what is made from it.
@@ -187,5 +189,27 @@ impl<'o> Place<'o> {
 
     pub fn warning(&self, code: Code, message: impl Into<String>) -> Diagnostic {
         self.diagnostic(code, Severity::Warning, message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+    use serde_json::json;
+
+    use super::*;
+
+    #[derive(Debug, Deserialize)]
+    enum Colour {
+        Red,
+    }
+
+    #[test]
+    fn serdes_messages_lose_the_value_that_they_quote() {
+        let secret = json!("hunter2, expected more");
+        let wrong_type = u8::deserialize(Strict(&secret)).unwrap_err();
+        assert_eq!(without_value(&wrong_type), "invalid type, expected u8");
+        let unknown = Colour::deserialize(Strict(&secret)).unwrap_err();
+        assert_eq!(without_value(&unknown), "unknown variant, expected `Red`");
     }
 }

@@ -54,15 +54,12 @@ impl<'v> Deserializer<'v> for Strict<'v> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let map = self
-            .0
-            .as_object()
-            .ok_or_else(|| Error::custom("expected a map"))?;
-        visit_entries(
-            map,
-            |key, value| !(value.is_null() && fields.contains(&key)),
-            visitor,
-        )
+        let Value::Object(map) = self.0 else {
+            return Err(Error::custom("expected a map"));
+        };
+        // An unknown key stays even if it is null, so that it is reported.
+        let is_kept = |key: &str, value: &Value| !value.is_null() || !fields.contains(&key);
+        visit_entries(map, is_kept, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'v>>(

@@ -29,10 +29,10 @@ impl Severity {
 
 /// A message about the input, with the file, line, object and field where they are known.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diagnostic(Box<Parts>);
+pub struct Diagnostic(Box<DiagnosticParts>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Parts {
+struct DiagnosticParts {
     code: Code,
     severity: Severity,
     message: String,
@@ -45,7 +45,7 @@ struct Parts {
 impl Diagnostic {
     pub(crate) fn new(code: Code, severity: Severity, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Parts {
+        Self(Box::new(DiagnosticParts {
             code,
             severity,
             message,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Entry;
 use super::compare::Change;
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
-use crate::object::{Identity, Object, ValueExt};
+use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 
 /// No mask is valid base64, so the server refuses a masked patch instead of storing the mask.
@@ -48,7 +48,7 @@ pub fn mask_secret(entry: &mut Entry<'_>) {
     if !bodies().any(holds_secrets) {
         return;
     }
-    mask_identity(&mut entry.identity);
+    mask_names(entry);
     let slipped_keys = slipped_keys(entry.desired);
     for change in &mut entry.changes {
         let written = change.path.to_string();
@@ -108,12 +108,22 @@ fn blank_keys(predicted: &mut Value, live: &Value, slipped_keys: &HashSet<&str>)
     }
 }
 
-fn mask_identity(identity: &mut Identity) {
-    let names = [&mut identity.kind, &mut identity.name];
+/// Hides each part of what the object is called that a slip has joined other text to.
+fn mask_names(entry: &mut Entry<'_>) {
+    let identity = &mut entry.identity;
+    let names = [
+        &mut entry.api_version,
+        &mut identity.kind,
+        &mut identity.name,
+    ];
     for name in names.into_iter().chain(&mut identity.namespace) {
-        if !Zone::Word.shows(&Value::from(name.as_str())) {
-            *name = HIDDEN.to_owned();
+        if Zone::Word.shows(&Value::from(name.as_str())) {
+            continue;
         }
+        for note in &mut entry.notes {
+            *note = note.replace(name.as_str(), HIDDEN);
+        }
+        *name = HIDDEN.to_owned();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::Identity;
+use super::identity::Identity;
 use crate::hex;
 
 /// Leaves room, within the usual 255 bytes, for a caller's prefix and ending.
@@ -26,11 +26,10 @@ pub fn file_stem(identity: &Identity) -> String {
     } else {
         format!("{kind}.{group}")
     };
-    let parts: Vec<&str> = [Some(&resource), namespace.as_ref(), Some(name)]
-        .into_iter()
-        .flatten()
-        .map(|it| &**it)
-        .collect();
+    let parts: Vec<&str> = match namespace {
+        Some(namespace) => vec![&resource, namespace, name],
+        None => vec![&resource, name],
+    };
     let spelt: Vec<String> = parts.iter().map(|part| respell(part)).collect();
     let mut stem = spelt.join("_");
     if spelt != parts || kind.contains('.') || stem.len() > LONGEST_STEM {
@@ -66,12 +65,11 @@ mod tests {
     use super::*;
 
     fn stem(group: &str, kind: &str, namespace: Option<&str>, name: &str) -> String {
-        let (group, kind, name) = (group.into(), kind.into(), name.into());
         file_stem(&Identity {
-            group,
-            kind,
+            group: group.into(),
+            kind: kind.into(),
             namespace: namespace.map(Into::into),
-            name,
+            name: name.into(),
         })
     }
 
@@ -88,7 +86,8 @@ mod tests {
     #[test]
     fn odd_names_give_safe_and_distinct_stems() {
         let long = "n".repeat(252);
-        let (long_a, long_b) = (format!("{long}a"), format!("{long}b"));
+        let long_a = format!("{long}a");
+        let long_b = format!("{long}b");
         let names = [
             "a-b", "a:b", "a_b", "a/b", "A-b", "a b", "../x", "x", ".", "..", "", "é", "è",
             &long_a, &long_b,
@@ -101,11 +100,8 @@ mod tests {
         ]);
         for stem in &stems {
             assert!(stem.len() <= LONGEST_STEM && !stem.contains(".."), "{stem}");
-            assert!(
-                stem.bytes()
-                    .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-._".contains(&b)),
-                "{stem}"
-            );
+            let is_safe = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.' | b'_');
+            assert!(stem.bytes().all(is_safe), "{stem}");
         }
         assert_eq!(stems.iter().collect::<HashSet<_>>().len(), stems.len());
     }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use foldhash::HashMap;
 
-use super::Object;
-use crate::diagnostic::{Code, Diagnostic, Subject};
+use super::codes::DUPLICATE_OBJECT;
+use super::manifest::Object;
+use crate::diagnostic::{Diagnostic, Subject};
 use crate::path::FieldPath;
 
 /// Made by `Catalog::identity`, which knows each kind's scope and current group.
@@ -19,12 +20,12 @@ pub struct Identity {
 
 impl fmt::Display for Identity {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Subject {
+        let subject = Subject {
             kind: self.kind.clone(),
             namespace: self.namespace.clone(),
             name: self.name.clone(),
-        }
-        .fmt(out)
+        };
+        subject.fmt(out)
     }
 }
 
@@ -32,25 +33,25 @@ impl fmt::Display for Identity {
 pub fn find_duplicates<'o>(
     objects: impl IntoIterator<Item = (Identity, &'o Object)>,
 ) -> Vec<Diagnostic> {
-    let name = FieldPath::of("metadata.name");
     let mut seen: HashMap<Identity, &Object> = HashMap::default();
-    let named = objects
-        .into_iter()
-        .filter(|(identity, _)| !identity.name.is_empty());
-    let repeats = named.filter_map(|(identity, object)| {
+    let mut problems = Vec::new();
+    for (identity, object) in objects {
+        if identity.name.is_empty() {
+            continue;
+        }
         let first = *seen.entry(identity).or_insert(object);
-        (!std::ptr::eq(first, object)).then(|| {
-            let place = first
-                .origin()
-                .locate(&name)
-                .map(|at| format!("; the first is at {at}"))
-                .unwrap_or_default();
-            object.error(
-                Code::UNSORTED,
-                &name,
-                format!("this object is defined twice{place}"),
-            )
-        })
-    });
-    repeats.collect()
+        if !std::ptr::eq(first, object) {
+            problems.push(defined_twice(object, first));
+        }
+    }
+    problems
+}
+
+fn defined_twice(repeat: &Object, first: &Object) -> Diagnostic {
+    let name = FieldPath::of("metadata.name");
+    let message = match first.origin().locate(&name) {
+        Some(location) => format!("this object is defined twice; the first is at {location}"),
+        None => "this object is defined twice".to_owned(),
+    };
+    repeat.error(DUPLICATE_OBJECT, &name, message)
 }

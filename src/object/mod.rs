@@ -1,161 +1,21 @@
 //! An untyped Kubernetes object, with where it came from beside it.
 
+pub mod codes;
 pub mod file_name;
 mod identity;
 mod loader;
+mod manifest;
 mod origin;
 mod read;
 mod value;
 mod write;
 
-use serde_json::Value;
-
 pub use identity::{Identity, find_duplicates};
 pub use loader::{Loader, NoFiles};
+pub use manifest::{Object, split_api_version};
 pub use origin::Origin;
+#[cfg(test)]
+pub use read::parse;
 pub use read::{from_parsed, read, read_all};
 pub use value::{FEW_KEYS, Map, ValueExt, lookup, same, type_name};
 pub use write::{to_json_list, to_yaml_parts, to_yaml_stream};
-
-use crate::diagnostic::{Code, Diagnostic, Severity, Subject};
-use crate::path::FieldPath;
-
-/// A map with an `apiVersion` and a `kind`. Unknown fields and kinds pass through.
-#[derive(Clone, Debug)]
-pub struct Object {
-    body: Value,
-    origin: Origin,
-    /// Whether the body is still what its document says, so that the text can be printed verbatim.
-    pristine: bool,
-}
-
-impl Object {
-    /// An object that dryrig built, or took out of a larger document.
-    pub fn new(body: Value, origin: Origin) -> Self {
-        Self {
-            body,
-            origin,
-            pristine: false,
-        }
-    }
-
-    pub fn body(&self) -> &Value {
-        &self.body
-    }
-
-    /// Marks the object as changed, so call it only to change something.
-    pub fn body_mut(&mut self) -> &mut Value {
-        self.pristine = false;
-        &mut self.body
-    }
-
-    /// Replaces the body, and counts as a change only if the data differs.
-    pub fn set_body(&mut self, body: Value) {
-        if body != self.body {
-            *self.body_mut() = body;
-        }
-    }
-
-    pub fn into_body(self) -> Value {
-        self.body
-    }
-
-    pub fn origin(&self) -> &Origin {
-        &self.origin
-    }
-
-    pub fn is_pristine(&self) -> bool {
-        self.pristine
-    }
-
-    pub fn api_version(&self) -> &str {
-        self.body.at("apiVersion").text()
-    }
-
-    /// Empty for the core group.
-    pub fn group(&self) -> &str {
-        split_api_version(self.api_version()).0
-    }
-
-    pub fn version(&self) -> &str {
-        split_api_version(self.api_version()).1
-    }
-
-    pub fn kind(&self) -> &str {
-        self.body.at("kind").text()
-    }
-
-    pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.kind() == kind && self.group() == group
-    }
-
-    pub fn is_crd(&self) -> bool {
-        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
-    }
-
-    /// Empty if it has none, as with `generateName`.
-    pub fn name(&self) -> &str {
-        self.body.at("metadata.name").text()
-    }
-
-    /// The namespace as written; an empty one counts as none.
-    pub fn namespace(&self) -> Option<&str> {
-        self.body
-            .at("metadata.namespace")
-            .as_str()
-            .filter(|namespace| !namespace.is_empty())
-    }
-
-    pub fn label(&self, key: &str) -> Option<&str> {
-        self.body.at("metadata.labels")[key].as_str()
-    }
-
-    pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.body.at("metadata.annotations")[key].as_str()
-    }
-
-    pub fn subject(&self) -> Subject {
-        Subject {
-            kind: self.kind().into(),
-            namespace: self.namespace().map(Into::into),
-            name: self.name().into(),
-        }
-    }
-
-    /// A message about one field, located in the input.
-    pub fn diagnostic(
-        &self,
-        code: Code,
-        severity: Severity,
-        path: &FieldPath,
-        message: impl Into<String>,
-    ) -> Diagnostic {
-        self.origin
-            .diagnostic(code, severity, path, message)
-            .about(self.subject())
-    }
-
-    pub fn error(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(code, Severity::Error, path, message)
-    }
-
-    pub fn warning(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
-        self.diagnostic(code, Severity::Warning, path, message)
-    }
-}
-
-/// `apps/v1` as group and version; the core group is empty.
-pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.rsplit_once('/').unwrap_or(("", api_version))
-}
-
-/// The objects in some YAML that is known to be valid.
-#[cfg(test)]
-pub fn parse(yaml: &str) -> Vec<Object> {
-    let mut diagnostics = crate::diagnostic::Diagnostics::default();
-    let objects = read(
-        crate::yaml::Source::new("test.yaml", yaml),
-        &mut diagnostics,
-    );
-    objects.unwrap_or_else(|_| panic!("{diagnostics:?}"))
-}

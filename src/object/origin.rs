@@ -12,10 +12,18 @@ pub struct Origin {
     document: Option<Arc<Document>>,
     /// Where the object is in its document: the root, a List's item or part of a config.
     base: FieldPath,
-    /// Fields that came from elsewhere in the document, as (path in the object, path in the document).
-    links: Vec<(FieldPath, FieldPath)>,
+    links: Vec<FieldLink>,
     /// How many objects the document holds, if they and nothing else make it up.
     siblings: usize,
+}
+
+/// A field of an object that came from elsewhere in its document.
+#[derive(Clone, Debug)]
+struct FieldLink {
+    /// The path in the object.
+    field: FieldPath,
+    /// The path in the document.
+    written: FieldPath,
 }
 
 impl Origin {
@@ -43,7 +51,7 @@ impl Origin {
     /// Records that the object's `field` was copied from `written`, a path from the document's root.
     #[must_use]
     pub fn linking(mut self, field: FieldPath, written: FieldPath) -> Self {
-        self.links.push((field, written));
+        self.links.push(FieldLink { field, written });
         self
     }
 
@@ -63,7 +71,8 @@ impl Origin {
         let linked = self
             .links
             .iter()
-            .filter_map(|(field, written)| Some((path.below(field)?, written)));
+            .filter_map(|link| Some((path.below(&link.field)?, &link.written)));
+        // The link that leaves least of the path is the most exact one.
         match linked.min_by_key(|(rest, _)| rest.len()) {
             Some((rest, written)) => written.join(rest),
             None => self.base.join(path.segments()),
@@ -82,9 +91,10 @@ impl Origin {
         message: impl Into<String>,
     ) -> Diagnostic {
         let diagnostic = Diagnostic::new(code, severity, message).on_field(path.clone());
-        self.locate(path)
-            .into_iter()
-            .fold(diagnostic, Diagnostic::at)
+        match self.locate(path) {
+            Some(location) => diagnostic.at(location),
+            None => diagnostic,
+        }
     }
 
     pub fn error(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {

@@ -23,15 +23,19 @@ pub trait ValueExt {
 
 impl ValueExt for Value {
     fn at(&self, path: &str) -> &Value {
-        let (mut value, mut rest) = (self, path);
+        let mut value = self;
+        let mut rest = path;
         while !rest.is_empty() {
-            let (key, below) =
-                rest.split_at(rest.bytes().position(|b| b == b'.').unwrap_or(rest.len()));
-            value = value
+            // Keys are short, so a plain search for the dot is quicker than `split`.
+            let key_length = rest
+                .bytes()
+                .position(|byte| byte == b'.')
+                .unwrap_or(rest.len());
+            let child = value
                 .as_object()
-                .and_then(|map| lookup(map, key))
-                .unwrap_or(&Value::Null);
-            rest = below.get(1..).unwrap_or_default();
+                .and_then(|map| lookup(map, &rest[..key_length]));
+            value = child.unwrap_or(&Value::Null);
+            rest = rest.get(key_length + 1..).unwrap_or_default();
         }
         value
     }
@@ -42,16 +46,11 @@ impl ValueExt for Value {
     }
 
     fn map_at(&mut self, path: &str) -> Option<&mut Map> {
-        fn as_map(value: &mut Value) -> Option<&mut Map> {
-            if value.is_null() {
-                *value = Value::Object(Map::new());
-            }
-            value.as_object_mut()
+        let mut map = made_map(self)?;
+        for key in path.split_terminator('.') {
+            map = made_map(map.entry(key).or_insert(Value::Null))?;
         }
-        path.split_terminator('.')
-            .try_fold(as_map(self)?, |map, key| {
-                as_map(map.entry(key).or_insert(Value::Null))
-            })
+        Some(map)
     }
 
     fn take_at(&mut self, path: &str) -> Option<Value> {
@@ -87,6 +86,14 @@ impl ValueExt for Value {
     }
 }
 
+/// A null becomes an empty map first.
+fn made_map(value: &mut Value) -> Option<&mut Map> {
+    if value.is_null() {
+        *value = Value::Object(Map::new());
+    }
+    value.as_object_mut()
+}
+
 /// Up to this many keys, reading them all is quicker than hashing the one that is wanted.
 pub const FEW_KEYS: usize = 16;
 
@@ -104,22 +111,33 @@ pub fn lookup<'m>(map: &'m Map, key: &str) -> Option<&'m Value> {
 /// `one == other`, for hot paths, where the keys mostly come in the same order.
 pub fn same(one: &Value, other: &Value) -> bool {
     match (one, other) {
-        (Value::Object(one), Value::Object(other)) => {
-            let has =
-                |((key, value), (beside, counterpart)): ((&String, &Value), (&String, &Value))| {
-                    if key == beside {
-                        same(value, counterpart)
-                    } else {
-                        lookup(other, key).is_some_and(|it| same(value, it))
-                    }
-                };
-            one.len() == other.len() && one.iter().zip(other).all(has)
-        }
+        (Value::Object(one), Value::Object(other)) => same_maps(one, other),
         (Value::Array(one), Value::Array(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| same(a, b))
+            one.len() == other.len()
+                && one
+                    .iter()
+                    .zip(other)
+                    .all(|(item, counterpart)| same(item, counterpart))
         }
         _ => one == other,
     }
+}
+
+fn same_maps(one: &Map, other: &Map) -> bool {
+    if one.len() != other.len() {
+        return false;
+    }
+    for ((key, value), (key_beside, value_beside)) in one.iter().zip(other) {
+        let counterpart = if key == key_beside {
+            Some(value_beside)
+        } else {
+            lookup(other, key)
+        };
+        if !counterpart.is_some_and(|counterpart| same(value, counterpart)) {
+            return false;
+        }
+    }
+    true
 }
 
 /// A value's type as messages name it, without quoting the value, which may be secret.

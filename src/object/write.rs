@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Object;
+use super::manifest::Object;
 use crate::yaml::{self, Document, Syntax};
 
 /// Below this many objects, starting threads costs more than it saves.
@@ -20,52 +20,56 @@ pub fn to_yaml_stream(objects: &[Object]) -> String {
 
 /// [`to_yaml_stream`] in pieces, none of them empty, which can be printed without first copying them into one.
 pub fn to_yaml_parts(objects: &[Object]) -> Vec<Cow<'_, str>> {
-    let runs: Vec<&[Object]> = objects
-        .chunk_by(|a, b| document_of(a).is_some_and(|a| same(a, document_of(b))))
-        .collect();
-    // A JSON stream is not YAML, so it stays verbatim only when it is all of the output.
-    let keeps_json = is_one_untouched_input(&runs);
-    let text = |run| text_of(run, keeps_json);
+    // A run is the neighbouring objects that one document holds.
+    let runs: Vec<&[Object]> = objects.chunk_by(share_document).collect();
+    if is_one_untouched_input(&runs) {
+        return untouched_input(&runs);
+    }
     let texts: Vec<Cow<'_, str>> = if objects.len() < PARALLEL_OBJECTS {
-        runs.iter().copied().map(text).collect()
+        runs.iter().copied().map(text_of).collect()
     } else {
-        runs.par_iter().copied().map(text).collect()
+        runs.par_iter().copied().map(text_of).collect()
     };
     let mut parts: Vec<Cow<'_, str>> = Vec::with_capacity(2 * texts.len());
     for (run, text) in runs.iter().zip(texts) {
-        let document =
-            document_of(&run[0]).filter(|document| keeps_json || document.syntax() == Syntax::Yaml);
-        let (before, after) = document.map_or(("", ""), |document| {
-            (document.filler_before(), document.filler_after())
-        });
-        let previous = parts.last().filter(|_| !keeps_json);
-        let line_end = if previous.is_some_and(|part| !part.ends_with('\n')) {
-            "\n"
+        let document = yaml_document_of(run);
+        let before = document.map_or("", Document::filler_before);
+        let after = document.map_or("", Document::filler_after);
+        let needs_separator = if parts.is_empty() {
+            // kubectl tries a stream that opens with `{` as JSON, and reads its numbers and escapes differently.
+            before.trim().is_empty() && text.trim_start().starts_with('{')
         } else {
-            ""
+            !before.starts_with("---")
         };
-        // kubectl tries a stream that opens with `{` as JSON, and reads its numbers and escapes differently.
-        let looks_like_json =
-            || !keeps_json && before.trim().is_empty() && text.trim_start().starts_with('{');
-        let separator = if previous.map_or_else(looks_like_json, |_| !before.starts_with("---")) {
-            "---\n"
-        } else {
-            ""
-        };
-        let pieces = [
-            line_end.into(),
-            separator.into(),
-            before.into(),
-            text,
-            after.into(),
-        ];
-        parts.extend(
-            pieces
-                .into_iter()
-                .filter(|piece: &Cow<'_, str>| !piece.is_empty()),
-        );
+        if parts
+            .last()
+            .is_some_and(|previous| !previous.ends_with('\n'))
+        {
+            parts.push("\n".into());
+        }
+        if needs_separator {
+            parts.push("---\n".into());
+        }
+        let pieces = [before.into(), text, after.into()];
+        parts.extend(pieces.into_iter().filter(|piece| !piece.is_empty()));
     }
     parts
+}
+
+/// A JSON stream is not YAML, so this is the only way in which one stays verbatim.
+fn untouched_input<'o>(runs: &[&'o [Object]]) -> Vec<Cow<'o, str>> {
+    runs.iter()
+        .filter_map(|run| document_of(&run[0]))
+        .flat_map(|document| {
+            [
+                document.filler_before(),
+                document.text(),
+                document.filler_after(),
+            ]
+        })
+        .filter(|piece| !piece.is_empty())
+        .map(Cow::Borrowed)
+        .collect()
 }
 
 /// The objects as one JSON `List`.
@@ -86,44 +90,58 @@ pub fn to_json_list(objects: &[Object]) -> String {
 }
 
 /// The document that consists of this object and its siblings; a config that merely holds it does not count.
-fn document_of(object: &Object) -> Option<&Arc<Document>> {
-    object
-        .origin()
-        .document()
-        .filter(|_| object.origin().siblings() > 0)
+fn document_of(object: &Object) -> Option<&Document> {
+    let origin = object.origin();
+    if origin.siblings() == 0 {
+        return None;
+    }
+    origin.document().map(Arc::as_ref)
 }
 
-fn same(document: &Arc<Document>, other: Option<&Arc<Document>>) -> bool {
-    other.is_some_and(|other| Arc::ptr_eq(document, other))
+fn yaml_document_of(run: &[Object]) -> Option<&Document> {
+    document_of(&run[0]).filter(|document| document.syntax() == Syntax::Yaml)
 }
 
+fn share_document(one: &Object, other: &Object) -> bool {
+    match (document_of(one), document_of(other)) {
+        (Some(one), Some(other)) => std::ptr::eq(one, other),
+        _ => false,
+    }
+}
+
+/// Whether a run is all of its document's objects, unchanged and in their order.
 fn is_untouched(run: &[Object]) -> bool {
     run.len() == run[0].origin().siblings()
         && run.iter().all(Object::is_pristine)
-        && run.is_sorted_by(|a, b| a.origin().base() < b.origin().base())
+        && run.is_sorted_by(|earlier, later| earlier.origin().base() < later.origin().base())
 }
 
 fn is_one_untouched_input(runs: &[&[Object]]) -> bool {
-    let last = runs
-        .iter()
-        .try_fold(None, |previous: Option<&Document>, run| {
-            document_of(&run[0])
-                .filter(|document| is_untouched(run) && document.follows(previous))
-                .map(|it| Some(&**it))
-        });
-    last.flatten().is_some_and(Document::is_last)
+    let mut previous = None;
+    for run in runs {
+        match document_of(&run[0]) {
+            Some(document) if is_untouched(run) && document.follows(previous) => {
+                previous = Some(document)
+            }
+            _ => return false,
+        }
+    }
+    previous.is_some_and(Document::is_last)
 }
 
-fn text_of(run: &[Object], keeps_json: bool) -> Cow<'_, str> {
-    let document = document_of(&run[0]);
-    if let Some(document) =
-        document.filter(|it| is_untouched(run) && (keeps_json || it.syntax() == Syntax::Yaml))
+fn text_of(run: &[Object]) -> Cow<'_, str> {
+    if let Some(document) = yaml_document_of(run)
+        && is_untouched(run)
     {
         return document.text().into();
     }
-    let mut out =
-        String::with_capacity(document.map_or(0, |document| document.text().len() * 17 / 16) + 128);
-    out.push_str(document.map_or("", |document| document.heading()));
+    let document = document_of(&run[0]);
+    let old_length = document.map_or(0, |document| document.text().len());
+    // Most steps add a little.
+    let mut out = String::with_capacity(old_length + old_length / 16 + 128);
+    if let Some(document) = document {
+        out.push_str(document.heading());
+    }
     for (position, object) in run.iter().enumerate() {
         if position > 0 {
             out.push_str("---\n");

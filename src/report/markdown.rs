@@ -1,6 +1,6 @@
 //! Users' text inside Markdown, where it must stay text.
 
-use super::changes::{Mark, lines_of};
+use super::lines::{Mark, lines_of};
 use crate::diagnostic::escape;
 use crate::drift::Change;
 

@@ -3,6 +3,7 @@
 mod changes;
 pub mod drift;
 mod json;
+mod lines;
 mod markdown;
 pub mod plan;
 pub mod problems;
@@ -10,6 +11,5 @@ pub mod snapshot;
 pub mod upgrade;
 mod wording;
 
-pub use changes::{Mark, Page};
 pub use json::json_text;
 pub use wording::counted;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::json_text;
+use super::json::json_text;
 use crate::diagnostic::{Location, Subject, escape};
 use crate::kube::KubeVersion;
 use crate::object::Object;
@@ -44,11 +44,11 @@ impl Finding {
             removed_in,
             successor,
         } = &self.outdated;
-        let place = self
-            .location
-            .as_ref()
-            .map(|location| format!("{location}: "))
-            .unwrap_or_default();
+        let place = match &self.location {
+            Some(location) => format!("{location}: "),
+            None => String::new(),
+        };
+        // The object's own `apiVersion` needs no naming.
         let field = if path.segments().len() > 1 {
             format!("{path}: ")
         } else {

@@ -6,11 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Masking, Snapshot, identity};
+use super::codes::{INVALID_MASK, NOT_A_SNAPSHOT, SNAPSHOT_TOO_NEW};
+use super::mask::{Mask, Masking};
+use super::order::text_of;
+use super::take::Snapshot;
 use crate::config::{self, Place};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::object::{self, Object, Origin};
-use crate::render::lead_with;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::object::{self, Origin};
 use crate::yaml::{self, Parsed, Source};
 
 const VERSION_KEY: &str = "dryrigSnapshot";
@@ -19,7 +21,7 @@ const VERSION: u64 = 1;
 /// It has no `kind`, so that nothing applies a snapshot, with its markers, to a cluster.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Header {
+struct SnapshotHeader {
     #[serde(rename = "dryrigSnapshot")]
     _version: u64,
     #[serde(default)]
@@ -32,27 +34,19 @@ impl Snapshot {
     pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
         let name = source.name().to_owned();
         let mut documents = yaml::read(source, diagnostics)?.into_iter();
-        let Some(header) = documents
-            .next()
-            .filter(|first| first.value.get(VERSION_KEY).is_some())
-        else {
-            let problem = Diagnostic::error(
-                Code::UNSORTED,
-                format!("this is not a snapshot, which starts with `{VERSION_KEY}`"),
-            );
-            return Err(diagnostics.fail(
-                problem
-                    .with_help("manifests go to standard input; to replace this file, delete it")
-                    .in_file(name),
-            ));
+        let header = match documents.next() {
+            Some(first) if first.value.get(VERSION_KEY).is_some() => first,
+            _ => return Err(diagnostics.fail(not_a_snapshot(name))),
         };
         let masking = read_header(header, diagnostics)?;
-        let objects: Result<Vec<Vec<Object>>, _> = documents.map(object::from_parsed).collect();
-        let objects = objects.map_err(|problem| diagnostics.fail(problem))?;
-        Ok(Self {
-            masking,
-            objects: objects.into_iter().flatten().collect(),
-        })
+        let mut objects = Vec::new();
+        for document in documents {
+            match object::from_parsed(document) {
+                Ok(found) => objects.extend(found),
+                Err(problem) => return Err(diagnostics.fail(problem)),
+            }
+        }
+        Ok(Self { masking, objects })
     }
 
     pub fn to_text(&self) -> String {
@@ -63,62 +57,41 @@ impl Snapshot {
         if self.masking.shows_secrets {
             header["showSecrets"] = true.into();
         }
-        let documents: Vec<String> = [yaml::to_yaml(&header)]
-            .into_iter()
-            .chain(self.objects.iter().map(text_of))
-            .collect();
-        format!(
-            "# Written by `dryrig snapshot --update`.\n{}",
-            documents.join("---\n")
-        )
+        let mut text = "# Written by `dryrig snapshot --update`.\n".to_owned();
+        yaml::emit(&header, &mut text);
+        for object in &self.objects {
+            text.push_str("---\n");
+            text.push_str(&text_of(object));
+        }
+        text
     }
 }
 
-fn read_header(
-    Parsed { document, value }: Parsed,
-    diagnostics: &mut Diagnostics,
-) -> Result<Masking, Failed> {
-    let origin = Origin::new(document);
+fn not_a_snapshot(file: String) -> Diagnostic {
+    let message = format!("this is not a snapshot, which starts with `{VERSION_KEY}`");
+    Diagnostic::error(NOT_A_SNAPSHOT, message)
+        .with_help("manifests go to standard input; to replace this file, delete it")
+        .in_file(file)
+}
+
+fn read_header(parsed: Parsed, diagnostics: &mut Diagnostics) -> Result<Masking, Failed> {
+    let origin = Origin::new(parsed.document);
     let root = Place::root(&origin);
-    if value[VERSION_KEY] != VERSION {
-        let problem = root.at(VERSION_KEY).error(
-            Code::UNSORTED,
-            format!("this release reads only version {VERSION} of the format"),
-        );
+    if parsed.value[VERSION_KEY] != VERSION {
+        let message = format!("this release reads only version {VERSION} of the format");
+        let problem = root.at(VERSION_KEY).error(SNAPSHOT_TOO_NEW, message);
         return Err(diagnostics.fail(problem.with_help("use a newer dryrig")));
     }
-    let header: Header = config::decode(&value, &origin, diagnostics)?;
-    let masks = root.at("masks").each(&header.masks).map(|(text, place)| {
-        text.parse()
-            .map_err(|cause: String| place.error(Code::UNSORTED, cause))
-    });
-    let masks = masks
-        .collect::<Result<_, _>>()
-        .map_err(|problem| diagnostics.fail(problem))?;
+    let header: SnapshotHeader = config::decode(&parsed.value, &origin, diagnostics)?;
+    let mut masks = Vec::new();
+    for (text, place) in root.at("masks").each(&header.masks) {
+        match text.parse::<Mask>() {
+            Ok(mask) => masks.push(mask),
+            Err(cause) => return Err(diagnostics.fail(place.error(INVALID_MASK, cause))),
+        }
+    }
     Ok(Masking {
         masks,
         shows_secrets: header.show_secrets,
     })
-}
-
-/// The same data gives the same file, so that version control shows only real changes.
-pub fn put_in_order(objects: &mut [Object]) {
-    objects.sort_by_cached_key(|object| {
-        let identity = identity(object);
-        (
-            identity.kind,
-            identity.group,
-            identity.namespace,
-            identity.name,
-            text_of(object),
-        )
-    });
-}
-
-/// An object as YAML, with its type and metadata first and all other keys sorted.
-pub fn text_of(object: &Object) -> String {
-    let mut body = object.body().clone();
-    body.sort_all_objects();
-    lead_with(&mut body, &["apiVersion", "kind", "metadata"]);
-    yaml::to_yaml(&body)
 }

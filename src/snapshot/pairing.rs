@@ -5,72 +5,87 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::{identity, mask};
+use super::identity::identity;
+use super::{order, variation};
 use crate::object::Object;
 
 /// How many objects with one key are tried for a fit, which keeps thousands of namesakes from taking quadratic time.
 const MOST_TRIED: usize = 100;
 
-/// For each of `first`, its place in `second`. One command prints in one order, so that decides among the renamed.
+/// For each of `first`, its position in `second`. One command prints in one order, so that decides among the renamed.
 pub fn of_two_runs(first: &[Object], second: &[Object]) -> Vec<Option<usize>> {
-    let mut pairs = Pairs::new(first, second);
+    let mut pairs = ObjectPairs::new(first, second);
     pairs.join(identity, |one, other| one.body() == other.body());
-    pairs.join(identity, |_, _| true);
-    pairs.join(kind, |_, _| true);
-    pairs.places
+    pairs.join(identity, any_two);
+    pairs.join(version_and_kind, any_two);
+    pairs.counterparts
 }
 
-/// For each of `stored`, its place in `objects`, which is then masked wherever the stored one is.
-pub fn with_stored(stored: &[Object], objects: &mut [Object]) -> Vec<Option<usize>> {
-    let is_named_alike = |stored: &Object, object: &Object| {
-        mask::name_fits(stored.name(), object.name())
-            && mask::name_fits(
-                stored.namespace().unwrap_or_default(),
-                object.namespace().unwrap_or_default(),
-            )
-    };
-    let is_same = |stored: &Object, object: &Object| {
-        let mut object = object.clone();
-        mask::imitate(&mut object, stored);
-        object.body() == stored.body()
-    };
-    let mut pairs = Pairs::new(stored, objects);
-    pairs.join(
-        |object| (identity(object), super::file::text_of(object)),
-        |_, _| true,
-    );
-    pairs.join(identity, is_same);
-    pairs.join(identity, |_, _| true);
-    pairs.join(kind, |stored, object| {
-        is_named_alike(stored, object) && is_same(stored, object)
+/// For each of `stored`, its position in `objects`. The surest matches are made first.
+pub fn with_stored(stored: &[Object], objects: &[Object]) -> Vec<Option<usize>> {
+    let mut pairs = ObjectPairs::new(stored, objects);
+    pairs.join(|object| (identity(object), order::text_of(object)), any_two);
+    pairs.join(identity, is_same_once_masked);
+    pairs.join(identity, any_two);
+    pairs.join(version_and_kind, |stored, object| {
+        is_named_alike(stored, object) && is_same_once_masked(stored, object)
     });
-    pairs.join(kind, is_named_alike);
-    let places = pairs.places;
-    for (stored, place) in stored.iter().zip(&places) {
-        place
-            .iter()
-            .for_each(|place| mask::imitate(&mut objects[*place], stored));
-    }
-    places
+    pairs.join(version_and_kind, is_named_alike);
+    pairs.counterparts
 }
 
-fn kind(object: &Object) -> (String, String) {
+/// The objects whose positions are not among `counterparts`.
+pub fn unpaired<'o>(
+    objects: &'o [Object],
+    counterparts: &[Option<usize>],
+) -> impl Iterator<Item = &'o Object> {
+    let mut is_paired = vec![false; objects.len()];
+    for position in counterparts.iter().flatten() {
+        is_paired[*position] = true;
+    }
+    let single = objects
+        .iter()
+        .zip(is_paired)
+        .filter(|(_, is_paired)| !is_paired);
+    single.map(|(object, _)| object)
+}
+
+fn version_and_kind(object: &Object) -> (String, String) {
     (object.api_version().to_owned(), object.kind().to_owned())
 }
 
-struct Pairs<'p> {
+fn any_two(_: &Object, _: &Object) -> bool {
+    true
+}
+
+fn is_named_alike(stored: &Object, object: &Object) -> bool {
+    let stored_namespace = stored.namespace().unwrap_or_default();
+    let namespace = object.namespace().unwrap_or_default();
+    variation::name_fits(stored.name(), object.name())
+        && variation::name_fits(stored_namespace, namespace)
+}
+
+fn is_same_once_masked(stored: &Object, object: &Object) -> bool {
+    let mut masked = object.clone();
+    variation::imitate(&mut masked, stored);
+    masked.body() == stored.body()
+}
+
+struct ObjectPairs<'p> {
     left: &'p [Object],
     right: &'p [Object],
-    places: Vec<Option<usize>>,
+    /// For each object on the left, the position of its counterpart on the right.
+    counterparts: Vec<Option<usize>>,
+    /// For each object on the right, whether it has a counterpart.
     is_taken: Vec<bool>,
 }
 
-impl<'p> Pairs<'p> {
+impl<'p> ObjectPairs<'p> {
     fn new(left: &'p [Object], right: &'p [Object]) -> Self {
         Self {
             left,
             right,
-            places: vec![None; left.len()],
+            counterparts: vec![None; left.len()],
             is_taken: vec![false; right.len()],
         }
     }
@@ -82,29 +97,24 @@ impl<'p> Pairs<'p> {
         fits: impl Fn(&Object, &Object) -> bool,
     ) {
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::default();
-        for (at, object) in self
-            .right
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| !self.is_taken[*at])
-        {
-            waiting.entry(key(object)).or_default().push_back(at);
+        for (position, object) in self.right.iter().enumerate() {
+            if !self.is_taken[position] {
+                waiting.entry(key(object)).or_default().push_back(position);
+            }
         }
-        for (object, place) in self
-            .left
-            .iter()
-            .zip(&mut self.places)
-            .filter(|(_, place)| place.is_none())
-        {
+        for (object, counterpart) in self.left.iter().zip(&mut self.counterparts) {
+            if counterpart.is_some() {
+                continue;
+            }
             let Some(queue) = waiting.get_mut(&key(object)) else {
                 continue;
             };
-            let found = queue
-                .iter()
-                .take(MOST_TRIED)
-                .position(|at| fits(object, &self.right[*at]));
-            *place = found.and_then(|found| queue.remove(found));
-            place.iter().for_each(|at| self.is_taken[*at] = true);
+            let mut candidates = queue.iter().take(MOST_TRIED);
+            if let Some(turn) = candidates.position(|position| fits(object, &self.right[*position]))
+            {
+                self.is_taken[queue[turn]] = true;
+                *counterpart = queue.remove(turn);
+            }
         }
     }
 }

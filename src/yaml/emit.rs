@@ -7,6 +7,7 @@ use serde_json::{Map, Number, Value};
 
 /// Readers give up on an implicit key past 1,024 characters, and escapes can make a key six times longer.
 const LONG_KEY: usize = 160;
+/// Unquoted, these are booleans or null to a YAML 1.1 reader.
 const WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
 pub fn to_yaml(value: &Value) -> String {
@@ -83,10 +84,14 @@ fn pad(mut width: usize, out: &mut String) {
 /// Writes a scalar or an empty collection and ends the line. A block's lines go at `indent`.
 fn scalar(value: &Value, indent: usize, out: &mut String) {
     match value {
-        Value::String(text) => match Contents::of(text) {
-            contents if contents.fits_block(text) => return block(text, indent, out),
-            contents => one_line(text, contents, out),
-        },
+        Value::String(text) => {
+            let contents = Contents::of(text);
+            if contents.fits_block(text) {
+                block(text, indent, out);
+                return;
+            }
+            one_line(text, contents, out);
+        }
         Value::Number(number) => write_number(number, out),
         Value::Null => out.push_str("null"),
         Value::Bool(truth) => out.push_str(if *truth { "true" } else { "false" }),
@@ -100,7 +105,8 @@ fn scalar(value: &Value, indent: usize, out: &mut String) {
 fn write_number(number: &Number, out: &mut String) {
     let text = number.to_string();
     let Some((digits, power)) = text.split_once('e') else {
-        return out.push_str(&text);
+        out.push_str(&text);
+        return;
     };
     let dot = if digits.contains('.') { "" } else { ".0" };
     let sign = if power.starts_with(['-', '+']) {
@@ -132,7 +138,8 @@ impl Contents {
 
     fn of(text: &str) -> Self {
         const TABLE: [u8; 256] = {
-            let (mut table, mut byte) = ([0; 256], 0);
+            let mut table = [0; 256];
+            let mut byte = 0;
             while byte < table.len() {
                 table[byte] = Contents::of_byte(byte as u8);
                 byte += 1;
@@ -141,16 +148,17 @@ impl Contents {
         };
         // Comparisons vectorise, which pays only for longer texts.
         let (blocks, tail) = text.as_bytes().as_chunks::<32>();
-        let in_blocks = blocks
-            .as_flattened()
-            .iter()
-            .fold(0, |found, byte| found | Self::of_byte(*byte));
-        Self(
-            tail.iter()
-                .fold(in_blocks, |found, byte| found | TABLE[usize::from(*byte)]),
-        )
+        let mut found = 0;
+        for byte in blocks.as_flattened() {
+            found |= Self::of_byte(*byte);
+        }
+        for byte in tail {
+            found |= TABLE[usize::from(*byte)];
+        }
+        Self(found)
     }
 
+    /// This has no branch, so that a loop over it vectorises.
     const fn of_byte(byte: u8) -> u8 {
         let is_unusual = (byte != b'\n') & (byte.wrapping_sub(b' ') > b'~' - b' ');
         ((byte == b'\n') as u8 * Self::LINE_FEED)
@@ -173,14 +181,16 @@ impl Contents {
 
     /// Helm trims each document, so a block must not depend on blanks at its ends.
     fn fits_block(self, text: &str) -> bool {
-        self.has(Self::LINE_FEED)
-            && !text.starts_with(char::is_whitespace)
-            && !text
-                .strip_suffix('\n')
-                .unwrap_or(text)
-                .ends_with(char::is_whitespace)
-            && !memchr_iter(b'\n', text.as_bytes()).any(|at| text.as_bytes()[at - 1] == b' ')
-            && self.is_printable(text)
+        if !self.has(Self::LINE_FEED) {
+            return false;
+        }
+        let lines = text.strip_suffix('\n').unwrap_or(text);
+        if text.starts_with(char::is_whitespace) || lines.ends_with(char::is_whitespace) {
+            return false;
+        }
+        let bytes = text.as_bytes();
+        let has_trailing_space = memchr_iter(b'\n', bytes).any(|at| bytes[at - 1] == b' ');
+        !has_trailing_space && self.is_printable(text)
     }
 
     fn fits_plain(self, text: &str) -> bool {
@@ -190,29 +200,31 @@ impl Contents {
             [first, ..] => first.is_ascii_alphabetic() || *first == b'/',
             [] => false,
         };
-        let is_word =
-            || text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
-        let is_syntax = |at: usize| {
-            if bytes[at] == b'#' {
-                bytes[at - 1] == b' '
-            } else {
-                bytes.get(at + 1).is_none_or(|next| *next == b' ')
-            }
-        };
-        let has_syntax =
-            || self.has(Self::COLON | Self::HASH) && memchr2_iter(b':', b'#', bytes).any(is_syntax);
         starts_safely
             && !self.has(Self::LINE_FEED)
-            && !is_word()
+            && !is_reserved_word(text)
             && !text.ends_with(char::is_whitespace)
-            && !has_syntax()
+            && !(self.has(Self::COLON | Self::HASH) && has_key_or_comment(bytes))
             && self.is_printable(text)
     }
 }
 
+fn is_reserved_word(text: &str) -> bool {
+    text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Whether a colon would end a key, or a hash would start a comment. The text must not start with a hash.
+fn has_key_or_comment(bytes: &[u8]) -> bool {
+    memchr2_iter(b':', b'#', bytes).any(|at| match bytes[at] {
+        b'#' => bytes[at - 1] == b' ',
+        _ => bytes.get(at + 1).is_none_or(|next| *next == b' '),
+    })
+}
+
 fn block(text: &str, indent: usize, out: &mut String) {
     out.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
-    let (text, mut start) = (text.strip_suffix('\n').unwrap_or(text), 0);
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let mut start = 0;
     for end in memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
         if end > start {
             pad(indent, out);
@@ -225,26 +237,37 @@ fn block(text: &str, indent: usize, out: &mut String) {
 
 fn one_line(text: &str, contents: Contents, out: &mut String) {
     if contents.fits_plain(text) {
-        return out.push_str(text);
+        out.push_str(text);
+    } else {
+        quoted(text, out);
     }
+}
+
+fn quoted(text: &str, out: &mut String) {
+    let needs_a_look = |byte: u8| !(b' '..=b'~').contains(&byte) || byte == b'"' || byte == b'\\';
     out.push('"');
     let mut rest = text;
-    while let Some(at) = rest
-        .bytes()
-        .position(|b| !(b' '..=b'~').contains(&b) || b == b'"' || b == b'\\')
-    {
+    while let Some(at) = rest.bytes().position(needs_a_look) {
         out.push_str(&rest[..at]);
         let mut characters = rest[at..].chars();
-        match characters.next() {
-            Some('\n') => out.push_str("\\n"),
-            Some('\t') => out.push_str("\\t"),
-            Some('\r') => out.push_str("\\r"),
-            Some(special @ ('"' | '\\')) => out.extend(['\\', special]),
-            Some(other) if needs_escape(other) => drop(write!(out, "\\u{:04X}", u32::from(other))),
-            other => out.extend(other),
+        if let Some(character) = characters.next() {
+            push_escaped(character, out);
         }
         rest = characters.as_str();
     }
     out.push_str(rest);
     out.push('"');
+}
+
+fn push_escaped(character: char, out: &mut String) {
+    match character {
+        '\n' => out.push_str("\\n"),
+        '\t' => out.push_str("\\t"),
+        '\r' => out.push_str("\\r"),
+        '"' | '\\' => out.extend(['\\', character]),
+        _ if needs_escape(character) => {
+            write!(out, "\\u{:04X}", u32::from(character)).expect("a string takes any text");
+        }
+        _ => out.push(character),
+    }
 }

@@ -17,7 +17,7 @@ pub fn load(text: &str) -> Result<Loaded, Fault> {
     let notes = SideNotes::default();
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
-    let top = Level {
+    let top = JsonLevel {
         depth: 0,
         notes: &notes,
     };
@@ -71,12 +71,12 @@ struct SideNotes {
 
 /// Reads the values at one depth of nesting.
 #[derive(Clone, Copy)]
-struct Level<'f> {
+struct JsonLevel<'f> {
     depth: usize,
     notes: &'f SideNotes,
 }
 
-impl Level<'_> {
+impl JsonLevel<'_> {
     fn deeper<E: Error>(self) -> Result<Self, E> {
         if self.depth >= limits::NESTING {
             self.notes.is_too_deep.set(true);
@@ -89,7 +89,7 @@ impl Level<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Level<'_> {
+impl<'de> DeserializeSeed<'de> for JsonLevel<'_> {
     type Value = Value;
 
     fn deserialize<D: serde::Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
@@ -97,7 +97,7 @@ impl<'de> DeserializeSeed<'de> for Level<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Level<'_> {
+impl<'de> Visitor<'de> for JsonLevel<'_> {
     type Value = Value;
 
     fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

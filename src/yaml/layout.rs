@@ -6,24 +6,35 @@ use libyaml_safer::{Event, EventData, MappingStyle, ScalarStyle, SequenceStyle};
 
 use super::events::{Events, is_end, key_of, span};
 
-pub struct Layout<'t> {
+pub struct TextLayout<'t> {
     pub text: &'t str,
-    pub root: Node,
+    pub root: LaidOutValue,
     /// From each `#` to the end of its line, in order.
     comments: Vec<Range<usize>>,
 }
 
-pub struct Node {
-    pub form: Form,
-    pub parts: Vec<Part>,
+pub struct LaidOutValue {
+    pub style: ValueStyle,
+    pub members: Vec<Member>,
     /// Where its last token ends.
     pub end: usize,
     /// Whether it holds an anchor or an alias, so that its text does not stand alone.
     pub is_linked: bool,
 }
 
+impl LaidOutValue {
+    fn whole(end: usize) -> Self {
+        Self {
+            style: ValueStyle::Whole,
+            members: Vec::new(),
+            end,
+            is_linked: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum ValueStyle {
     Map,
     List,
     /// A scalar, an alias or a flow collection: it is kept or replaced as a whole.
@@ -31,7 +42,7 @@ pub enum Form {
 }
 
 /// An entry of a block map, or an item of a block list.
-pub struct Part {
+pub struct Member {
     /// Empty for an item.
     pub key: String,
     /// The key or the dash.
@@ -41,19 +52,19 @@ pub struct Part {
     pub above: Range<usize>,
     /// Where its last line ends.
     pub end: usize,
-    pub value: Node,
+    pub value: LaidOutValue,
 }
 
-impl<'t> Layout<'t> {
+impl<'t> TextLayout<'t> {
     /// `text` must be a document that loads, and must end with a line feed.
     pub fn of(text: &'t str) -> Option<Self> {
-        let mut reader = Reader {
+        let mut reader = LayoutReader {
             text,
             events: Events::new(text),
             comments: Vec::new(),
             scanned: 0,
         };
-        let first = std::iter::from_fn(|| reader.events.next().ok()).nth(2)?;
+        let first = reader.events.first_of_value().ok()?;
         let root = reader.node(&first, None)?;
         reader.scan_to(text.len());
         Some(Self {
@@ -77,7 +88,7 @@ pub fn next_line(text: &str, offset: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
 }
 
-struct Reader<'t> {
+struct LayoutReader<'t> {
     text: &'t str,
     events: Events<'t>,
     comments: Vec<Range<usize>>,
@@ -85,101 +96,96 @@ struct Reader<'t> {
     scanned: usize,
 }
 
-impl Reader<'_> {
+impl LayoutReader<'_> {
     /// `after` is where the key or dash that introduces the node ends.
-    fn node(&mut self, event: &Event, after: Option<usize>) -> Option<Node> {
-        let whole = |end, is_linked| Node {
-            form: Form::Whole,
-            parts: Vec::new(),
-            end,
-            is_linked,
-        };
+    fn node(&mut self, event: &Event, after: Option<usize>) -> Option<LaidOutValue> {
         let (mut node, anchor) = match &event.data {
             EventData::MappingStart {
                 style: MappingStyle::Block,
                 anchor,
                 ..
-            } => (self.block(Form::Map, after)?, anchor),
+            } => (self.block(ValueStyle::Map, after)?, anchor),
             EventData::SequenceStart {
                 style: SequenceStyle::Block,
                 anchor,
                 ..
-            } => (self.block(Form::List, after)?, anchor),
+            } => (self.block(ValueStyle::List, after)?, anchor),
             EventData::MappingStart { anchor, .. } | EventData::SequenceStart { anchor, .. } => {
                 (self.flow()?, anchor)
             }
             EventData::Scalar { anchor, style, .. } => {
                 self.skip_scalar(span(event), *style);
-                (whole(span(event).end, false), anchor)
+                (LaidOutValue::whole(span(event).end), anchor)
             }
-            _ => return Some(whole(span(event).end, true)),
+            // All that is left is an alias.
+            _ => {
+                return Some(LaidOutValue {
+                    is_linked: true,
+                    ..LaidOutValue::whole(span(event).end)
+                });
+            }
         };
         node.is_linked |= anchor.is_some();
         Some(node)
     }
 
-    fn flow(&mut self) -> Option<Node> {
+    fn flow(&mut self) -> Option<LaidOutValue> {
         let mut is_linked = false;
         loop {
             let event = self.events.next().ok()?;
             if is_end(&event) {
-                return Some(Node {
-                    form: Form::Whole,
-                    parts: Vec::new(),
-                    end: span(&event).end,
+                return Some(LaidOutValue {
                     is_linked,
+                    ..LaidOutValue::whole(span(&event).end)
                 });
             }
             is_linked |= self.node(&event, None)?.is_linked;
         }
     }
 
-    fn block(&mut self, form: Form, after: Option<usize>) -> Option<Node> {
-        let mut node = Node {
-            form,
-            parts: Vec::new(),
+    fn block(&mut self, style: ValueStyle, after: Option<usize>) -> Option<LaidOutValue> {
+        let mut node = LaidOutValue {
+            style,
+            members: Vec::new(),
             end: after.unwrap_or(0),
             is_linked: false,
         };
+        // This is the first line that belongs to no member yet.
         let mut free_line = after.map_or(0, |after| next_line(self.text, after));
         loop {
             let mut event = self.events.next().ok()?;
             if is_end(&event) {
                 return Some(node);
             }
-            let (key, marker) = match form {
-                Form::List => (Some(String::new()), self.dash_after(node.end)?),
-                _ => {
-                    node.is_linked |= self.node(&event, None)?.is_linked;
-                    let key = (key_of(&event), span(&event));
-                    event = self.events.next().ok()?;
-                    key
-                }
-            };
+            let mut key = Some(String::new());
+            let marker;
+            if style == ValueStyle::List {
+                marker = self.dash_after(node.end)?;
+            } else {
+                node.is_linked |= self.node(&event, None)?.is_linked;
+                key = key_of(&event);
+                marker = span(&event);
+                event = self.events.next().ok()?;
+            }
             let line = self.text[..marker.start].rfind('\n').map_or(0, |at| at + 1);
             // After `? key`, or a `<<` that replaces the keys above it, a line no longer says what its key holds.
-            let stands_alone = self.text[line..marker.start]
+            let before_marker = &self.text[line..marker.start];
+            let stands_alone = before_marker
                 .bytes()
-                .all(|b| b == b' ' || b == b'-');
-            if !stands_alone
-                || key
-                    .as_ref()
-                    .is_none_or(|key| key == "<<" && !node.parts.is_empty())
-            {
-                node.form = Form::Whole;
+                .all(|byte| matches!(byte, b' ' | b'-'));
+            let is_late_merge = key.as_deref() == Some("<<") && !node.members.is_empty();
+            if !stands_alone || key.is_none() || is_late_merge {
+                node.style = ValueStyle::Whole;
             }
             let value = self.node(&event, Some(marker.end))?;
             node.end = value.end.max(marker.end);
             node.is_linked |= value.is_linked;
-            let (above, end) = (
-                free_line.min(line)..line,
-                next_line(self.text, node.end.saturating_sub(1)),
-            );
-            node.parts.push(Part {
+            let end = next_line(self.text, node.end.saturating_sub(1));
+            node.members.push(Member {
                 key: key.unwrap_or_default(),
                 column: marker.start - line,
                 marker,
-                above,
+                above: free_line.min(line)..line,
                 end,
                 value,
             });
@@ -203,21 +209,21 @@ impl Reader<'_> {
     /// Outside scalars, every `#` starts a comment. A block scalar's first line may hold one too.
     fn skip_scalar(&mut self, span: Range<usize>, style: ScalarStyle) {
         let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
-        self.scan_to(if is_block {
+        let comments_end = if is_block {
             next_line(self.text, span.start)
         } else {
             span.start
-        });
+        };
+        self.scan_to(comments_end);
         self.scanned = self.scanned.max(span.end);
     }
 
+    /// Records the comments up to `end`.
     fn scan_to(&mut self, end: usize) {
-        while let Some(at) = self
-            .text
-            .get(self.scanned..end)
-            .and_then(|gap| gap.find('#'))
+        while let Some(gap) = self.text.get(self.scanned..end)
+            && let Some(hash) = gap.find('#')
         {
-            let start = self.scanned + at;
+            let start = self.scanned + hash;
             self.scanned = next_line(self.text, start);
             self.comments.push(start..self.scanned - 1);
         }

@@ -16,6 +16,7 @@ mod redaction;
 mod rewrite;
 mod scalar;
 mod source;
+mod splice;
 mod split;
 mod stream;
 
@@ -24,6 +25,7 @@ pub mod properties;
 
 pub use document::{Document, Syntax};
 pub use emit::{emit, to_yaml};
-pub use rewrite::{Moves, rewrite};
+pub use rewrite::rewrite;
 pub use source::Source;
+pub use splice::Moves;
 pub use stream::{Parsed, read};

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::events::{Events, is_end, key_of, span};
 use super::scalar::{self, Plain};
-use crate::diagnostic::secrecy::{Form, Written};
+use crate::diagnostic::secrecy::{ValueForm, Written};
 use crate::limits;
 use crate::path::{FieldPath, Segment};
 
@@ -47,10 +47,7 @@ impl OutlineNode {
     /// The top of a document, or `None` if the text is not YAML, as some JSON is not.
     pub fn of_text(text: &str) -> Option<Self> {
         let mut events = Events::new(text);
-        // The stream and the document each open with an event.
-        events.next().ok()?;
-        events.next().ok()?;
-        let first = events.next().ok()?;
+        let first = events.first_of_value().ok()?;
         read_node(&mut events, first, 0)
     }
 
@@ -123,13 +120,13 @@ impl OutlineNode {
 }
 
 impl Written for OutlineNode {
-    fn form(&self) -> Form<'_> {
+    fn form(&self) -> ValueForm<'_> {
         match &self.content {
-            NodeContent::Null => Form::Null,
-            NodeContent::Scalar(text) => Form::Text(text),
-            NodeContent::Alias(_) => Form::Alias,
-            NodeContent::List(_) => Form::List,
-            NodeContent::Map { .. } => Form::Map,
+            NodeContent::Null => ValueForm::Null,
+            NodeContent::Scalar(text) => ValueForm::Text(text),
+            NodeContent::Alias(_) => ValueForm::Alias,
+            NodeContent::List(_) => ValueForm::List,
+            NodeContent::Map { .. } => ValueForm::Map,
         }
     }
 

@@ -3,27 +3,40 @@
 /// What `helm --dry-run --hide-secret` prints in place of a Secret.
 pub const HIDDEN_SECRET: &str = "# HIDDEN: The Secret output has been suppressed";
 
-/// The text with that chatter blanked, so that line numbers hold, and what it was; `None` if there is none.
-pub fn without_tool_output(text: &str) -> Option<(String, &'static str)> {
-    without_helm_status(text)
-        .map(|kept| (kept, "Helm's status header and notes around the manifests"))
-        .or_else(|| {
-            without_warnings(text).map(|kept| (kept, "kubectl's warning lines above the manifests"))
-        })
+/// Helm names the release within this many lines of the top.
+const HEADER_LINES: usize = 12;
+
+pub struct Cleaned {
+    /// The text with the chatter blanked, so that line numbers hold.
+    pub content: String,
+    /// What the chatter was.
+    pub skipped: &'static str,
+}
+
+/// `None` if there is no chatter.
+pub fn without_tool_output(text: &str) -> Option<Cleaned> {
+    if let Some(content) = without_helm_status(text) {
+        let skipped = "Helm's status header and notes around the manifests";
+        return Some(Cleaned { content, skipped });
+    }
+    Some(Cleaned {
+        content: without_warnings(text)?,
+        skipped: "kubectl's warning lines above the manifests",
+    })
 }
 
 /// `helm install --dry-run` prints a status, `HOOKS:`, `MANIFEST:` and `NOTES:`.
 fn without_helm_status(text: &str) -> Option<String> {
-    let mut header = text
+    let names_release = text
         .lines()
-        .take(12)
-        .take_while(|line| !line.starts_with("---"));
-    if !(header.any(|line| line.starts_with("NAME: "))
-        && text.lines().any(|line| line == "MANIFEST:"))
-    {
+        .take(HEADER_LINES)
+        .take_while(|line| !line.starts_with("---"))
+        .any(|line| line.starts_with("NAME: "));
+    if !names_release || !text.lines().any(|line| line == "MANIFEST:") {
         return None;
     }
-    let (mut kept, mut in_manifests) = (String::with_capacity(text.len()), false);
+    let mut kept = String::with_capacity(text.len());
+    let mut in_manifests = false;
     for line in text.split_inclusive('\n') {
         match line.trim_end() {
             "NOTES:" if in_manifests => break,
@@ -40,16 +53,22 @@ fn without_helm_status(text: &str) -> Option<String> {
 }
 
 fn without_warnings(text: &str) -> Option<String> {
-    let is_log_line = |line: &str| match line.as_bytes() {
-        [b'I' | b'W' | b'E', date @ .., b' '] => date.iter().all(u8::is_ascii_digit),
+    let warnings: Vec<&str> = text
+        .split_inclusive('\n')
+        .take_while(|line| is_warning(line))
+        .collect();
+    if warnings.is_empty() {
+        return None;
+    }
+    let length: usize = warnings.iter().map(|line| line.len()).sum();
+    Some("\n".repeat(warnings.len()) + &text[length..])
+}
+
+fn is_warning(line: &str) -> bool {
+    // A log line starts with a letter for its level and four digits for the date, as in `W0102 `.
+    let is_log_line = match line.as_bytes().first_chunk::<6>() {
+        Some([b'I' | b'W' | b'E', date @ .., b' ']) => date.iter().all(u8::is_ascii_digit),
         _ => false,
     };
-    let is_warning = |line: &&str| {
-        line.starts_with("Warning: ")
-            || line.starts_with("WARNING: ")
-            || line.get(..6).is_some_and(is_log_line)
-    };
-    let warnings: Vec<&str> = text.split_inclusive('\n').take_while(is_warning).collect();
-    let length: usize = warnings.iter().map(|line| line.len()).sum();
-    (length > 0).then(|| "\n".repeat(warnings.len()) + &text[length..])
+    is_log_line || line.starts_with("Warning: ") || line.starts_with("WARNING: ")
 }

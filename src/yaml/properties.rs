@@ -1,42 +1,62 @@
 //! What must hold for any text. The fuzz target and the seeded tests both run it.
 
-use super::load::{self, Copied};
-use super::{Source, quick, read, to_yaml};
+use super::emit::to_yaml;
+use super::load::{self, Copied, Loaded};
+use super::quick;
+use super::source::Source;
+use super::stream::read;
 use crate::diagnostic::Diagnostics;
 use crate::path::FieldPath;
 
-/// Panics unless both readers agree, and whatever is read can be located, written and read back.
-pub fn check(bytes: &[u8]) {
-    if let Ok(text) = std::str::from_utf8(bytes)
-        && let Some(value) = quick::load(text, &Copied::default())
-    {
-        let full = load::load(text, &Copied::default())
-            .map(|loaded| (loaded.value.to_string(), loaded.warnings));
-        assert_eq!(
-            full,
-            Ok((value.to_string(), Vec::new())),
-            "the readers differ on {text:?}"
-        );
+/// Panics unless both readers agree, and whatever is read can be located, written and read back. Returns whether the
+/// bytes could be read.
+pub fn check(bytes: &[u8]) -> bool {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        readers_agree(text);
     }
     let mut diagnostics = Diagnostics::default();
-    for parsed in read(Source::new("input", bytes), &mut diagnostics).unwrap_or_default() {
+    let documents = read(Source::new("input", bytes), &mut diagnostics);
+    for message in diagnostics.as_slice() {
+        assert!(!message.styled().is_empty());
+    }
+    let Ok(documents) = documents else {
+        return false;
+    };
+    for parsed in documents {
         assert!(parsed.document.locate(&FieldPath::of("a.b")).line.is_some());
         let written = to_yaml(&parsed.value);
+        let expected = Loaded {
+            value: parsed.value,
+            warnings: Vec::new(),
+        };
         assert_eq!(
             load::load(&written, &Copied::default()),
-            Ok(load::Loaded {
-                value: parsed.value,
-                warnings: Vec::new()
-            }),
+            Ok(expected),
             "{written:?}"
         );
     }
+    true
+}
+
+/// Panics if the quick reader takes the text and the full one reads it differently. Returns whether it took it.
+fn readers_agree(text: &str) -> bool {
+    let Some(quickly) = quick::load(text, &Copied::default()) else {
+        return false;
+    };
+    let fully = load::load(text, &Copied::default());
+    let agrees = fully.as_ref().is_ok_and(|loaded| {
+        loaded.warnings.is_empty() && in_order(&loaded.value) == in_order(&quickly)
+    });
     assert!(
-        diagnostics
-            .as_slice()
-            .iter()
-            .all(|message| !message.styled().is_empty())
+        agrees,
+        "the readers differ on {text:?}: {quickly} and {fully:?}"
     );
+    true
+}
+
+/// Values are compared as text, so that the order of their keys counts.
+fn in_order(value: &serde_json::Value) -> String {
+    value.to_string()
 }
 
 #[cfg(test)]
@@ -45,21 +65,45 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::testing::{any_value, seeded};
+    use crate::testing::{any_value, count_successes, mix_of, seeded};
 
     const TOKENS: &[&str] = &[
         "a: ", "b:", "c: ", "\n", "\n", "\n  ", "\n  ", "\n    ", "\n ", "- ", "- ", "-", "x",
         "y z", " ", "0644", "no", "'", "\"", "\\", "\\n", "|", "|-", ">", "|+", "|2", " # c", "#",
         ":", "[", "]", "{", "}", ", ", "?", "? ", "\n  : ", "\t", "é", "&k ", "*k", "<<: ", "...",
-        "\r\n", "'q'", "\"q\"",
+        "\r\n", "'q'", "\"q\"", "!", "!!str",
     ];
 
-    proptest! {
-        #![proptest_config(seeded(5000))]
-        #[test]
-        fn the_readers_agree_on_any_mix_of_tokens(tokens in prop::collection::vec(prop::sample::select(TOKENS), 0..10)) {
-            check(format!("k:{}{}", if tokens.len() % 2 == 0 { " " } else { "\n  " }, tokens.concat()).as_bytes());
-        }
+    /// Tokens in any order, which mostly do not parse.
+    fn jumble() -> impl Strategy<Value = String> {
+        let opening = prop::sample::select(&["k: ", "k:\n  "][..]);
+        (opening, mix_of(TOKENS, 0..10)).prop_map(|(opening, mix)| format!("{opening}{mix}"))
+    }
+
+    /// A well-formed document with a few tokens put in somewhere.
+    fn edited_document() -> impl Strategy<Value = String> {
+        const DOCUMENT: &str = "a: one\n  two\nb:\n- c: 'd e' # f\n  g: [h, {i: \"j k\"}]\n- |\n  l\n\n  m\nn: >-\n  o\n  p\n";
+        (0..=DOCUMENT.len(), mix_of(TOKENS, 1..3)).prop_map(|(offset, mix)| {
+            let (before, after) = DOCUMENT.split_at(offset);
+            format!("{before}{mix}{after}")
+        })
+    }
+
+    #[test]
+    fn whatever_is_read_can_be_located_written_and_read_back() {
+        let texts = prop_oneof![jumble(), edited_document()];
+        let parsed = count_successes(4000, texts, |text| check(text.as_bytes()));
+        assert!(parsed > 1400, "only {parsed} cases parse");
+    }
+
+    #[test]
+    fn the_readers_agree() {
+        let texts = prop_oneof![jumble(), edited_document()];
+        let compared = count_successes(8000, texts, |text| readers_agree(&text));
+        assert!(
+            compared > 2400,
+            "the quick reader took only {compared} cases"
+        );
     }
 
     proptest! {
@@ -68,10 +112,11 @@ mod tests {
         fn what_is_written_reads_the_same_in_yaml_1_1_and_1_2(value in any_value()) {
             let document = json!({"value": value});
             let written = to_yaml(&document);
-            check(written.as_bytes());
+            prop_assert!(check(written.as_bytes()));
             prop_assert_eq!(&serde_yaml::from_str::<Value>(&written).unwrap(), &document);
             // Helm trims each document.
-            prop_assert_eq!(load::load(written.trim(), &Copied::default()).unwrap().value, document.clone());
+            let trimmed = load::load(written.trim(), &Copied::default()).unwrap();
+            prop_assert_eq!(&trimmed.value, &document);
             check(serde_yaml::to_string(&document).unwrap().as_bytes());
         }
     }
@@ -79,23 +124,15 @@ mod tests {
     #[test]
     fn a_long_list_is_read_the_same_in_parallel_with_an_odd_item_among_the_rest() {
         let item = |number: usize| {
-            format!(
-                "- name: item-{number}\n  text: |\n    - not an item\n  odd: {}\n",
-                if number == 7 { "!!str 1" } else { "x" }
-            )
+            let odd = if number == 7 { "!!str 1" } else { "x" };
+            format!("- name: item-{number}\n  text: |\n    - not an item\n  odd: {odd}\n")
         };
-        let text = format!(
-            "items:\n{}kind: List\n",
-            (0..4000).map(item).collect::<String>()
-        );
-        assert_eq!(
-            quick::load(&text, &Copied::default()).unwrap()["items"]
-                .as_array()
-                .unwrap()
-                .len(),
-            4000
-        );
-        check(text.as_bytes());
-        check(format!("{}others:\n- 1\n- 2\n", text.replace("!!str ", "")).as_bytes());
+        let items: String = (0..4000).map(item).collect();
+        let text = format!("items:\n{items}kind: List\n");
+        let list = quick::load(&text, &Copied::default()).unwrap();
+        assert_eq!(list["items"].as_array().unwrap().len(), 4000);
+        assert!(check(text.as_bytes()));
+        let with_second_list = format!("{}others:\n- 1\n- 2\n", text.replace("!!str ", ""));
+        assert!(check(with_second_list.as_bytes()));
     }
 }

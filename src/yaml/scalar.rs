@@ -14,6 +14,7 @@ pub enum Plain {
     Text,
 }
 
+/// What an unquoted text means.
 pub fn resolve(text: &str) -> Plain {
     match text.as_bytes().first() {
         None => Plain::Null,
@@ -47,7 +48,7 @@ fn number(text: &str) -> Plain {
     }
     if !text
         .bytes()
-        .all(|b| b.is_ascii_hexdigit() || b"+-._xXoO".contains(&b))
+        .all(|byte| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte))
     {
         return Plain::Text;
     }
@@ -62,18 +63,15 @@ fn number(text: &str) -> Plain {
 
 /// After a leading dot Go's own number syntax applies, which is stricter about `_`.
 fn underscores_join_digits(text: &str) -> bool {
-    let is_digit = |at: Option<usize>| {
-        at.and_then(|at| text.as_bytes().get(at))
-            .is_some_and(u8::is_ascii_digit)
-    };
+    let is_digit = |character: char| character.is_ascii_digit();
     text.match_indices('_')
-        .all(|(at, _)| is_digit(at.checked_sub(1)) && is_digit(Some(at + 1)))
+        .all(|(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit))
 }
 
 fn integer(text: &str) -> Option<Plain> {
-    if let Some(signed) = text
-        .strip_prefix("0b")
-        .filter(|rest| rest.starts_with(['+', '-']))
+    // Go's reader also takes a sign after this one prefix.
+    if let Some(signed) = text.strip_prefix("0b")
+        && signed.starts_with(['+', '-'])
     {
         return i64::from_str_radix(signed, 2).ok().map(Plain::Int);
     }
@@ -95,20 +93,19 @@ fn integer(text: &str) -> Option<Plain> {
         i128::from(magnitude)
     };
     let has_sign = unsigned.len() < text.len();
-    i64::try_from(signed)
-        .ok()
-        .map(Plain::Int)
-        .or((!has_sign).then_some(Plain::Unsigned(magnitude)))
+    match i64::try_from(signed) {
+        Ok(number) => Some(Plain::Int(number)),
+        Err(_) if has_sign => None,
+        Err(_) => Some(Plain::Unsigned(magnitude)),
+    }
 }
 
 fn float(text: &str) -> Option<Plain> {
     let is_decimal = text
         .bytes()
-        .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
-    text.parse::<f64>()
-        .ok()
-        .filter(|number| is_decimal && number.is_finite())
-        .map(Plain::Float)
+        .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+    let number: f64 = text.parse().ok()?;
+    (is_decimal && number.is_finite()).then_some(Plain::Float(number))
 }
 
 /// A number as Kubernetes holds it: whole ones are integers. `None` for infinities and NaN, which JSON lacks.
@@ -152,16 +149,17 @@ fn float_key(number: f32) -> String {
         return ".nan".into();
     }
     if number.is_infinite() {
-        return if number < 0.0 { "-.inf" } else { ".inf" }.into();
+        let text = if number < 0.0 { "-.inf" } else { ".inf" };
+        return text.into();
     }
     let scientific = format!("{number:e}");
-    match scientific
-        .split_once('e')
-        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    if let Some((digits, power)) = scientific.split_once('e')
+        && let Ok(power) = power.parse::<i32>()
+        && !(-4..6).contains(&power)
     {
-        Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
-        _ => number.to_string(),
+        return format!("{digits}e{power:+03}");
     }
+    number.to_string()
 }
 
 /// The meaning of a scalar under an explicit tag. `!!binary` replaces the text with what it encodes.
@@ -175,16 +173,22 @@ pub fn resolve_tagged(tag: &str, text: &mut String) -> Result<Plain, String> {
         ("float", Plain::Int(number)) => Some(Plain::Float(number as f64)),
         ("int" | "float" | "bool" | "null", _) => None,
         ("timestamp", _) => starts_with_date(text).then_some(Plain::Text),
-        ("binary", _) => base64::prelude::BASE64_STANDARD
-            .decode(text.replace(['\r', '\n'], ""))
-            .ok()
-            .map(|bytes| {
-                *text = String::from_utf8_lossy(&bytes).into_owned();
-                Plain::Text
-            }),
+        ("binary", _) => match decode_binary(text) {
+            Some(decoded) => {
+                *text = decoded;
+                Some(Plain::Text)
+            }
+            None => None,
+        },
         _ => Some(Plain::Text),
     };
     fitting.ok_or_else(|| format!("the value does not fit its tag `!!{name}`"))
+}
+
+fn decode_binary(text: &str) -> Option<String> {
+    let encoded = text.replace(['\r', '\n'], "");
+    let bytes = base64::prelude::BASE64_STANDARD.decode(encoded).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn starts_with_date(text: &str) -> bool {

@@ -124,7 +124,8 @@ impl Text {
     }
 
     fn without_tool_output(self, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
-        let Some((content, skipped)) = paste::without_tool_output(&self.content) else {
+        let Some(paste::Cleaned { content, skipped }) = paste::without_tool_output(&self.content)
+        else {
             return Ok(self);
         };
         if let Some(offset) = self.content.find(paste::HIDDEN_SECRET) {

@@ -13,13 +13,13 @@ const SEPARATOR: &str = "---";
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 /// The text of one document.
-pub struct Piece {
+pub struct DocumentSpan {
     pub range: Range<usize>,
     pub syntax: Syntax,
 }
 
 /// An input that opens with `{` is a JSON stream, unless that fails before its second object.
-pub fn split(content: &str) -> Result<Vec<Piece>, Fault> {
+pub fn split(content: &str) -> Result<Vec<DocumentSpan>, Fault> {
     let mut pieces = Vec::new();
     let mut reached = 0;
     loop {
@@ -37,7 +37,7 @@ pub fn split(content: &str) -> Result<Vec<Piece>, Fault> {
         match length {
             Ok(length) => {
                 reached = start + length;
-                pieces.push(Piece {
+                pieces.push(DocumentSpan {
                     range: start..reached,
                     syntax: Syntax::Json,
                 });
@@ -55,7 +55,7 @@ pub fn split(content: &str) -> Result<Vec<Piece>, Fault> {
 }
 
 /// kubectl splits on any line that starts with `---`, before it parses, so even inside quotes.
-fn split_yaml(content: &str, from: usize, pieces: &mut Vec<Piece>) -> Result<(), Fault> {
+fn split_yaml(content: &str, from: usize, pieces: &mut Vec<DocumentSpan>) -> Result<(), Fault> {
     let bytes = content.as_bytes();
     let opening = (from == 0 && content.starts_with(SEPARATOR)).then_some(0);
     let later = memchr::memmem::find_iter(&bytes[from..], b"\n---").map(|at| from + at + 1);
@@ -94,7 +94,7 @@ fn check_separator(line: &str, offset: usize) -> Result<(), Fault> {
     Ok(())
 }
 
-fn add_yaml(content: &str, mut range: Range<usize>, pieces: &mut Vec<Piece>) {
+fn add_yaml(content: &str, mut range: Range<usize>, pieces: &mut Vec<DocumentSpan>) {
     if range.is_empty() {
         return;
     }
@@ -102,7 +102,7 @@ fn add_yaml(content: &str, mut range: Range<usize>, pieces: &mut Vec<Piece>) {
     if content[range.clone()].starts_with(BYTE_ORDER_MARK) {
         range.start += BYTE_ORDER_MARK.len_utf8();
     }
-    pieces.push(Piece {
+    pieces.push(DocumentSpan {
         range,
         syntax: Syntax::Yaml,
     });

@@ -10,7 +10,7 @@ use super::document::{Document, Syntax};
 use super::fault::Fault;
 use super::load::{Copied, Loaded};
 use super::source::{Source, Text};
-use super::split::{Piece, split};
+use super::split::{DocumentSpan, split};
 use super::{excerpt, json, load, quick};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 
@@ -73,9 +73,10 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
     if errors > 0 { Err(Failed) } else { Ok(parsed) }
 }
 
-fn load_all(content: &str, pieces: &[Piece]) -> Vec<Result<Loaded, Fault>> {
+fn load_all(content: &str, pieces: &[DocumentSpan]) -> Vec<Result<Loaded, Fault>> {
     let copied = Copied::default();
-    let load = |piece: &Piece| load_one(&content[piece.range.clone()], piece.syntax, &copied);
+    let load =
+        |piece: &DocumentSpan| load_one(&content[piece.range.clone()], piece.syntax, &copied);
     if content.len() < PARALLEL_BYTES {
         pieces.iter().map(load).collect()
     } else {

@@ -17,5 +17,5 @@ mod zone;
 
 pub use data::{FieldView, Markers, conceal, find_hidden_keys, shows_all};
 pub use withheld::{HIDDEN, Withheld};
-pub use written::{Form, Written};
+pub use written::{ValueForm, Written};
 pub use zone::Zone;

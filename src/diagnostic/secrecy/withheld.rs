@@ -12,6 +12,10 @@ use crate::path::{FieldPath, Segment};
 pub const HIDDEN: &str = "***";
 /// A shorter word with no quotes around it is more likely the message's own.
 const SHORTEST_BARE_WORD: usize = 6;
+/// A longer text is recognised only in quotes.
+const MOST_WORDS: usize = 8;
+/// What a message may put next to a text that it repeats.
+const PUNCTUATION: [char; 6] = ['(', ')', ',', ':', ';', '.'];
 /// Trying every pair of quotes takes quadratic time, so a message with more of them is cut short.
 const MOST_QUOTES: usize = 200;
 
@@ -69,6 +73,7 @@ impl Withheld {
         for quote in ['`', '"'] {
             self.remove_quoted(text, quote);
         }
+        self.remove_phrases(text);
         self.remove_bare(text);
     }
 
@@ -95,11 +100,26 @@ impl Withheld {
         None
     }
 
+    /// A value that a slip has joined to the next line has several words, and may be repeated with no quotes.
+    fn remove_phrases(&self, text: &mut String) {
+        let words: Vec<&str> = text.split(' ').collect();
+        let phrases = (2..=MOST_WORDS)
+            .rev()
+            .flat_map(|length| words.windows(length));
+        let secrets: Vec<String> = phrases
+            .map(|phrase| phrase.join(" ").trim_end_matches(PUNCTUATION).to_owned())
+            .filter(|phrase| phrase.contains(' ') && self.texts.contains(phrase))
+            .collect();
+        for secret in secrets {
+            *text = text.replace(&secret, HIDDEN);
+        }
+    }
+
     /// A word of small letters alone is left, since it may well be the message's own.
     fn remove_bare(&self, text: &mut String) {
         let secrets: Vec<String> = text
             .split(' ')
-            .flat_map(|word| [word, word.trim_matches(['(', ')', ',', ':', ';', '.'])])
+            .flat_map(|word| [word, word.trim_matches(PUNCTUATION)])
             .filter(|word| word.len() >= SHORTEST_BARE_WORD)
             .filter(|word| !word.bytes().all(|byte| byte.is_ascii_lowercase()))
             .filter(|word| self.texts.contains(*word))

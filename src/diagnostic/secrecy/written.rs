@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form<'w> {
+pub enum ValueForm<'w> {
     Null,
     /// A string, or any scalar whose spelling is known.
     Text(&'w str),
@@ -15,7 +15,7 @@ pub enum Form<'w> {
 }
 
 pub trait Written: Sized {
-    fn form(&self) -> Form<'_>;
+    fn form(&self) -> ValueForm<'_>;
 
     /// The entries of a map, repeated keys included. Any other value has none.
     fn fields(&self) -> impl Iterator<Item = (&str, &Self)>;
@@ -29,20 +29,20 @@ pub trait Written: Sized {
         self.fields()
             .filter(move |(key, _)| *key == wanted)
             .filter_map(|(_, value)| match value.form() {
-                Form::Text(text) => Some(text),
+                ValueForm::Text(text) => Some(text),
                 _ => None,
             })
     }
 }
 
 impl Written for Value {
-    fn form(&self) -> Form<'_> {
+    fn form(&self) -> ValueForm<'_> {
         match self {
-            Self::Null => Form::Null,
-            Self::String(text) => Form::Text(text),
-            Self::Bool(_) | Self::Number(_) => Form::NumberOrBoolean,
-            Self::Array(_) => Form::List,
-            Self::Object(_) => Form::Map,
+            Self::Null => ValueForm::Null,
+            Self::String(text) => ValueForm::Text(text),
+            Self::Bool(_) | Self::Number(_) => ValueForm::NumberOrBoolean,
+            Self::Array(_) => ValueForm::List,
+            Self::Object(_) => ValueForm::Map,
         }
     }
 

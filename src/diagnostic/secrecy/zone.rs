@@ -1,7 +1,7 @@
 //! The rule, as a walk down a document: each value stands in a zone, which says what of it may be shown.
 
 use super::words;
-use super::written::{Form, Written};
+use super::written::{ValueForm, Written};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
@@ -48,8 +48,8 @@ impl Zone {
     /// The zone at the top of a document or an object.
     pub fn of_document(document: &impl Written) -> Self {
         match document.form() {
-            Form::Map => Self::of_map(document),
-            Form::List => Self::Documents,
+            ValueForm::Map => Self::of_map(document),
+            ValueForm::List => Self::Documents,
             _ => Self::Hidden,
         }
     }
@@ -94,10 +94,10 @@ impl Zone {
         match (self, scalar.form()) {
             _ if !self.is_guarded() => true,
             _ if self.hides_all_values() => false,
-            (_, Form::Null) | (Self::Phrase, _) => true,
-            (Self::Settings | Self::Word, Form::Text(text)) => words::is_one_word(text),
-            (Self::Settings | Self::Word, Form::NumberOrBoolean | Form::Alias) => true,
-            (Self::Reference, Form::Text(text)) => words::reads_as_name(text),
+            (_, ValueForm::Null) | (Self::Phrase, _) => true,
+            (Self::Settings | Self::Word, ValueForm::Text(text)) => words::is_one_word(text),
+            (Self::Settings | Self::Word, ValueForm::NumberOrBoolean | ValueForm::Alias) => true,
+            (Self::Reference, ValueForm::Text(text)) => words::reads_as_name(text),
             _ => false,
         }
     }
@@ -114,7 +114,7 @@ impl Zone {
             return true;
         }
         // A pasted token, `{password:hunter2}` and `{password: hun,ter2}` each make a key with no value.
-        if value.form() == Form::Null {
+        if value.form() == ValueForm::Null {
             return words::reads_as_name(key) && words::is_usual_key(key);
         }
         match self {
@@ -207,9 +207,9 @@ impl Zone {
             "value" => Self::Hidden,
             "files" => Self::Data,
             "fieldsV1" => Self::Open,
-            "env" if value.form() == Form::List => Self::Settings,
+            "env" if value.form() == ValueForm::List => Self::Settings,
             "key" | "file" | "env" => Self::Reference,
-            "patch" if matches!(value.form(), Form::Text(_)) => Self::Hidden,
+            "patch" if matches!(value.form(), ValueForm::Text(_)) => Self::Hidden,
             "secrets" | "registryCredentials" => Self::Entries,
             _ if words::CONTENTS.has(key) => Self::Content,
             _ if words::LABEL_MAPS.has(key) => Self::Labels,
@@ -222,10 +222,14 @@ impl Zone {
     /// This zone, unless the value that stands in it turns out to be something that needs more care.
     fn settled(self, value: &impl Written) -> Self {
         match (self, value.form()) {
-            (Self::Open | Self::Settings, Form::Map) if is_embedded_secret(value) => Self::Secret,
-            (Self::Open, Form::Map) if is_embedded_config(value) => Self::Settings,
+            (Self::Open | Self::Settings, ValueForm::Map) if is_embedded_secret(value) => {
+                Self::Secret
+            }
+            (Self::Open, ValueForm::Map) if is_embedded_config(value) => Self::Settings,
             // Data that has slipped under the labels may have brought its entries along.
-            (Self::Labels, Form::Map) if value.fields().any(is_empty_data_key) => Self::Unknown,
+            (Self::Labels, ValueForm::Map) if value.fields().any(is_empty_data_key) => {
+                Self::Unknown
+            }
             _ => self,
         }
     }
@@ -233,7 +237,7 @@ impl Zone {
 
 fn is_empty_data_key((key, value): (&str, &impl Written)) -> bool {
     // The server stores a label with no value as an empty one.
-    matches!(value.form(), Form::Null | Form::Text("")) && words::is_data_key(key)
+    matches!(value.form(), ValueForm::Null | ValueForm::Text("")) && words::is_data_key(key)
 }
 
 fn is_dryrig_version(api_version: &str) -> bool {
@@ -270,12 +274,12 @@ fn is_embedded_secret(map: &impl Written) -> bool {
 /// Whether a map is an App, a patch that is aimed at Secrets, or a JSON Patch operation on a Secret's values.
 fn is_embedded_config(map: &impl Written) -> bool {
     map.fields().any(|(key, value)| match (key, value.form()) {
-        ("apiVersion", Form::Text(version)) => is_dryrig_version(version),
-        ("target", Form::Map) => {
+        ("apiVersion", ValueForm::Text(version)) => is_dryrig_version(version),
+        ("target", ValueForm::Map) => {
             let mut kinds = value.texts_at("kind").flat_map(|kinds| kinds.split('|'));
             map.has_field("patch") && kinds.any(|kind| kind == "Secret")
         }
-        ("path", Form::Text(pointer)) => {
+        ("path", ValueForm::Text(pointer)) => {
             map.has_field("op") && matches!(pointer.split('/').nth(1), Some("data" | "stringData"))
         }
         _ => false,

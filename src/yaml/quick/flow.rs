@@ -2,32 +2,31 @@
 
 use serde_json::Value;
 
-use super::{LONGEST_KEY, Reader, plain_key};
+use super::reader::{QuickReader, plain_key};
 use crate::yaml::scalar;
 
-impl<'t> Reader<'t> {
-    pub(super) fn flow_value(&mut self) -> Option<Value> {
+impl<'t> QuickReader<'t> {
+    pub fn flow_value(&mut self) -> Option<Value> {
         match self.byte() {
             b'"' | b'\'' => self.quoted_scalar().map(Value::String),
             b'[' => {
                 let first = self.items.len();
-                self.flow_members(b']', |reader| {
-                    reader.flow_value().map(|item| reader.items.push(item))
-                })?;
-                self.depth -= 1;
-                Some(self.items.drain(first..).collect())
+                self.flow_members(b']', Self::flow_item)?;
+                Some(self.finish_list(first))
             }
             b'{' => {
                 let first = self.entries.len();
                 self.flow_members(b'}', Self::flow_entry)?;
                 self.finish_map(first)
             }
-            _ => self
-                .flow_plain()
-                .and_then(|text| scalar::resolve(text).into_value(text).ok()),
+            _ => {
+                let text = self.flow_plain()?;
+                scalar::resolve(text).into_value(text).ok()
+            }
         }
     }
 
+    /// Reads from an opening bracket to past its `closing` one.
     fn flow_members(
         &mut self,
         closing: u8,
@@ -51,6 +50,12 @@ impl<'t> Reader<'t> {
         }
     }
 
+    fn flow_item(&mut self) -> Option<()> {
+        let item = self.flow_value()?;
+        self.items.push(item);
+        Some(())
+    }
+
     fn flow_entry(&mut self) -> Option<()> {
         let start = self.at;
         let key = if matches!(self.byte(), b'"' | b'\'') {
@@ -58,8 +63,9 @@ impl<'t> Reader<'t> {
         } else {
             plain_key(self.flow_plain()?)?
         };
-        (self.byte() == b':' && self.line_start <= start && self.at - start < LONGEST_KEY)
-            .then_some(())?;
+        if !self.at_colon_of_key(start) {
+            return None;
+        }
         self.at += 1;
         self.next_content()?;
         let value = self.flow_value()?;
@@ -70,7 +76,9 @@ impl<'t> Reader<'t> {
     /// A plain scalar on one line. One that goes on is caught by the caller, which finds no comma next.
     fn flow_plain(&mut self) -> Option<&'t str> {
         let start = self.at;
-        (self.starts_plain() && !matches!(self.byte(), b'?' | b':')).then_some(())?;
+        if !self.starts_plain() || matches!(self.byte(), b'?' | b':') {
+            return None;
+        }
         loop {
             match (self.byte(), self.byte_at(self.at + 1)) {
                 (b',' | b']' | b'}' | b'\n', _) | (b':', b' ' | b'\n') | (b' ', b'#') => break,

@@ -3,20 +3,41 @@
 use memchr::{memchr2, memchr3};
 use serde_json::Value;
 
-use super::Reader;
-use crate::yaml::scalar::{self, Plain};
+use super::reader::QuickReader;
+use crate::yaml::scalar;
+
+/// What a block scalar does with the line breaks at its end.
+#[derive(Clone, Copy)]
+enum Chomping {
+    /// It keeps one.
+    Clip,
+    /// With `-`, it keeps none.
+    Strip,
+    /// With `+`, it keeps all.
+    Keep,
+}
+
+struct BlockHeader {
+    chomping: Chomping,
+    /// The column of the scalar's lines.
+    indent: usize,
+}
 
 /// Appends what a run of line breaks inside a scalar stands for.
 fn fold(breaks: usize, out: &mut String) {
     if breaks == 1 {
-        out.push(' ')
+        out.push(' ');
     } else {
-        out.extend(std::iter::repeat_n('\n', breaks - 1))
+        push_line_feeds(breaks - 1, out);
     }
 }
 
-impl<'t> Reader<'t> {
-    pub(super) fn starts_plain(&self) -> bool {
+fn push_line_feeds(count: usize, out: &mut String) {
+    out.extend(std::iter::repeat_n('\n', count));
+}
+
+impl<'t> QuickReader<'t> {
+    pub fn starts_plain(&self) -> bool {
         match self.byte() {
             b'-' | b'?' | b':' => {
                 !matches!(self.byte_at(self.at + 1), b' ' | b'\n' | b'\t') && !self.at_marker()
@@ -39,7 +60,7 @@ impl<'t> Reader<'t> {
     }
 
     /// The first line of a plain scalar.
-    pub(super) fn plain_start(&mut self) -> Option<&'t str> {
+    pub fn plain_start(&mut self) -> Option<&'t str> {
         if self.starts_plain() {
             self.plain_line()
         } else {
@@ -49,7 +70,8 @@ impl<'t> Reader<'t> {
 
     /// Text up to the line's end, a comment or a key's colon, where the reader then stands.
     fn plain_line(&mut self) -> Option<&'t str> {
-        let (bytes, start) = (self.text.as_bytes(), self.at);
+        let bytes = self.text.as_bytes();
+        let start = self.at;
         loop {
             self.at += next_stop(&bytes[self.at..])?;
             match bytes[self.at] {
@@ -61,7 +83,7 @@ impl<'t> Reader<'t> {
         }
     }
 
-    pub(super) fn plain_scalar(&mut self, parent: usize) -> Option<Value> {
+    pub fn plain_scalar(&mut self, parent: usize) -> Option<Value> {
         let first = self.plain_start()?;
         let mut joined = String::new();
         while self.byte() == b'\n' {
@@ -74,18 +96,21 @@ impl<'t> Reader<'t> {
                 joined.push_str(first);
             }
             fold(breaks, &mut joined);
-            joined.push_str(self.plain_line().filter(|line| !line.is_empty())?);
+            let line = self.plain_line()?;
+            if line.is_empty() {
+                return None;
+            }
+            joined.push_str(line);
         }
         // A colon here, rather than at the start of the next line, makes a key where none may be.
         if self.byte() == b':' && self.after_spaces(self.line_start) != self.at {
             return None;
         }
         if joined.is_empty() {
-            scalar::resolve(first).into_value(first)
+            scalar::resolve(first).into_value(first).ok()
         } else {
-            Plain::Text.into_value(joined)
+            Some(Value::String(joined))
         }
-        .ok()
     }
 
     /// From a line feed to the next thing that is not a space or a line feed; returns how many lines that was.
@@ -99,17 +124,19 @@ impl<'t> Reader<'t> {
         breaks
     }
 
-    pub(super) fn quoted_scalar(&mut self) -> Option<String> {
-        let (bytes, quote, mut out) = (self.text.as_bytes(), self.byte(), String::new());
+    pub fn quoted_scalar(&mut self) -> Option<String> {
+        let bytes = self.text.as_bytes();
+        let quote = self.byte();
+        let mut out = String::new();
         self.at += 1;
         loop {
             let rest = bytes.get(self.at..)?;
-            let end = self.at
-                + if quote == b'"' {
-                    memchr3(quote, b'\\', b'\n', rest)
-                } else {
-                    memchr2(quote, b'\n', rest)
-                }?;
+            let length = if quote == b'"' {
+                memchr3(quote, b'\\', b'\n', rest)?
+            } else {
+                memchr2(quote, b'\n', rest)?
+            };
+            let end = self.at + length;
             let run = &self.text[self.at..end];
             self.at = end + 1;
             match bytes[end] {
@@ -131,6 +158,7 @@ impl<'t> Reader<'t> {
         }
     }
 
+    /// Skips the line breaks inside a quoted scalar, and counts them.
     fn quoted_breaks(&mut self, line_feed: usize) -> Option<usize> {
         self.at = line_feed;
         let breaks = self.skip_breaks();
@@ -141,11 +169,11 @@ impl<'t> Reader<'t> {
     fn escape(&mut self, out: &mut String) -> Option<()> {
         let letter = self.byte();
         self.at += 1;
-        out.push(match letter {
+        let character = match letter {
             b'\n' => {
-                return self
-                    .quoted_breaks(self.at - 1)
-                    .map(|breaks| out.extend(std::iter::repeat_n('\n', breaks - 1)));
+                let breaks = self.quoted_breaks(self.at - 1)?;
+                push_line_feeds(breaks - 1, out);
+                return Some(());
             }
             b'n' => '\n',
             b't' => '\t',
@@ -155,101 +183,130 @@ impl<'t> Reader<'t> {
             b'u' => self.code_point(4)?,
             b'U' => self.code_point(8)?,
             _ => return None,
-        });
+        };
+        out.push(character);
         Some(())
     }
 
     fn code_point(&mut self, length: usize) -> Option<char> {
-        let digits = self
-            .text
-            .get(self.at..self.at + length)
-            .filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
+        let digits = self.text.get(self.at..self.at + length)?;
+        if !digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
         self.at += length;
         char::from_u32(u32::from_str_radix(digits, 16).ok()?)
     }
 
-    pub(super) fn block_scalar(&mut self, parent: usize) -> Option<String> {
+    pub fn block_scalar(&mut self, parent: usize) -> Option<String> {
         let is_folded = self.byte() == b'>';
-        let (chomping, indent) = self.block_header(parent)?;
-        let (mut out, mut breaks, mut was_text) = (String::new(), 0, false);
-        let mut is_first = true;
+        let BlockHeader { chomping, indent } = self.block_header(parent)?;
+        let mut out = String::new();
+        // These are the line breaks since the last line that had content.
+        let mut breaks = 0;
+        let mut has_lines = false;
+        let mut was_text = false;
         loop {
             let content = self.after_spaces(self.at).min(self.at + indent);
+            let is_indented = content == self.at + indent;
             match self.byte_at(content) {
-                b'\n' => breaks += 1,
-                b'\t' if content < self.at + indent => return None,
-                first if first != 0 && content == self.at + indent => {
+                b'\n' => {
+                    breaks += 1;
+                    self.at = content + 1;
+                }
+                b'\t' if !is_indented => return None,
+                first if first != 0 && is_indented => {
+                    // A line that is indented further is never folded into its neighbours.
                     let is_text = !matches!(first, b' ' | b'\t');
                     if is_folded && was_text && is_text {
-                        fold(breaks, &mut out)
+                        fold(breaks, &mut out);
                     } else {
-                        out.extend(std::iter::repeat_n('\n', breaks))
+                        push_line_feeds(breaks, &mut out);
                     }
                     let end = self.line_end(content);
                     out.push_str(&self.text[content..end]);
-                    (self.at, breaks, was_text, is_first) = (end + 1, 1, is_text, false);
-                    continue;
+                    self.at = end + 1;
+                    breaks = 1;
+                    has_lines = true;
+                    was_text = is_text;
                 }
                 _ => break,
             }
-            self.at = content + 1;
         }
         self.line_start = self.at;
         let kept = match chomping {
-            b'+' => breaks,
-            b'-' => 0,
-            _ => usize::from(!is_first),
+            Chomping::Keep => breaks,
+            Chomping::Strip => 0,
+            Chomping::Clip => usize::from(has_lines),
         };
-        out.extend(std::iter::repeat_n('\n', kept));
+        push_line_feeds(kept, &mut out);
         Some(out)
     }
 
-    /// The chomping indicator and the content's indentation. Leaves the reader at the start of the next line.
-    fn block_header(&mut self, parent: usize) -> Option<(u8, usize)> {
-        let (mut chomping, mut indent) = (0, None);
+    /// Leaves the reader at the start of the next line.
+    fn block_header(&mut self, parent: usize) -> Option<BlockHeader> {
+        let mut chomping = None;
+        let mut indent = None;
         loop {
             self.at += 1;
             match self.byte() {
-                sign @ (b'+' | b'-') if chomping == 0 => chomping = sign,
+                b'+' if chomping.is_none() => chomping = Some(Chomping::Keep),
+                b'-' if chomping.is_none() => chomping = Some(Chomping::Strip),
                 digit @ b'1'..=b'9' if indent.is_none() => {
-                    indent = Some(parent + usize::from(digit - b'0'))
+                    indent = Some(parent + usize::from(digit - b'0'));
                 }
                 _ => break,
             }
         }
-        self.is_line_over().then_some(())?;
-        self.at = self.line_end(self.at) + 1;
-        if let Some(indent) = indent {
-            return Some((chomping, indent));
+        if !self.is_line_over() {
+            return None;
         }
-        let (mut line, mut deepest) = (self.at, parent + 1);
+        self.at = self.line_end(self.at) + 1;
+        Some(BlockHeader {
+            chomping: chomping.unwrap_or(Chomping::Clip),
+            indent: indent.or_else(|| self.detected_indent(parent))?,
+        })
+    }
+
+    /// The deepest indentation up to the first line that has content.
+    fn detected_indent(&self, parent: usize) -> Option<usize> {
+        let mut line = self.at;
+        let mut deepest = parent + 1;
         loop {
             let content = self.after_spaces(line);
             deepest = deepest.max(content - line);
             match self.byte_at(content) {
                 b'\n' => line = content + 1,
                 b'\t' => return None,
-                _ => return Some((chomping, deepest)),
+                _ => return Some(deepest),
             }
         }
     }
 }
 
-/// The offset of the first line feed, tab, colon or hash, eight bytes at a time.
+/// A word in which each byte is 1.
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
+/// Sets the top bit of the first byte that is below `limit`. Those of later bytes may be set wrongly.
+fn bytes_below(word: u64, limit: u8) -> u64 {
+    word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7)
+}
+
+fn bytes_equal(word: u64, byte: u8) -> u64 {
+    bytes_below(word ^ (ONES * u64::from(byte)), 1)
+}
+
+/// The offset of the first line feed, tab, colon or hash, found eight bytes at a time.
 fn next_stop(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(*word);
-        let stops = below(word, b' ')
-            | below(word ^ (ONES * u64::from(b':')), 1)
-            | below(word ^ (ONES * u64::from(b'#')), 1);
-        if stops & (ONES << 7) != 0 {
-            return Some(8 * index + (stops & (ONES << 7)).trailing_zeros() as usize / 8);
+        let stops = bytes_below(word, b' ') | bytes_equal(word, b':') | bytes_equal(word, b'#');
+        if stops != 0 {
+            return Some(8 * index + stops.trailing_zeros() as usize / 8);
         }
     }
-    tail.iter()
-        .position(|b| matches!(b, b'\n' | b'\t' | b':' | b'#'))
-        .map(|at| 8 * words.len() + at)
+    let in_tail = tail
+        .iter()
+        .position(|byte| matches!(byte, b'\n' | b'\t' | b':' | b'#'))?;
+    Some(8 * words.len() + in_tail)
 }

@@ -1,12 +1,10 @@
 //! YAML as kubectl reads it. The fixture holds kubectl 1.34's own reading of each stream.
 
-use std::fs;
-
 use base64::Engine;
 use serde_json::Value;
 
 use super::CONFIG_MAP;
-use crate::support::{dryrig, repository};
+use crate::support::{dryrig, fixture};
 
 /// Streams that kubectl reads only by dropping part of them.
 const LOSSY: &[&str] = &[
@@ -42,26 +40,34 @@ fn by_value(value: &Value) -> Value {
     }
 }
 
+fn recorded_cases() -> Vec<Value> {
+    let text = fixture("yaml-dialect.json");
+    let mut parser = serde_json::Deserializer::from_str(&text);
+    parser.disable_recursion_limit();
+    serde::Deserialize::deserialize(&mut parser).unwrap()
+}
+
+/// A stream that is not UTF-8 is recorded in base64.
+fn stream_of(case: &Value) -> Vec<u8> {
+    if let Some(text) = case["yaml"].as_str() {
+        return text.into();
+    }
+    let encoded = case["yaml_base64"].as_str().unwrap();
+    base64::prelude::BASE64_STANDARD.decode(encoded).unwrap()
+}
+
 #[test]
 fn recorded_streams_read_as_in_kubectl() {
-    let mut parser = serde_json::Deserializer::from_reader(std::io::BufReader::new(
-        fs::File::open(repository("fixtures/yaml-dialect.json")).unwrap(),
-    ));
-    parser.disable_recursion_limit();
-    let cases: Vec<Value> = serde::Deserialize::deserialize(&mut parser).unwrap();
-    for case in cases {
+    for case in recorded_cases() {
         let name = case["name"].as_str().unwrap();
-        let encoded = || {
-            base64::prelude::BASE64_STANDARD
-                .decode(case["yaml_base64"].as_str().unwrap())
-                .unwrap()
-        };
-        let run = dryrig(
-            &["post-render", "-o", "json"],
-            case["yaml"].as_str().map_or_else(encoded, Into::into),
-        );
+        let run = dryrig(&["post-render", "-o", "json"], stream_of(&case));
         if LOSSY.contains(&name) {
-            run.refuses(&["silently drop"]);
+            let stderr = run.refuses(&[]).stderr;
+            let codes = ["[invalid-document-boundary]", "[invalid-list]"];
+            assert!(
+                codes.iter().any(|code| stderr.contains(code)),
+                "{name}: {stderr}"
+            );
         } else if UNSUPPORTED.contains(&name) {
             run.refuses(&["<stdin>:"]);
         } else if case["objects"].is_array() {
@@ -100,11 +106,13 @@ fn silently_replaced_values_are_warned_of() {
         format!("{CONFIG_MAP}data:\n  a: x\n  a: y\n  <<: {{a: z}}\n"),
     )
     .exits(0);
-    assert!(
-        run.stderr.contains("<stdin>:7:3")
-            && run.stderr.contains("is repeated")
-            && run.stderr.contains("replaces the `a`")
+    assert_eq!(
+        run.stderr.matches("[repeated-key]").count(),
+        2,
+        "{}",
+        run.stderr
     );
+    assert!(run.stderr.contains("<stdin>:7:3") && run.stderr.contains("<stdin>:8:3"));
 }
 
 #[test]
@@ -112,12 +120,12 @@ fn an_error_quotes_its_line_but_never_a_secret() {
     dryrig(&["post-render"], format!("{CONFIG_MAP}data: a: b\n"))
         .refuses(&["<stdin>:5:8", "data: a: b"]);
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n";
-    for (args, rest) in [
+    for (command, rest) in [
         ("post-render", "stringData: {key: \"hunter2}\n"),
         ("validate", "data: {key: hunter2}\n"),
         ("validate", "stringdata: {key: hunter2}\n"),
     ] {
-        let run = dryrig(&[args], format!("{secret}{rest}"));
+        let run = dryrig(&[command], format!("{secret}{rest}"));
         let printed = run.stdout + &run.stderr;
         assert!(
             printed.contains("<stdin>:4") && !printed.contains("hunter2"),

@@ -6,7 +6,8 @@ use super::CONFIG_MAP;
 use crate::support::{Scratch, dryrig};
 
 fn every_command_refuses(file: &str, limit: &str) {
-    let (desired, live) = ("fixtures/diff/desired.yaml", "fixtures/diff/live.yaml");
+    let desired = "fixtures/diff/desired.yaml";
+    let live = "fixtures/diff/live.yaml";
     for args in [
         &["render", file][..],
         &["post-render", file],
@@ -27,46 +28,43 @@ fn size() {
         .unwrap()
         .set_len(513 << 20)
         .unwrap();
-    every_command_refuses(&scratch.path("huge.yaml"), "limit of 512 MiB");
+    every_command_refuses(&scratch.path("huge.yaml"), "512 MiB");
 }
 
 #[test]
 fn nesting() {
-    let (scratch, deep) = (Scratch::new(), "[".repeat(100_000) + &"]".repeat(100_000));
+    let scratch = Scratch::new();
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
     for text in [
         format!("{CONFIG_MAP}a: {deep}\n"),
         format!("{CONFIG_MAP}a:\n{}x\n", "- ".repeat(100_000)),
         format!("{{\"a\": {deep}}}"),
     ] {
-        every_command_refuses(&scratch.write("deep.yaml", text), "limit of 200 levels");
+        every_command_refuses(&scratch.write("deep.yaml", text), "200 levels");
+        dryrig(&["validate", &scratch.path("deep.yaml")], "").refuses(&["[limit-exceeded]"]);
     }
+}
+
+/// Enough deeply nested objects to be handled on other threads, which have smaller stacks.
+fn deep_objects(leaf: u8) -> String {
+    let spec = format!("{}{leaf}{}", "{a: ".repeat(195), "}".repeat(195));
+    let object = |number| {
+        format!(
+            "---\n{{apiVersion: example.com/v1, kind: A, metadata: {{name: a{number}}}, spec: {spec}}}\n"
+        )
+    };
+    (0..70).map(object).collect()
 }
 
 #[test]
 fn what_nests_just_within_the_limit_is_handled() {
-    let (scratch, nested) = (Scratch::new(), |leaf: u8| {
-        format!("{}{leaf}{}", "{a: ".repeat(195), "}".repeat(195))
-    });
-    let many = |leaf| {
-        (0..70)
-            .map(|name| {
-                format!(
-                    "---\n{{apiVersion: example.com/v1, kind: A, metadata: {{name: a{name}}}, spec: {}}}\n",
-                    nested(leaf)
-                )
-            })
-            .collect::<String>()
-    };
-    dryrig(&["post-render", "--label", "a=b"], many(1)).exits(0);
+    let scratch = Scratch::new();
+    dryrig(&["post-render", "--label", "a=b"], deep_objects(1)).exits(0);
+    let live = scratch.write("live.yaml", deep_objects(1));
+    dryrig(&["plan", "--live", &live, "-o", "json"], deep_objects(2)).exits(0);
     dryrig(
-        &[
-            "plan",
-            "--live",
-            &scratch.write("live.yaml", many(1)),
-            "-o",
-            "json",
-        ],
-        many(2),
+        &["snapshot", &scratch.path("a.snap"), "--update"],
+        deep_objects(1),
     )
     .exits(0);
 }
@@ -79,7 +77,7 @@ fn aliases() {
         "x".repeat(100_000),
         ["*a"; 5000].join(", ")
     );
-    every_command_refuses(&scratch.write("wide.yaml", wide), "limit of 128 MiB");
+    every_command_refuses(&scratch.write("wide.yaml", wide), "128 MiB");
     let level = |number: usize| {
         format!(
             "k{number}: &k{number} [{}]\n",
@@ -90,5 +88,5 @@ fn aliases() {
         "{CONFIG_MAP}k0: &k0 x\n{}",
         (1..12).map(level).collect::<String>()
     );
-    dryrig(&["post-render"], nested).refuses(&["limit of 128 MiB"]);
+    dryrig(&["post-render"], nested).refuses(&["128 MiB", "[limit-exceeded]"]);
 }

@@ -5,23 +5,20 @@ use std::fs;
 use super::CONFIG_MAP;
 use crate::support::{Scratch, dryrig, repository};
 
+fn diff(dump: &[u8]) -> String {
+    let args = [
+        "diff",
+        "fixtures/diff/desired.yaml",
+        "--live",
+        "-",
+        "-o",
+        "json",
+    ];
+    dryrig(&args, dump).exits(1).stdout
+}
+
 #[test]
 fn a_dump_reads_the_same_however_it_was_saved() {
-    let diff = |dump: &[u8]| {
-        dryrig(
-            &[
-                "diff",
-                "fixtures/diff/desired.yaml",
-                "--live",
-                "-",
-                "-o",
-                "json",
-            ],
-            dump,
-        )
-        .exits(1)
-        .stdout
-    };
     let clean = fs::read_to_string(repository("fixtures/diff/live.yaml")).unwrap();
     let windows = format!("\u{FEFF}{}", clean.replace('\n', "\r\n"));
     let powershell: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -43,13 +40,13 @@ fn helms_dry_run_output_gives_its_hooks_and_manifests() {
         "MANIFEST:\n",
         "MANIFEST:\n---\n# HIDDEN: The Secret output has been suppressed\n",
     );
-    dryrig(&["post-render"], hidden).refuses(&["<stdin>:11", "--hide-secret"]);
+    dryrig(&["post-render"], hidden).refuses(&["<stdin>:11", "[secret-hidden-by-helm]"]);
     let run = dryrig(&["post-render"], pasted).exits(0);
     assert_eq!(
         run.objects(),
         dryrig(&["post-render"], format!("{hook}---\n{CONFIG_MAP}")).objects()
     );
-    assert!(run.stderr.contains("skipped Helm's status header"));
+    assert!(run.stderr.contains("[tool-output-skipped]"));
 }
 
 #[test]
@@ -69,12 +66,10 @@ fn a_folder_gives_its_manifests_in_order() {
     let objects = dryrig(&["post-render", &scratch.path("")], "")
         .exits(0)
         .objects();
-    assert_eq!(
-        objects
-            .iter()
-            .map(|object| &object["metadata"]["name"])
-            .collect::<Vec<_>>(),
-        ["a", "b"]
-    );
+    let names: Vec<_> = objects
+        .iter()
+        .map(|object| &object["metadata"]["name"])
+        .collect();
+    assert_eq!(names, ["a", "b"]);
     dryrig(&["post-render", "absent.yaml", "gone.yaml"], "").refuses(&["absent.yaml", "gone.yaml"]);
 }

@@ -49,6 +49,8 @@ fn slips_in_what_an_object_says_it_is() {
         "apiVersion: v1\nkind: secret",
         "apiVersion: v1\nkind: Secert",
         "apiVersion: v1\nkind: Opaque",
+        "apiVersion: v1 Canary\nkind: Secret",
+        "apiVersion: v1\nkind: Secret Canary",
         "apiVersion: v1\nknd: Secret",
         "apiVersion: core/v1\nkind: Secret",
         "kind: Secret",

@@ -40,7 +40,7 @@ pub const SLIPS: &[Slip] = &[
     Slip::InsertLine("---"),
     Slip::InsertLine("..."),
     Slip::PasteSecret(""),
-    Slip::PasteSecret(":"),
+    Slip::PasteSecret(": ~"),
     Slip::PasteSecret("0123456789abcdef: x"),
     Slip::CommentWithSecret,
     Slip::StartValueWith("&"),

@@ -16,13 +16,17 @@ fn config_map(name: &str, data: &str) -> String {
 }
 
 /// A snapshot file in a folder that does not exist yet.
-struct Stored(Scratch);
+struct Stored {
+    scratch: Scratch,
+}
 
 impl Stored {
     const NAME: &str = "snapshots/app.snap";
 
     fn new() -> Self {
-        Self(Scratch::new())
+        Self {
+            scratch: Scratch::new(),
+        }
     }
 
     fn of(stream: &str, flags: &[&str]) -> Self {
@@ -35,63 +39,43 @@ impl Stored {
 
     fn run(&self, args: &[&str], stdin: &str) -> Run {
         dryrig(
-            &[&["snapshot", &self.0.path(Self::NAME)], args].concat(),
+            &[&["snapshot", &self.scratch.path(Self::NAME)], args].concat(),
             stdin,
         )
     }
 
     /// Updates from a command that prints the first stream, and then the second.
     fn update_from(&self, first: &str, second: &str) -> Run {
-        let [first, second] =
-            [("first", first), ("second", second)].map(|(name, stream)| self.0.write(name, stream));
+        let first = self.scratch.write("first", first);
+        let second = self.scratch.write("second", second);
+        let script = r#"cat "$1" && cp "$2" "$1""#;
         self.run(
-            &[
-                "--update",
-                "--",
-                "sh",
-                "-c",
-                r#"cat "$1" && cp "$2" "$1""#,
-                "sh",
-                &first,
-                &second,
-            ],
+            &["--update", "--", "sh", "-c", script, "sh", &first, &second],
             "",
         )
     }
 
     fn text(&self) -> String {
-        self.0.read(Self::NAME)
+        self.scratch.read(Self::NAME)
     }
 }
 
 #[test]
 fn a_missing_snapshot_fails_and_is_not_written() {
     let stored = Stored::new();
-    assert!(
-        stored
-            .run(&[], WEB)
-            .exits(1)
-            .stdout
-            .contains("does not exist; --update writes it")
-    );
-    assert!(!Path::new(&stored.0.path(Stored::NAME)).exists());
+    let report = stored.run(&[], WEB).exits(1).stdout;
+    assert!(report.contains("does not exist; --update writes it"));
+    assert!(!Path::new(&stored.scratch.path(Stored::NAME)).exists());
 }
 
 #[test]
 fn layout_and_order_do_not_matter() {
     let stored = Stored::of(&format!("{WEB}{}", config_map("a", "k: v")), &[]);
     let json = r#"{"spec": {"paused": false, "replicas": 2}, "kind": "Deployment", "apiVersion": "apps/v1", "metadata": {"name": "web"}}"#;
-    let (before, other) = (
-        stored.text(),
-        format!("# A comment\n{}---\n{json}\n", config_map("a", "k:    'v'")),
-    );
-    assert!(
-        stored
-            .run(&[], &other)
-            .exits(0)
-            .stdout
-            .starts_with("Matches")
-    );
+    let before = stored.text();
+    let other = format!("# A comment\n{}---\n{json}\n", config_map("a", "k:    'v'"));
+    let report = stored.run(&[], &other).exits(0).stdout;
+    assert!(report.starts_with("Matches"));
     assert_eq!(Stored::of(&other, &[]).text(), before);
 }
 
@@ -103,7 +87,8 @@ fn differences_read_as_in_diff() {
         WEB.replace("2, paused: false", "3"),
         config_map("new", "")
     );
-    let (before, run) = (stored.text(), stored.run(&[], &changed).exits(1));
+    let before = stored.text();
+    let run = stored.run(&[], &changed).exits(1);
     let expected = "- ConfigMap old: only in the snapshot\n\n\
                     ~ Deployment web: changed\n    - spec.paused: false\n    ~ spec.replicas: 2 -> 3\n\n\
                     + ConfigMap new: not in the snapshot\n\nDiffers from ";
@@ -139,18 +124,12 @@ fn secret_values_are_masked_but_their_keys_count() {
 
 #[test]
 fn stored_secret_values_are_compared_but_shown_only_on_request() {
-    let (stored, changed) = (
-        Stored::of(SECRET, &["--show-secrets"]),
-        SECRET.replace("hunter2", "hunter3"),
-    );
-    assert!(!stored.run(&[], &changed).exits(1).stdout.contains("hunter"));
-    assert!(
-        stored
-            .run(&["--show-secrets"], &changed)
-            .exits(1)
-            .stdout
-            .contains("hunter2 -> hunter3")
-    );
+    let stored = Stored::of(SECRET, &["--show-secrets"]);
+    let changed = SECRET.replace("hunter2", "hunter3");
+    let hidden = stored.run(&[], &changed).exits(1).stdout;
+    assert!(!hidden.contains("hunter"));
+    let shown = stored.run(&["--show-secrets"], &changed).exits(1).stdout;
+    assert!(shown.contains("hunter2 -> hunter3"));
     stored.run(&["--update"], SECRET).exits(0);
     assert!(!stored.text().contains("hunter"));
 }
@@ -163,13 +142,10 @@ fn what_differs_between_two_runs_is_masked_and_nothing_else() {
             + &config_map(&format!("job-x{seed}"), "other: one")
     };
     let stored = Stored::new();
-    assert!(
-        stored
-            .update_from(&stream("aa", 80), &stream("ab", 80))
-            .exits(0)
-            .stdout
-            .contains("4 varying values masked")
-    );
+    let update = stored
+        .update_from(&stream("aa", 80), &stream("ab", 80))
+        .exits(0);
+    assert!(update.stdout.contains("4 varying values masked"));
     stored.run(&[], &stream("zz", 80)).exits(0);
     let run = stored.run(&[], &stream("zz", 81)).exits(1);
     assert!(
@@ -215,13 +191,8 @@ fn namesakes_are_all_kept_in_any_order() {
     let [a, b, c] = ["k: a", "k: b", "k: c"].map(|data| config_map("", data));
     let stored = Stored::of(&format!("{a}{b}"), &[]);
     stored.run(&[], &format!("{b}{a}")).exits(0);
-    assert!(
-        stored
-            .run(&[], &format!("{c}{a}"))
-            .exits(1)
-            .stdout
-            .contains("data.k: b -> c")
-    );
+    let report = stored.run(&[], &format!("{c}{a}")).exits(1).stdout;
+    assert!(report.contains("data.k: b -> c"));
     stored.run(&[], &format!("{a}{b}{b}")).exits(1);
 }
 
@@ -244,41 +215,43 @@ fn a_mask_is_stored_and_must_match_something() {
         .exits(0);
     stored
         .run(&["--update", "--mask", "/data/typo"], &stream("one"))
-        .refuses(&["`/data/typo` matches nothing"]);
+        .refuses(&["`/data/typo`", "[unmatched-mask]"]);
     stored
         .run(&["--mask", "/kind"], &stream("one"))
-        .refuses(&["cannot cover"]);
+        .refuses(&["--mask", "/kind"]);
 }
 
 #[test]
 fn a_failure_leaves_the_snapshot_alone() {
     let stored = Stored::of(WEB, &[]);
-    let (before, other) = (stored.text(), config_map("a", ""));
+    let before = stored.text();
+    let other = config_map("a", "");
     let update = |command: &[&str]| stored.run(&[&["--update", "--"], command].concat(), "");
     update(&["sh", "-c", r#"echo "$0"; echo broken >&2; exit 3"#, &other])
         .refuses(&["broken", "exit status: 3"]);
-    update(&["./no-such-program"]).refuses(&["cannot run ./no-such-program"]);
-    update(&["true"]).refuses(&["no manifests"]);
-    stored.run(&["--update"], "").refuses(&["no manifests"]);
+    update(&["./no-such-program"]).refuses(&["./no-such-program", "[command-failed]"]);
+    update(&["true"]).refuses(&["[no-objects]"]);
+    stored.run(&["--update"], "").refuses(&["[no-objects]"]);
     stored
         .update_from(&other, "kind: [")
         .refuses(&["<output of sh>"]);
     stored
         .update_from(&other, &format!("{WEB}{other}"))
-        .refuses(&["Deployment web", "comes and goes"]);
+        .refuses(&["Deployment web", "[unstable-object]"]);
     assert_eq!(stored.text(), before);
 }
 
 #[test]
 fn only_a_snapshot_of_a_known_version_is_read_or_replaced() {
-    for (content, phrase) in [
-        (WEB, "this is not a snapshot"),
-        ("dryrigSnapshot: 2\n", "use a newer dryrig"),
+    for (content, code) in [
+        (WEB, "[not-a-snapshot]"),
+        ("dryrigSnapshot: 2\n", "[snapshot-too-new]"),
+        ("dryrigSnapshot: 1\nmasks: [/kind]\n", "[invalid-mask]"),
     ] {
         let stored = Stored::new();
-        stored.0.write(Stored::NAME, content);
-        stored.run(&[], WEB).refuses(&[phrase]);
-        stored.run(&["--update"], WEB).refuses(&[phrase]);
+        stored.scratch.write(Stored::NAME, content);
+        stored.run(&[], WEB).refuses(&[code]);
+        stored.run(&["--update"], WEB).refuses(&[code]);
         assert_eq!(stored.text(), content);
     }
 }
@@ -306,8 +279,8 @@ fn a_chart_with_random_passwords_has_one_stable_snapshot() {
     let run = |helm: &str, flags: &[&str], values: &[&str]| {
         let mut command = dryrig_command();
         command
-            .env("HOME", stored.0.path("home"))
-            .args(["snapshot", &stored.0.path(Stored::NAME)])
+            .env("HOME", stored.scratch.path("home"))
+            .args(["snapshot", &stored.scratch.path(Stored::NAME)])
             .args(flags);
         command
             .arg("--")
@@ -316,12 +289,8 @@ fn a_chart_with_random_passwords_has_one_stable_snapshot() {
             .args(values);
         Run::of(command, "")
     };
-    assert!(
-        run("helm3", &["--update"], &[])
-            .exits(0)
-            .stdout
-            .contains("4 objects, 5 varying values masked")
-    );
+    let first_update = run("helm3", &["--update"], &[]).exits(0).stdout;
+    assert!(first_update.contains("4 objects, 5 varying values masked"));
     let documents = parse_yaml(&stored.text());
     assert_eq!(
         documents[1]["data"]["vault.conf"],
@@ -331,12 +300,8 @@ fn a_chart_with_random_passwords_has_one_stable_snapshot() {
     for helm in ["helm3", "helm4", "helm3"] {
         run(helm, &[], &[]).exits(0);
     }
-    assert!(
-        run("helm4", &["--update"], &[])
-            .exits(0)
-            .stdout
-            .starts_with("Kept")
-    );
+    let second_update = run("helm4", &["--update"], &[]).exits(0).stdout;
+    assert!(second_update.starts_with("Kept"));
     let changed = run("helm4", &[], &["--set", "replicas=5"]).exits(1).stdout;
     assert!(
         changed.starts_with("~ Deployment vault: changed\n    ~ spec.replicas: 2 -> 5\n\nDiffers"),

@@ -1,0 +1,225 @@
+//! Changes as lines that a reviewer reads: short ones on one line, long ones as line diffs.
+
+use anstyle::{AnsiColor, Style};
+use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
+
+use crate::diagnostic::secrecy::HIDDEN;
+use crate::drift::{Change, ChangeKind};
+use crate::object::ValueExt;
+use crate::yaml;
+
+/// Unchanged lines shown around each difference.
+const CONTEXT: usize = 2;
+/// A value longer than this gets a line of its own.
+const SHORT: usize = 60;
+/// Matching lines takes quadratic time at worst, so past this many only common ends are left out.
+const MOST_MATCHED_LINES: usize = 4000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Added,
+    Removed,
+    Changed,
+    Doubtful,
+    Context,
+}
+
+#[derive(Debug)]
+pub struct ChangeLine {
+    pub mark: Mark,
+    /// Whether it is part of a value, under the line that names the field.
+    pub nested: bool,
+    pub text: String,
+}
+
+impl Mark {
+    pub fn sign(self) -> char {
+        match self {
+            Self::Added => '+',
+            Self::Removed => '-',
+            Self::Changed => '~',
+            Self::Doubtful => '?',
+            Self::Context => ' ',
+        }
+    }
+
+    pub fn style(self) -> Style {
+        match self {
+            Self::Added => AnsiColor::Green.on_default(),
+            Self::Removed => AnsiColor::Red.on_default(),
+            Self::Changed => AnsiColor::Yellow.on_default(),
+            Self::Doubtful => AnsiColor::Magenta.on_default(),
+            Self::Context => Style::new().dimmed(),
+        }
+    }
+}
+
+impl ChangeLine {
+    fn nested(mark: Mark, text: &str) -> Self {
+        Self {
+            mark,
+            nested: true,
+            text: text.strip_suffix('\n').unwrap_or(text).to_owned(),
+        }
+    }
+}
+
+/// The line that names the field, and under it those of its values, unless they fit on the first.
+pub fn lines_of(change: &Change) -> Vec<ChangeLine> {
+    let mark = match (&change.live, &change.desired) {
+        (None, _) => Mark::Added,
+        (_, None) => Mark::Removed,
+        _ => Mark::Changed,
+    };
+    let field = if change.kind == ChangeKind::Order {
+        format!("{} is reordered", change.path)
+    } else {
+        change.path.to_string()
+    };
+    let remarks = remarks_on(change);
+    let first_line = |text: String| ChangeLine {
+        mark,
+        nested: false,
+        text,
+    };
+
+    let sides = change.live.iter().chain(&change.desired);
+    let short_forms: Option<Vec<String>> = sides.map(short_form).collect();
+    if let Some(values) = short_forms {
+        return vec![first_line(format!(
+            "{field}: {}{remarks}",
+            values.join(" -> ")
+        ))];
+    }
+    let mut lines = vec![first_line(format!("{field}:{remarks}"))];
+    lines.extend(long_form_diff(change));
+    lines
+}
+
+/// What follows a change in brackets; empty if there is nothing to say.
+fn remarks_on(change: &Change) -> String {
+    let mut remarks = Vec::new();
+    if let Some(manager) = &change.manager {
+        remarks.push(format!("set by {manager}"));
+    }
+    if change.immutable {
+        remarks.push("immutable".to_owned());
+    }
+    if remarks.is_empty() {
+        return String::new();
+    }
+    format!("  ({})", remarks.join(", "))
+}
+
+/// A value as part of one line, if it fits.
+fn short_form(value: &Value) -> Option<String> {
+    let text = match value {
+        Value::Array(items) => short_list(items)?,
+        Value::Object(map) if !map.is_empty() => return None,
+        Value::String(text) if text.contains('\n') || text.len() > SHORT => return None,
+        // A mask reads better without the quotes that YAML would need.
+        Value::String(text) if text.starts_with(HIDDEN) => text.clone(),
+        _ => yaml::to_yaml(value).trim_end().to_owned(),
+    };
+    // Quotes and brackets do not count.
+    (text.len() <= SHORT + 2).then_some(text)
+}
+
+fn short_list(items: &[Value]) -> Option<String> {
+    if items.len() > SHORT || items.iter().any(|item| item.is_array() || item.is_object()) {
+        return None;
+    }
+    let mut texts = Vec::new();
+    for item in items {
+        let text = short_form(item)?;
+        let needs_quotes = text.contains(',') && !text.starts_with('"');
+        texts.push(if needs_quotes {
+            format!("\"{text}\"")
+        } else {
+            text
+        });
+    }
+    Some(format!("[{}]", texts.join(", ")))
+}
+
+/// Two texts are compared as they are; anything else as YAML, which shows types.
+fn long_form_diff(change: &Change) -> Vec<ChangeLine> {
+    let are_texts = change
+        .live
+        .iter()
+        .chain(&change.desired)
+        .all(Value::is_string);
+    let long_form = |side: &Option<Value>| match side {
+        None => String::new(),
+        Some(value) if are_texts => value.text().to_owned(),
+        Some(value) => yaml::to_yaml(value),
+    };
+    line_diff(&long_form(&change.live), &long_form(&change.desired))
+}
+
+fn line_diff(old: &str, new: &str) -> Vec<ChangeLine> {
+    let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
+    let new_lines: Vec<&str> = new.split_inclusive('\n').collect();
+    let (removed, added) = without_common_ends(&old_lines, &new_lines);
+    if removed.len().min(added.len()) > MOST_MATCHED_LINES {
+        let removed = removed
+            .iter()
+            .map(|text| ChangeLine::nested(Mark::Removed, text));
+        let added = added
+            .iter()
+            .map(|text| ChangeLine::nested(Mark::Added, text));
+        return removed.chain(added).collect();
+    }
+    let mut lines = matched_lines(&old_lines, &new_lines);
+    if !old.is_empty() && !new.is_empty() && old.ends_with('\n') != new.ends_with('\n') {
+        let remark = if new.ends_with('\n') {
+            "(a final line feed is added)"
+        } else {
+            "(the final line feed is removed)"
+        };
+        lines.push(ChangeLine::nested(Mark::Context, remark));
+    }
+    lines
+}
+
+fn without_common_ends<'l>(
+    mut old: &'l [&'l str],
+    mut new: &'l [&'l str],
+) -> (&'l [&'l str], &'l [&'l str]) {
+    while !old.is_empty() && old.first() == new.first() {
+        old = &old[1..];
+        new = &new[1..];
+    }
+    while !old.is_empty() && old.last() == new.last() {
+        old = &old[..old.len() - 1];
+        new = &new[..new.len() - 1];
+    }
+    (old, new)
+}
+
+/// Each group of differences with its context, and `...` where lines are left out above one.
+fn matched_lines(old: &[&str], new: &[&str]) -> Vec<ChangeLine> {
+    let diff = TextDiff::from_slices(old, new);
+    let mut lines = Vec::new();
+    for (number, group) in diff.grouped_ops(CONTEXT).iter().enumerate() {
+        let starts_later = group
+            .first()
+            .is_some_and(|operation| operation.old_range().start > 0);
+        if number > 0 || starts_later {
+            lines.push(ChangeLine::nested(Mark::Context, "..."));
+        }
+        for change in group
+            .iter()
+            .flat_map(|operation| diff.iter_changes(operation))
+        {
+            let mark = match change.tag() {
+                ChangeTag::Equal => Mark::Context,
+                ChangeTag::Delete => Mark::Removed,
+                ChangeTag::Insert => Mark::Added,
+            };
+            lines.push(ChangeLine::nested(mark, change.value()));
+        }
+    }
+    lines
+}

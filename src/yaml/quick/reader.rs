@@ -1,0 +1,149 @@
+//! The quick reader's position in a text, and the moves that all of its parts share.
+
+use serde_json::{Map, Value};
+
+use crate::limits;
+use crate::yaml::load::Copied;
+use crate::yaml::scalar;
+
+/// The scanner refuses implicit keys from 1,024 characters on.
+const LONGEST_KEY: usize = 1000;
+
+/// After each value, the reader stands at the next content, or at the end.
+pub struct QuickReader<'t> {
+    /// Ends in a line feed, so scanning a line never runs off it.
+    pub text: &'t str,
+    pub at: usize,
+    pub line_start: usize,
+    pub depth: usize,
+    pub copied: &'t Copied,
+    /// Entries of the maps being read, so that each map is allocated once, at its size.
+    pub entries: Vec<(String, Value)>,
+    /// Likewise, the items of the lists being read.
+    pub items: Vec<Value>,
+}
+
+impl<'t> QuickReader<'t> {
+    pub fn new(text: &'t str, copied: &'t Copied) -> Self {
+        Self {
+            text,
+            at: 0,
+            line_start: 0,
+            depth: 0,
+            copied,
+            entries: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+
+    /// Zero at the end, which the text cannot hold.
+    pub fn byte_at(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    pub fn byte(&self) -> u8 {
+        self.byte_at(self.at)
+    }
+
+    pub fn is_blank_at(&self, at: usize) -> bool {
+        matches!(self.byte_at(at), b' ' | b'\n')
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    /// Whether the reader stands at this indicator, with a blank after it.
+    pub fn at_sign(&self, sign: u8) -> bool {
+        self.byte() == sign && self.is_blank_at(self.at + 1)
+    }
+
+    pub fn at_dash(&self) -> bool {
+        self.at_sign(b'-')
+    }
+
+    /// The column of the content that the reader stands at.
+    pub fn column(&self) -> Option<usize> {
+        (!self.at_end()).then(|| self.at - self.line_start)
+    }
+
+    /// Where the spaces that start at `at` end, found eight bytes at a time.
+    pub fn after_spaces(&self, mut at: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        while let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk::<8>) {
+            let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8]);
+            if others != 0 {
+                return at + others.trailing_zeros() as usize / 8;
+            }
+            at += 8;
+        }
+        while self.byte_at(at) == b' ' {
+            at += 1;
+        }
+        at
+    }
+
+    pub fn line_end(&self, from: usize) -> usize {
+        memchr::memchr(b'\n', &self.text.as_bytes()[from..])
+            .map_or(self.text.len(), |length| from + length)
+    }
+
+    /// Skips spaces, comments and line ends, and returns the column that it stops in.
+    pub fn next_content(&mut self) -> Option<usize> {
+        loop {
+            self.at = self.after_spaces(self.at);
+            match self.byte() {
+                b'#' => self.at = self.line_end(self.at),
+                b'\n' => {
+                    self.at += 1;
+                    self.line_start = self.at;
+                }
+                _ => return self.column(),
+            }
+        }
+    }
+
+    /// Skips spaces, and says whether only a comment, if anything, is left on the line.
+    pub fn is_line_over(&mut self) -> bool {
+        self.at = self.after_spaces(self.at);
+        matches!(self.byte(), b'\n' | b'#')
+    }
+
+    /// Enters a map or a list, unless that is too deep.
+    pub fn descend(&mut self) -> Option<()> {
+        self.depth += 1;
+        (self.depth < limits::NESTING).then_some(())
+    }
+
+    /// Whether the reader stands at the colon of a key that began at `start`. A key must be short and on one line.
+    pub fn at_colon_of_key(&self, start: usize) -> bool {
+        self.byte() == b':' && self.line_start <= start && self.at - start < LONGEST_KEY
+    }
+
+    /// Leaves a map, whose entries are those from `first` on. A repeated key is left to the full scanner.
+    pub fn finish_map(&mut self, first: usize) -> Option<Value> {
+        self.depth -= 1;
+        let mut map = Map::with_capacity(self.entries.len() - first);
+        for (key, value) in self.entries.drain(first..) {
+            let earlier = map.insert(key, value);
+            if earlier.is_some() {
+                return None;
+            }
+        }
+        Some(Value::Object(map))
+    }
+
+    /// Leaves a list, whose items are those from `first` on.
+    pub fn finish_list(&mut self, first: usize) -> Value {
+        self.depth -= 1;
+        self.items.drain(first..).collect()
+    }
+}
+
+/// The key that an unquoted text stands for. A merge is left to the full scanner.
+pub fn plain_key(text: &str) -> Option<String> {
+    if text == "<<" {
+        return None;
+    }
+    scalar::resolve(text).into_key(text).ok()
+}
