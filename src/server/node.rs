@@ -8,6 +8,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use serde_json::Value;
 
+use super::rules::codes;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
 use crate::kube::quantity::Quantity;
@@ -22,83 +23,101 @@ use crate::schema::openapi::not_among;
 #[derive(Clone)]
 pub struct Node<'a> {
     value: &'a Value,
-    place: Option<Rc<Place<'a>>>,
-    run: &'a Run,
+    /// `None` at the root.
+    trail: Option<Rc<Trail<'a>>>,
+    inspection: &'a Inspection,
 }
 
-struct Place<'a> {
-    parent: Option<Rc<Place<'a>>>,
-    step: Step<'a>,
+/// The way from the root to a node. It becomes a `FieldPath` only when there is something to report.
+struct Trail<'a> {
+    parent: Option<Rc<Trail<'a>>>,
+    descent: Descent<'a>,
 }
 
-enum Step<'a> {
+/// How a node was reached from its parent.
+enum Descent<'a> {
+    /// One field, or several joined by dots.
     Fields(&'a str),
     Entry(&'a str),
     Item(usize),
 }
 
-struct Run {
+/// What all the nodes of one value share.
+struct Inspection {
     release: KubeVersion,
-    found: RefCell<Vec<Diagnostic>>,
+    problems: RefCell<Vec<Diagnostic>>,
 }
 
-/// What `rules` find in a value: the first error for each field, with no location.
+/// What `rules` find in a value: the first problem of each field, with no location.
 pub fn inspect(
     value: &Value,
     release: KubeVersion,
     rules: impl FnOnce(&Node<'_>),
 ) -> Vec<Diagnostic> {
-    let run = Run {
+    let inspection = Inspection {
         release,
-        found: RefCell::default(),
+        problems: RefCell::default(),
     };
     rules(&Node {
         value,
-        place: None,
-        run: &run,
+        trail: None,
+        inspection: &inspection,
     });
-    let (mut found, mut seen) = (run.found.into_inner(), HashSet::default());
-    found.retain(|problem| seen.insert(problem.path().clone()));
-    found
+
+    let mut reported = HashSet::default();
+    let mut first_problems = Vec::new();
+    for problem in inspection.problems.into_inner() {
+        if reported.insert(problem.path().clone()) {
+            first_problems.push(problem);
+        }
+    }
+    first_problems
 }
 
-fn path_of(place: Option<&Place<'_>>) -> FieldPath {
-    let Some(Place { parent, step }) = place else {
+fn path_of(trail: Option<&Trail<'_>>) -> FieldPath {
+    let Some(trail) = trail else {
         return FieldPath::root();
     };
-    let parent = path_of(parent.as_deref());
-    match step {
-        Step::Fields(dotted) => parent.keys(dotted),
-        Step::Entry(key) => parent.key(key),
-        Step::Item(index) => parent.index(*index),
+    let parent = path_of(trail.parent.as_deref());
+    match trail.descent {
+        Descent::Fields(dotted) => parent.keys(dotted),
+        Descent::Entry(key) => parent.key(key),
+        Descent::Item(index) => parent.index(index),
     }
 }
 
+/// Moving through the value, and reading it.
 impl<'a> Node<'a> {
-    fn child(&self, value: &'a Value, step: Step<'a>) -> Self {
+    fn child(&self, value: &'a Value, descent: Descent<'a>) -> Self {
+        let trail = Trail {
+            parent: self.trail.clone(),
+            descent,
+        };
         Self {
             value,
-            place: Some(Rc::new(Place {
-                parent: self.place.clone(),
-                step,
-            })),
-            run: self.run,
+            trail: Some(Rc::new(trail)),
+            inspection: self.inspection,
         }
     }
 
     /// The field at a literal path such as `spec.template`.
     pub fn at(&self, dotted: &'a str) -> Self {
-        self.child(self.value.at(dotted), Step::Fields(dotted))
+        self.child(self.value.at(dotted), Descent::Fields(dotted))
     }
 
     /// The entry of a map, whose key may hold dots.
     pub fn entry(&self, key: &'a str) -> Self {
-        self.child(&self.value[key], Step::Entry(key))
+        self.child(&self.value[key], Descent::Entry(key))
     }
 
     /// The field at a literal path, if it is set.
     pub fn get(&self, dotted: &'a str) -> Option<Self> {
         self.has(dotted).then(|| self.at(dotted))
+    }
+
+    /// Those of these fields that are set.
+    pub fn those_set<const N: usize>(&self, fields: [&'a str; N]) -> impl Iterator<Item = Self> {
+        fields.into_iter().filter_map(|field| self.get(field))
     }
 
     pub fn has(&self, dotted: &str) -> bool {
@@ -111,7 +130,7 @@ impl<'a> Node<'a> {
             .items()
             .iter()
             .enumerate()
-            .map(move |(index, item)| list.child(item, Step::Item(index)))
+            .map(move |(index, item)| list.child(item, Descent::Item(index)))
     }
 
     /// The items of the list at a path.
@@ -123,7 +142,7 @@ impl<'a> Node<'a> {
         let map = self.clone();
         self.value
             .entries()
-            .map(move |(key, value)| (key.as_str(), map.child(value, Step::Entry(key))))
+            .map(move |(key, value)| (key.as_str(), map.child(value, Descent::Entry(key))))
     }
 
     /// This node, or nothing if it is `""`, `0` or `false`: for fields where Go cannot tell those from absence.
@@ -150,6 +169,11 @@ impl<'a> Node<'a> {
         *self.value.at(dotted) == true
     }
 
+    /// Whether a field is `false`, rather than true or absent.
+    pub fn is_false(&self, dotted: &str) -> bool {
+        *self.value.at(dotted) == false
+    }
+
     pub fn number(&self) -> Option<i64> {
         self.value
             .as_i64()
@@ -161,10 +185,13 @@ impl<'a> Node<'a> {
         Quantity::from_value(self.value).ok().map(Quantity::nanos)
     }
 
+    /// The number of items in a list, or of entries in a map.
     pub fn count(&self) -> usize {
-        self.value
-            .as_object()
-            .map_or(self.value.items().len(), serde_json::Map::len)
+        match self.value {
+            Value::Array(items) => items.len(),
+            Value::Object(entries) => entries.len(),
+            _ => 0,
+        }
     }
 
     pub fn is_set(&self) -> bool {
@@ -173,8 +200,12 @@ impl<'a> Node<'a> {
 
     /// Neither absent, `""` nor `[]`.
     pub fn is_filled(&self) -> bool {
-        self.is_set()
-            && !((self.value.is_string() || self.value.is_array()) && self.value.is_zero())
+        match self.value {
+            Value::Null => false,
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            _ => true,
+        }
     }
 
     /// Whether a list of strings holds this one.
@@ -182,18 +213,29 @@ impl<'a> Node<'a> {
         self.value.items().iter().any(|item| item == text)
     }
 
+    /// The release whose rules apply.
     pub fn release(&self) -> KubeVersion {
-        self.run.release
+        self.inspection.release
     }
+}
 
+/// Checking the value, and reporting on it.
+impl<'a> Node<'a> {
     /// Records a problem whose path starts at this node.
     pub fn report(&self, problem: Diagnostic) {
-        let path = path_of(self.place.as_deref()).join(problem.path().segments());
-        self.run.found.borrow_mut().push(problem.on_field(path));
+        let path = path_of(self.trail.as_deref()).join(problem.path().segments());
+        let mut problems = self.inspection.problems.borrow_mut();
+        problems.push(problem.on_field(path));
     }
 
+    /// Records an error of a particular kind.
+    pub fn fail_as(&self, code: Code, message: impl Into<String>) {
+        self.report(Diagnostic::error(code, message));
+    }
+
+    /// Records an error that no narrower code than `invalid-value` describes.
     pub fn fail(&self, message: impl Into<String>) {
-        self.report(Diagnostic::error(Code::UNSORTED, message));
+        self.fail_as(codes::INVALID_VALUE, message);
     }
 
     pub fn fail_if(&self, is_wrong: bool, message: &str) -> &Self {
@@ -204,37 +246,52 @@ impl<'a> Node<'a> {
     }
 
     pub fn required(&self) -> &Self {
-        self.fail_if(
-            !self.is_filled(),
-            if self.is_set() {
-                "must not be empty"
-            } else {
-                "is required"
-            },
-        )
+        if !self.is_set() {
+            self.fail_as(codes::MISSING_FIELD, "is required");
+        } else if !self.is_filled() {
+            self.fail_as(codes::MISSING_FIELD, "must not be empty");
+        }
+        self
     }
 
-    /// `when` ends the sentence, as in "for a NodePort Service".
+    /// As `required`, for a field that is not always so. `when` ends the sentence, as in "for a NodePort Service".
+    pub fn required_here(&self, when: &str) -> &Self {
+        if !self.is_filled() {
+            self.fail_as(codes::MISSING_FIELD, format!("is required {when}"));
+        }
+        self
+    }
+
     pub fn required_if(&self, applies: bool, when: &str) -> &Self {
-        if applies && !self.is_filled() {
-            self.fail(format!("is required {when}"));
+        if applies {
+            self.required_here(when);
+        }
+        self
+    }
+
+    /// `when` ends the sentence, as in "in a CronJob".
+    pub fn forbidden(&self, when: &str) -> &Self {
+        if self.is_set() {
+            self.fail_as(codes::FORBIDDEN_FIELD, format!("is not allowed {when}"));
         }
         self
     }
 
     pub fn forbidden_if(&self, applies: bool, when: &str) -> &Self {
-        if applies && self.is_set() {
-            self.fail(format!("is not allowed {when}"));
+        if applies {
+            self.forbidden(when);
         }
         self
     }
 
     /// Required if the condition holds, and not allowed otherwise.
     pub fn exactly_if(&self, applies: bool, when: &str) -> &Self {
-        if !applies && self.is_set() {
-            self.fail(format!("is allowed only {when}"));
+        if applies {
+            self.required_here(when);
+        } else if self.is_set() {
+            self.fail_as(codes::FORBIDDEN_FIELD, format!("is allowed only {when}"));
         }
-        self.required_if(applies, when)
+        self
     }
 
     /// Each of these fields must be filled.
@@ -244,14 +301,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Checks the syntax of a string.
     pub fn is(&self, syntax: impl Fn(&str) -> Verdict) -> &Self {
-        if let Some(Err(rule)) = self.value.as_str().map(syntax) {
-            self.fail(rule);
+        if let Some(text) = self.value.as_str()
+            && let Err(rule) = syntax(text)
+        {
+            self.fail_as(codes::WRONG_FORMAT, rule);
         }
         self
     }
 
-    /// Checks each item of a list of strings.
+    /// Checks the syntax of each item of a list of strings.
     pub fn all(&self, syntax: impl Fn(&str) -> Verdict) -> &Self {
         for item in self.items() {
             item.is(&syntax);
@@ -262,7 +322,7 @@ impl<'a> Node<'a> {
     /// Checks the key under which this entry stands.
     pub fn key_is(&self, key: &str, syntax: impl Fn(&str) -> Verdict) -> &Self {
         if let Err(rule) = syntax(key) {
-            self.fail(format!("the key {rule}"));
+            self.fail_as(codes::WRONG_FORMAT, format!("the key {rule}"));
         }
         self
     }
@@ -275,45 +335,66 @@ impl<'a> Node<'a> {
         self
     }
 
+    /// Each item of a list must be one of these.
+    pub fn all_among(&self, allowed: &[&str]) -> &Self {
+        for item in self.items() {
+            item.one_of(allowed);
+        }
+        self
+    }
+
+    /// A list that holds this wildcard may hold nothing else.
+    pub fn alone_if_holding(&self, wildcard: &str) -> &Self {
+        if self.holds(wildcard) && self.count() > 1 {
+            self.fail(format!("must hold nothing else beside `{wildcard}`"));
+        }
+        self
+    }
+
     pub fn within(&self, range: RangeInclusive<i64>) -> &Self {
         if self.number().is_some_and(|number| !range.contains(&number)) {
-            self.fail(format!("must be from {} to {}", range.start(), range.end()));
+            let message = format!("must be from {} to {}", range.start(), range.end());
+            self.fail_as(codes::OUT_OF_RANGE, message);
         }
         self
     }
 
     /// For a number or a quantity.
     pub fn not_negative(&self) -> &Self {
-        self.fail_if(
-            self.sign().is_some_and(|sign| sign < 0),
-            "must not be negative",
-        )
+        if self.sign().is_some_and(|sign| sign < 0) {
+            self.fail_as(codes::OUT_OF_RANGE, "must not be negative");
+        }
+        self
     }
 
+    /// For a number or a quantity.
     pub fn positive(&self) -> &Self {
-        self.fail_if(
-            self.sign().is_some_and(|sign| sign <= 0),
-            "must be more than 0",
-        )
+        if self.sign().is_some_and(|sign| sign <= 0) {
+            self.fail_as(codes::OUT_OF_RANGE, "must be more than 0");
+        }
+        self
     }
 
     fn sign(&self) -> Option<i128> {
-        self.value
-            .as_i64()
-            .map(i128::from)
-            .or_else(|| self.amount())
-            .map(i128::signum)
+        let magnitude = match self.value.as_i64() {
+            Some(integer) => i128::from(integer),
+            None => self.amount()?,
+        };
+        Some(magnitude.signum())
     }
 
     /// Limits the items of a list or map, or the bytes of a string.
     pub fn at_most(&self, most: usize) -> &Self {
-        if self.count().max(self.text().len()) > most {
-            let unit = if self.value.is_string() {
-                "characters"
-            } else {
-                "items"
-            };
-            self.fail(format!("must have at most {most} {unit}"));
+        if self.text().len() > most {
+            self.fail_as(
+                codes::WRONG_LENGTH,
+                format!("must have at most {most} characters"),
+            );
+        } else if self.count() > most {
+            self.fail_as(
+                codes::WRONG_LENGTH,
+                format!("must have at most {most} items"),
+            );
         }
         self
     }
@@ -324,42 +405,65 @@ impl<'a> Node<'a> {
         let Some(first) = present.next() else {
             return false;
         };
-        present.for_each(|extra| {
-            self.at(extra)
-                .fail(format!("cannot be set together with `{first}`"))
-        });
+        for extra in present {
+            let message = format!("cannot be set together with `{first}`");
+            self.at(extra).fail_as(codes::FORBIDDEN_FIELD, message);
+        }
         true
     }
 
     pub fn exactly_one_of(&self, fields: &[&'a str]) {
-        if self.is_set() && !self.at_most_one_of(fields) {
-            self.fail(format!("must have one of {}", fields.join(", ")));
+        let has_one = self.at_most_one_of(fields);
+        if self.is_set() && !has_one {
+            let message = format!("must have one of {}", fields.join(", "));
+            self.fail_as(codes::MISSING_FIELD, message);
         }
     }
 
-    /// Faults each list item whose `field` (or itself, for `""`) repeats an earlier one's.
+    /// Faults each list item that repeats an earlier one.
+    pub fn unique_items(&self) -> &Self {
+        no_repeats(self.items());
+        self
+    }
+
+    /// Faults each list item whose `field` repeats an earlier one's.
     pub fn unique(&self, field: &'a str) -> &Self {
         no_repeats(self.items().map(|item| item.at(field)));
         self
     }
 
     /// Faults each list item whose key repeats an earlier one's. `what` names the key's parts.
-    pub fn unique_by<K: Hash + Eq>(&self, what: &str, key: impl Fn(&Self) -> Option<K>) -> &Self {
+    /// An item for which `key_of` gives `None` is left out.
+    pub fn unique_by<K: Hash + Eq>(
+        &self,
+        what: &str,
+        key_of: impl Fn(&Self) -> Option<K>,
+    ) -> &Self {
         let mut seen = HashSet::default();
-        for item in self
-            .items()
-            .filter(|item| key(item).is_some_and(|key| !seen.insert(key)))
-        {
-            item.fail(format!("has the same {what} as an earlier item"));
+        for item in self.items() {
+            if let Some(key) = key_of(&item)
+                && !seen.insert(key)
+            {
+                let message = format!("has the same {what} as an earlier item");
+                item.fail_as(codes::DUPLICATE_ITEM, message);
+            }
         }
         self
+    }
+
+    /// As `unique_by`, where the key is the text of some fields, and an absent field counts as empty.
+    pub fn unique_by_fields<const N: usize>(&self, what: &str, fields: [&str; N]) -> &Self {
+        self.unique_by(what, |item| Some(fields.map(|field| item.text_at(field))))
     }
 }
 
 /// Faults each filled node whose value an earlier one has.
 pub fn no_repeats<'a>(nodes: impl Iterator<Item = Node<'a>>) {
     let mut seen = HashSet::default();
-    for node in nodes.filter(|node| node.is_filled() && !seen.insert(node.value)) {
-        node.fail(format!("{} is already used by an earlier item", node.value));
+    for node in nodes {
+        if node.is_filled() && !seen.insert(node.value) {
+            let message = format!("{} is already used by an earlier item", node.value);
+            node.fail_as(codes::DUPLICATE_ITEM, message);
+        }
     }
 }

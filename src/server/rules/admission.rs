@@ -1,220 +1,204 @@
 //! Admission webhooks and policies. Their CEL expressions are not compiled.
+//!
+//! These rules follow `pkg/apis/admissionregistration/validation/validation.go`.
 
 use foldhash::HashSet;
 
+use super::codes;
 use super::metadata::selector;
-use super::text::{self, path_segment};
+use super::text::{kind_name, path_segment};
+use super::webhook::{client_config, review_versions};
 use crate::kube::syntax::{
     Verdict, dns_1035_label, dns_subdomain, label_value, qualified_name, require,
 };
 use crate::server::node::Node;
 
-pub fn webhooks(configuration: &Node<'_>) {
-    for webhook in configuration.at("webhooks").unique("name").items() {
-        let has_three_parts = webhook.text_at("name").split('.').count() >= 3;
-        let name = webhook.at("name");
-        name.required().is(dns_subdomain).fail_if(
-            !has_three_parts,
-            "must have three parts, such as check.example.com",
-        );
-        webhook
-            .at("sideEffects")
-            .required()
-            .one_of(&["None", "NoneOnDryRun"]);
-        webhook.at("timeoutSeconds").within(1..=30);
-        webhook
-            .at("reinvocationPolicy")
-            .one_of(&["Never", "IfNeeded"]);
-        review_versions(&webhook.at("admissionReviewVersions"));
-        client_config(webhook.at("clientConfig").required());
-        selector(&webhook.at("namespaceSelector"));
-        selector(&webhook.at("objectSelector"));
-        webhook.each("rules").for_each(|it| rule(&it));
-        match_conditions(&webhook);
+/// Follows `validateValidatingWebhookConfiguration` and `validateMutatingWebhookConfiguration`.
+pub fn webhook_configuration(configuration: &Node<'_>) {
+    let webhooks = configuration.at("webhooks");
+    webhooks.unique("name");
+    for entry in webhooks.items() {
+        webhook(&entry);
     }
 }
 
-pub fn review_versions(versions: &Node<'_>) {
-    versions.required().unique("").all(dns_1035_label);
-    versions.fail_if(
-        !versions.holds("v1") && !versions.holds("v1beta1"),
-        "must hold v1 or v1beta1",
-    );
-}
-
-pub fn client_config(config: &Node<'_>) {
-    config.exactly_one_of(&["url", "service"]);
-    config.at("url").is(webhook_url);
-    if let Some(service) = config.get("service") {
-        service.requires(&["name", "namespace"]);
-        text::port(&service.at("port"));
-        service.at("path").nonzero().is(service_path);
+/// Follows `validateValidatingWebhook` and `validateMutatingWebhook`.
+fn webhook(webhook: &Node<'_>) {
+    webhook.at("name").required().is(webhook_name);
+    webhook
+        .at("sideEffects")
+        .required()
+        .one_of(&["None", "NoneOnDryRun"]);
+    webhook.at("timeoutSeconds").within(1..=30);
+    webhook
+        .at("reinvocationPolicy")
+        .one_of(&["Never", "IfNeeded"]);
+    review_versions(&webhook.at("admissionReviewVersions"));
+    client_config(&webhook.at("clientConfig"));
+    selector(&webhook.at("namespaceSelector"));
+    selector(&webhook.at("objectSelector"));
+    for rule in webhook.each("rules") {
+        rule_with_operations(&rule);
     }
+    match_conditions(&webhook.at("matchConditions"));
 }
 
-fn webhook_url(url: &str) -> Verdict {
-    let rest = url
-        .split_once("://")
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("https"));
-    let rest = rest
-        .ok_or("must start with https://")?
-        .1
-        .trim_end_matches(['?', '#']);
-    let host = rest.split('/').next().unwrap_or_default();
-    require(!host.is_empty() && !host.contains(' '), "must have a host")?;
+fn webhook_name(name: &str) -> Verdict {
+    dns_subdomain(name)?;
     require(
-        !host.contains('@') && !rest.contains(['?', '#']),
-        "must have no user, query or fragment",
+        name.split('.').count() >= 3,
+        "must have three parts, such as check.example.com",
     )
 }
 
-fn service_path(path: &str) -> Verdict {
-    let steps = path.strip_prefix('/').ok_or("must start with `/`")?;
-    let is_plain = steps
-        .split_terminator('/')
-        .all(|step| dns_subdomain(step).is_ok());
-    require(
-        is_plain,
-        "must be made of lower-case DNS names, with one `/` between them",
-    )
-}
-
-fn rule(rule: &Node<'_>) {
+/// Follows `validateRuleWithOperations`.
+fn rule_with_operations(rule: &Node<'_>) {
     for field in ["operations", "apiGroups", "apiVersions"] {
-        let list = rule.at(field);
-        list.required().fail_if(
-            list.holds("*") && list.count() > 1,
-            "must hold nothing else beside `*`",
-        );
+        rule.at(field).required().alone_if_holding("*");
     }
-    for operation in rule.each("operations") {
-        operation.one_of(&["CREATE", "UPDATE", "DELETE", "CONNECT", "*"]);
+    rule.at("operations")
+        .all_among(&["CREATE", "UPDATE", "DELETE", "CONNECT", "*"]);
+    for version in rule.each("apiVersions") {
+        version.required();
     }
-    rule.each("apiVersions")
-        .for_each(|version| _ = version.required());
     rule.at("scope").one_of(&["Cluster", "Namespaced", "*"]);
     rule_resources(&rule.at("resources"));
 }
 
+/// Follows `validateResources`.
 fn rule_resources(resources: &Node<'_>) {
-    resources.required().fail_if(
-        resources.holds("*/*") && resources.count() > 1,
-        "must hold nothing else beside `*/*`",
-    );
-    // The server looks only at the last entry that has no subresource, and only at wildcards that came earlier.
+    resources.required().alone_if_holding("*/*");
+
+    // The server looks only at the last entry that has no subresource.
     let last_plain = resources
         .items()
         .filter(|resource| !resource.text().contains('/'))
         .last();
-    let is_redundant =
-        resources.holds("*") && last_plain.is_some_and(|resource| resource.text() != "*");
-    resources.fail_if(is_redundant, "must hold only subresources beside `*`");
+    if resources.holds("*") && last_plain.is_some_and(|resource| resource.text() != "*") {
+        resources.fail("must hold only subresources beside `*`");
+    }
+
+    // It also looks only at the wildcards that came earlier.
     let mut earlier = HashSet::default();
     for resource in resources.items() {
-        if let Some((name, part)) = resource.required().text().split_once('/') {
-            let is_covered = earlier.contains(&(name, "*")) || earlier.contains(&("*", part));
-            resource.fail_if(is_covered, "is already covered by a wildcard");
-            earlier.insert((name, part));
+        resource.required();
+        let Some((name, subresource)) = resource.text().split_once('/') else {
+            continue;
+        };
+        if earlier.contains(&(name, "*")) || earlier.contains(&("*", subresource)) {
+            resource.fail_as(codes::DUPLICATE_ITEM, "is already covered by a wildcard");
         }
+        earlier.insert((name, subresource));
     }
 }
 
 fn expression(expression: &Node<'_>) {
-    expression
-        .required()
-        .fail_if(expression.text().trim().is_empty(), "must not be blank");
+    expression.required();
+    if expression.text().trim().is_empty() {
+        expression.fail_as(codes::MISSING_FIELD, "must not be blank");
+    }
 }
 
-fn match_conditions(holder: &Node<'_>) {
-    for condition in holder
-        .at("matchConditions")
-        .at_most(64)
-        .unique("name")
-        .items()
-    {
+/// Follows `validateMatchConditions`.
+fn match_conditions(conditions: &Node<'_>) {
+    conditions.at_most(64).unique("name");
+    for condition in conditions.items() {
         condition.at("name").required().is(qualified_name);
         expression(&condition.at("expression"));
     }
 }
 
+/// Follows `validateMatchResources`.
 fn match_resources(matcher: &Node<'_>) {
     selector(&matcher.at("namespaceSelector"));
     selector(&matcher.at("objectSelector"));
-    for named in matcher
-        .each("resourceRules")
-        .chain(matcher.each("excludeResourceRules"))
-    {
-        named.at("resourceNames").unique("").all(path_segment);
-        rule(&named);
+    for field in ["resourceRules", "excludeResourceRules"] {
+        for rule in matcher.each(field) {
+            rule.at("resourceNames").unique_items().all(path_segment);
+            rule_with_operations(&rule);
+        }
     }
 }
 
+/// Follows `validateValidatingAdmissionPolicySpec`.
 pub fn policy(object: &Node<'_>) {
     let spec = object.at("spec");
     spec.at("matchConstraints.resourceRules").required();
     match_resources(&spec.at("matchConstraints"));
-    match_conditions(&spec);
-    if let Some(kind) = spec.get("paramKind") {
-        kind.at("kind").required().is(text::kind_name);
-        kind.at("apiVersion")
-            .required()
-            .is(|api_version| match api_version.split_once('/') {
-                Some((group, version)) if !group.is_empty() => {
-                    dns_subdomain(group).and(dns_1035_label(version))
-                }
-                _ => dns_1035_label(api_version.trim_start_matches('/')),
-            });
+    match_conditions(&spec.at("matchConditions"));
+    if let Some(param_kind) = spec.get("paramKind") {
+        param_kind.at("kind").required().is(kind_name);
+        param_kind.at("apiVersion").required().is(api_version);
     }
-    spec.at("validations").required_if(
-        !spec.at("auditAnnotations").is_filled(),
+
+    let validations = spec.at("validations");
+    let annotations = spec.at("auditAnnotations");
+    validations.required_if(
+        !annotations.is_filled(),
         "unless there are `auditAnnotations`",
     );
-    for validation in spec.each("validations") {
-        expression(&validation.at("expression"));
-        validation
-            .at("message")
-            .is(|message| require(!message.trim().contains('\n'), "must be one line"));
-        validation.at("reason").one_of(&[
-            "Unauthorized",
-            "Forbidden",
-            "Invalid",
-            "RequestEntityTooLarge",
-        ]);
+    for entry in validations.items() {
+        validation(&entry);
     }
-    for annotation in spec
-        .at("auditAnnotations")
-        .at_most(20)
-        .unique("key")
-        .items()
-    {
+    annotations.at_most(20).unique("key");
+    for annotation in annotations.items() {
         annotation.at("key").required().is(label_value);
         expression(&annotation.at("valueExpression"));
     }
+
     for variable in spec.each("variables") {
-        variable.at("name").required().is(|name| {
-            let is_word = name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-            require(
-                is_word && !name.starts_with(|first: char| first.is_ascii_digit()),
-                "must be a CEL identifier",
-            )
-        });
+        variable.at("name").required().is(cel_identifier);
         expression(&variable.at("expression"));
     }
 }
 
+/// Follows `validateValidation`.
+fn validation(validation: &Node<'_>) {
+    const REASONS: [&str; 4] = [
+        "Unauthorized",
+        "Forbidden",
+        "Invalid",
+        "RequestEntityTooLarge",
+    ];
+    expression(&validation.at("expression"));
+    validation.at("message").is(one_line);
+    validation.at("reason").one_of(&REASONS);
+}
+
+fn one_line(message: &str) -> Verdict {
+    require(!message.trim().contains('\n'), "must be one line")
+}
+
+fn api_version(text: &str) -> Verdict {
+    match text.split_once('/') {
+        Some((group, version)) if !group.is_empty() => {
+            dns_subdomain(group)?;
+            dns_1035_label(version)
+        }
+        _ => dns_1035_label(text.trim_start_matches('/')),
+    }
+}
+
+fn cel_identifier(name: &str) -> Verdict {
+    let is_word = name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let starts_with_digit = name.starts_with(|first: char| first.is_ascii_digit());
+    require(is_word && !starts_with_digit, "must be a CEL identifier")
+}
+
+/// Follows `validateValidatingAdmissionPolicyBindingSpec`.
 pub fn policy_binding(object: &Node<'_>) {
     let spec = object.at("spec");
     spec.at("policyName").required().is(dns_subdomain);
+
     let actions = spec.at("validationActions");
-    actions
-        .required()
-        .unique("")
-        .items()
-        .for_each(|action| _ = action.one_of(&["Deny", "Warn", "Audit"]));
-    actions.fail_if(
-        actions.holds("Deny") && actions.holds("Warn"),
-        "cannot hold both Deny and Warn",
-    );
+    actions.required().unique_items();
+    actions.all_among(&["Deny", "Warn", "Audit"]);
+    if actions.holds("Deny") && actions.holds("Warn") {
+        actions.fail("cannot hold both Deny and Warn");
+    }
+
     match_resources(&spec.at("matchResources"));
     if let Some(parameters) = spec.get("paramRef") {
         parameters.exactly_one_of(&["name", "selector"]);

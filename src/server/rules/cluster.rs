@@ -1,10 +1,10 @@
-//! The smaller kinds that describe a cluster.
+//! The smaller kinds that describe a cluster. Each names the upstream file that it follows.
 
 use super::metadata::{finalizer_with_domain, labels};
 use super::text::{self, cidr, path_segment};
-use super::{resources, scheduling};
+use super::{codes, resources, scheduling};
 use crate::kube::syntax::{
-    dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name, require,
+    Verdict, dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name, require,
 };
 use crate::server::node::Node;
 
@@ -34,112 +34,117 @@ const KEY_USAGES: [&str; 23] = [
     "timestamping",
 ];
 
+/// Follows `ValidateNamespace` in `pkg/apis/core/validation/validation.go`.
 pub fn namespace(object: &Node<'_>) {
-    object
-        .at("spec.finalizers")
-        .all(qualified_name)
-        .all(finalizer_with_domain);
+    let finalizers = object.at("spec.finalizers");
+    finalizers.all(qualified_name).all(finalizer_with_domain);
 }
 
+/// Follows `ValidateNode` in `pkg/apis/core/validation/validation.go`.
 pub fn node(object: &Node<'_>) {
-    object
-        .at("spec.podCIDRs")
-        .all(cidr)
-        .unique_by("IP family", |range| Some(range.text().contains(':')));
+    let ranges = object.at("spec.podCIDRs");
+    ranges.all(cidr);
+    text::one_for_each_ip_family(&ranges);
     object.at("spec.podCIDR").is(cidr);
+
     let taints = object.at("spec.taints");
-    for taint in taints
-        .unique_by("key and effect", |it| {
-            Some((it.text_at("key"), it.text_at("effect")))
-        })
-        .items()
-    {
+    taints.unique_by_fields("key and effect", ["key", "effect"]);
+    for taint in taints.items() {
         taint.at("key").required().is(qualified_name);
         taint.at("value").is(label_value);
         taint.at("effect").required();
     }
 }
 
+/// Follows `ValidateLeaseSpec` in `pkg/apis/coordination/validation/validation.go`.
 pub fn lease(object: &Node<'_>) {
     object.at("spec.leaseDurationSeconds").positive();
     object.at("spec.leaseTransitions").not_negative();
 }
 
+/// Follows `ValidatePriorityClass` in `pkg/apis/scheduling/validation/validation.go`.
 pub fn priority_class(class: &Node<'_>) {
-    let (name, value) = (class.at("metadata.name"), class.at("value"));
-    match name.text() {
-        "system-cluster-critical" => value.within(2_000_000_000..=2_000_000_000),
-        "system-node-critical" => value.within(2_000_001_000..=2_000_001_000),
-        other => {
-            name.fail_if(
-                other.starts_with("system-"),
-                "must not start with `system-`",
-            );
-            value.fail_if(
-                value.number() > Some(1_000_000_000),
-                "must be at most 1000000000",
-            )
-        }
-    };
+    let name = class.at("metadata.name");
+    let value = class.at("value");
+    if let Some(fixed) = system_priority(name.text()) {
+        value.within(fixed..=fixed);
+        return;
+    }
+    if name.text().starts_with("system-") {
+        name.fail("must not start with `system-`");
+    }
+    if value.number() > Some(1_000_000_000) {
+        value.fail_as(codes::OUT_OF_RANGE, "must be at most 1000000000");
+    }
 }
 
+/// The value of a priority class that every cluster has.
+fn system_priority(name: &str) -> Option<i64> {
+    match name {
+        "system-cluster-critical" => Some(2_000_000_000),
+        "system-node-critical" => Some(2_000_001_000),
+        _ => None,
+    }
+}
+
+/// Follows `ValidateRuntimeClass` in `pkg/apis/node/validation/validation.go`.
 pub fn runtime_class(class: &Node<'_>) {
     class.at("handler").required().is(dns_label);
     resources::overhead(&class.at("overhead.podFixed"));
     labels(&class.at("scheduling.nodeSelector"));
+
     let tolerations = class.at("scheduling.tolerations");
     scheduling::tolerations(&tolerations);
-    tolerations.unique_by("key, value and effect", |it| {
-        Some(["key", "operator", "value", "effect"].map(|field| it.text_at(field)))
-    });
+    tolerations.unique_by_fields(
+        "key, value and effect",
+        ["key", "operator", "value", "effect"],
+    );
 }
 
+/// Follows `ValidateAPIService` in
+/// `staging/src/k8s.io/kube-aggregator/pkg/apis/apiregistration/validation/validation.go`.
 pub fn api_service(object: &Node<'_>) {
     let spec = object.at("spec");
-    let (group, version) = (spec.at("group").nonzero(), spec.at("version"));
-    group
-        .required_if(version.text() != "v1", "unless the version is v1")
-        .is(dns_subdomain);
+    let group = spec.at("group").nonzero();
+    let version = spec.at("version");
+    group.required_if(version.text() != "v1", "unless the version is v1");
+    group.is(dns_subdomain);
     version.required().is(dns_1035_label);
-    let is_named_right =
-        object.text_at("metadata.name") == format!("{}.{}", version.text(), group.text());
-    object
-        .at("metadata.name")
-        .is(path_segment)
-        .fail_if(!is_named_right, "must be the version, a `.` and the group");
+
+    let name = object.at("metadata.name");
+    name.is(path_segment);
+    if name.text() != format!("{}.{}", version.text(), group.text()) {
+        name.fail("must be the version, a `.` and the group");
+    }
     spec.at("groupPriorityMinimum").required().within(1..=20000);
     spec.at("versionPriority").required().within(1..=1000);
-    for field in ["caBundle", "insecureSkipTLSVerify"] {
-        spec.at(field)
-            .nonzero()
-            .forbidden_if(!spec.has("service"), "without `service`");
-    }
+
+    let ca_bundle = spec.at("caBundle").nonzero();
+    let skips_tls = spec.at("insecureSkipTLSVerify").nonzero();
     if let Some(service) = spec.get("service") {
         service.requires(&["name", "namespace"]);
         text::port(&service.at("port"));
-        spec.at("insecureSkipTLSVerify")
-            .nonzero()
-            .forbidden_if(spec.at("caBundle").is_filled(), "together with `caBundle`");
+        skips_tls.forbidden_if(ca_bundle.is_set(), "together with `caBundle`");
+    } else {
+        ca_bundle.forbidden("without `service`");
+        skips_tls.forbidden("without `service`");
     }
 }
 
+/// Follows `validateCertificateSigningRequest` in `pkg/apis/certificates/validation/validation.go`.
 pub fn signing_request(object: &Node<'_>) {
     let spec = object.at("spec");
     spec.at("request").required();
-    spec.at("signerName").required().is(|name| {
-        let is_domain = |domain: &str| domain.contains('.') && dns_subdomain(domain).is_ok();
-        let holds = name
-            .split_once('/')
-            .is_some_and(|(domain, path)| is_domain(domain) && dns_subdomain(path).is_ok());
-        require(
-            holds,
-            "must be a domain and a name, such as example.com/signer",
-        )
-    });
+    spec.at("signerName").required().is(signer_name);
     spec.at("expirationSeconds").within(600..=i32::MAX.into());
-    spec.at("usages")
-        .required()
-        .unique("")
-        .items()
-        .for_each(|usage| _ = usage.one_of(&KEY_USAGES));
+
+    let usages = spec.at("usages");
+    usages.required().unique_items().all_among(&KEY_USAGES);
+}
+
+fn signer_name(name: &str) -> Verdict {
+    const RULE: &str = "must be a domain and a name, such as example.com/signer";
+    let (domain, path) = name.split_once('/').ok_or(RULE)?;
+    let is_domain = domain.contains('.') && dns_subdomain(domain).is_ok();
+    require(is_domain && dns_subdomain(path).is_ok(), RULE)
 }

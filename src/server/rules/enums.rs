@@ -1,4 +1,6 @@
 //! The enums that the catalogue lists.
+//!
+//! Upstream has no one file for these: each kind's validation checks its own, and the OpenAPI document lists them.
 
 use crate::object::ValueExt;
 use crate::schema::Shape;
@@ -6,42 +8,80 @@ use crate::schema::openapi::not_among;
 use crate::server::node::Node;
 use crate::server::unless_newer;
 
+/// A field of one of the catalogue's types.
+struct EnumField {
+    type_name: &'static str,
+    field: &'static str,
+}
+
 /// Enums that the server does not hold to as listed: their feature is off by default, or a kind's rules cover them.
-const NOT_ENFORCED: &[(&str, &str)] = &[
-    ("core.v1.Lifecycle", "stopSignal"),
-    ("core.v1.NodeSelectorRequirement", "operator"),
-    ("core.v1.ImageVolumeSource", "pullPolicy"),
-    ("core.v1.ServiceSpec", "externalTrafficPolicy"),
-    ("resource.v1.DeviceToleration", "effect"),
-    ("resource.v1.DeviceToleration", "operator"),
-    ("storage.v1.StorageClass", "reclaimPolicy"),
+const NOT_ENFORCED: &[EnumField] = &[
+    EnumField {
+        type_name: "core.v1.Lifecycle",
+        field: "stopSignal",
+    },
+    EnumField {
+        type_name: "core.v1.NodeSelectorRequirement",
+        field: "operator",
+    },
+    EnumField {
+        type_name: "core.v1.ImageVolumeSource",
+        field: "pullPolicy",
+    },
+    EnumField {
+        type_name: "core.v1.ServiceSpec",
+        field: "externalTrafficPolicy",
+    },
+    EnumField {
+        type_name: "resource.v1.DeviceToleration",
+        field: "effect",
+    },
+    EnumField {
+        type_name: "resource.v1.DeviceToleration",
+        field: "operator",
+    },
+    EnumField {
+        type_name: "storage.v1.StorageClass",
+        field: "reclaimPolicy",
+    },
 ];
 
+fn is_enforced(type_name: &str, field: &str) -> bool {
+    !NOT_ENFORCED
+        .iter()
+        .any(|row| row.type_name == type_name && row.field == field)
+}
+
+/// Checks every enum at or below a node.
 pub fn check(node: &Node<'_>, shape: &Shape) {
-    if let Some(list) = shape.list().filter(|list| list.items.object().is_some()) {
-        return node.items().for_each(|item| check(&item, &list.items));
+    if let Some(list) = shape.list()
+        && list.items.object().is_some()
+    {
+        for item in node.items() {
+            check(&item, &list.items);
+        }
+        return;
     }
     let Some(object) = shape.object().filter(|object| !object.fields.is_empty()) else {
         return;
     };
-    // The server resets `status`, and a CRD's schemas have a check of their own.
-    for (key, value) in node
-        .value()
-        .entries()
-        .filter(|(key, _)| *key != "status" && *key != "openAPIV3Schema")
-    {
+    for (key, value) in node.value().entries() {
+        // The server resets `status`, and a CRD's schemas have a check of their own.
+        if key == "status" || key == "openAPIV3Schema" {
+            continue;
+        }
         let Some(field) = object.fields.get(key) else {
             continue;
         };
-        if field.allowed.is_empty() {
-            if value.is_object() || value.is_array() {
-                check(&node.entry(key), &field.shape);
+        let is_enum = !field.allowed.is_empty();
+        if is_enum {
+            if !field.allowed.contains(value) && is_enforced(object.name, key) {
+                let problem = not_among(value, &field.allowed);
+                node.entry(key)
+                    .report(unless_newer(problem, node.release()));
             }
-        } else if !field.allowed.contains(value) && !NOT_ENFORCED.contains(&(object.name, key)) {
-            node.entry(key).report(unless_newer(
-                not_among(value, &field.allowed),
-                node.release(),
-            ));
+        } else if value.is_object() || value.is_array() {
+            check(&node.entry(key), &field.shape);
         }
     }
 }

@@ -1,87 +1,108 @@
 //! Ingresses and their classes.
+//!
+//! These rules follow `pkg/apis/networking/validation/validation.go`.
 
+use super::codes;
 use super::text::{self, domain_prefixed_path, ip, path_segment, wildcard_host};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{Verdict, dns_1035_label, dns_label, dns_subdomain, require};
 use crate::server::node::Node;
 
+/// Follows `ValidateIngressCreate` and `ValidateIngressSpec`.
 pub fn ingress(object: &Node<'_>) {
     let spec = object.at("spec");
-    spec.at("rules").required_if(
-        !spec.has("defaultBackend"),
-        "unless there is a `defaultBackend`",
-    );
-    spec.get("defaultBackend").inspect(backend);
+    let rules = spec.at("rules");
+    if let Some(default_backend) = spec.get("defaultBackend") {
+        backend(&default_backend);
+    } else {
+        rules.required_here("unless there is a `defaultBackend`");
+    }
+
     let class = spec.at("ingressClassName");
-    let annotation = object
-        .at("metadata.annotations")
-        .entry("kubernetes.io/ingress.class");
-    let differs = class.is(dns_subdomain).is_set()
-        && annotation.is_set()
-        && class.text() != annotation.text();
-    annotation.fail_if(differs, "must be the same as `spec.ingressClassName`");
+    class.is(dns_subdomain);
+    let annotations = object.at("metadata.annotations");
+    let annotation = annotations.entry("kubernetes.io/ingress.class");
+    if class.is_set() && annotation.is_set() && class.text() != annotation.text() {
+        annotation.fail("must be the same as `spec.ingressClassName`");
+    }
+
     for tls in spec.each("tls") {
         tls.at("hosts").all(wildcard_host);
         tls.at("secretName").nonzero().is(dns_subdomain);
     }
-    for rule in spec.each("rules") {
-        let host = rule.at("host").nonzero();
-        host.fail_if(
-            ip(host.text()).is_ok(),
-            "must be a DNS name, not an IP address",
-        )
-        .is(wildcard_host);
-        if let Some(http) = rule.get("http") {
-            http.at("paths")
-                .required()
-                .items()
-                .for_each(|it| route(&it));
+    for entry in rules.items() {
+        rule(&entry);
+    }
+}
+
+/// Follows `validateIngressRules`.
+fn rule(rule: &Node<'_>) {
+    rule.at("host").nonzero().is(rule_host);
+    if let Some(http) = rule.get("http") {
+        let paths = http.at("paths");
+        paths.required();
+        for entry in paths.items() {
+            http_path(&entry);
         }
     }
 }
 
-fn route(route: &Node<'_>) {
-    let path = route.at("path");
-    let is_exact = matches!(route.at("pathType").required().text(), "Exact" | "Prefix");
-    path.fail_if(
-        (is_exact || path.is_filled()) && !path.text().starts_with('/'),
-        "must start with `/`",
-    );
-    if is_exact {
+fn rule_host(host: &str) -> Verdict {
+    require(ip(host).is_err(), "must be a DNS name, not an IP address")?;
+    wildcard_host(host)
+}
+
+/// Follows `validateHTTPIngressPath`.
+fn http_path(entry: &Node<'_>) {
+    let path_type = entry.at("pathType");
+    path_type.required();
+
+    let path = entry.at("path");
+    let is_literal = matches!(path_type.text(), "Exact" | "Prefix");
+    let needs_slash = is_literal || path.is_filled();
+    if needs_slash && !path.text().starts_with('/') {
+        path.fail_as(codes::WRONG_FORMAT, "must start with `/`");
+    }
+    if is_literal {
         path.is(plain_path);
     }
-    backend(route.at("backend").required());
+    backend(&entry.at("backend"));
 }
 
 fn plain_path(path: &str) -> Verdict {
-    let has_detour = ["//", "/./", "/../", "%2f", "%2F"]
-        .iter()
-        .any(|detour| path.contains(detour));
+    const DETOURS: [&str; 5] = ["//", "/./", "/../", "%2f", "%2F"];
+    let has_detour = DETOURS.iter().any(|detour| path.contains(detour));
+    let ends_in_dots = path.ends_with("/.") || path.ends_with("/..");
     require(
-        !has_detour && !path.ends_with("/.") && !path.ends_with("/.."),
+        !has_detour && !ends_in_dots,
         "must not hold `//`, `%2f`, `/.` or `/..`",
     )
 }
 
+/// Follows `validateIngressBackend`.
 fn backend(backend: &Node<'_>) {
+    backend.required();
     backend.exactly_one_of(&["service", "resource"]);
-    backend.get("resource").inspect(typed_reference);
-    if let Some(service) = backend.get("service") {
-        let syntax = if service.release() <= KubeVersion::v1(35) {
-            dns_1035_label
-        } else {
-            dns_label
-        };
-        service.at("name").required().is(syntax);
-        service
-            .at("port")
-            .required()
-            .exactly_one_of(&["name", "number"]);
-        text::port(&service.at("port.name"));
-        text::port(&service.at("port.number"));
+    if let Some(resource) = backend.get("resource") {
+        typed_reference(&resource);
     }
+    let Some(service) = backend.get("service") else {
+        return;
+    };
+    let name_syntax = if service.release() <= KubeVersion::v1(35) {
+        dns_1035_label
+    } else {
+        dns_label
+    };
+    service.at("name").required().is(name_syntax);
+
+    let port = service.at("port");
+    port.required().exactly_one_of(&["name", "number"]);
+    text::port(&port.at("name"));
+    text::port(&port.at("number"));
 }
 
+/// Follows `validateIngressTypedLocalObjectReference`.
 fn typed_reference(reference: &Node<'_>) {
     reference.at("apiGroup").is(dns_subdomain);
     for field in ["kind", "name"] {
@@ -89,22 +110,17 @@ fn typed_reference(reference: &Node<'_>) {
     }
 }
 
+/// Follows `validateIngressClassSpec`.
 pub fn class(object: &Node<'_>) {
-    object
-        .at("spec.controller")
-        .required()
-        .at_most(250)
-        .is(domain_prefixed_path);
+    let controller = object.at("spec.controller");
+    controller.required().at_most(250).is(domain_prefixed_path);
+
     if let Some(parameters) = object.get("spec.parameters") {
         typed_reference(&parameters);
-        let is_namespaced = parameters
-            .at("scope")
-            .one_of(&["Cluster", "Namespace"])
-            .text()
-            == "Namespace";
-        parameters
-            .at("namespace")
-            .exactly_if(is_namespaced, "with `scope: Namespace`")
-            .is(dns_label);
+        let scope = parameters.at("scope");
+        scope.one_of(&["Cluster", "Namespace"]);
+        let namespace = parameters.at("namespace");
+        namespace.exactly_if(scope.text() == "Namespace", "with `scope: Namespace`");
+        namespace.is(dns_label);
     }
 }

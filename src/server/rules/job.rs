@@ -1,64 +1,92 @@
 //! Jobs and CronJobs.
+//!
+//! These rules follow `pkg/apis/batch/validation/validation.go`.
 
+use super::container::all_containers;
+use super::pod::{self, PodOwner};
 use super::text::domain_prefixed_path;
-use super::{cron, metadata, pod, workload};
+use super::{codes, cron, metadata, workload};
 use crate::kube::syntax::{dns_label, qualified_name};
 use crate::server::node::Node;
 
+/// The labels in which the server puts a Job's name.
+const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
+
+/// Follows `ValidateJob`.
 pub fn job(object: &Node<'_>) {
-    let (name, spec) = (object.at("metadata.name"), object.at("spec"));
+    let name = object.at("metadata.name");
+    let spec = object.at("spec");
     if spec.is_true("manualSelector") {
-        metadata::selector(spec.at("selector").required());
+        let selector = spec.at("selector");
+        selector.required();
+        metadata::selector(&selector);
         workload::selects_template(&spec);
     } else {
-        name.fail_if(
-            name.text().len() > 63,
-            "must be at most 63 characters, since it becomes a label of the pods",
-        );
+        if name.text().len() > 63 {
+            name.fail_as(
+                codes::WRONG_LENGTH,
+                "must be at most 63 characters, since it becomes a label of the pods",
+            );
+        }
         generated_selector(&spec, name.text());
     }
-    if let (true, Some(count @ 1..)) = (
-        is_indexed(&spec) && name.is_filled(),
-        spec.at("completions").number(),
-    ) {
-        let is_host_name = dns_label(&format!("{}-{}", name.text(), count - 1)).is_ok();
-        name.fail_if(
-            !is_host_name,
-            "must make a host name of at most 63 characters and no `.`, with an index added",
-        );
+    if is_indexed(&spec) && name.is_filled() {
+        makes_host_names(&name, &spec);
     }
     job_spec(&spec);
 }
 
-/// The server adds labels of its own, and they must not be contradicted.
-fn generated_selector(spec: &Node<'_>, name: &str) {
-    let labels = spec.at("template.metadata.labels");
-    for key in ["job-name", "batch.kubernetes.io/job-name"] {
-        let label = labels.entry(key);
-        label.fail_if(
-            label.is_set() && label.text() != name,
-            "must be the Job's name",
-        );
+fn is_indexed(spec: &Node<'_>) -> bool {
+    spec.text_at("completionMode") == "Indexed"
+}
+
+/// The pods of an indexed Job have its name and their index as their host name.
+fn makes_host_names(name: &Node<'_>, spec: &Node<'_>) {
+    let completions = spec.at("completions").number().unwrap_or(0);
+    if completions < 1 {
+        return;
     }
-    // A manifest that has the Job's UID was exported from a cluster, and is right for that one.
-    for (key, label) in spec
-        .at("selector.matchLabels")
-        .entries()
-        .filter(|(key, _)| !key.ends_with("controller-uid"))
-    {
-        let is_generated =
-            matches!(key, "job-name" | "batch.kubernetes.io/job-name") && label.text() == name;
-        spec.at("selector")
-            .fail_if(!is_generated, "needs `manualSelector: true`");
+    let last_host_name = format!("{}-{}", name.text(), completions - 1);
+    if dns_label(&last_host_name).is_err() {
+        name.fail_as(
+            codes::WRONG_FORMAT,
+            "must make a host name of at most 63 characters and no `.`, with an index added",
+        );
     }
 }
 
+/// Follows `validateGeneratedSelector`. The server adds labels of its own, and they must not be contradicted.
+fn generated_selector(spec: &Node<'_>, name: &str) {
+    let labels = spec.at("template.metadata.labels");
+    for key in NAME_LABELS {
+        let label = labels.entry(key);
+        if label.is_set() && label.text() != name {
+            label.fail("must be the Job's name");
+        }
+    }
+
+    let selector = spec.at("selector");
+    for (key, label) in selector.at("matchLabels").entries() {
+        // A manifest that has the Job's UID was exported from a cluster, and is right for that one.
+        let is_uid = key.ends_with("controller-uid");
+        let is_name = NAME_LABELS.contains(&key) && label.text() == name;
+        if !is_uid && !is_name {
+            selector.fail("needs `manualSelector: true`");
+        }
+    }
+}
+
+/// Follows `ValidateCronJobCreate` and `validateCronJobSpec`.
 pub fn cron_job(object: &Node<'_>) {
-    let (name, spec) = (object.at("metadata.name"), object.at("spec"));
-    name.fail_if(
-        name.text().len() > 52,
-        "must be at most 52 characters, since the names of its Jobs add 11",
-    );
+    let name = object.at("metadata.name");
+    if name.text().len() > 52 {
+        name.fail_as(
+            codes::WRONG_LENGTH,
+            "must be at most 52 characters, since the names of its Jobs add 11",
+        );
+    }
+
+    let spec = object.at("spec");
     spec.at("schedule").required().is(cron::schedule);
     spec.at("timeZone").is(cron::time_zone);
     for field in [
@@ -68,20 +96,15 @@ pub fn cron_job(object: &Node<'_>) {
     ] {
         spec.at(field).not_negative();
     }
+
     let job = spec.at("jobTemplate.spec");
-    job.at("selector").forbidden_if(true, "in a CronJob");
-    job.at("manualSelector")
-        .nonzero()
-        .forbidden_if(true, "in a CronJob");
+    job.at("selector").forbidden("in a CronJob");
+    job.at("manualSelector").nonzero().forbidden("in a CronJob");
     job_spec(&job);
 }
 
-fn is_indexed(spec: &Node<'_>) -> bool {
-    spec.text_at("completionMode") == "Indexed"
-}
-
+/// Follows `validateJobSpec`.
 fn job_spec(spec: &Node<'_>) {
-    let (per_index, failed) = ("backoffLimitPerIndex", "maxFailedIndexes");
     for field in [
         "parallelism",
         "completions",
@@ -91,110 +114,145 @@ fn job_spec(spec: &Node<'_>) {
     ] {
         spec.at(field).not_negative();
     }
-    for field in [per_index, failed, "successPolicy"] {
-        spec.at(field)
-            .forbidden_if(!is_indexed(spec), "without `completionMode: Indexed`")
-            .not_negative();
-    }
-    spec.at(per_index)
-        .required_if(spec.has(failed), "with `maxFailedIndexes`");
-    if is_indexed(spec) {
-        let completions = spec
-            .at("completions")
-            .required_if(true, "with `completionMode: Indexed`")
-            .number();
-        spec.at("parallelism").within(0..=100_000);
-        spec.at(failed).fail_if(
-            spec.at(failed).number() > completions,
-            "must not be more than `completions`",
-        );
-        spec.get("successPolicy")
-            .inspect(|policy| success_policy(policy, completions.unwrap_or(0)));
-    }
+    indexing(spec);
     spec.at("managedBy").is(domain_prefixed_path).at_most(63);
+
     let restart = spec.at("template.spec.restartPolicy");
-    restart.fail_if(
-        matches!(restart.text(), "" | "Always"),
-        "must be set to OnFailure or Never in a Job",
-    );
-    if spec.has("podFailurePolicy") {
-        restart.fail_if(
-            restart.text() != "Never",
-            "must be Never when there is a `podFailurePolicy`",
+    if matches!(restart.text(), "" | "Always") {
+        restart.fail_as(
+            codes::UNSUPPORTED_VALUE,
+            "must be set to OnFailure or Never in a Job",
         );
-        spec.at("podReplacementPolicy").one_of(&["Failed"]);
-        spec.at("podFailurePolicy.rules")
-            .at_most(20)
-            .items()
-            .for_each(|rule| failure_rule(&rule, spec));
     }
-    pod::template(&spec.at("template"), None);
+    if spec.has("podFailurePolicy") {
+        if restart.text() != "Never" {
+            restart.fail("must be Never when there is a `podFailurePolicy`");
+        }
+        spec.at("podReplacementPolicy").one_of(&["Failed"]);
+        let rules = spec.at("podFailurePolicy.rules");
+        rules.at_most(20);
+        for rule in rules.items() {
+            failure_rule(&rule, spec);
+        }
+    }
+    pod::template(&spec.at("template"), PodOwner::Other);
 }
 
+/// The fields that go with `completionMode: Indexed`.
+fn indexing(spec: &Node<'_>) {
+    let is_indexed = is_indexed(spec);
+    for field in spec.those_set(["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"]) {
+        field.forbidden_if(!is_indexed, "without `completionMode: Indexed`");
+        field.not_negative();
+    }
+    let most_failed = spec.at("maxFailedIndexes");
+    spec.at("backoffLimitPerIndex")
+        .required_if(most_failed.is_set(), "with `maxFailedIndexes`");
+    if !is_indexed {
+        return;
+    }
+
+    let completions = spec.at("completions");
+    completions.required_here("with `completionMode: Indexed`");
+    spec.at("parallelism").within(0..=100_000);
+    if most_failed.number() > completions.number() {
+        most_failed.fail_as(codes::OUT_OF_RANGE, "must not be more than `completions`");
+    }
+    if let Some(policy) = spec.get("successPolicy") {
+        let rules = policy.at("rules");
+        rules.required().at_most(20);
+        for rule in rules.items() {
+            success_rule(&rule, completions.number().unwrap_or(0));
+        }
+    }
+}
+
+/// Follows `validatePodFailurePolicyRule`.
 fn failure_rule(rule: &Node<'_>, spec: &Node<'_>) {
-    let needs_limit =
-        rule.at("action").required().text() == "FailIndex" && !spec.has("backoffLimitPerIndex");
-    rule.at("action").fail_if(
-        needs_limit,
-        "can be FailIndex only with `backoffLimitPerIndex`",
-    );
+    let action = rule.at("action");
+    action.required();
+    if action.text() == "FailIndex" && !spec.has("backoffLimitPerIndex") {
+        action.fail("can be FailIndex only with `backoffLimitPerIndex`");
+    }
+
     rule.exactly_one_of(&["onExitCodes", "onPodConditions"]);
-    for condition in rule.at("onPodConditions").at_most(20).items() {
+    let conditions = rule.at("onPodConditions");
+    conditions.at_most(20);
+    for condition in conditions.items() {
         condition.at("type").required().is(qualified_name);
         condition.at("status").one_of(&["True", "False", "Unknown"]);
     }
-    let Some(codes) = rule.get("onExitCodes") else {
-        return;
-    };
-    if let Some(name) = codes.get("containerName") {
-        let is_known =
-            pod::containers(&spec.at("template.spec")).any(|it| it.text_at("name") == name.text());
-        name.fail_if(!is_known, "names no container of this pod");
-    }
-    let is_inclusive = codes.at("operator").required().text() == "In";
-    let mut previous = None;
-    for code in codes.at("values").required().at_most(255).items() {
-        code.fail_if(
-            is_inclusive && code.number() == Some(0),
-            "cannot be 0 with the operator In",
-        );
-        code.fail_if(
-            code.number() <= previous,
-            "must be more than the code before it",
-        );
-        previous = code.number();
+    if let Some(requirement) = rule.get("onExitCodes") {
+        exit_codes(&requirement, &spec.at("template.spec"));
     }
 }
 
-fn success_policy(policy: &Node<'_>, completions: i64) {
-    for rule in policy.at("rules").required().at_most(20).items() {
-        let (indexes, count) = (rule.at("succeededIndexes"), rule.at("succeededCount"));
-        rule.fail_if(
-            !indexes.is_set() && !count.is_set(),
+/// Follows `validatePodFailurePolicyRuleOnExitCodes`.
+fn exit_codes(requirement: &Node<'_>, pod_spec: &Node<'_>) {
+    if let Some(name) = requirement.get("containerName") {
+        let mut containers = all_containers(pod_spec);
+        if !containers.any(|container| container.text_at("name") == name.text()) {
+            name.fail_as(codes::UNDECLARED_NAME, "names no container of this pod");
+        }
+    }
+    let operator = requirement.at("operator");
+    operator.required();
+
+    let values = requirement.at("values");
+    values.required().at_most(255);
+    let mut previous = None;
+    for exit_code in values.items() {
+        if operator.text() == "In" && exit_code.number() == Some(0) {
+            exit_code.fail("cannot be 0 with the operator In");
+        }
+        if exit_code.number() <= previous {
+            exit_code.fail("must be more than the code before it");
+        }
+        previous = exit_code.number();
+    }
+}
+
+/// Follows `validateSuccessPolicyRule`.
+fn success_rule(rule: &Node<'_>, completions: i64) {
+    let indexes = rule.at("succeededIndexes");
+    let count = rule.at("succeededCount");
+    if !indexes.is_set() && !count.is_set() {
+        rule.fail_as(
+            codes::MISSING_FIELD,
             "must have `succeededIndexes` or `succeededCount`",
         );
-        let available = if indexes.is_set() {
-            count_indexes(indexes.text(), completions)
-        } else {
-            Some(completions)
-        };
-        indexes.fail_if(
-            available.is_none(),
-            "must be rising indexes below `completions`, such as 0,2-4",
-        );
-        count.within(0..=available.unwrap_or(completions));
     }
+
+    let mut available = completions;
+    if indexes.is_set() {
+        match count_indexes(indexes.text(), completions) {
+            Some(listed) => available = listed,
+            None => indexes.fail_as(
+                codes::WRONG_FORMAT,
+                "must be rising indexes below `completions`, such as 0,2-4",
+            ),
+        }
+    }
+    count.within(0..=available);
 }
 
+/// Follows `validateIndexesFormat`. Gives how many indexes a list such as `0,2-4` holds, or `None` if it is invalid.
 fn count_indexes(list: &str, completions: i64) -> Option<i64> {
-    let (mut count, mut next) = (0, 0);
-    for range in list.split(',').filter(|_| !list.is_empty()) {
+    if list.is_empty() {
+        return Some(0);
+    }
+    let mut count = 0;
+    let mut lowest_allowed = 0;
+    for range in list.split(',') {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
-        let (first, last): (i64, i64) = (first.parse().ok()?, last.parse().ok()?);
-        if first < next || last >= completions || range.contains('-') && first >= last {
+        let first: i64 = first.parse().ok()?;
+        let last: i64 = last.parse().ok()?;
+        let fails_to_rise = range.contains('-') && first >= last;
+        if first < lowest_allowed || last >= completions || fails_to_rise {
             return None;
         }
-        (count, next) = (count + last - first + 1, last + 1);
+        count += last - first + 1;
+        lowest_allowed = last + 1;
     }
     Some(count)
 }

@@ -1,166 +1,137 @@
-//! Network policies, endpoints and Service address ranges.
+//! Network policies and Service address ranges.
+//!
+//! These rules follow `pkg/apis/networking/validation/validation.go`.
 
 use core::net::IpAddr;
 
+use super::codes;
 use super::metadata::selector;
-use super::text::{self, cidr, routable_ip};
-use crate::kube::syntax::{
-    Verdict, dns_label, dns_subdomain, label_value, qualified_name, require,
-};
+use super::text::{self, cidr};
 use crate::schema::openapi::formats::parse_cidr;
 use crate::server::node::Node;
 
+/// A range of addresses, as CIDR notation writes it.
+struct Network {
+    address: IpAddr,
+    prefix_length: u32,
+}
+
+impl Network {
+    fn parse(text: &str) -> Option<Self> {
+        let (address, prefix_length) = parse_cidr(text)?;
+        Some(Self {
+            address,
+            prefix_length,
+        })
+    }
+
+    /// The address's bits, from the top.
+    fn bits(&self) -> u128 {
+        match self.address {
+            IpAddr::V4(address) => u128::from(address.to_bits()) << 96,
+            IpAddr::V6(address) => address.to_bits(),
+        }
+    }
+
+    fn has_host_bits(&self) -> bool {
+        let beyond_prefix = self.bits().checked_shl(self.prefix_length);
+        beyond_prefix.is_some_and(|bits| bits != 0)
+    }
+
+    fn is_strictly_inside(&self, outer: &Self) -> bool {
+        let shared_bits = (self.bits() ^ outer.bits()).leading_zeros();
+        self.address.is_ipv4() == outer.address.is_ipv4()
+            && self.prefix_length > outer.prefix_length
+            && shared_bits >= outer.prefix_length
+    }
+}
+
+/// Follows `ValidateNetworkPolicySpec`.
 pub fn policy(object: &Node<'_>) {
     let spec = object.at("spec");
     selector(&spec.at("podSelector"));
-    for kind in spec.at("policyTypes").at_most(2).items() {
-        kind.one_of(&["Ingress", "Egress"]);
+    spec.at("policyTypes")
+        .at_most(2)
+        .all_among(&["Ingress", "Egress"]);
+    for rule in spec.each("ingress") {
+        policy_rule(&rule, "from");
     }
-    for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
-        for rule in spec.each(direction) {
-            rule.each("ports").for_each(|port| policy_port(&port));
-            rule.each(peers).for_each(|it| peer(&it));
-        }
+    for rule in spec.each("egress") {
+        policy_rule(&rule, "to");
     }
 }
 
+fn policy_rule(rule: &Node<'_>, peers_field: &'static str) {
+    for entry in rule.each("ports") {
+        policy_port(&entry);
+    }
+    for entry in rule.each(peers_field) {
+        peer(&entry);
+    }
+}
+
+/// Follows `ValidateNetworkPolicyPort`.
 fn policy_port(entry: &Node<'_>) {
-    let (first, last) = (entry.at("port"), entry.at("endPort"));
-    text::port(&first);
-    last.forbidden_if(first.number().is_none(), "unless `port` is a number")
-        .within(first.number().unwrap_or(1)..=65535);
+    let port = entry.at("port");
+    text::port(&port);
+    let end_port = entry.at("endPort");
+    match port.number() {
+        Some(first) => end_port.within(first..=65535),
+        None => end_port.forbidden("unless `port` is a number"),
+    };
 }
 
+/// Follows `ValidateNetworkPolicyPeer`.
 fn peer(peer: &Node<'_>) {
     selector(&peer.at("podSelector"));
     selector(&peer.at("namespaceSelector"));
     let selects_pods = peer.has("podSelector") || peer.has("namespaceSelector");
-    peer.fail_if(
-        !selects_pods && !peer.has("ipBlock"),
-        "must have a `podSelector`, `namespaceSelector` or `ipBlock`",
-    );
-    let Some(block) = peer.get("ipBlock") else {
-        return;
-    };
-    block.forbidden_if(selects_pods, "together with a selector");
-    let Some(outer) = parse_cidr(block.at("cidr").required().is(cidr).text()) else {
+    if let Some(block) = peer.get("ipBlock") {
+        block.forbidden_if(selects_pods, "together with a selector");
+        ip_block(&block);
+    } else if !selects_pods {
+        peer.fail_as(
+            codes::MISSING_FIELD,
+            "must have a `podSelector`, `namespaceSelector` or `ipBlock`",
+        );
+    }
+}
+
+/// Follows `ValidateIPBlock`.
+fn ip_block(block: &Node<'_>) {
+    let range = block.at("cidr");
+    range.required().is(cidr);
+    let Some(outer) = Network::parse(range.text()) else {
         return;
     };
     for exception in block.each("except") {
-        let is_inside = parse_cidr(exception.is(cidr).text())
-            .is_some_and(|inner| is_strict_subnet(inner, outer));
-        exception.fail_if(!is_inside, "must be a smaller network inside `cidr`");
+        exception.is(cidr);
+        let inner = Network::parse(exception.text());
+        if !inner.is_some_and(|inner| inner.is_strictly_inside(&outer)) {
+            exception.fail("must be a smaller network inside `cidr`");
+        }
     }
 }
 
-/// An address's bits, from the top.
-fn bits(address: IpAddr) -> u128 {
-    match address {
-        IpAddr::V4(address) => u128::from(address.to_bits()) << 96,
-        IpAddr::V6(address) => address.to_bits(),
-    }
-}
-
-fn is_strict_subnet((inner, inner_length): (IpAddr, u32), (outer, length): (IpAddr, u32)) -> bool {
-    inner.is_ipv4() == outer.is_ipv4()
-        && inner_length > length
-        && (bits(inner) ^ bits(outer)).leading_zeros() >= length
-}
-
+/// Follows `validateServiceCIDRSpec`.
 pub fn service_cidr(object: &Node<'_>) {
     let ranges = object.at("spec.cidrs");
-    ranges
-        .required()
-        .at_most(2)
-        .unique_by("IP family", |range| Some(range.text().contains(':')));
-    for range in ranges.all(cidr).items() {
-        let has_host_bits = |(address, length)| {
-            bits(address)
-                .checked_shl(length)
-                .is_some_and(|rest| rest != 0)
+    ranges.required().at_most(2);
+    text::one_for_each_ip_family(&ranges);
+    ranges.all(cidr);
+    for range in ranges.items() {
+        let Some(network) = Network::parse(range.text()) else {
+            continue;
         };
-        range.fail_if(
-            parse_cidr(range.text()).is_some_and(has_host_bits),
-            "must have no bits set beyond its prefix",
-        );
-        let canonical =
-            parse_cidr(range.text()).map(|(address, length)| format!("{address}/{length}"));
-        if let Some(canonical) = canonical.filter(|canonical| canonical != range.text()) {
-            range.fail(format!("must be written {canonical}"));
+        if network.has_host_bits() {
+            range.fail_as(
+                codes::WRONG_FORMAT,
+                "must have no bits set beyond its prefix",
+            );
+        }
+        let canonical = format!("{}/{}", network.address, network.prefix_length);
+        if canonical != range.text() {
+            range.fail_as(codes::WRONG_FORMAT, format!("must be written {canonical}"));
         }
     }
-}
-
-pub fn endpoints(object: &Node<'_>) {
-    for subset in object.each("subsets") {
-        let mut addresses = subset
-            .each("addresses")
-            .chain(subset.each("notReadyAddresses"))
-            .peekable();
-        subset.fail_if(
-            addresses.peek().is_none(),
-            "must have `addresses` or `notReadyAddresses`",
-        );
-        for address in addresses {
-            address.at("ip").required().is(routable_ip);
-            address.at("hostname").nonzero().is(dns_label);
-            address.at("nodeName").is(dns_subdomain);
-        }
-        let ports = subset.at("ports");
-        for port in ports.items() {
-            port.at("name")
-                .nonzero()
-                .required_if(ports.count() > 1, "when there are several ports")
-                .is(dns_label);
-            text::port(port.at("port").required());
-            port.at("appProtocol").is(qualified_name);
-        }
-    }
-}
-
-pub fn endpoint_slice(slice: &Node<'_>) {
-    let kind = slice.at("addressType").required().text();
-    for endpoint in slice.at("endpoints").at_most(1000).items() {
-        endpoint
-            .at("addresses")
-            .required()
-            .at_most(100)
-            .all(|address| slice_address(address, kind));
-        endpoint.at("hostname").is(dns_label);
-        endpoint.at("nodeName").is(dns_subdomain);
-        endpoint
-            .each("hints.forNodes")
-            .for_each(|node| _ = node.at("name").is(dns_subdomain));
-        for zone in endpoint
-            .at("hints.forZones")
-            .at_most(8)
-            .unique("name")
-            .items()
-        {
-            zone.at("name").is(label_value);
-        }
-    }
-    for port in slice
-        .at("ports")
-        .unique_by("name", |port| Some(port.text_at("name")))
-        .items()
-    {
-        port.at("name").nonzero().is(dns_label);
-        port.at("appProtocol").is(qualified_name);
-    }
-}
-
-fn slice_address(address: &str, kind: &str) -> Verdict {
-    if kind == "FQDN" {
-        let name = address.strip_suffix('.').unwrap_or(address);
-        return dns_subdomain(name).and(require(
-            name.contains('.'),
-            "must be a domain of at least two parts",
-        ));
-    }
-    routable_ip(address)?;
-    require(
-        address.contains(':') == (kind == "IPv6"),
-        "must be of the slice's `addressType`",
-    )
 }

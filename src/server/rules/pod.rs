@@ -1,64 +1,84 @@
 //! Pods and pod templates.
+//!
+//! These rules follow `pkg/apis/core/validation/validation.go`.
 
 use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
+use super::container::{self, all_containers};
 use super::text::{ip, unpadded};
-use super::{container, metadata, resources, scheduling, security, volume};
+use super::{codes, metadata, resources, scheduling, security, volume};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{Verdict, dns_label, dns_subdomain, qualified_name, require};
 use crate::server::node::{Node, no_repeats};
 
+const APPARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
+const CONTAINER_SECCOMP_PREFIX: &str = "container.seccomp.security.alpha.kubernetes.io/";
+const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+
+/// What makes pods from a template, as far as that changes the rules.
+#[derive(Clone, Copy)]
+pub enum PodOwner<'a> {
+    /// It adds a volume for each of its claim templates, and overwrites `hostname` and `subdomain`.
+    StatefulSet { claims: &'a [&'a str] },
+    /// The pod is made as it is written.
+    Other,
+}
+
+/// Follows `ValidatePodCreate`.
 pub fn pod(pod: &Node<'_>) {
     let spec = pod.at("spec");
     annotations(&pod.at("metadata.annotations"), &spec);
-    pod_spec(&spec, None);
-    for container in containers(&spec) {
+    pod_spec(&spec, PodOwner::Other);
+    for container in all_containers(&spec) {
         container.at("image").is(unpadded);
     }
-    spec.at("nodeName").nonzero().forbidden_if(
-        spec.at("schedulingGates").is_filled(),
-        "while there are scheduling gates",
-    );
+    if spec.at("schedulingGates").is_filled() {
+        let node_name = spec.at("nodeName").nonzero();
+        node_name.forbidden("while there are scheduling gates");
+    }
 }
 
+/// Follows `ValidatePodTemplate`.
 pub fn pod_template(object: &Node<'_>) {
-    template(&object.at("template"), None);
+    template(&object.at("template"), PodOwner::Other);
 }
 
-/// `claims` is set for a StatefulSet, and names the volumes that it adds.
-pub fn template(template: &Node<'_>, claims: Option<&[&str]>) {
+/// Follows `ValidatePodTemplateSpec`.
+pub fn template(template: &Node<'_>, owner: PodOwner<'_>) {
+    let spec = template.at("spec");
     metadata::labels_and_annotations(&template.at("metadata"));
-    annotations(&template.at("metadata.annotations"), &template.at("spec"));
-    pod_spec(&template.at("spec"), claims);
+    annotations(&template.at("metadata.annotations"), &spec);
+    pod_spec(&spec, owner);
 }
 
-pub fn containers<'a>(spec: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    spec.each("containers").chain(spec.each("initContainers"))
-}
-
-fn pod_spec(spec: &Node<'_>, claims: Option<&[&str]>) {
+/// Follows `ValidatePodSpec`.
+fn pod_spec(spec: &Node<'_>, owner: PodOwner<'_>) {
     spec.at("containers").required();
-    spec.at("ephemeralContainers")
-        .nonzero()
-        .forbidden_if(true, "until the pod runs");
-    no_repeats(containers(spec).map(|container| container.at("name")));
-    let volumes = volume::volumes(spec, claims.unwrap_or_default());
+    let ephemeral = spec.at("ephemeralContainers").nonzero();
+    ephemeral.forbidden("until the pod runs");
+    no_repeats(all_containers(spec).map(|container| container.at("name")));
+
+    let added_claims = match owner {
+        PodOwner::StatefulSet { claims } => claims,
+        PodOwner::Other => &[],
+    };
+    let volumes = volume::volumes(spec, added_claims);
     container::containers(spec, &volumes);
+    container::init_containers(spec, &volumes);
     resources::pod(spec);
     security::pod(spec);
     scheduling::pod(spec);
+
     for field in ["serviceAccountName", "nodeName", "priorityClassName"] {
         spec.at(field).nonzero().is(dns_subdomain);
     }
     spec.at("runtimeClassName").is(dns_subdomain);
-    // A StatefulSet overwrites both.
-    for field in ["hostname", "subdomain"]
-        .into_iter()
-        .filter(|_| claims.is_none())
-    {
-        spec.at(field).nonzero().is(dns_label);
+    if matches!(owner, PodOwner::Other) {
+        spec.at("hostname").nonzero().is(dns_label);
+        spec.at("subdomain").nonzero().is(dns_label);
     }
     spec.at("activeDeadlineSeconds").within(1..=i32::MAX.into());
     for gate in spec.each("readinessGates") {
@@ -68,26 +88,32 @@ fn pod_spec(spec: &Node<'_>, claims: Option<&[&str]>) {
         alias.at("ip").required().is(ip);
         alias.at("hostnames").all(dns_subdomain);
     }
-    dns(spec);
+    dns_config(spec);
 }
 
-fn dns(spec: &Node<'_>) {
+/// Follows `validatePodDNSConfig`.
+fn dns_config(spec: &Node<'_>) {
     let servers = spec.at("dnsConfig.nameservers");
-    servers
-        .required_if(
-            spec.text_at("dnsPolicy") == "None",
-            "with `dnsPolicy: None`",
-        )
-        .at_most(3)
-        .all(ip);
+    if spec.text_at("dnsPolicy") == "None" {
+        servers.required_here("with `dnsPolicy: None`");
+    }
+    servers.at_most(3).all(ip);
+
     let searches = spec.at("dnsConfig.searches");
-    searches
-        .at_most(32)
-        .all(|domain| search_domain(domain, spec.release()));
-    let length: usize = searches.items().map(|domain| domain.text().len() + 1).sum();
-    searches.fail_if(length > 2049, "must be at most 2048 characters in all");
-    spec.each("dnsConfig.options")
-        .for_each(|option| option.requires(&["name"]));
+    searches.at_most(32);
+    searches.all(|domain| search_domain(domain, spec.release()));
+    // The server measures the domains with a space between each two.
+    let with_spaces: usize = searches.items().map(|domain| domain.text().len() + 1).sum();
+    if with_spaces.saturating_sub(1) > 2048 {
+        searches.fail_as(
+            codes::WRONG_LENGTH,
+            "must be at most 2048 characters in all",
+        );
+    }
+
+    for option in spec.each("dnsConfig.options") {
+        option.at("name").required();
+    }
 }
 
 fn search_domain(domain: &str, release: KubeVersion) -> Verdict {
@@ -95,67 +121,58 @@ fn search_domain(domain: &str, release: KubeVersion) -> Verdict {
     if release < KubeVersion::v1(33) {
         return dns_subdomain(name);
     }
-    let labels: Vec<_> = name
-        .split('.')
-        .map(|label| label.strip_prefix('_').unwrap_or(label).replace('_', "-"))
-        .collect();
     if domain == "." {
-        Ok(())
-    } else {
-        dns_subdomain(&labels.join("."))
+        return Ok(());
     }
+    let labels: Vec<String> = name.split('.').map(without_underscores).collect();
+    dns_subdomain(&labels.join("."))
 }
 
-/// The annotations that the server itself reads.
+/// A label of a search domain may start with `_`, and may have one wherever it could have `-`.
+fn without_underscores(label: &str) -> String {
+    label.strip_prefix('_').unwrap_or(label).replace('_', "-")
+}
+
+/// Follows `ValidatePodSpecificAnnotations`. These are the annotations that the server itself reads.
 fn annotations(annotations: &Node<'_>, spec: &Node<'_>) {
-    let names = LazyCell::new(|| {
-        containers(spec)
-            .map(|container| container.text_at("name"))
-            .collect::<HashSet<_>>()
-    });
+    let names = LazyCell::new(|| container_names(spec));
     for (key, value) in annotations.entries() {
-        if let Some(name) = key.strip_prefix("container.apparmor.security.beta.kubernetes.io/") {
-            value
-                .fail_if(
-                    !names.contains(name),
+        if let Some(name) = key.strip_prefix(APPARMOR_PREFIX) {
+            if !names.contains(name) {
+                value.fail_as(
+                    codes::UNDECLARED_NAME,
                     "the key names no container of this pod",
-                )
-                .is(apparmor_profile);
-        } else if key == "seccomp.security.alpha.kubernetes.io/pod"
-            || key.starts_with("container.seccomp.security.alpha.kubernetes.io/")
-        {
-            value.is(|profile| {
-                if profile == "docker/default" {
-                    Ok(())
-                } else {
-                    named_profile(profile)
-                }
-            });
-        } else if key == "controller.kubernetes.io/pod-deletion-cost" {
-            value.is(|cost| {
-                let is_plain = cost == "0" || !cost.starts_with(['+', '0']);
-                require(
-                    is_plain && cost.parse::<i32>().is_ok(),
-                    "must be a whole number that fits in 32 bits",
-                )
-            });
+                );
+            }
+            value.nonzero().is(profile_name);
+        } else if key == POD_SECCOMP || key.starts_with(CONTAINER_SECCOMP_PREFIX) {
+            if value.text() != "docker/default" {
+                value.is(profile_name);
+            }
+        } else if key == DELETION_COST {
+            value.is(deletion_cost);
         }
     }
 }
 
-fn apparmor_profile(profile: &str) -> Verdict {
-    if profile.is_empty() {
-        Ok(())
-    } else {
-        named_profile(profile)
-    }
+fn container_names<'a>(spec: &Node<'a>) -> HashSet<&'a str> {
+    all_containers(spec)
+        .map(|container| container.text_at("name"))
+        .collect()
 }
 
-fn named_profile(profile: &str) -> Verdict {
-    let holds =
-        matches!(profile, "runtime/default" | "unconfined") || profile.starts_with("localhost/");
+fn profile_name(profile: &str) -> Verdict {
+    let is_built_in = matches!(profile, "runtime/default" | "unconfined");
     require(
-        holds,
+        is_built_in || profile.starts_with("localhost/"),
         "must be `runtime/default`, `unconfined` or `localhost/NAME`",
+    )
+}
+
+fn deletion_cost(cost: &str) -> Verdict {
+    let is_plain = cost == "0" || !cost.starts_with(['+', '0']);
+    require(
+        is_plain && cost.parse::<i32>().is_ok(),
+        "must be a whole number that fits in 32 bits",
     )
 }

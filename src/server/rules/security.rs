@@ -1,11 +1,17 @@
 //! Security contexts, host namespaces and what each operating system allows.
+//!
+//! These rules follow `pkg/apis/core/validation/validation.go`.
 
-use super::pod::containers;
+use std::ops::RangeInclusive;
+
+use super::container::all_containers;
 use super::text::{relative_path, unpadded};
 use crate::kube::syntax::{Verdict, dns_subdomain, require};
 use crate::server::node::Node;
 
-const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;
+/// The numbers that a user or a group can have.
+const IDS: RangeInclusive<i64> = 0..=i32::MAX as i64;
+const HOST_PROCESS: &str = "securityContext.windowsOptions.hostProcess";
 const LINUX_ONLY: [&str; 15] = [
     "allowPrivilegeEscalation",
     "appArmorProfile",
@@ -24,13 +30,25 @@ const LINUX_ONLY: [&str; 15] = [
     "supplementalGroupsPolicy",
 ];
 
+/// Everything about the security of a pod and its containers.
 pub fn pod(spec: &Node<'_>) {
-    let os = spec.text_at("os.name");
     if let Some(os) = spec.get("os") {
         os.at("name").required().one_of(&["linux", "windows"]);
     }
-    let context = spec.at("securityContext");
-    shared(&context, os);
+    let os = spec.text_at("os.name");
+    pod_context(&spec.at("securityContext"), os);
+    host_namespaces(spec, os);
+    for container in all_containers(spec) {
+        if let Some(context) = container.get("securityContext") {
+            container_context(&context, spec, os);
+        }
+    }
+    host_processes(spec);
+}
+
+/// Follows `validatePodSpecSecurityContext` and `validateSysctls`.
+fn pod_context(context: &Node<'_>, os: &str) {
+    any_context(context, os);
     context.at("fsGroup").within(IDS);
     for group in context.each("supplementalGroups") {
         group.within(IDS);
@@ -38,139 +56,156 @@ pub fn pod(spec: &Node<'_>) {
     context
         .at("seLinuxChangePolicy")
         .one_of(&["Recursive", "MountOption"]);
-    for sysctl in context
-        .at("sysctls")
-        .nonzero()
-        .forbidden_if(os == "windows", "on Windows")
-        .unique("name")
-        .items()
-    {
+
+    let sysctls = context.at("sysctls").nonzero();
+    sysctls.forbidden_if(os == "windows", "on Windows");
+    sysctls.unique("name");
+    for sysctl in sysctls.items() {
         sysctl.at("name").required().at_most(253).is(sysctl_name);
     }
-    host_namespaces(spec, os);
-    for container in containers(spec) {
-        container
-            .get("securityContext")
-            .inspect(|context| container_context(context, spec, os));
-    }
-    host_process(spec);
 }
 
+/// Follows `validateHostUsers`, and the part of `validateWindows` that is about the pod's own fields.
 fn host_namespaces(spec: &Node<'_>, os: &str) {
-    let has_own_users = spec.value()["hostUsers"] == false;
+    let has_own_users = spec.is_false("hostUsers");
+    let is_windows = os == "windows";
     for field in ["hostNetwork", "hostPID", "hostIPC"] {
         let namespace = spec.at(field).nonzero();
         namespace.forbidden_if(has_own_users, "with `hostUsers: false`");
-        namespace.forbidden_if(os == "windows" && field != "hostNetwork", "on Windows");
+        namespace.forbidden_if(is_windows && field != "hostNetwork", "on Windows");
     }
-    for field in ["hostUsers", "shareProcessNamespace", "resources"] {
-        spec.at(field).forbidden_if(os == "windows", "on Windows");
+    if is_windows {
+        for field in ["hostUsers", "shareProcessNamespace", "resources"] {
+            spec.at(field).forbidden("on Windows");
+        }
     }
-    spec.at("shareProcessNamespace")
-        .nonzero()
-        .forbidden_if(spec.is_true("hostPID"), "together with `hostPID`");
-    for container in containers(spec).filter(|_| has_own_users) {
-        container
-            .at("volumeDevices")
-            .nonzero()
-            .forbidden_if(true, "with `hostUsers: false`");
+    if spec.is_true("hostPID") {
+        let shares_processes = spec.at("shareProcessNamespace").nonzero();
+        shares_processes.forbidden("together with `hostPID`");
+    }
+    if has_own_users {
+        for container in all_containers(spec) {
+            let devices = container.at("volumeDevices").nonzero();
+            devices.forbidden("with `hostUsers: false`");
+        }
     }
 }
 
+/// Follows `ValidateSecurityContext`.
 fn container_context(context: &Node<'_>, spec: &Node<'_>, os: &str) {
-    shared(context, os);
-    let escalation = context.at("allowPrivilegeEscalation");
-    if *escalation.value() == false {
-        escalation.fail_if(
-            context.is_true("privileged"),
-            "cannot be false in a privileged container",
-        );
-        escalation.fail_if(
-            context.at("capabilities.add").holds("CAP_SYS_ADMIN"),
-            "cannot be false with CAP_SYS_ADMIN",
-        );
+    any_context(context, os);
+    if context.is_false("allowPrivilegeEscalation") {
+        let escalation = context.at("allowPrivilegeEscalation");
+        if context.is_true("privileged") {
+            escalation.fail("cannot be false in a privileged container");
+        }
+        if context.at("capabilities.add").holds("CAP_SYS_ADMIN") {
+            escalation.fail("cannot be false with CAP_SYS_ADMIN");
+        }
     }
-    let is_exposed =
-        context.text_at("procMount") == "Unmasked" && spec.value()["hostUsers"] != false;
-    context
-        .at("procMount")
-        .fail_if(is_exposed, "can be Unmasked only with `hostUsers: false`");
+    if context.text_at("procMount") == "Unmasked" && !spec.is_false("hostUsers") {
+        context
+            .at("procMount")
+            .fail("can be Unmasked only with `hostUsers: false`");
+    }
 }
 
-/// What the contexts of pods and containers have in common.
-fn shared(context: &Node<'_>, os: &str) {
+/// What the contexts of pods and containers have in common. The last part follows `validateLinux` and `validateWindows`.
+fn any_context(context: &Node<'_>, os: &str) {
     context.at("runAsUser").within(IDS);
     context.at("runAsGroup").within(IDS);
     if let Some(profile) = context.get("seccompProfile") {
-        let is_local = profile.at("type").required().text() == "Localhost";
-        let path = profile.at("localhostProfile");
-        if !(is_local && path.is_set()) {
-            path.exactly_if(is_local, "with `type: Localhost`");
-        }
-        path.is(relative_path);
+        seccomp_profile(&profile);
     }
     if let Some(profile) = context.get("appArmorProfile") {
-        let is_local = profile.at("type").required().text() == "Localhost";
-        profile
-            .at("localhostProfile")
-            .exactly_if(is_local, "with `type: Localhost`")
-            .is(unpadded)
-            .at_most(4095);
+        apparmor_profile(&profile);
     }
-    for field in [
+    if let Some(options) = context.get("windowsOptions") {
+        windows_options(&options);
+        options.forbidden_if(os == "linux", "on Linux");
+    }
+    if os == "windows" {
+        for field in LINUX_ONLY {
+            context.at(field).forbidden("on Windows");
+        }
+    }
+}
+
+/// Follows `validateSeccompProfileField`.
+fn seccomp_profile(profile: &Node<'_>) {
+    profile.at("type").required();
+    let is_local = profile.text_at("type") == "Localhost";
+    let path = profile.at("localhostProfile");
+    // Unlike AppArmor's, this path may be empty as long as it is there.
+    if is_local != path.is_set() {
+        path.exactly_if(is_local, "with `type: Localhost`");
+    }
+    path.is(relative_path);
+}
+
+/// Follows `ValidateAppArmorProfileField`.
+fn apparmor_profile(profile: &Node<'_>) {
+    profile.at("type").required();
+    let is_local = profile.text_at("type") == "Localhost";
+    let name = profile.at("localhostProfile");
+    name.exactly_if(is_local, "with `type: Localhost`");
+    name.is(unpadded).at_most(4095);
+}
+
+/// Follows `validateWindowsSecurityContextOptions`.
+fn windows_options(options: &Node<'_>) {
+    // Each may be left out, but may not be empty.
+    for option in options.those_set([
         "gmsaCredentialSpec",
         "gmsaCredentialSpecName",
         "runAsUserName",
-    ] {
-        context
-            .at("windowsOptions")
-            .get(field)
-            .inspect(|option| _ = option.required());
+    ]) {
+        option.required();
     }
-    context
-        .at("windowsOptions.gmsaCredentialSpecName")
-        .is(dns_subdomain);
-    context.at("windowsOptions.runAsUserName").is(windows_user);
-    context
-        .at("windowsOptions")
-        .forbidden_if(os == "linux", "on Linux");
-    for field in LINUX_ONLY.into_iter().filter(|_| os == "windows") {
-        context.at(field).forbidden_if(true, "on Windows");
+    options.at("gmsaCredentialSpecName").is(dns_subdomain);
+    options.at("runAsUserName").is(windows_user);
+}
+
+/// Follows `validateWindowsHostProcessPod`.
+fn host_processes(spec: &Node<'_>) {
+    let of_pod = host_process_flag(spec);
+    let mut containers = 0;
+    let mut on_host = 0;
+    for container in all_containers(spec) {
+        let own = host_process_flag(&container);
+        if own.is_some() && of_pod.is_some() && own != of_pod {
+            container
+                .at(HOST_PROCESS)
+                .fail("must be the same as the pod's");
+        }
+        containers += 1;
+        if own.or(of_pod) == Some(true) {
+            on_host += 1;
+        }
+    }
+    if on_host == 0 {
+        return;
+    }
+    if on_host < containers {
+        spec.fail("either every container is a host process or none is");
+    }
+    if !spec.is_true("hostNetwork") {
+        spec.at("hostNetwork")
+            .fail("must be true for host processes");
     }
 }
 
-fn host_process(spec: &Node<'_>) {
-    const FLAG: &str = "securityContext.windowsOptions.hostProcess";
-    let of_pod = spec
-        .value()
-        .pointer("/securityContext/windowsOptions/hostProcess")
-        .and_then(|flag| flag.as_bool());
-    let (mut all, mut on_host) = (0, 0);
-    for container in containers(spec) {
-        let own = container.get(FLAG).and_then(|flag| flag.value().as_bool());
-        if own.is_some() && of_pod.is_some() && own != of_pod {
-            container.at(FLAG).fail("must be the same as the pod's");
-        }
-        all += 1;
-        on_host += usize::from(own.or(of_pod) == Some(true));
-    }
-    if on_host > 0 {
-        spec.fail_if(
-            on_host < all,
-            "either every container is a host process or none is",
-        );
-        spec.at("hostNetwork").fail_if(
-            !spec.is_true("hostNetwork"),
-            "must be true for host processes",
-        );
-    }
+/// What a pod or a container says of being a host process, if it says anything.
+fn host_process_flag(holder: &Node<'_>) -> Option<bool> {
+    holder.get(HOST_PROCESS)?.value().as_bool()
 }
 
 fn windows_user(name: &str) -> Verdict {
-    let user = name.split_once('\\').map_or(name, |(_, user)| user);
-    let is_plain = !user.contains(|character: char| {
-        character.is_control() || r#""/\:;|=,+*?<>@[]"#.contains(character)
-    });
+    const RESERVED: &str = r#""/\:;|=,+*?<>@[]"#;
+    let user = name.split_once('\\').map_or(name, |(_domain, user)| user);
+    let is_plain = user
+        .chars()
+        .all(|character| !character.is_control() && !RESERVED.contains(character));
     require(
         is_plain && (1..=104).contains(&user.len()),
         r"must be a Windows account, as USER or DOMAIN\USER",
@@ -178,9 +213,10 @@ fn windows_user(name: &str) -> Verdict {
 }
 
 fn sysctl_name(name: &str) -> Verdict {
-    let is_part = |part: &str| dns_subdomain(&part.replace('_', "-")).is_ok();
+    let mut parts = name.split(['.', '/']);
+    let is_valid = parts.all(|part| dns_subdomain(&part.replace('_', "-")).is_ok());
     require(
-        name.split(['.', '/']).all(is_part),
+        is_valid,
         "must be a kernel parameter such as net.core.somaxconn",
     )
 }

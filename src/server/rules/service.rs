@@ -1,24 +1,36 @@
 //! Services.
+//!
+//! These rules follow `pkg/apis/core/validation/validation.go`.
 
+use std::ops::RangeInclusive;
+
+use super::codes;
 use super::metadata::labels;
 use super::text::{self, cidr, ip, routable_ip};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
-use crate::kube::syntax::{dns_1035_label, dns_label, dns_subdomain, qualified_name};
+use crate::kube::syntax::{
+    Verdict, dns_1035_label, dns_label, dns_subdomain, qualified_name, require,
+};
 use crate::server::node::Node;
 
+const DEFAULT_NODE_PORTS: RangeInclusive<i64> = 30000..=32767;
+const SOURCE_RANGES_ANNOTATION: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
+
+/// Follows `validateService`.
 pub fn service(object: &Node<'_>) {
     if object.release() <= KubeVersion::v1(35) {
         object.at("metadata.name").nonzero().is(dns_1035_label);
     }
     let spec = object.at("spec");
-    let kind = spec.text_at("type");
+    let service_type = spec.text_at("type");
     labels(&spec.at("selector"));
-    ports(&spec, kind);
-    if kind == "ExternalName" {
+    ports(&spec, service_type);
+    if service_type == "ExternalName" {
         external_name(&spec);
     } else {
-        cluster_ips(&spec, kind);
+        cluster_ips(&spec, service_type);
+        ip_families(&spec);
     }
     spec.at("externalIPs").all(routable_ip);
     if spec.text_at("sessionAffinity") == "ClientIP" {
@@ -27,141 +39,173 @@ pub fn service(object: &Node<'_>) {
     }
     spec.at("trafficDistribution")
         .one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
-    external_traffic(&spec, kind);
-    load_balancer(object, &spec, kind == "LoadBalancer");
+    external_traffic(&spec, service_type);
+    load_balancer(object, &spec, service_type);
 }
 
 fn is_headless(spec: &Node<'_>) -> bool {
     spec.text_at("clusterIP") == "None"
 }
 
-fn ports(spec: &Node<'_>, kind: &str) {
+/// Follows `validateServicePort`.
+fn ports(spec: &Node<'_>, service_type: &str) {
     let ports = spec.at("ports");
-    ports.required_if(
-        !is_headless(spec) && kind != "ExternalName",
-        "unless the Service is headless or an ExternalName",
-    );
-    for field in ["port", "nodePort"] {
-        let number = |port: &Node<'_>| port.at(field).nonzero().number();
-        ports.unique_by(&format!("{field} and protocol"), |port| {
-            Some((number(port)?, port.text_at("protocol")))
-        });
+    if !is_headless(spec) && service_type != "ExternalName" {
+        ports.required_here("unless the Service is headless or an ExternalName");
     }
-    for port in ports.unique("name").items() {
-        port.at("name")
-            .nonzero()
-            .required_if(ports.count() > 1, "when there are several ports")
-            .is(dns_label);
-        text::port(port.at("port").required());
-        // Left out, it is a copy of `port`, and one error is enough.
-        if port.value()["targetPort"] != port.value()["port"] {
-            text::port(&port.at("targetPort").nonzero());
+    ports.unique_by("port and protocol", |port| {
+        number_and_protocol(port, "port")
+    });
+    ports.unique_by("nodePort and protocol", |port| {
+        number_and_protocol(port, "nodePort")
+    });
+    ports.unique("name");
+
+    for port in ports.items() {
+        let name = port.at("name").nonzero();
+        name.required_if(ports.count() > 1, "when there are several ports");
+        name.is(dns_label);
+
+        let number = port.at("port");
+        text::required_port(&number);
+        // Left out, the target is a copy of `port`, and one error is enough.
+        let target = port.at("targetPort");
+        if target.value() != number.value() {
+            text::port(&target.nonzero());
         }
         port.at("appProtocol").is(qualified_name);
-        let node_port = port.at("nodePort").nonzero();
-        text::port(node_port.forbidden_if(kind == "ClusterIP", "in a ClusterIP Service"));
-        if node_port
-            .number()
-            .is_some_and(|number| !(30000..=32767).contains(&number))
-        {
-            node_port.report(Diagnostic::warning(
-                Code::UNSORTED,
-                "is outside 30000 to 32767, the range that a server allows by default",
-            ));
-        }
+        node_port(&port.at("nodePort").nonzero(), service_type);
+    }
+}
+
+fn number_and_protocol<'a>(port: &Node<'a>, field: &'static str) -> Option<(i64, &'a str)> {
+    let number = port.at(field).nonzero().number()?;
+    Some((number, port.text_at("protocol")))
+}
+
+fn node_port(port: &Node<'_>, service_type: &str) {
+    port.forbidden_if(service_type == "ClusterIP", "in a ClusterIP Service");
+    text::port(port);
+    if let Some(number) = port.number()
+        && !DEFAULT_NODE_PORTS.contains(&number)
+    {
+        let message = "is outside 30000 to 32767, the range that a server allows by default";
+        port.report(Diagnostic::warning(codes::UNUSUAL_NODE_PORT, message));
     }
 }
 
 fn external_name(spec: &Node<'_>) {
-    spec.at("externalName")
-        .required()
-        .is(|name| dns_subdomain(name.strip_suffix('.').unwrap_or(name)));
+    spec.at("externalName").required().is(external_host);
     for field in ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"] {
         spec.at(field)
             .nonzero()
-            .forbidden_if(true, "in an ExternalName Service");
+            .forbidden("in an ExternalName Service");
     }
 }
 
-fn cluster_ips(spec: &Node<'_>, kind: &str) {
-    let address = |text: &str| {
-        if text == "None" {
-            Ok(())
-        } else {
-            ip(text).or(Err("must be an IP address or None"))
-        }
+fn external_host(name: &str) -> Verdict {
+    dns_subdomain(name.strip_suffix('.').unwrap_or(name))
+}
+
+/// Follows `ValidateServiceClusterIPsRelatedFields`, as does `ip_families`.
+fn cluster_ips(spec: &Node<'_>, service_type: &str) {
+    let primary = spec.at("clusterIP").nonzero();
+    let listed = spec.at("clusterIPs");
+    primary.is(ip_or_none);
+    primary.required_if(listed.is_filled(), "when `clusterIPs` is set");
+    if is_headless(spec) && service_type != "ClusterIP" {
+        primary.fail("can be None only in a ClusterIP Service");
+    }
+
+    if let Some(first) = listed.items().next()
+        && primary.is_set()
+        && first.text() != primary.text()
+    {
+        first.fail("must be the same as `clusterIP`");
+    }
+    listed.at_most(2);
+    for secondary in listed.items().skip(1) {
+        secondary.is(ip);
+    }
+}
+
+fn ip_or_none(text: &str) -> Verdict {
+    require(
+        text == "None" || ip(text).is_ok(),
+        "must be an IP address or None",
+    )
+}
+
+fn ip_families(spec: &Node<'_>) {
+    let families = spec.at("ipFamilies");
+    families.unique_items().all_among(&["IPv4", "IPv6"]);
+    if spec.text_at("ipFamilyPolicy") == "SingleStack" && families.count() > 1 {
+        families.fail("must be one family with `ipFamilyPolicy: SingleStack`");
+    }
+}
+
+/// Follows `validateServiceExternalTrafficPolicy`.
+fn external_traffic(spec: &Node<'_>, service_type: &str) {
+    let is_exposed = match service_type {
+        "NodePort" | "LoadBalancer" => true,
+        "ClusterIP" => spec.at("externalIPs").is_filled(),
+        _ => false,
     };
-    let (first, all) = (spec.at("clusterIP").nonzero(), spec.at("clusterIPs"));
-    first
-        .is(address)
-        .required_if(all.is_filled(), "when `clusterIPs` is set");
-    first.fail_if(
-        is_headless(spec) && kind != "ClusterIP",
-        "can be None only in a ClusterIP Service",
+    let policy = spec.at("externalTrafficPolicy").nonzero();
+    policy.forbidden_if(
+        !is_exposed,
+        "unless the Service has node ports or external IPs",
     );
-    if let Some(listed) = all.items().next() {
-        listed.fail_if(
-            first.is_set() && listed.text() != first.text(),
-            "must be the same as `clusterIP`",
+    policy.one_of(&["Cluster", "Local"]);
+
+    let Some(health_port) = spec.get("healthCheckNodePort").map(Node::nonzero) else {
+        return;
+    };
+    let has_health_check = service_type == "LoadBalancer" && policy.text() == "Local";
+    health_port.forbidden_if(
+        !has_health_check,
+        "unless a LoadBalancer has `externalTrafficPolicy: Local`",
+    );
+    text::port(&health_port);
+    let mut node_ports = spec.each("ports").map(|port| port.at("nodePort").number());
+    if health_port.is_set() && node_ports.any(|number| number == health_port.number()) {
+        health_port.fail_as(
+            codes::DUPLICATE_ITEM,
+            "is already the `nodePort` of one of the ports",
         );
     }
-    all.at_most(2)
-        .items()
-        .skip(1)
-        .for_each(|second| _ = second.is(ip));
-    let families = spec.at("ipFamilies");
-    for family in families.unique("").items() {
-        family.one_of(&["IPv4", "IPv6"]);
-    }
-    let is_single = spec.text_at("ipFamilyPolicy") == "SingleStack";
-    families.fail_if(
-        is_single && families.count() > 1,
-        "must be one family with `ipFamilyPolicy: SingleStack`",
-    );
 }
 
-fn external_traffic(spec: &Node<'_>, kind: &str) {
-    let is_exposed = matches!(kind, "NodePort" | "LoadBalancer")
-        || kind == "ClusterIP" && spec.at("externalIPs").is_filled();
-    let policy = spec.at("externalTrafficPolicy").nonzero();
-    policy
-        .forbidden_if(
-            !is_exposed,
-            "unless the Service has node ports or external IPs",
-        )
-        .one_of(&["Cluster", "Local"]);
-    let is_checked = kind == "LoadBalancer" && policy.text() == "Local";
-    let port = spec.at("healthCheckNodePort").nonzero();
-    text::port(port.forbidden_if(
-        !is_checked,
-        "unless a LoadBalancer has `externalTrafficPolicy: Local`",
-    ));
-    let is_taken = port.is_set()
-        && spec
-            .each("ports")
-            .any(|other| other.at("nodePort").number() == port.number());
-    port.fail_if(is_taken, "is already the `nodePort` of one of the ports");
-}
-
-fn load_balancer(object: &Node<'_>, spec: &Node<'_>, is_balanced: bool) {
-    const ONLY: &str = "unless the type is LoadBalancer";
+/// The fields, and the one annotation, that only a LoadBalancer may have.
+fn load_balancer(object: &Node<'_>, spec: &Node<'_>, service_type: &str) {
+    const WHEN: &str = "unless the type is LoadBalancer";
+    let is_other_type = service_type != "LoadBalancer";
     spec.at("allocateLoadBalancerNodePorts")
-        .forbidden_if(!is_balanced, ONLY);
-    spec.at("loadBalancerClass")
-        .forbidden_if(!is_balanced, ONLY)
-        .is(qualified_name);
+        .forbidden_if(is_other_type, WHEN);
+    let class = spec.at("loadBalancerClass");
+    class.forbidden_if(is_other_type, WHEN).is(qualified_name);
+
+    // The server reads the annotation only in the field's absence.
     let ranges = spec.at("loadBalancerSourceRanges").nonzero();
-    ranges
-        .forbidden_if(!is_balanced, ONLY)
-        .all(|range| cidr(range.trim()));
-    if !ranges.is_set() {
-        let listed = object
-            .at("metadata.annotations")
-            .entry("service.beta.kubernetes.io/load-balancer-source-ranges");
-        listed.forbidden_if(!is_balanced, ONLY).is(|list| {
-            list.split(',')
-                .filter(|_| !list.trim().is_empty())
-                .try_for_each(|range| cidr(range.trim()))
-        });
+    if ranges.is_set() {
+        ranges.forbidden_if(is_other_type, WHEN).all(padded_cidr);
+    } else {
+        let annotations = object.at("metadata.annotations");
+        let annotation = annotations.entry(SOURCE_RANGES_ANNOTATION);
+        annotation.forbidden_if(is_other_type, WHEN).is(cidr_list);
     }
+}
+
+fn padded_cidr(range: &str) -> Verdict {
+    cidr(range.trim())
+}
+
+fn cidr_list(list: &str) -> Verdict {
+    if list.trim().is_empty() {
+        return Ok(());
+    }
+    for range in list.split(',') {
+        padded_cidr(range)?;
+    }
+    Ok(())
 }

@@ -1,12 +1,17 @@
 //! Syntaxes that only the rules need. `kube::syntax` has those of names and labels.
+//!
+//! Most follow `staging/src/k8s.io/apimachinery/pkg/util/validation/validation.go`.
 
 use core::net::IpAddr;
 
-use super::Syntax;
 use crate::kube::syntax::{Verdict, dns_1035_label, dns_subdomain, qualified_name, require};
 use crate::schema::openapi::formats::{parse_cidr, parse_ip};
 use crate::server::node::Node;
 
+/// A check of a string, such as `dns_label`.
+pub type Syntax = fn(&str) -> Verdict;
+
+/// A name that only has to fit in a URL.
 pub fn path_segment(text: &str) -> Verdict {
     require(
         text != "." && text != ".." && !text.contains(['/', '%']),
@@ -16,8 +21,10 @@ pub fn path_segment(text: &str) -> Verdict {
 
 /// Checks the start of a name. Letters will follow, so it may end in `-`.
 pub fn as_prefix(text: &str, syntax: Syntax) -> Verdict {
-    text.strip_suffix('-')
-        .map_or_else(|| syntax(text), |start| syntax(&format!("{start}a")))
+    match text.strip_suffix('-') {
+        Some(start) => syntax(&format!("{start}a")),
+        None => syntax(text),
+    }
 }
 
 pub fn no_backsteps(path: &str) -> Verdict {
@@ -45,28 +52,36 @@ pub fn unpadded(text: &str) -> Verdict {
     )
 }
 
-/// The name of a container's port (RFC 6335).
+/// Follows `IsValidPortName`: the name of a container's port (RFC 6335).
 pub fn port_name(text: &str) -> Verdict {
     require(text.len() <= 15, "must be at most 15 characters")?;
-    let is_part = |part: &str| {
-        !part.is_empty()
-            && part
-                .bytes()
-                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
-    };
     require(
-        text.split('-').all(is_part),
+        text.split('-').all(is_lower_case_word),
         "must be lower-case letters and digits, with single `-` between them",
     )?;
+    let has_letter = text.bytes().any(|byte| byte.is_ascii_lowercase());
     require(
-        text.bytes().any(|b| b.is_ascii_lowercase()),
+        has_letter,
         "must hold a letter; write a port number without quotes",
     )
+}
+
+fn is_lower_case_word(text: &str) -> bool {
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
 }
 
 /// A port's number or, where the field allows it, its name.
 pub fn port(port: &Node<'_>) {
     port.within(1..=65535).is(port_name);
+}
+
+/// As `port`, for one that must be set.
+pub fn required_port(node: &Node<'_>) {
+    node.required();
+    port(node);
 }
 
 pub fn ip(text: &str) -> Verdict {
@@ -76,19 +91,34 @@ pub fn ip(text: &str) -> Verdict {
 /// An address that traffic can be sent to from another machine.
 pub fn routable_ip(text: &str) -> Verdict {
     ip(text)?;
-    let is_special = parse_ip(text).is_some_and(|address| match address {
-        _ if address.is_unspecified() || address.is_loopback() => true,
-        IpAddr::V4(address) => {
-            address.is_link_local() || address.octets().starts_with(&[224, 0, 0])
-        }
-        IpAddr::V6(address) => {
-            address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02
-        }
-    });
     require(
-        !is_special,
+        !parse_ip(text).is_some_and(is_special),
         "must not be an unspecified, loopback or link-local address",
     )
+}
+
+fn is_special(address: IpAddr) -> bool {
+    if address.is_unspecified() || address.is_loopback() {
+        return true;
+    }
+    match address {
+        IpAddr::V4(address) => {
+            let is_local_multicast = address.octets().starts_with(&[224, 0, 0]);
+            address.is_link_local() || is_local_multicast
+        }
+        IpAddr::V6(address) => {
+            let is_local_multicast = address.segments()[0] & 0xff0f == 0xff02;
+            address.is_unicast_link_local() || is_local_multicast
+        }
+    }
+}
+
+/// A list of networks may hold one of IPv4 and one of IPv6.
+pub fn one_for_each_ip_family(networks: &Node<'_>) {
+    networks.unique_by("IP family", |network| {
+        let is_ipv6 = network.text().contains(':');
+        Some(is_ipv6)
+    });
 }
 
 pub fn cidr(text: &str) -> Verdict {
@@ -103,21 +133,16 @@ pub fn wildcard_host(text: &str) -> Verdict {
     dns_subdomain(text.strip_prefix("*.").unwrap_or(text))
 }
 
-/// A name under a domain, such as `example.com/controller`.
+/// Follows `IsDomainPrefixedPath`: a name under a domain, such as `example.com/controller`.
 pub fn domain_prefixed_path(text: &str) -> Verdict {
-    let is_path = |path: &str| {
-        !path.is_empty()
-            && path
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&b))
-    };
-    let holds = text
-        .split_once('/')
-        .is_some_and(|(domain, path)| dns_subdomain(domain).is_ok() && is_path(path));
-    require(
-        holds,
-        "must be a domain and a path, such as example.com/name",
-    )
+    const RULE: &str = "must be a domain and a path, such as example.com/name";
+    let (domain, path) = text.split_once('/').ok_or(RULE)?;
+    let is_path = !path.is_empty() && path.bytes().all(is_url_path_byte);
+    require(dns_subdomain(domain).is_ok() && is_path, RULE)
+}
+
+fn is_url_path_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte)
 }
 
 /// A qualified name in which case does not matter, as annotation keys are.
@@ -132,27 +157,4 @@ pub fn kind_name(text: &str) -> Verdict {
 pub fn driver_name(text: &str) -> Verdict {
     require(text.len() <= 63, "must be at most 63 characters")?;
     dns_subdomain(&text.to_lowercase())
-}
-
-/// Checks a number of pods or a percentage, and returns its figure. `is_capped` keeps a percentage to 100.
-pub fn count_or_percent(node: &Node<'_>, is_capped: bool) -> Option<i64> {
-    if !node.value().is_string() {
-        return node.not_negative().number();
-    }
-    let digits = node
-        .text()
-        .strip_suffix('%')
-        .filter(|digits| digits.bytes().all(|b| b.is_ascii_digit()));
-    let percent = digits
-        .filter(|digits| !digits.is_empty())
-        .map(|digits| digits.parse().unwrap_or(i64::MAX));
-    node.fail_if(
-        percent.is_none(),
-        "must be a number without quotes, or a percentage such as 25%",
-    );
-    node.fail_if(
-        is_capped && percent > Some(100),
-        "must not be more than 100%",
-    );
-    percent
 }
