@@ -4,20 +4,14 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Context;
-use crate::diagnostic::{Code, Diagnostic};
+use super::codes;
+use super::context::Context;
+use super::needs::{CONFIG_MAP, Need, SECRET, SERVICE_ACCOUNT, needs, tls_secrets};
+use crate::diagnostic::Diagnostic;
 use crate::ecosystem::operators;
+use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
-use crate::path::FieldPath;
-use crate::schema::pods;
 
-const ACCOUNT: &str = "ServiceAccount";
-/// What the control plane puts in every namespace.
-const EVERYWHERE: [(&str, &str); 3] = [
-    (ACCOUNT, "default"),
-    ("ConfigMap", "kube-root-ca.crt"),
-    ("ConfigMap", "openshift-service-ca.crt"),
-];
 /// Starts of annotation keys which ask a controller to write a Secret, or more keys into this object.
 const INJECTORS: [&str; 5] = [
     "cert-manager.io/",
@@ -27,8 +21,12 @@ const INJECTORS: [&str; 5] = [
     "service.beta.openshift.io/",
 ];
 
+/// A slip is looked for only among this many keys, so that many misses in a huge object stay cheap.
+const MOST_KEYS_TO_SUGGEST_FROM: usize = 200;
+
+/// Where a provided object can be found.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place<'o> {
+enum Whereabouts<'o> {
     Namespace(&'o str),
     /// The provider names no namespace and none was given, so it may end up in any.
     Unstated,
@@ -36,21 +34,37 @@ enum Place<'o> {
     Anywhere,
 }
 
+#[derive(PartialEq, Eq, Hash)]
+struct ProvidedObject<'o> {
+    kind: GroupKind<'o>,
+    name: Cow<'o, str>,
+    whereabouts: Whereabouts<'o>,
+}
+
 #[derive(Default)]
-struct Keys<'o> {
+struct ProvidedKeys<'o> {
     known: HashSet<&'o str>,
+    /// Whether a controller may write keys that cannot be known beforehand.
     may_have_more: bool,
 }
 
-struct Need<'o> {
-    kind: &'static str,
-    name: &'o str,
-    keys: Vec<&'o str>,
-    path: FieldPath,
+impl ProvidedKeys<'_> {
+    fn may_hold(&self, key: &str) -> bool {
+        self.may_have_more || self.known.contains(key)
+    }
 }
 
+/// One object's share in a Secret, ConfigMap or ServiceAccount: being it, or having a controller write to it.
+struct Provision<'o, 'k> {
+    kind: GroupKind<'o>,
+    name: Cow<'o, str>,
+    keys: &'k [&'o str],
+    may_have_more: bool,
+}
+
+/// Everything that the objects and the live cluster provide.
 pub struct Providers<'o> {
-    provided: HashMap<(&'o str, Cow<'o, str>, Place<'o>), Keys<'o>>,
+    provided: HashMap<ProvidedObject<'o>, ProvidedKeys<'o>>,
     context: Context<'o>,
 }
 
@@ -61,62 +75,75 @@ impl<'o> Providers<'o> {
             context,
         };
         for object in objects.iter().chain(context.live) {
-            if object.group().is_empty()
-                && matches!(object.kind(), "Secret" | "ConfigMap" | ACCOUNT)
-            {
-                let maps = ["data", "stringData", "binaryData"].map(|field| &object.body()[field]);
-                let keys: Vec<&str> = maps
-                    .iter()
-                    .flat_map(|map| map.entries())
-                    .map(|(key, _)| key.as_str())
-                    .collect();
-                providers.add(
-                    object,
-                    object.kind(),
-                    object.name().into(),
-                    &keys,
-                    asks_a_controller(object),
-                );
-            }
-            for written in operators::destinations(object) {
-                let may_have_more = written.key.is_none() || !written.is_exclusive;
-                providers.add(
-                    object,
-                    written.target.kind(),
-                    written.name.into(),
-                    written.key.as_slice(),
-                    may_have_more,
-                );
-            }
-            for certificate in tls_secrets(object)
-                .into_iter()
-                .filter(|_| asks_a_controller(object))
-            {
-                providers.add(object, certificate.kind, certificate.name.into(), &[], true);
-            }
+            providers.add_itself(object);
+            providers.add_destinations(object);
+            providers.add_certificates(object);
         }
         providers
     }
 
-    fn add(
-        &mut self,
-        by: &'o Object,
-        kind: &'o str,
-        name: Cow<'o, str>,
-        keys: &[&'o str],
-        may_have_more: bool,
-    ) {
-        for place in [
-            self.namespace_of(by)
-                .map_or(Place::Unstated, Place::Namespace),
-            Place::Anywhere,
-        ] {
-            let entry = self
-                .provided
-                .entry((kind, name.clone(), place))
-                .or_default();
-            entry.known.extend(keys);
-            entry.may_have_more |= may_have_more;
+    fn add_itself(&mut self, object: &'o Object) {
+        let kind = GroupKind::of(object);
+        if ![SECRET, CONFIG_MAP, SERVICE_ACCOUNT].contains(&kind) {
+            return;
+        }
+        let mut keys = Vec::new();
+        for field in ["data", "stringData", "binaryData"] {
+            for (key, _) in object.body()[field].entries() {
+                keys.push(key.as_str());
+            }
+        }
+        let provision = Provision {
+            kind,
+            name: object.name().into(),
+            keys: &keys,
+            may_have_more: asks_a_controller(object),
+        };
+        self.add(object, &provision);
+    }
+
+    /// Adds what an operator will write for this resource.
+    fn add_destinations(&mut self, object: &'o Object) {
+        for destination in operators::destinations(object) {
+            let provision = Provision {
+                kind: GroupKind::core(destination.target.kind()),
+                name: destination.name.into(),
+                keys: destination.key.as_slice(),
+                may_have_more: destination.key.is_none() || !destination.is_exclusive,
+            };
+            self.add(object, &provision);
+        }
+    }
+
+    /// Adds the TLS Secrets that an Ingress asks a controller to issue.
+    fn add_certificates(&mut self, object: &'o Object) {
+        for secret in tls_secrets(object) {
+            if asks_a_controller(object) {
+                let provision = Provision {
+                    kind: secret.kind,
+                    name: secret.name.into(),
+                    keys: &[],
+                    may_have_more: true,
+                };
+                self.add(object, &provision);
+            }
+        }
+    }
+
+    fn add(&mut self, provider: &'o Object, provision: &Provision<'o, '_>) {
+        let home = match self.namespace_of(provider) {
+            Some(namespace) => Whereabouts::Namespace(namespace),
+            None => Whereabouts::Unstated,
+        };
+        for whereabouts in [home, Whereabouts::Anywhere] {
+            let object = ProvidedObject {
+                kind: provision.kind,
+                name: provision.name.clone(),
+                whereabouts,
+            };
+            let keys = self.provided.entry(object).or_default();
+            keys.known.extend(provision.keys);
+            keys.may_have_more |= provision.may_have_more;
         }
     }
 
@@ -126,78 +153,60 @@ impl<'o> Providers<'o> {
 
     /// One warning for each thing that is missing, however often the object names it.
     pub fn missing_for(&self, object: &'o Object) -> Vec<Diagnostic> {
-        let (mut warnings, mut reported) = (Vec::new(), HashSet::default());
-        let places = self
-            .namespace_of(object)
-            .map_or([Place::Anywhere; 2], |it| {
-                [Place::Namespace(it), Place::Unstated]
-            });
-        for Need {
-            kind,
-            name,
-            keys,
-            path,
-        } in needs(object)
-        {
-            let found: Vec<&Keys<'_>> = places
-                .iter()
-                .filter_map(|at| self.provided.get(&(kind, name.into(), *at)))
-                .collect();
-            if found.is_empty()
-                && !EVERYWHERE.contains(&(kind, name))
-                && reported.insert((kind, name, None))
-            {
-                warnings.push(self.not_provided(object, kind, name, &path));
+        let mut warnings = Vec::new();
+        let mut reported_objects = HashSet::default();
+        let mut reported_keys = HashSet::default();
+        for need in needs(object) {
+            let candidates = self.within_reach(object, &need);
+            if candidates.is_empty() {
+                if !is_in_every_namespace(&need) && reported_objects.insert((need.kind, need.name))
+                {
+                    warnings.push(self.missing_object(object, &need));
+                }
+                continue;
             }
-            let is_missing = |key: &&str| {
-                !found.is_empty()
-                    && !found
-                        .iter()
-                        .any(|it| it.may_have_more || it.known.contains(key))
-            };
-            for key in keys
-                .into_iter()
-                .filter(is_missing)
-                .filter(|key| reported.insert((kind, name, Some(*key))))
-            {
-                let warning = object.warning(
-                    Code::UNSORTED,
-                    &path,
-                    format!("{kind} {name:?} has no key {key:?}"),
-                );
-                // A slip is looked for in small objects only, so that many misses in a huge one stay cheap.
-                let known = found
-                    .iter()
-                    .filter(|it| it.known.len() <= 200)
-                    .flat_map(|it| it.known.iter().copied());
-                warnings.push(warning.suggesting(key, known));
+            for &key in &need.keys {
+                let is_provided = candidates.iter().any(|keys| keys.may_hold(key));
+                if !is_provided && reported_keys.insert((need.kind, need.name, key)) {
+                    warnings.push(missing_key(object, &need, key, &candidates));
+                }
             }
         }
         warnings
     }
 
-    fn not_provided(
-        &self,
-        object: &Object,
-        kind: &str,
-        name: &str,
-        path: &FieldPath,
-    ) -> Diagnostic {
-        let has_dump = !self.context.live.is_empty();
-        let searched = if has_dump {
-            "the input or the dump"
-        } else {
-            "the input"
+    /// The keys of each provided object that could be the one that `user` needs.
+    fn within_reach(&self, user: &'o Object, need: &Need<'o>) -> Vec<&ProvidedKeys<'o>> {
+        let reach: &[Whereabouts<'o>] = match self.namespace_of(user) {
+            Some(namespace) => &[Whereabouts::Namespace(namespace), Whereabouts::Unstated],
+            None => &[Whereabouts::Anywhere],
         };
-        let warning = object.warning(
-            Code::UNSORTED,
-            path,
-            format!("nothing in {searched} provides {kind} {name:?}"),
+        reach
+            .iter()
+            .filter_map(|whereabouts| self.find(need, *whereabouts))
+            .collect()
+    }
+
+    fn find(&self, need: &Need<'o>, whereabouts: Whereabouts<'o>) -> Option<&ProvidedKeys<'o>> {
+        self.provided.get(&ProvidedObject {
+            kind: need.kind,
+            name: need.name.into(),
+            whereabouts,
+        })
+    }
+
+    fn missing_object(&self, user: &Object, need: &Need<'o>) -> Diagnostic {
+        let searched = if self.context.live.is_empty() {
+            "the input"
+        } else {
+            "the input or the dump"
+        };
+        let message = format!(
+            "nothing in {searched} provides {} {:?}",
+            need.kind.kind, need.name
         );
-        if self
-            .provided
-            .contains_key(&(kind, name.into(), Place::Anywhere))
-        {
+        let warning = user.warning(codes::MISSING_REFERENCE, &need.path, message);
+        if self.find(need, Whereabouts::Anywhere).is_some() {
             warning.with_help("there is one in another namespace")
         } else {
             warning
@@ -205,68 +214,31 @@ impl<'o> Providers<'o> {
     }
 }
 
+fn missing_key(
+    user: &Object,
+    need: &Need<'_>,
+    key: &str,
+    candidates: &[&ProvidedKeys<'_>],
+) -> Diagnostic {
+    let message = format!("{} {:?} has no key {key:?}", need.kind.kind, need.name);
+    let warning = user.warning(codes::MISSING_REFERENCED_KEY, &need.path, message);
+    let small = candidates
+        .iter()
+        .filter(|keys| keys.known.len() <= MOST_KEYS_TO_SUGGEST_FROM);
+    let known = small.flat_map(|keys| keys.known.iter().copied());
+    warning.suggesting(key, known)
+}
+
+/// Whether the control plane puts this object in every namespace.
+fn is_in_every_namespace(need: &Need<'_>) -> bool {
+    match need.kind {
+        SERVICE_ACCOUNT => need.name == "default",
+        CONFIG_MAP => matches!(need.name, "kube-root-ca.crt" | "openshift-service-ca.crt"),
+        _ => false,
+    }
+}
+
 fn asks_a_controller(object: &Object) -> bool {
     let mut annotations = object.body().at("metadata.annotations").entries();
     annotations.any(|(key, _)| INJECTORS.iter().any(|start| key.starts_with(start)))
-}
-
-fn needs(object: &Object) -> Vec<Need<'_>> {
-    let of_pods = pods::references(object)
-        .into_iter()
-        .filter(|reference| !reference.optional);
-    let of_pods = of_pods.map(|it| Need {
-        kind: it.target.kind(),
-        name: it.name,
-        keys: it.keys,
-        path: it.path,
-    });
-    let of_operators = operators::secrets_read(object).into_iter();
-    let of_operators = of_operators.map(|it| Need {
-        kind: "Secret",
-        name: it.name,
-        keys: Vec::from_iter(it.key),
-        path: it.path,
-    });
-    of_pods
-        .chain(of_operators)
-        .chain(service_account(object))
-        .chain(tls_secrets(object))
-        .collect()
-}
-
-fn named_at<'o>(object: &'o Object, kind: &'static str, path: FieldPath) -> Option<Need<'o>> {
-    let name = path
-        .get(object.body())?
-        .as_str()
-        .filter(|name| !name.is_empty())?;
-    Some(Need {
-        kind,
-        name,
-        keys: Vec::new(),
-        path,
-    })
-}
-
-fn service_account(object: &Object) -> Option<Need<'_>> {
-    let spec = FieldPath::of(pods::workload(object)?.template).key("spec");
-    ["serviceAccountName", "serviceAccount"]
-        .into_iter()
-        .find_map(|field| named_at(object, ACCOUNT, spec.key(field)))
-}
-
-fn tls_secrets(object: &Object) -> Vec<Need<'_>> {
-    let count = if object.is("networking.k8s.io", "Ingress") {
-        object.body().at("spec.tls").items().len()
-    } else {
-        0
-    };
-    (0..count)
-        .filter_map(|index| {
-            named_at(
-                object,
-                "Secret",
-                FieldPath::of("spec.tls").index(index).key("secretName"),
-            )
-        })
-        .collect()
 }
