@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{describe, problems, text};
+use super::report::{problems, summaries, summary, wording};
 use crate::support::{find, parse_yaml, repository};
 
 const VALID: &str = "fixtures/validate/valid";
@@ -26,39 +26,46 @@ pub fn valid_objects() -> Vec<Value> {
         .collect()
 }
 
-/// Sets the field or item at a JSON pointer; null removes it.
+/// Sets the field or item at a JSON pointer; null removes it. An index just past the end adds an item.
 pub fn set(object: &mut Value, pointer: &str, value: &Value) {
     let (parent, last) = pointer.rsplit_once('/').unwrap();
-    match object
-        .pointer_mut(parent)
-        .unwrap_or_else(|| panic!("no {parent}"))
-    {
+    let Some(holder) = object.pointer_mut(parent) else {
+        panic!("no {parent}");
+    };
+    let key = last.replace("~1", "/");
+    match holder {
         Value::Array(items) => {
             let index: usize = last.parse().unwrap();
-            items.splice(
-                index..items.len().min(index + 1),
-                (!value.is_null()).then(|| value.clone()),
-            );
+            if index < items.len() {
+                items.remove(index);
+            }
+            if !value.is_null() {
+                items.insert(index, value.clone());
+            }
         }
-        Value::Object(map) if value.is_null() => _ = map.shift_remove(&last.replace("~1", "/")),
-        holder => holder[last.replace("~1", "/")] = value.clone(),
+        Value::Object(map) if value.is_null() => {
+            map.shift_remove(&key);
+        }
+        _ => holder[key] = value.clone(),
     }
 }
 
 /// The table's cases that are listed as `refused` or as `accepted`.
 pub fn table(verdict: &str) -> Vec<Case> {
-    let (valid, mut cases) = (valid_objects(), Vec::new());
-    let table =
-        parse_yaml(&fs::read_to_string(repository("fixtures/validate/cases.yaml")).unwrap())
-            .remove(0);
+    let valid = valid_objects();
+    let yaml = fs::read_to_string(repository("fixtures/validate/cases.yaml")).unwrap();
+    let table = parse_yaml(&yaml).remove(0);
+    let mut cases = Vec::new();
     for (subject, verdicts) in table.as_object().unwrap() {
         let (kind, name) = subject.split_once('/').unwrap();
-        for edit in verdicts[verdict].as_array().into_iter().flatten() {
+        let Some(edits) = verdicts[verdict].as_array() else {
+            continue;
+        };
+        for edit in edits {
             let mut object = find(&valid, kind, name).clone();
-            edit.as_object()
-                .unwrap()
-                .iter()
-                .for_each(|(pointer, value)| set(&mut object, &format!("/{pointer}"), value));
+            for (pointer, value) in edit.as_object().unwrap() {
+                set(&mut object, &format!("/{pointer}"), value);
+            }
             cases.push(Case {
                 title: format!("{subject} {edit}"),
                 object,
@@ -76,9 +83,10 @@ pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
         .collect();
     let mut errors = vec![Vec::new(); cases.len()];
     for problem in problems(&["--strict", "--crds", VALID], &stream) {
-        // The cases are edits of the same few objects.
-        if problem["severity"] == "error" && !text(&problem["message"]).contains("defined twice") {
-            errors[problem["line"].as_u64().unwrap() as usize - 1].push(describe(&problem));
+        // The cases are edits of the same few objects, so most are duplicates of one another.
+        if problem["severity"] == "error" && problem["code"] != "duplicate-object" {
+            let line = problem["line"].as_u64().unwrap() as usize;
+            errors[line - 1].push(format!("{}: {}", summary(&problem), wording(&problem)));
         }
     }
     errors
@@ -86,15 +94,9 @@ pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
 
 #[test]
 fn the_valid_objects_have_no_errors_and_provide_for_one_another() {
-    let found = problems(&[VALID], "");
-    let others: Vec<_> = found
-        .iter()
-        .filter(|it| !text(&it["message"]).contains("CEL expressions"))
-        .collect();
-    assert_eq!(json!(others), json!([]));
     assert_eq!(
-        found.len(),
-        3,
+        summaries(&problems(&[VALID], "")),
+        ["warning unchecked-cel-expressions"; 3],
         "one warning for each kind whose CEL is not compiled"
     );
 }
@@ -110,7 +112,8 @@ fn what_the_server_accepts_is_not_faulted() {
 
 #[test]
 fn what_the_server_refuses_is_explained() {
-    let (cases, mut report) = (table("refused"), String::new());
+    let cases = table("refused");
+    let mut report = String::new();
     for (case, errors) in cases.iter().zip(errors_of(&cases)) {
         assert!(!errors.is_empty(), "{} passes", case.title);
         report += &format!("{}\n    {}\n", case.title, errors.join("\n    "));

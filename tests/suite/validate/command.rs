@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{described, problems};
-use crate::support::{Scratch, dryrig};
+use super::report::{assert_none, assert_only, problems, summaries};
+use crate::support::{Scratch, dryrig, repository};
 
 const MISTAKES: &str = "fixtures/validate/mistakes.yaml";
 const CRDS: &str = "fixtures/validate/valid/custom.yaml";
@@ -24,7 +24,7 @@ fn json_has_every_key() {
     assert_eq!(report["version"], 1);
     let first = json!({
         "severity": "error", "kind": "Deployment", "namespace": null, "name": "web", "path": "spec.replcias",
-        "message": "unknown field", "help": "did you mean `replicas`?", "file": MISTAKES, "line": 6,
+        "code": "unknown-field", "message": "unknown field", "help": "did you mean `replicas`?", "file": MISTAKES, "line": 6,
     });
     assert_eq!(report["problems"][0], first);
 }
@@ -32,8 +32,7 @@ fn json_has_every_key() {
 #[test]
 fn annotations_name_the_line_and_stay_on_one() {
     let run = dryrig(&["validate", MISTAKES, "-o", "github"], "").exits(1);
-    let first =
-        "title=dryrig::Deployment web: spec.replcias: unknown field%0Adid you mean `replicas`?";
+    let first = "title=dryrig::Deployment web: spec.replcias: unknown field [unknown-field]%0Adid you mean `replicas`?";
     assert_eq!(
         run.stdout.lines().next().unwrap(),
         format!("::error file={MISTAKES},line=6,col=3,{first}")
@@ -77,31 +76,62 @@ fn a_secrets_values_are_never_shown() {
     }
 }
 
+fn negative_budget(version: &str) -> String {
+    format!(
+        "{{apiVersion: policy/{version}, kind: PodDisruptionBudget, metadata: {{name: a}}, spec: {{minAvailable: -1}}}}"
+    )
+}
+
 #[test]
 fn the_target_decides_which_apis_exist() {
-    let budget = |version| {
-        format!(
-            "{{apiVersion: policy/{version}, kind: PodDisruptionBudget, metadata: {{name: a}}, spec: {{minAvailable: -1}}}}"
-        )
-    };
-    let removed = "error at apiVersion: policy/v1beta1 PodDisruptionBudget was removed in Kubernetes 1.25 \
-                   (`dryrig upgrade` converts it to policy/v1)";
-    assert_eq!(described(&[], &budget("v1beta1")), [removed]);
-    let early = "error at apiVersion: policy/v1 PodDisruptionBudget needs Kubernetes 1.21, and the target is 1.20 \
-                 (1.20 serves policy/v1beta1)";
-    assert_eq!(
-        described(&["--kube-version", "1.20"], &budget("v1")),
-        [early]
+    const OLD_TARGET: &[&str] = &["--kube-version", "1.20"];
+
+    let removed = problems(&[], &negative_budget("v1beta1"));
+    assert_only(
+        &removed,
+        "error removed-api at apiVersion",
+        &["1.25", "`dryrig upgrade`", "policy/v1)"],
     );
-    let negative = "error at spec.minAvailable: must not be negative";
-    assert_eq!(
-        described(&["--kube-version", "1.20"], &budget("v1beta1")),
-        [negative]
+
+    let early = problems(OLD_TARGET, &negative_budget("v1"));
+    assert_only(
+        &early,
+        "error api-too-new at apiVersion",
+        &["1.21", "1.20", "policy/v1beta1"],
     );
+
+    let served = problems(OLD_TARGET, &negative_budget("v1beta1"));
+    assert_only(&served, "error out-of-range at spec.minAvailable", &[]);
+
     let policy = "{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: a}}";
-    let unchecked =
-        "warning at : dryrig has no schema for policy/v1beta1, so only metadata was checked";
-    assert_eq!(described(&["--kube-version", "1.20"], policy), [unchecked]);
+    assert_only(
+        &problems(OLD_TARGET, policy),
+        "warning unchecked-old-api",
+        &["policy/v1beta1"],
+    );
+}
+
+#[test]
+fn a_kind_in_its_former_group_is_held_to_its_rules() {
+    let policy = "{apiVersion: extensions/v1beta1, kind: NetworkPolicy, metadata: {name: a},
+        spec: {podSelector: {}, ingress: [{ports: [{port: 70000}]}]}}";
+    let found = problems(&["--kube-version", "1.15"], policy);
+    assert_only(
+        &found,
+        "error out-of-range at spec.ingress[0].ports[0].port",
+        &["65535"],
+    );
+}
+
+#[test]
+fn a_node_port_outside_the_default_range_is_a_warning() {
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: a},
+        spec: {type: NodePort, ports: [{port: 80, nodePort: 8080}]}}";
+    assert_only(
+        &problems(&[], service),
+        "warning unusual-node-port at spec.ports[0].nodePort",
+        &["30000"],
+    );
 }
 
 #[test]
@@ -132,12 +162,10 @@ fn what_may_be_new_in_a_later_release_is_a_warning() {
 #[test]
 fn a_pruned_field_is_a_warning_unless_strict() {
     let backup = BACKUP.replace("target:", "copys: 1, target:");
-    let pruned = "at spec.copys: unknown field, which the server would prune";
-    assert!(described(&["--crds", CRDS], &backup)[0].starts_with(&format!("warning {pruned}")));
-    assert!(
-        described(&["--live", CRDS, "--strict"], &backup)[0]
-            .starts_with(&format!("error {pruned}"))
-    );
+    let lenient = problems(&["--crds", CRDS], &backup);
+    assert_eq!(summaries(&lenient), ["warning pruned-field at spec.copys"]);
+    let strict = problems(&["--live", CRDS, "--strict"], &backup);
+    assert_eq!(summaries(&strict), ["error pruned-field at spec.copys"]);
 }
 
 #[test]
@@ -146,27 +174,30 @@ fn what_was_not_checked_is_said_once_for_each_kind() {
         "---\n{BACKUP}\n---\n{}",
         BACKUP.replace("name: a", "name: b")
     );
-    let no_crd = "warning at : no CRD for example.com/v1 Backup, so only metadata was checked \
-                  (here and in 1 more of this kind) (pass its CRD with --crds)";
-    assert_eq!(described(&[], &two), [no_crd]);
+    assert_only(
+        &problems(&[], &two),
+        "warning unchecked-without-crd",
+        &["example.com/v1 Backup", "1 more", "--crds"],
+    );
+}
 
+#[test]
+fn a_cel_rule_is_mentioned_only_where_it_would_run() {
+    let without_cel = std::fs::read_to_string(repository(CRDS)).unwrap();
+    let with_cel = without_cel.replace(
+        "maximum: 10,",
+        "x-kubernetes-validations: [{rule: self > 1}],",
+    );
     let scratch = Scratch::new();
-    let crds = std::fs::read_to_string(crate::support::repository(CRDS)).unwrap();
-    let crds = scratch.write(
-        "crds.yaml",
-        crds.replace(
-            "maximum: 10,",
-            "x-kubernetes-validations: [{rule: self > 1}],",
-        ),
-    );
-    assert!(
-        described(&["--crds", &crds], BACKUP).is_empty(),
-        "the rule is on a field that is not set"
-    );
+    let crds = scratch.write("crds.yaml", with_cel);
+
+    // The rule is on `copies`, which this one does not set.
+    assert_none(&problems(&["--crds", &crds], BACKUP));
     let with_copies = BACKUP.replace("target:", "copies: 1, target:");
-    assert_eq!(
-        described(&["--crds", &crds], &with_copies),
-        ["warning at : the CEL rules of its CRD were not run"]
+    assert_only(
+        &problems(&["--crds", &crds], &with_copies),
+        "warning unchecked-cel-rules",
+        &[],
     );
 }
 
@@ -174,9 +205,12 @@ fn what_was_not_checked_is_said_once_for_each_kind() {
 fn duplicates_are_found_once_the_namespace_is_known() {
     let maps = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
 ---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}";
-    assert!(described(&["-n", "other"], maps).is_empty());
-    let twice = "error at metadata.name: this object is defined twice; the first is at <stdin>:2";
-    assert_eq!(described(&["-n", "shop"], maps), [twice]);
+    assert_none(&problems(&["-n", "other"], maps));
+    assert_only(
+        &problems(&["-n", "shop"], maps),
+        "error duplicate-object at metadata.name",
+        &["<stdin>:2"],
+    );
 }
 
 #[test]
@@ -188,7 +222,7 @@ spec:
   kubeVersion: '1.20'
   resources: [{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvailable: 1}}]
 ";
-    assert_eq!(described(&[], config), [""; 0]);
+    assert_none(&problems(&[], config));
 }
 
 #[test]
@@ -205,27 +239,19 @@ spec:
       ports: [{containerPort: 70000}]
 ";
     let found = problems(&[], config);
-    assert_eq!(
-        (&found[0]["kind"], &found[0]["line"]),
-        (&json!("Deployment"), &json!(10)),
-        "{found:?}"
-    );
-    dryrig(
-        &["render", &Scratch::new().write("dryrig.yaml", config)],
-        "",
-    )
-    .refuses(&["dryrig.yaml:10", "from 1 to 65535"]);
+    assert_eq!(found[0]["kind"], "Deployment", "{found:?}");
+    assert_eq!(found[0]["line"], 10, "{found:?}");
+
+    let scratch = Scratch::new();
+    let file = scratch.write("dryrig.yaml", config);
+    dryrig(&["render", &file], "").refuses(&["dryrig.yaml:10", "[out-of-range]"]);
 }
 
 #[test]
 fn the_items_of_a_secret_list_are_secrets_too() {
     let item = "- metadata: {name: db}\n  data: {token: hunter2!}\n";
-    let report = dryrig(
-        &["validate"],
-        format!("apiVersion: v1\nitems:\n{item}kind: SecretList\n"),
-    )
-    .exits(1)
-    .stdout;
+    let list = format!("apiVersion: v1\nitems:\n{item}kind: SecretList\n");
+    let report = dryrig(&["validate"], list).exits(1).stdout;
     assert!(
         report.contains("token: ***") && !report.contains("hunter2"),
         "{report}"
