@@ -238,13 +238,6 @@ impl<'a> Node<'a> {
         self.fail_as(codes::INVALID_VALUE, message);
     }
 
-    pub fn fail_if(&self, is_wrong: bool, message: &str) -> &Self {
-        if is_wrong {
-            self.fail(message);
-        }
-        self
-    }
-
     pub fn required(&self) -> &Self {
         if !self.is_set() {
             self.fail_as(codes::MISSING_FIELD, "is required");
