@@ -193,6 +193,15 @@ impl Contents {
         !has_trailing_space && self.is_printable(text)
     }
 
+    /// Whether a colon would end a key, or a hash would start a comment. The text must not start with a hash.
+    fn has_key_or_comment(self, bytes: &[u8]) -> bool {
+        let is_syntax = |at: usize| match bytes[at] {
+            b'#' => bytes[at - 1] == b' ',
+            _ => bytes.get(at + 1).is_none_or(|next| *next == b' '),
+        };
+        self.has(Self::COLON | Self::HASH) && memchr2_iter(b':', b'#', bytes).any(is_syntax)
+    }
+
     fn fits_plain(self, text: &str) -> bool {
         let bytes = text.as_bytes();
         let starts_safely = match bytes {
@@ -204,21 +213,13 @@ impl Contents {
             && !self.has(Self::LINE_FEED)
             && !is_reserved_word(text)
             && !text.ends_with(char::is_whitespace)
-            && !(self.has(Self::COLON | Self::HASH) && has_key_or_comment(bytes))
+            && !self.has_key_or_comment(bytes)
             && self.is_printable(text)
     }
 }
 
 fn is_reserved_word(text: &str) -> bool {
     text.len() <= 5 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
-}
-
-/// Whether a colon would end a key, or a hash would start a comment. The text must not start with a hash.
-fn has_key_or_comment(bytes: &[u8]) -> bool {
-    memchr2_iter(b':', b'#', bytes).any(|at| match bytes[at] {
-        b'#' => bytes[at - 1] == b' ',
-        _ => bytes.get(at + 1).is_none_or(|next| *next == b' '),
-    })
 }
 
 fn block(text: &str, indent: usize, out: &mut String) {

@@ -12,6 +12,9 @@ use crate::diagnostic::secrecy::{ValueForm, Written};
 use crate::limits;
 use crate::path::{FieldPath, Segment};
 
+/// A map with more entries than this gets an index, since a message about each would otherwise take quadratic time.
+const MOST_UNINDEXED: usize = 16;
+
 /// One value as it is written.
 #[derive(Debug, Default)]
 pub struct OutlineNode {
@@ -31,7 +34,7 @@ pub enum NodeContent {
     Map {
         /// In the order of the text, repeated keys included.
         entries: Vec<OutlineEntry>,
-        /// For each key, the last entry that has it.
+        /// For each key, the last entry that has it. A small map leaves this empty.
         positions: HashMap<String, usize>,
     },
 }
@@ -94,7 +97,12 @@ impl OutlineNode {
         let NodeContent::Map { entries, positions } = &self.content else {
             return None;
         };
-        entries.get(*positions.get(segment.as_key()?)?)
+        let key = segment.as_key()?;
+        if positions.is_empty() {
+            entries.iter().rfind(|entry| entry.key == key)
+        } else {
+            entries.get(*positions.get(key)?)
+        }
     }
 
     fn item(&self, segment: &Segment) -> Option<&Self> {
@@ -198,10 +206,11 @@ fn read_map(events: &mut Events<'_>, depth: usize) -> Option<NodeContent> {
 }
 
 fn map_of(entries: Vec<OutlineEntry>) -> NodeContent {
-    let positions = entries
-        .iter()
-        .enumerate()
-        .map(|(position, entry)| (entry.key.clone(), position))
-        .collect();
+    let mut positions = HashMap::default();
+    if entries.len() > MOST_UNINDEXED {
+        for (position, entry) in entries.iter().enumerate() {
+            positions.insert(entry.key.clone(), position);
+        }
+    }
     NodeContent::Map { entries, positions }
 }

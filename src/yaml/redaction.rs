@@ -45,7 +45,8 @@ impl Redaction {
         if !survey.has_guarded_part {
             return Self::default();
         }
-        let withheld = Withheld::new(survey.hidden_texts, &survey.shown_texts);
+        let shown = survey.shown_texts.into_iter().collect();
+        let withheld = Withheld::new(survey.hidden_texts, &shown);
         Self {
             hidden: hidden_spans(text, &survey.tokens),
             withheld: (!withheld.is_empty()).then(|| Arc::new(withheld)),
@@ -82,7 +83,7 @@ struct Survey<'n> {
     secret_anchors: HashSet<&'n str>,
     /// In the order of the text.
     tokens: Vec<Token>,
-    shown_texts: HashSet<&'n str>,
+    shown_texts: Vec<&'n str>,
     hidden_texts: Vec<&'n str>,
     hidden_aliases: HashSet<&'n str>,
     has_guarded_part: bool,
@@ -145,7 +146,7 @@ impl<'n> Survey<'n> {
 
     fn add(&mut self, span: &Range<usize>, text: &'n str, is_shown: bool) {
         if is_shown {
-            self.shown_texts.insert(text);
+            self.shown_texts.push(text);
         } else {
             self.hidden_texts.push(text);
         }

@@ -133,3 +133,17 @@ fn an_error_quotes_its_line_but_never_a_secret() {
         );
     }
 }
+
+#[test]
+fn a_field_is_found_in_a_map_of_any_size() {
+    for count in [1, 40] {
+        let entries: String = (0..count)
+            .map(|number| format!("  k{number}: a\n"))
+            .collect();
+        let manifest = format!("{CONFIG_MAP}data:\n{entries}  k0: 1\n");
+        let report = dryrig(&["validate", "-o", "json"], manifest)
+            .exits(1)
+            .json();
+        assert_eq!(report["problems"][0]["line"], 6 + count);
+    }
+}
