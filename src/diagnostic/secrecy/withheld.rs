@@ -12,8 +12,6 @@ use crate::path::{FieldPath, Segment};
 pub const HIDDEN: &str = "***";
 /// A shorter word with no quotes around it is more likely the message's own.
 const SHORTEST_BARE_WORD: usize = 6;
-/// A longer text is recognised only in quotes.
-const MOST_WORDS: usize = 8;
 /// What a message may put next to a text that it repeats.
 const PUNCTUATION: [char; 6] = ['(', ')', ',', ':', ';', '.'];
 /// Trying every pair of quotes takes quadratic time, so a message with more of them is cut short.
@@ -22,6 +20,8 @@ const MOST_QUOTES: usize = 200;
 #[derive(Default, PartialEq, Eq)]
 pub struct Withheld {
     texts: HashSet<String>,
+    /// Those of the texts that have several words, longest first, since one may be part of another.
+    phrases: Vec<String>,
 }
 
 impl fmt::Debug for Withheld {
@@ -46,7 +46,12 @@ impl Withheld {
                 texts.insert(unquoted(&Value::from(text).to_string()));
             }
         }
-        Self { texts }
+        let is_phrase = |text: &&String| {
+            text.len() >= SHORTEST_BARE_WORD && text.trim().contains(char::is_whitespace)
+        };
+        let mut phrases: Vec<String> = texts.iter().filter(is_phrase).cloned().collect();
+        phrases.sort_by(|one, other| other.len().cmp(&one.len()).then_with(|| one.cmp(other)));
+        Self { texts, phrases }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,18 +105,12 @@ impl Withheld {
         None
     }
 
-    /// A value that a slip has joined to the next line has several words, and may be repeated with no quotes.
+    /// A text of several words is hardly the message's own, so it is removed wherever it stands.
     fn remove_phrases(&self, text: &mut String) {
-        let words: Vec<&str> = text.split(' ').collect();
-        let phrases = (2..=MOST_WORDS)
-            .rev()
-            .flat_map(|length| words.windows(length));
-        let secrets: Vec<String> = phrases
-            .map(|phrase| phrase.join(" ").trim_end_matches(PUNCTUATION).to_owned())
-            .filter(|phrase| phrase.contains(' ') && self.texts.contains(phrase))
-            .collect();
-        for secret in secrets {
-            *text = text.replace(&secret, HIDDEN);
+        for phrase in &self.phrases {
+            if text.contains(phrase) {
+                *text = text.replace(phrase, HIDDEN);
+            }
         }
     }
 

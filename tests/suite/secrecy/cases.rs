@@ -88,6 +88,9 @@ fn slips_in_an_app() {
         "  secrets: [{name: a, key: k=Canary}]".to_owned(),
         "  secrets: [{name: a, key: k, env: Canary0123456789abcdef}]".to_owned(),
         "  secrets: {a: Canary}".to_owned(),
+        format!(
+            "{WORKLOAD}  transforms: {{patches: [{{path: \"stringData:\\n  a: Canary\\n\"}}]}}"
+        ),
         "  juju: {version: 1, agentConf: Canary, operatorinfo: Canary}".to_owned(),
         "  resources: [{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: Canary}}]"
             .to_owned(),
