@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::matching::{Inventory, is_hook};
+use super::matching::Inventory;
 use super::previous::is_release_record;
 use super::{Comparison, Entry, State};
+use crate::ecosystem::{protections, system};
 use crate::object::{Identity, Object, ValueExt};
 
 pub fn find<'o>(
@@ -51,16 +52,15 @@ pub fn find<'o>(
                 .or_else(|| home_of(object))
                 .is_none_or(|namespace| namespaces.contains(namespace))
             && !inherits_labels(identity, inventory, &claims)
-            && !is_hook(object)
+            && !protections::is_transient_hook(object)
             && !is_release_record(object)
     };
     let is_extra = |(identity, object): &&(Identity, &Object)| {
         !desired.contains(identity)
             && (inventory.previous(identity).is_some() || is_selected(identity, object))
             && !is_owned(object)
-            && !object
-                .annotation("argocd.argoproj.io/compare-options")
-                .is_some_and(|options| options.contains("IgnoreExtraneous"))
+            && !protections::may_be_extraneous(object)
+            && !system::is_kubernetes_own(object)
             && !comparison
                 .ignored
                 .iter()

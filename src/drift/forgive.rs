@@ -7,6 +7,7 @@ use super::matching::Inventory;
 use super::owners::manager_names;
 use super::restore::keep_live;
 use super::{Comparison, Mode};
+use crate::ecosystem::stamps;
 use crate::kube::duration::nanoseconds;
 use crate::kube::quantity::Quantity;
 use crate::merge::paired;
@@ -14,25 +15,6 @@ use crate::object::{Identity, Object, ValueExt};
 use crate::schema::{Resource, Scalar, Shape, pods};
 use crate::select::pattern::Pattern;
 
-/// Labels and annotations that deployers add as they install.
-const ADDED_LABELS: &[&str] = &[
-    "app.kubernetes.io/managed-by",
-    "app.kubernetes.io/instance",
-    "argocd.argoproj.io/instance",
-    "kustomize.toolkit.fluxcd.io/name",
-    "kustomize.toolkit.fluxcd.io/namespace",
-    "helm.toolkit.fluxcd.io/name",
-    "helm.toolkit.fluxcd.io/namespace",
-    "applyset.kubernetes.io/part-of",
-];
-const ADDED_ANNOTATIONS: &[&str] = &[
-    "meta.helm.sh/release-name",
-    "meta.helm.sh/release-namespace",
-    "argocd.argoproj.io/tracking-id",
-    "argocd.argoproj.io/installation-id",
-    "kubernetes.io/change-cause",
-];
-const RESTART_STAMP: &str = "kubectl.kubernetes.io/restartedAt";
 /// (kind, pointer) of the CA bundles that injectors fill in.
 const CA_BUNDLES: &[(&str, &str)] = &[
     (
@@ -56,11 +38,6 @@ const AUTOSCALERS: &[(&str, &str, &str)] = &[
     ("autoscaling", "HorizontalPodAutoscaler", ""),
     ("keda.sh", "ScaledObject", "Deployment"),
 ];
-
-/// Whether deployers add the label or annotation with this key as they install.
-pub fn is_deployer_stamp(key: &str) -> bool {
-    ADDED_LABELS.contains(&key) || ADDED_ANNOTATIONS.contains(&key)
-}
 
 pub struct Leniency {
     /// The workloads whose replicas an autoscaler sets, by namespace, kind and name.
@@ -90,12 +67,6 @@ impl Leniency {
         }
     }
 
-    /// Flux's switch for one object.
-    pub fn is_exempt(desired: &Object) -> bool {
-        let key = "helm.toolkit.fluxcd.io/driftDetection";
-        desired.label(key).or(desired.annotation(key)) == Some("disabled")
-    }
-
     /// Puts the live value back wherever it is not the manifest's business.
     pub fn forgive(
         &self,
@@ -118,8 +89,8 @@ impl Leniency {
             }
             _ => true,
         };
-        let labels = ADDED_LABELS.iter().filter(is_stamp);
-        let annotations = ADDED_ANNOTATIONS
+        let labels = stamps::LABELS.iter().filter(is_stamp);
+        let annotations = stamps::ANNOTATIONS
             .iter()
             .filter(|key| desired.annotation(key).is_none());
         let mut patterns: Vec<Pattern> = labels
@@ -130,14 +101,14 @@ impl Leniency {
             && desired
                 .body()
                 .at(workload.template)
-                .at("metadata.annotations")[RESTART_STAMP]
+                .at("metadata.annotations")[stamps::RESTARTED_AT]
                 .is_null()
         {
             patterns.push(
                 Pattern::of(workload.template)
                     .key("metadata")
                     .key("annotations")
-                    .key(RESTART_STAMP),
+                    .key(stamps::RESTARTED_AT),
             );
         }
         if self.scaled.contains(&(

@@ -116,11 +116,7 @@ const IMMUTABLE: &[(&str, &[&str], When)] = &[
     ("PersistentVolumeClaim", &["spec"], Always),
     (
         "Pod",
-        &[
-            "spec.containers.*.image",
-            "spec.initContainers.*.image",
-            "spec.schedulingGates",
-        ],
+        &["spec.containers.*.image", "spec.initContainers.*.image"],
         Never,
     ),
     (
@@ -129,6 +125,7 @@ const IMMUTABLE: &[(&str, &[&str], When)] = &[
         NeverIf(deadline_shrinks),
     ),
     ("Pod", &["spec.tolerations"], NeverIf(keeps_tolerations)),
+    ("Pod", &["spec.schedulingGates"], NeverIf(only_lifts_gates)),
     ("Pod", &["spec"], Always),
     ("PriorityClass", &["value", "preemptionPolicy"], Always),
     ("ReplicaSet", &["spec.selector"], Always),
@@ -236,6 +233,16 @@ fn deadline_shrinks(update: Update<'_>) -> bool {
             .unwrap_or(i64::MAX)
     };
     seconds(update.predicted) <= seconds(update.live)
+}
+
+fn only_lifts_gates(update: Update<'_>) -> bool {
+    let before = update.live.at("spec.schedulingGates").items();
+    update
+        .predicted
+        .at("spec.schedulingGates")
+        .items()
+        .iter()
+        .all(|gate| before.contains(gate))
 }
 
 fn keeps_tolerations(update: Update<'_>) -> bool {

@@ -194,10 +194,3 @@ fn assumed_namespace<'o>(
         _ => Ok("default"),
     }
 }
-
-/// Hooks are run and then usually deleted, so a dump need not hold them.
-pub fn is_hook(object: &Object) -> bool {
-    ["helm.sh/hook", "argocd.argoproj.io/hook"]
-        .iter()
-        .any(|key| object.annotation(key).is_some())
-}

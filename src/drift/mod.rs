@@ -22,16 +22,17 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 pub use compare::{Change, ChangeKind, compare_values};
-pub use forgive::is_deployer_stamp;
 pub use ignore::{Rule, Settings};
 pub use mask::is_public;
 pub use owners::Evidence;
-pub use predict::{LAST_APPLIED, Prediction, content_of, wanted_content};
+pub use predict::{Prediction, content_of, wanted_content};
 pub use previous::read_previous;
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use crate::ecosystem::protections;
 use crate::kube::selector::Selector;
 use crate::object::{self, Identity, Object, ValueExt};
+use crate::path::FieldPath;
 use crate::schema::{Catalog, Resource};
 use matching::Inventory;
 use predict::Predictor;
@@ -141,6 +142,16 @@ impl<'o> Entry<'o> {
         self.changes.iter().any(|change| change.immutable)
     }
 
+    /// False if an ignore rule or a marker exempts it, or if one of its two sides is missing.
+    pub fn was_compared(&self) -> bool {
+        self.evidence.is_some()
+    }
+
+    pub fn is_being_deleted(&self) -> bool {
+        self.live
+            .is_some_and(|live| live.body().at("metadata.deletionTimestamp").is_string())
+    }
+
     /// The live object's `resourceVersion`, if the dump has it.
     pub fn resource_version(&self) -> Option<&Value> {
         self.live?.body()["metadata"]
@@ -161,6 +172,38 @@ impl Drift<'_> {
         self.catalog
             .resource(&entry.api_version, &entry.identity.kind)
             .unwrap_or_else(Resource::schemaless)
+    }
+
+    pub fn identity_of(&self, live: &Object) -> Identity {
+        self.catalog.identity(live, None)
+    }
+
+    /// The fields that the server would refuse to change back once an entry's change has been made.
+    pub fn refused_in_reverse(&self, entry: &Entry<'_>) -> Vec<FieldPath> {
+        let (Some(live), Some(prediction)) = (entry.live, &entry.prediction) else {
+            return Vec::new();
+        };
+        let mut changed = prediction.predicted.clone();
+        changed["status"] = live.body()["status"].clone();
+        // By then a volume has grown to the size that its claim asks for.
+        let request = changed.at("spec.resources.requests.storage").clone();
+        if let Some(capacity) = changed.at_mut("status.capacity.storage") {
+            *capacity = request;
+        }
+        let changed = Object::new(changed, live.origin().clone());
+        let resource = self.resource_of(entry);
+        let mut earlier = prediction.live.clone();
+        crate::schema::stored_form(&mut earlier, resource);
+        let mut changes = compare_values(&prediction.predicted, &earlier, resource.shape);
+        immutable::mark(
+            &mut changes,
+            &changed,
+            &prediction.predicted,
+            &earlier,
+            &self.catalog,
+        );
+        changes.retain(|change| change.immutable);
+        changes.into_iter().map(|change| change.path).collect()
     }
 
     /// Hides the values of Secrets from every view of this result.
@@ -192,7 +235,7 @@ pub fn diff<'o>(
             .iter()
             .cloned()
             .zip(desired)
-            .filter(|(_, object)| !matching::is_hook(object)),
+            .filter(|(_, object)| !protections::is_transient_hook(object)),
     );
     diagnostics.extend(repeats);
     diagnostics.check()?;

@@ -2,49 +2,13 @@
 
 use serde_json::Value;
 
-use super::predict::LAST_APPLIED;
 use super::{Comparison, Mode};
+use crate::ecosystem::kubectl::LAST_APPLIED;
+use crate::ecosystem::managers;
 use crate::merge::{FieldSet, Layout, Ownership, item_key};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::Shape;
-
-const CLIENT_SIDE: &str = "kubectl-client-side-apply";
-
-/// Managers that install manifests. A name that ends in `*` is a prefix.
-const DEPLOYERS: &[&str] = &[
-    "dryrig",
-    "dryrig-plan",
-    "helm",
-    "helm-controller",
-    "helm-operator",
-    "kustomize-controller",
-    "argocd-controller",
-    "argocd-application-controller",
-    CLIENT_SIDE,
-    "kubectl-create",
-    "kubectl-last-applied",
-    "kapp",
-    "tanka",
-    "timoni",
-    "Terraform",
-    "terraform-provider-helm*",
-    "pulumi-kubernetes*",
-    "configsync.gke.io",
-];
-
-/// Managers that act for a person at a keyboard.
-const PEOPLE: &[&str] = &[
-    "kubectl*",
-    "oc",
-    "k9s",
-    "dashboard*",
-    "headlamp*",
-    "Mozilla",
-    "node-fetch",
-    "argocd-server",
-    "GoogleCloudConsole",
-];
 
 /// What showed which fields the deployer sent before, and so which it has stopped sending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,22 +63,14 @@ pub fn manager_names(live: &Object) -> impl Iterator<Item = &str> {
     entries(live).iter().map(|entry| entry["manager"].text())
 }
 
-fn is_among(name: &str, known: &[&str]) -> bool {
-    known.iter().any(|known| {
-        known
-            .strip_suffix('*')
-            .map_or(*known == name, |prefix| name.starts_with(prefix))
-    })
-}
-
 fn role_of(entry: &Value, applies: bool, comparison: Comparison<'_>) -> Role {
     let (name, subresource) = (entry["manager"].text(), entry["subresource"].text());
     let is_named = comparison.field_manager.map_or_else(
-        || is_among(name, DEPLOYERS) || (name == "kubectl" && applies),
+        || managers::is_deployer(name) || (name == "kubectl" && applies),
         |wanted| wanted == name,
     );
     // `kubectl apply --server-side` first takes over what `kubectl apply` owned.
-    let is_taken_over = name == CLIENT_SIDE
+    let is_taken_over = name == managers::CLIENT_SIDE_APPLY
         && comparison
             .field_manager
             .is_none_or(|wanted| wanted == "kubectl");
@@ -122,7 +78,7 @@ fn role_of(entry: &Value, applies: bool, comparison: Comparison<'_>) -> Role {
         && (is_taken_over || (is_named && (applies || comparison.mode == Mode::Drift)))
     {
         Role::Deployer
-    } else if subresource != "status" && is_among(name, PEOPLE) {
+    } else if subresource != "status" && managers::is_person(name) {
         Role::Person
     } else {
         Role::Controller
@@ -173,7 +129,7 @@ impl<'o> Owners<'o> {
             .collect();
         let superseded: fn(&Manager<'_>) -> bool = match (previous, last_applied) {
             (Some(_), _) => |manager| manager.role == Role::Deployer && !manager.applies,
-            (None, Some(_)) => |manager| manager.name == CLIENT_SIDE,
+            (None, Some(_)) => |manager| manager.name == managers::CLIENT_SIDE_APPLY,
             (None, None) => |_| false,
         };
         Self {

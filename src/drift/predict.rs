@@ -6,16 +6,16 @@ use serde_json::Value;
 
 use super::compare::{ChangeKind, compare_values};
 use super::forgive::Leniency;
-use super::matching::{Inventory, is_hook};
+use super::matching::Inventory;
 use super::owners::Owners;
 use super::{Comparison, Entry, Mode, State, immutable, leftovers, unions, update};
+use crate::ecosystem::kubectl::LAST_APPLIED;
+use crate::ecosystem::protections;
 use crate::kube::KubeVersion;
 use crate::merge;
 use crate::object::{Identity, Map, Object, ValueExt, lookup, same};
 use crate::schema::{Catalog, Resource, stored_form};
 use crate::upgrade;
-
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The server sets these whatever a manifest says. The namespace is part of the identity, and so already matched.
 const SERVER_METADATA: [&str; 9] = [
@@ -77,11 +77,15 @@ impl<'o, 'c> Predictor<'o, 'c> {
             live,
             ..Entry::new(identity, State::InSync, desired)
         };
+        if is_lenient
+            && let Some(marker) =
+                live.and_then(|live| protections::against_comparison(desired, live))
+        {
+            return entry.noting(format!("it is exempt from drift detection by its {marker}"));
+        }
         match live {
-            _ if is_ignored || (is_lenient && live.is_some() && Leniency::is_exempt(desired)) => {
-                entry.noting("it is exempt from drift detection")
-            }
-            None if is_lenient && is_hook(desired) => {
+            _ if is_ignored => entry.noting("it is exempt from drift detection"),
+            None if is_lenient && protections::is_transient_hook(desired) => {
                 entry.noting("it is a hook, which need not stay in the cluster")
             }
             None if desired.name().is_empty() => Entry {
@@ -89,10 +93,18 @@ impl<'o, 'c> Predictor<'o, 'c> {
                 ..entry
             }
             .noting("it has no name, so it cannot be found in a dump"),
-            None => Entry {
-                state: State::Missing,
-                ..entry
-            },
+            None => {
+                let missing = Entry {
+                    state: State::Missing,
+                    ..entry
+                };
+                match protections::against_creation(desired) {
+                    Some(marker) => {
+                        missing.noting(format!("Flux would not create it, for its {marker}"))
+                    }
+                    None => missing,
+                }
+            }
             Some(live) => match self.in_one_version(desired, live) {
                 Some((desired, converted)) => self.compare(entry, &desired, &converted),
                 None => Entry {

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::predict::LAST_APPLIED;
+use crate::ecosystem::kubectl::LAST_APPLIED;
 use crate::object::{Map, Object, ValueExt, lookup};
 
 /// (group, kind, parent, key) of the fields that an update cannot unset.

@@ -4,12 +4,11 @@
 
 use serde_json::Value;
 
+use super::pgroles;
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::pods::Target;
-
-pub const PGROLES_POLICY: GroupKind<'static> = GroupKind::new("pgroles.io", "PostgresPolicy");
 
 /// The fields of a pgroles policy's `spec.connection.params` that hold a Secret's `name` and `key`.
 const PGROLES_PARAMETERS: [&str; 6] = [
@@ -111,7 +110,7 @@ pub fn secrets_used(object: &Object) -> Vec<String> {
 
 /// The Secrets that something else must provide for this object.
 pub fn secrets_read(object: &Object) -> Vec<Input<'_>> {
-    if GroupKind::of(object) != PGROLES_POLICY {
+    if GroupKind::of(object) != pgroles::POLICY {
         return Vec::new();
     }
     let mut inputs = Vec::new();
@@ -202,7 +201,7 @@ fn azure_destinations(object: &Object) -> Vec<Destination<'_>> {
 
 /// Empty for any object but a pgroles policy.
 fn pgroles_roles(object: &Object) -> &[Value] {
-    if GroupKind::of(object) == PGROLES_POLICY {
+    if GroupKind::of(object) == pgroles::POLICY {
         object.body().at("spec.roles").items()
     } else {
         &[]

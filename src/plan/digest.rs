@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::Action;
-use crate::drift::{Entry, wanted_content};
+use super::steps::{Action, Step};
+use crate::drift::{Change, Drift, Entry, wanted_content};
 use crate::hex;
 use crate::object::ValueExt;
 use crate::schema::Resource;
@@ -13,34 +13,29 @@ const TAG: &str = "dryrig/plan-effects/v1";
 const PREFIX: &str = "sha256:";
 
 /// Leaves out the order of steps and of keys, `resourceVersion`, status, managers, gates and unchanged fields.
-pub fn of<'e>(steps: impl Iterator<Item = (Action, &'e Entry<'e>)>) -> String {
-    let mut effects: Vec<String> = steps
-        .map(|(action, entry)| canonical(effect(action, entry)))
-        .collect();
+pub fn of(steps: &[Step], drift: &Drift<'_>) -> String {
+    let mut effects = Vec::new();
+    for step in steps {
+        effects.push(effect_text(step.action, &drift.entries[step.entry]));
+    }
     effects.sort();
     let hash = Sha256::digest(format!("{TAG}\n{}", effects.join("\n")));
     format!("{PREFIX}{}", hex::encode(&hash))
 }
 
-fn effect(action: Action, entry: &Entry<'_>) -> Value {
+fn effect_text(action: Action, entry: &Entry<'_>) -> String {
     let identity = &entry.identity;
     // A recreated object, or its namesake in another cluster, is another target.
     let uid = entry.live.map(|live| live.body().at("metadata.uid"));
-    let change = |change: &crate::drift::Change| {
-        let side = |value: &Option<Value>| Value::from_iter(value.clone());
-        canonical(json!([
-            change.path.to_string(),
-            side(&change.live),
-            side(&change.desired)
-        ]))
-    };
-    let mut changes: Vec<String> = entry.changes.iter().map(change).collect();
+    let mut changes: Vec<String> = entry.changes.iter().map(change_text).collect();
     changes.sort();
-    let created = entry
-        .desired
-        .filter(|_| matches!(action, Action::Create | Action::Replace));
-    let content = created.map(|object| wanted_content(object, Resource::schemaless()));
-    json!([
+    let created = match (action, entry.desired) {
+        (Action::Create | Action::Replace, Some(desired)) => {
+            Some(wanted_content(desired, Resource::schemaless()))
+        }
+        _ => None,
+    };
+    canonical(json!([
         action.word(),
         identity.group,
         identity.kind,
@@ -48,8 +43,17 @@ fn effect(action: Action, entry: &Entry<'_>) -> Value {
         identity.name,
         uid,
         changes,
-        content
-    ])
+        created
+    ]))
+}
+
+/// Each side is a list of no value or one, so that an absent field differs from a null.
+fn change_text(change: &Change) -> String {
+    canonical(json!([
+        change.path.to_string(),
+        change.live.as_slice(),
+        change.desired.as_slice()
+    ]))
 }
 
 fn canonical(mut value: Value) -> String {
@@ -59,10 +63,8 @@ fn canonical(mut value: Value) -> String {
 
 /// A digest as `plan` prints it; a mistyped one must not pass for a stale approval.
 pub fn parse_digest(text: &str) -> Result<String, String> {
-    let is_whole = text
-        .strip_prefix(PREFIX)
-        .is_some_and(|hex| hex.len() == 64 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
-    if is_whole {
+    let digits = text.strip_prefix(PREFIX).unwrap_or_default();
+    if digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         Ok(text.to_lowercase())
     } else {
         Err("expected `sha256:` and 64 hex digits, as `dryrig plan` prints them".into())

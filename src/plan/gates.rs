@@ -3,8 +3,11 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::Action;
-use crate::drift::Entry;
+use super::steps::Action;
+use crate::drift::{Drift, Entry};
+use crate::ecosystem::pgroles::{self, Conduct};
+use crate::ecosystem::{azure, operators};
+use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,345 +17,322 @@ enum Force {
     Warns,
 }
 
-/// A group that starts with `.` is a suffix, and `*` is anything.
-struct Gate {
-    group: &'static str,
-    kinds: &'static [&'static str],
-    force: Force,
-    finding: fn(&Subject<'_>) -> Option<String>,
+/// The objects that a gate looks at.
+#[derive(Clone, Copy)]
+enum Coverage {
+    Everything,
+    AzureResources,
+    Kinds(&'static [GroupKind<'static>]),
 }
 
-const AKS: &str = "containerservice.azure.com";
-const POOL: &str = "ManagedClustersAgentPool";
-const PGROLES: &str = "pgroles.io";
-const POLICY: &[&str] = &["PostgresPolicy"];
+struct Gate {
+    covers: Coverage,
+    force: Force,
+    finding: fn(&Gates<'_>, &Passage<'_>) -> Option<String>,
+}
+
+const POLICIES: Coverage = Coverage::Kinds(&[pgroles::POLICY]);
 
 const GATES: &[Gate] = &[
     Gate {
-        group: "*",
-        kinds: &["*"],
+        covers: Coverage::Everything,
         force: Force::Blocks,
         finding: being_deleted,
     },
     Gate {
-        group: "*",
-        kinds: &["*"],
+        covers: Coverage::Everything,
         force: Force::Blocks,
         finding: home_being_deleted,
     },
     Gate {
-        group: AKS,
-        kinds: &["ManagedCluster", POOL],
+        covers: Coverage::Kinds(&[azure::MANAGED_CLUSTER, azure::AGENT_POOL]),
         force: Force::Blocks,
         finding: provisioning,
     },
     Gate {
-        group: AKS,
-        kinds: &[POOL],
+        covers: Coverage::Kinds(&[azure::AGENT_POOL]),
         force: Force::Blocks,
         finding: cluster_provisioning,
     },
     Gate {
-        group: ".azure.com",
-        kinds: &["*"],
+        covers: Coverage::AzureResources,
         force: Force::Warns,
         finding: not_ready,
     },
     Gate {
-        group: ".azure.com",
-        kinds: &["*"],
+        covers: Coverage::AzureResources,
         force: Force::Warns,
         finding: not_reconciled,
     },
     Gate {
-        group: PGROLES,
-        kinds: POLICY,
+        covers: POLICIES,
         force: Force::Blocks,
         finding: policy_halted,
     },
     Gate {
-        group: PGROLES,
-        kinds: POLICY,
+        covers: POLICIES,
         force: Force::Blocks,
         finding: policy_awaiting_approval,
     },
     Gate {
-        group: PGROLES,
-        kinds: POLICY,
+        covers: POLICIES,
+        force: Force::Warns,
+        finding: candidate_awaiting_approval,
+    },
+    Gate {
+        covers: POLICIES,
         force: Force::Warns,
         finding: policy_needs_approval,
     },
 ];
 
-/// The live objects that gates look up.
-pub struct Cluster<'c> {
-    by_uid: HashMap<&'c str, &'c Object>,
-    /// Namespaces and managed clusters, by kind, namespace and name.
-    by_name: HashMap<(&'c str, Option<&'c str>, &'c str), &'c Object>,
-    dying_crds: Vec<&'c Object>,
-    /// pgroles plans that wait for a decision, by their policy's UID.
-    pending_plans: HashMap<&'c str, &'c Object>,
+/// The other objects that gates look up.
+#[derive(Default)]
+pub struct Gates<'o> {
+    live_namespaces: HashMap<&'o str, &'o Object>,
+    /// The desired Namespaces as they will be once the plan has run, which is before what is in them changes.
+    planned_namespaces: HashMap<&'o str, &'o Value>,
+    managed_clusters: Vec<&'o Object>,
+    dying_crds: Vec<&'o Object>,
+    undecided_plans: Vec<&'o Object>,
 }
 
-struct Subject<'s> {
-    entry: &'s Entry<'s>,
+/// One object on its way through the gates.
+struct Passage<'o> {
+    entry: &'o Entry<'o>,
     /// Null if the object is missing.
-    live: &'s Value,
+    live: &'o Value,
     /// What it will be once its step has run.
-    after: &'s Value,
+    after: &'o Value,
     action: Option<Action>,
-    cluster: &'s Cluster<'s>,
 }
 
-impl<'c> Cluster<'c> {
-    pub fn of(live: &'c [Object]) -> Self {
-        let uid = |object: &'c Object| {
-            object
-                .body()
-                .at("metadata.uid")
-                .as_str()
-                .filter(|uid| !uid.is_empty())
-        };
-        let named = live
-            .iter()
-            .filter(|object| object.is("", "Namespace") || object.is(AKS, "ManagedCluster"));
-        let plans = live.iter().filter(|object| {
-            object.is(PGROLES, "PostgresPolicyPlan") && is_undecided(object.body())
-        });
-        Self {
-            by_uid: live
-                .iter()
-                .filter_map(|object| Some((uid(object)?, object)))
-                .collect(),
-            by_name: named
-                .map(|object| ((object.kind(), object.namespace(), object.name()), object))
-                .collect(),
-            dying_crds: live
-                .iter()
-                .filter(|object| object.is_crd() && is_being_deleted(object))
-                .collect(),
-            pending_plans: plans
-                .flat_map(|plan| policy_uids(plan.body()).map(move |uid| (uid, plan)))
-                .collect(),
+#[derive(Default)]
+pub struct GateFindings {
+    pub blocking: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Coverage {
+    fn includes(self, kind: GroupKind<'_>) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::AzureResources => operators::is_azure(kind.group),
+            Self::Kinds(kinds) => kinds.contains(&kind),
         }
+    }
+}
+
+impl<'o> Gates<'o> {
+    pub fn new(live: &'o [Object], drift: &'o Drift<'_>) -> Self {
+        let mut gates = Self::default();
+        for object in live {
+            let kind = GroupKind::of(object);
+            if kind == GroupKind::core("Namespace") {
+                gates.live_namespaces.insert(object.name(), object);
+            } else if kind == azure::MANAGED_CLUSTER {
+                gates.managed_clusters.push(object);
+            } else if kind == pgroles::PLAN && pgroles::is_undecided(object.body()) {
+                gates.undecided_plans.push(object);
+            } else if object.is_crd() && deleted_since(object.body()).is_some() {
+                gates.dying_crds.push(object);
+            }
+        }
+        for entry in &drift.entries {
+            if entry
+                .desired
+                .is_some_and(|desired| desired.is("", "Namespace"))
+            {
+                gates
+                    .planned_namespaces
+                    .insert(&entry.identity.name, after_its_step(entry));
+            }
+        }
+        gates
     }
 
     /// What blocks this action on the object, and what only warns.
-    pub fn findings(
-        &self,
-        entry: &Entry<'_>,
-        action: Option<Action>,
-    ) -> (Vec<String>, Vec<String>) {
-        let live = entry.live.map_or(&Value::Null, Object::body);
-        let after = entry
-            .prediction
-            .as_ref()
-            .map(|prediction| &prediction.predicted)
-            .or(entry.desired.map(Object::body));
-        let subject = Subject {
+    pub fn findings(&self, entry: &Entry<'_>, action: Option<Action>) -> GateFindings {
+        let passage = Passage {
             entry,
-            live,
-            after: after.unwrap_or(live),
+            live: entry.live.map_or(&Value::Null, Object::body),
+            after: after_its_step(entry),
             action,
-            cluster: self,
         };
-        let (group, kind) = (entry.identity.group.as_str(), entry.identity.kind.as_str());
-        let applies = |gate: &&Gate| {
-            (gate.group == "*"
-                || gate.group == group
-                || (gate.group.starts_with('.') && group.ends_with(gate.group)))
-                && gate
-                    .kinds
-                    .iter()
-                    .any(|wanted| *wanted == "*" || *wanted == kind)
-        };
-        let (mut blocking, mut warnings) = (Vec::new(), Vec::new());
-        for gate in GATES.iter().filter(applies) {
-            let blocks = gate.force == Force::Blocks && action != Some(Action::Delete);
-            if blocks { &mut blocking } else { &mut warnings }.extend((gate.finding)(&subject));
+        let kind = GroupKind::of_identity(&entry.identity);
+        let mut findings = GateFindings::default();
+        for gate in GATES.iter().filter(|gate| gate.covers.includes(kind)) {
+            let Some(finding) = (gate.finding)(self, &passage) else {
+                continue;
+            };
+            if gate.force == Force::Blocks && action != Some(Action::Delete) {
+                findings.blocking.push(finding);
+            } else {
+                findings.warnings.push(finding);
+            }
         }
-        if action == Some(Action::Hold) && blocking.is_empty() {
-            blocking.push("its state is unknown".into());
+        if action == Some(Action::Hold) && findings.blocking.is_empty() {
+            findings.blocking.push("its state is unknown".into());
         }
-        (blocking, warnings)
+        findings
+    }
+
+    /// A plan that waits for a decision, and that stands in this relation to the live policy.
+    fn undecided_plan(
+        &self,
+        policy: &Value,
+        is_related: fn(&Value, &str) -> bool,
+    ) -> Option<&'o Object> {
+        let uid = policy
+            .at("metadata.uid")
+            .as_str()
+            .filter(|uid| !uid.is_empty())?;
+        self.undecided_plans
+            .iter()
+            .copied()
+            .find(|plan| is_related(plan.body(), uid))
     }
 }
 
-pub fn is_being_deleted(object: &Object) -> bool {
-    object.body().at("metadata.deletionTimestamp").is_string()
+fn after_its_step<'e>(entry: &'e Entry<'_>) -> &'e Value {
+    match &entry.prediction {
+        Some(prediction) => &prediction.predicted,
+        None => entry
+            .live
+            .or(entry.desired)
+            .map_or(&Value::Null, Object::body),
+    }
 }
 
-fn being_deleted(subject: &Subject<'_>) -> Option<String> {
-    let since = subject.live.at("metadata.deletionTimestamp").as_str()?;
-    let finalizers: Vec<&str> = subject
+fn deleted_since(object: &Value) -> Option<&str> {
+    object.at("metadata.deletionTimestamp").as_str()
+}
+
+fn being_deleted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let since = deleted_since(passage.live)?;
+    let mut finding = format!("it is being deleted (since {since})");
+    let finalizers: Vec<&str> = passage
         .live
         .at("metadata.finalizers")
         .items()
         .iter()
         .map(Value::text)
         .collect();
-    let waits = if finalizers.is_empty() {
-        String::new()
-    } else {
-        format!(", and waits for {}", finalizers.join(", "))
-    };
-    Some(format!("it is being deleted (since {since}){waits}"))
+    if !finalizers.is_empty() {
+        finding += &format!(", and waits for {}", finalizers.join(", "));
+    }
+    Some(finding)
 }
 
-fn home_being_deleted(Subject { entry, cluster, .. }: &Subject<'_>) -> Option<String> {
-    let identity = &entry.identity;
+fn home_being_deleted(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let identity = &passage.entry.identity;
     let namespace = identity
         .namespace
         .as_deref()
-        .and_then(|name| cluster.by_name.get(&("Namespace", None, name)));
-    let defines = |crd: &&&Object| {
-        crd.body().at("spec.group") == &identity.group
-            && crd.body().at("spec.names.kind") == &identity.kind
-    };
-    let home = namespace
-        .filter(|namespace| is_being_deleted(namespace))
-        .or(cluster.dying_crds.iter().find(defines))?;
+        .and_then(|name| gates.live_namespaces.get(name));
+    let dying_namespace = namespace.filter(|namespace| deleted_since(namespace.body()).is_some());
+    let dying_crd = gates.dying_crds.iter().find(|crd| {
+        let spec = &crd.body()["spec"];
+        spec["group"] == identity.group && spec.at("names.kind") == &identity.kind
+    });
+    let home = dying_namespace.or(dying_crd)?;
     Some(format!("its {} is being deleted", home.subject()))
 }
 
-/// Any state but these three means that Azure is still at work. `Failed` does not block.
-fn busy_state(resource: &Value) -> Option<&str> {
-    let state = resource.at("status.provisioningState").as_str()?;
-    (!matches!(
-        state.to_lowercase().as_str(),
-        "succeeded" | "failed" | "canceled"
+fn provisioning(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let state = azure::busy_state(passage.live)?;
+    Some(format!(
+        "its provisioning state is \"{state}\", in which Azure takes no changes"
     ))
-    .then_some(state)
 }
 
-fn provisioning(subject: &Subject<'_>) -> Option<String> {
-    busy_state(subject.live).map(|state| {
-        format!("its provisioning state is \"{state}\", in which Azure takes no changes")
-    })
-}
-
-fn cluster_provisioning(
-    Subject {
-        entry,
-        live,
-        after,
-        cluster,
-        ..
-    }: &Subject<'_>,
-) -> Option<String> {
-    let owners = live
-        .at("metadata.ownerReferences")
-        .items()
-        .iter()
-        .filter_map(|owner| cluster.by_uid.get(owner["uid"].text()));
-    let named = cluster.by_name.get(&(
-        "ManagedCluster",
-        entry.identity.namespace.as_deref(),
-        after.at("spec.owner.name").text(),
-    ));
-    let owner = owners
-        .chain(named)
-        .find(|owner| owner.is(AKS, "ManagedCluster"))?;
-    let state = busy_state(owner.body())?;
+fn cluster_provisioning(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let owners = passage.live.at("metadata.ownerReferences").items();
+    let by_uid = gates.managed_clusters.iter().find(|cluster| {
+        let uid = cluster.body().at("metadata.uid").text();
+        !uid.is_empty() && owners.iter().any(|owner| owner["uid"] == uid)
+    });
+    let by_name = gates.managed_clusters.iter().find(|cluster| {
+        cluster.namespace() == passage.entry.identity.namespace.as_deref()
+            && passage.after.at("spec.owner.name") == cluster.name()
+    });
+    let cluster = by_uid.or(by_name)?;
+    let state = azure::busy_state(cluster.body())?;
     Some(format!(
         "the provisioning state of its {} is \"{state}\", in which Azure takes no changes",
-        owner.subject()
+        cluster.subject()
     ))
 }
 
-/// The severity is the verdict; the reason only explains it.
-fn not_ready(Subject { live, .. }: &Subject<'_>) -> Option<String> {
-    let ready = live
-        .at("status.conditions")
-        .items()
-        .iter()
-        .find(|it| it["type"] == "Ready" && it["status"] == "False")?;
-    let verdict = match ready["severity"].text() {
-        "Error" => "fatal, and needs a person",
-        "Warning" => "retrying",
-        _ => "in progress",
+fn not_ready(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    azure::why_not_ready(passage.live)
+}
+
+fn not_reconciled(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    passage.action?;
+    let (policy, whose) = match azure::reconcile_policy(passage.after) {
+        Some(policy) => (policy, "its"),
+        None => {
+            let name = passage.entry.identity.namespace.as_deref()?;
+            let namespace = match gates.planned_namespaces.get(name) {
+                Some(planned) => planned,
+                None => gates.live_namespaces.get(name)?.body(),
+            };
+            (azure::reconcile_policy(namespace)?, "its Namespace's")
+        }
     };
-    let is_stale = ready["observedGeneration"]
-        .as_i64()
-        .zip(live.at("metadata.generation").as_i64())
-        .is_some_and(|(seen, now)| seen < now);
-    let detail: Vec<&str> = [ready["reason"].text(), ready["message"].text()]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect();
+    if policy != "skip" {
+        return None;
+    }
     Some(format!(
-        "it is not Ready ({verdict}){}: {}",
-        if is_stale { " as of an older spec" } else { "" },
-        detail.join(": ")
+        "{whose} reconcile policy is `skip`, so Azure will not be changed"
     ))
-}
-
-fn not_reconciled(subject: &Subject<'_>) -> Option<String> {
-    let policy =
-        &subject.after.at("metadata.annotations")["serviceoperator.azure.com/reconcile-policy"];
-    (policy == "skip" && subject.action.is_some())
-        .then(|| "its reconcile policy is `skip`, so Azure will not be changed".into())
 }
 
 /// A step that itself halts or resumes the policy is not held up by that.
-fn policy_halted(subject: &Subject<'_>) -> Option<String> {
-    let halt = |policy: &Value| match (
-        policy.at("spec.suspend").as_bool(),
-        policy.at("spec.mode").text(),
+fn policy_halted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let state = match (
+        pgroles::conduct(passage.live),
+        pgroles::conduct(passage.after),
     ) {
-        (Some(true), _) => Some("the policy is suspended, so the database will not be changed"),
-        (_, "observe") => Some("the policy is observing, so the database will not be changed"),
-        _ => None,
+        (Conduct::Suspended, Conduct::Suspended) => "suspended",
+        (Conduct::Observes, Conduct::Observes) => "observing",
+        _ => return None,
     };
-    halt(subject.live)
-        .filter(|before| halt(subject.after) == Some(before))
-        .map(Into::into)
+    Some(format!(
+        "the policy is {state}, so the database will not be changed"
+    ))
 }
 
-fn policy_awaiting_approval(subject: &Subject<'_>) -> Option<String> {
-    let is_active =
-        |policy: &Value| policy.at("spec.suspend") != true && policy.at("spec.mode") != "observe";
-    let plan = subject
-        .cluster
-        .pending_plans
-        .get(subject.live.at("metadata.uid").text());
-    let plan = plan.filter(|_| {
-        is_active(subject.live)
-            && is_active(subject.after)
-            && subject.after.at("spec.approval") != "auto"
-    })?;
+fn policy_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let is_halted = matches!(
+        pgroles::conduct(passage.live),
+        Conduct::Suspended | Conduct::Observes
+    );
+    if is_halted || pgroles::conduct(passage.after) != Conduct::AwaitsApproval {
+        return None;
+    }
+    let plan = gates.undecided_plan(passage.live, pgroles::is_plan_of)?;
     Some(format!(
         "the policy is awaiting approval of {}; decide on that first",
         plan.subject()
     ))
 }
 
-fn policy_needs_approval(Subject { after, action, .. }: &Subject<'_>) -> Option<String> {
-    let is_written = action.is_some_and(|action| action != Action::Delete);
-    (is_written && after.at("spec.approval") == "manual" && after.at("spec.mode") != "observe")
-        .then(|| {
-            "pgroles will wait for its own manual approval before it changes the database".into()
-        })
+fn candidate_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    passage.action?;
+    let plan = gates.undecided_plan(passage.live, pgroles::is_plan_of_candidate_for)?;
+    Some(format!(
+        "a candidate's {} is under review, and this change may supersede it",
+        plan.subject()
+    ))
 }
 
-/// A superseded plan keeps its conditions, so the phase comes first.
-fn is_undecided(plan: &Value) -> bool {
-    let is_decision =
-        |it: &Value| matches!(it["type"].text(), "Approved" | "Denied") && it["status"] == "True";
-    plan.at("status.phase") == "Pending"
-        && !plan.at("status.conditions").items().iter().any(is_decision)
-}
-
-/// By UID, never by name or label: a recreated policy is another owner, and labels are cut short.
-fn policy_uids(plan: &Value) -> impl Iterator<Item = &str> {
-    let controllers = plan
-        .at("metadata.ownerReferences")
-        .items()
-        .iter()
-        .filter(|owner| owner["controller"] == true);
-    controllers
-        .map(|owner| &owner["uid"])
-        .chain([plan.at("spec.origin.policyUid")])
-        .map(Value::text)
-        .filter(|uid| !uid.is_empty())
+fn policy_needs_approval(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    if passage.action? == Action::Delete
+        || pgroles::conduct(passage.after) != Conduct::AwaitsApproval
+    {
+        return None;
+    }
+    Some("pgroles will wait for its own manual approval before it changes the database".into())
 }

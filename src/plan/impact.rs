@@ -3,49 +3,13 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use serde_json::Value;
 
-use super::{Action, Step};
+use super::steps::{Action, Effect, Impact, Step};
 use crate::drift::{Drift, Entry};
 use crate::ecosystem::operators;
 use crate::object::{Identity, Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::pods::{self, Usage};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    /// The object's pods are replaced.
-    Restarts,
-    /// Its template changes, but its running pods stay as they are.
-    PodsUnchanged,
-    /// It reads the changed values into its environment, so its pods keep the old ones.
-    StaleEnvironment,
-    /// It mounts the changed values, so files change under its running pods, except through a `subPath`.
-    FilesChange,
-    /// It uses the changed object, with no restart.
-    Uses,
-    /// An operator acts on it again.
-    Reconciles,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Impact {
-    pub object: Identity,
-    pub effect: Effect,
-}
-
-impl Effect {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Restarts => "restarts",
-            Self::PodsUnchanged => "pods-unchanged",
-            Self::StaleEnvironment => "stale-environment",
-            Self::FilesChange => "files-change",
-            Self::Uses => "uses",
-            Self::Reconciles => "reconciles",
-        }
-    }
-}
 
 /// One object's use of a Secret or ConfigMap.
 struct Use<'o> {
@@ -54,147 +18,157 @@ struct Use<'o> {
     keys: Vec<&'o str>,
 }
 
-type Uses<'o> = HashMap<(&'static str, Option<String>, String), Vec<Use<'o>>>;
+/// The uses of each Secret and ConfigMap.
+type Uses<'o> = HashMap<Identity, Vec<Use<'o>>>;
 
 pub fn add(steps: &mut [Step], drift: &Drift<'_>, live: &[Object]) {
-    let mut unaffected: HashSet<&Identity> = HashSet::default();
+    // These objects get new pods or none, so they keep no old value.
+    let mut starting_afresh: HashSet<&Identity> = HashSet::default();
     for step in steps.iter_mut() {
         let entry = &drift.entries[step.entry];
         let effect = effect_on_pods(step.action, entry);
-        step.impact.extend(effect.map(|effect| Impact {
-            object: entry.identity.clone(),
-            effect,
-        }));
+        if let Some(effect) = effect {
+            step.impact.push(Impact {
+                object: entry.identity.clone(),
+                effect,
+            });
+        }
         if effect == Some(Effect::Restarts)
             || matches!(step.action, Action::Create | Action::Delete)
         {
-            unaffected.insert(&entry.identity);
+            starting_afresh.insert(&entry.identity);
         }
     }
-    let uses = uses(drift, live);
+    let uses = find_uses(drift, live);
     for step in steps {
         let entry = &drift.entries[step.entry];
-        let Identity {
-            group,
-            kind,
-            namespace,
-            name,
-        } = &entry.identity;
-        let Some(kind) = ["Secret", "ConfigMap"]
-            .into_iter()
-            .find(|known| known == kind && group.is_empty())
-        else {
+        let Some(users) = uses.get(&entry.identity) else {
             continue;
         };
-        let is_data = |path: &&FieldPath| {
-            matches!(
-                path.segments().first().and_then(Segment::as_key),
-                Some("data" | "binaryData")
-            )
-        };
-        let changed: HashSet<&str> = entry
-            .changes
-            .iter()
-            .map(|change| &change.path)
-            .filter(is_data)
-            .filter_map(|path| path.segments().get(1)?.as_key())
-            .collect();
-        let is_touched = |user: &&Use<'_>| match step.action {
-            Action::Create | Action::Delete => true,
-            _ if user.impact.effect == Effect::Reconciles => true,
-            _ => {
-                !changed.is_empty()
-                    && (user.keys.is_empty() || user.keys.iter().any(|key| changed.contains(key)))
+        let changed = changed_keys(entry);
+        let mut impacts = BTreeSet::new();
+        for user in users {
+            if is_touched(user, step.action, &changed)
+                && !starting_afresh.contains(&user.impact.object)
+            {
+                impacts.insert(user.impact.clone());
             }
-        };
-        let users = uses
-            .get(&(kind, namespace.clone(), name.clone()))
-            .into_iter()
-            .flatten()
-            .filter(is_touched);
-        let impacts = users
-            .filter(|user| !unaffected.contains(&user.impact.object))
-            .map(|user| user.impact.clone());
-        step.impact.extend(impacts.collect::<BTreeSet<_>>());
+        }
+        step.impact.extend(impacts);
+    }
+}
+
+/// The keys of a Secret's or ConfigMap's data that change.
+fn changed_keys<'e>(entry: &'e Entry<'_>) -> HashSet<&'e str> {
+    let mut keys = HashSet::default();
+    for change in &entry.changes {
+        if let [Segment::Key(field), Segment::Key(key), ..] = change.path.segments()
+            && matches!(field.as_str(), "data" | "binaryData")
+        {
+            keys.insert(key.as_str());
+        }
+    }
+    keys
+}
+
+fn is_touched(user: &Use<'_>, action: Action, changed: &HashSet<&str>) -> bool {
+    if matches!(action, Action::Create | Action::Delete) || user.impact.effect == Effect::Reconciles
+    {
+        return true;
+    }
+    if user.keys.is_empty() {
+        !changed.is_empty()
+    } else {
+        user.keys.iter().any(|key| changed.contains(key))
     }
 }
 
 fn effect_on_pods(action: Action, entry: &Entry<'_>) -> Option<Effect> {
-    let workload =
-        pods::workload(entry.desired?).filter(|_| entry.identity.kind != "PodTemplate")?;
-    let template = FieldPath::of(if workload.template.is_empty() {
+    let desired = entry.desired?;
+    let workload = pods::workload(desired)?;
+    let spec = &entry.prediction.as_ref()?.predicted["spec"];
+    if desired.is("", "PodTemplate") {
+        return None;
+    }
+    match action {
+        Action::Replace => return Some(Effect::Restarts),
+        Action::Patch => {}
+        _ => return None,
+    }
+    let is_bare_pod = workload.template.is_empty();
+    let template = FieldPath::of(if is_bare_pod {
         "spec"
     } else {
         workload.template
     });
-    let spec = &entry.prediction.as_ref()?.predicted["spec"];
-    let rolls =
-        workload.rolls && spec["paused"] != true && spec.at("updateStrategy.type") != "OnDelete";
-    let is_image =
-        |path: &FieldPath| path.segments().last().and_then(Segment::as_key) == Some("image");
-    let mut changed = entry
+    let mut changed_fields = entry
         .changes
         .iter()
-        .map(|change| &change.path)
-        .filter(|path| path.below(&template).is_some());
-    match action {
-        Action::Replace => Some(Effect::Restarts),
-        Action::Patch if workload.template.is_empty() => {
-            changed.any(is_image).then_some(Effect::Restarts)
-        }
-        Action::Patch => changed.next().map(|_| {
-            if rolls {
-                Effect::Restarts
-            } else {
-                Effect::PodsUnchanged
-            }
-        }),
-        _ => None,
+        .filter_map(|change| change.path.below(&template));
+    if is_bare_pod {
+        let changes_image =
+            changed_fields.any(|path| path.last().and_then(Segment::as_key) == Some("image"));
+        return changes_image.then_some(Effect::Restarts);
     }
+    changed_fields.next()?;
+    let rolls =
+        workload.rolls && spec["paused"] != true && spec.at("updateStrategy.type") != "OnDelete";
+    Some(if rolls {
+        Effect::Restarts
+    } else {
+        Effect::PodsUnchanged
+    })
 }
 
-/// The desired objects, and the live ones that are neither among them nor made by a controller.
-fn uses<'o>(drift: &Drift<'o>, live: &'o [Object]) -> Uses<'o> {
-    let desired: HashMap<Identity, &Object> = drift
-        .entries
-        .iter()
-        .filter_map(|entry| Some((entry.identity.clone(), entry.desired?)))
-        .collect();
-    let is_made = |object: &&Object| {
-        object
-            .body()
-            .at("metadata.ownerReferences")
-            .items()
-            .iter()
-            .any(|owner| owner["controller"] == true && is_workload(owner))
-    };
-    let others = live
-        .iter()
-        .filter(|object| !is_made(object))
-        .map(|object| (drift.catalog.identity(object, None), object));
-    let others: Vec<_> = others
-        .filter(|(identity, _)| !desired.contains_key(identity))
-        .collect();
+/// Looks at the desired objects, and at the live ones that are neither among them nor made by a workload.
+fn find_uses<'o>(drift: &Drift<'o>, live: &'o [Object]) -> Uses<'o> {
     let mut uses = Uses::default();
-    for (identity, object) in desired.into_iter().chain(others) {
-        let mut add = |kind, name: &str, effect, keys| {
-            let users = uses
-                .entry((kind, identity.namespace.clone(), name.to_owned()))
-                .or_default();
-            users.push(Use {
-                impact: Impact {
-                    object: identity.clone(),
-                    effect,
-                },
-                keys,
-            });
+    let mut wanted: HashSet<&Identity> = HashSet::default();
+    for entry in &drift.entries {
+        if let Some(desired) = entry.desired {
+            wanted.insert(&entry.identity);
+            add_uses(&mut uses, &entry.identity, desired);
+        }
+    }
+    for object in live.iter().filter(|object| !is_made_by_workload(object)) {
+        let identity = drift.identity_of(object);
+        if !wanted.contains(&identity) {
+            add_uses(&mut uses, &identity, object);
+        }
+    }
+    uses
+}
+
+fn is_made_by_workload(object: &Object) -> bool {
+    let owners = object.body().at("metadata.ownerReferences").items();
+    owners.iter().any(|owner| {
+        owner["controller"] == true && matches!(owner["apiVersion"].text(), "apps/v1" | "batch/v1")
+    })
+}
+
+fn add_uses<'o>(uses: &mut Uses<'o>, user: &Identity, object: &'o Object) {
+    let mut add = |kind: &str, name: &str, effect: Effect, keys: Vec<&'o str>| {
+        let used = Identity {
+            group: String::new(),
+            kind: kind.to_owned(),
+            namespace: user.namespace.clone(),
+            name: name.to_owned(),
         };
-        for reference in pods::references(object) {
-            let effect = match reference.usage {
-                Usage::Environment if !object.is("batch", "CronJob") => Effect::StaleEnvironment,
-                Usage::Volume if !object.is("batch", "CronJob") => Effect::FilesChange,
-                _ => Effect::Uses,
-            };
+        let impact = Impact {
+            object: user.clone(),
+            effect,
+        };
+        uses.entry(used).or_default().push(Use { impact, keys });
+    };
+    for reference in pods::references(object) {
+        let effect = match reference.usage {
+            // Each run starts new pods, which read the new values.
+            _ if object.is("batch", "CronJob") => Effect::Uses,
+            Usage::Environment => Effect::StaleEnvironment,
+            Usage::Volume => Effect::FilesChange,
+            _ => Effect::Uses,
+        };
+        if matches!(reference.target.kind(), "Secret" | "ConfigMap") {
             add(
                 reference.target.kind(),
                 reference.name,
@@ -202,13 +176,9 @@ fn uses<'o>(drift: &Drift<'o>, live: &'o [Object]) -> Uses<'o> {
                 reference.keys,
             );
         }
-        for certificate in object
-            .body()
-            .at("spec.tls")
-            .items()
-            .iter()
-            .filter(|_| identity.kind == "Ingress")
-        {
+    }
+    if user.kind == "Ingress" {
+        for certificate in object.body().at("spec.tls").items() {
             add(
                 "Secret",
                 certificate["secretName"].text(),
@@ -216,13 +186,8 @@ fn uses<'o>(drift: &Drift<'o>, live: &'o [Object]) -> Uses<'o> {
                 Vec::new(),
             );
         }
-        operators::secrets_used(object)
-            .iter()
-            .for_each(|name| add("Secret", name, Effect::Reconciles, Vec::new()));
     }
-    uses
-}
-
-fn is_workload(owner: &Value) -> bool {
-    matches!(owner["apiVersion"].text(), "apps/v1" | "batch/v1")
+    for name in operators::secrets_used(object) {
+        add("Secret", &name, Effect::Reconciles, Vec::new());
+    }
 }

@@ -2,161 +2,183 @@
 
 use foldhash::HashMap;
 
-use serde_json::Value;
-
-use super::{Action, Permissions, Step};
-use crate::drift::{Drift, Entry, Prediction, State};
+use super::steps::{Action, Permissions, Step};
+use crate::drift::{Drift, Entry, State};
+use crate::ecosystem::protections;
+use crate::kube::GroupKind;
 use crate::object::{Identity, Object, ValueExt};
 
-/// (group, kind, what deleting one does).
-const HOLDS_DATA: &[(&str, &str, &str)] = &[
-    (
-        "",
-        "PersistentVolumeClaim",
-        "may delete the data on its volume",
-    ),
-    ("", "PersistentVolume", "may delete the data on it"),
-    ("", "Namespace", "deletes everything in it"),
-    (
-        "apiextensions.k8s.io",
-        "CustomResourceDefinition",
-        "deletes all of its resources",
-    ),
-];
-
-/// The label or annotation that asks for an object to outlive its app.
-pub fn kept_by(object: &Object) -> Option<String> {
-    type Means = fn(&str) -> bool;
-    const MARKERS: &[(&str, Means)] = &[
-        // Helm's uninstall leaves an object behind whatever the value is.
-        ("helm.sh/resource-policy", |_| true),
-        ("juju-resource-lifecycle", |value| {
-            matches!(value, "model" | "persistent")
-        }),
-        ("kustomize.toolkit.fluxcd.io/prune", |value| {
-            value == "disabled"
-        }),
-        ("argocd.argoproj.io/sync-options", |value| {
-            value
-                .split(',')
-                .any(|it| matches!(it.trim(), "Prune=false" | "Delete=false"))
-        }),
-    ];
-    MARKERS.iter().find_map(|(key, means_keep)| {
-        let value = object
-            .annotation(key)
-            .into_iter()
-            .chain(object.label(key))
-            .find(|value| means_keep(value))?;
-        Some(format!("`{key}: {value}`"))
-    })
+/// A kind whose deletion destroys more than the object.
+struct HoldsData {
+    kind: GroupKind<'static>,
+    /// It completes the words "deleting it".
+    loss: &'static str,
 }
+
+const HOLDS_DATA: &[HoldsData] = &[
+    HoldsData {
+        kind: GroupKind::core("PersistentVolumeClaim"),
+        loss: "may delete the data on its volume",
+    },
+    HoldsData {
+        kind: GroupKind::core("PersistentVolume"),
+        loss: "may delete the data on it",
+    },
+    HoldsData {
+        kind: GroupKind::core("Namespace"),
+        loss: "deletes everything in it",
+    },
+    HoldsData {
+        kind: GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition"),
+        loss: "deletes all of its resources",
+    },
+];
 
 /// What deleting this object destroys beside the object itself.
 pub fn loss_from_deleting(object: &Object) -> Option<&'static str> {
-    let deletes_claims = object.is("apps", "StatefulSet")
-        && object
-            .body()
-            .at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted")
-            == "Delete";
+    let retention = object
+        .body()
+        .at("spec.persistentVolumeClaimRetentionPolicy");
+    if object.is("apps", "StatefulSet") && retention["whenDeleted"] == "Delete" {
+        return Some("deletes its claims, by its retention policy");
+    }
     let row = HOLDS_DATA
         .iter()
-        .find(|(group, kind, _)| object.is(group, kind));
-    row.map(|(.., loss)| *loss)
-        .or(deletes_claims.then_some("deletes its claims, by its retention policy"))
+        .find(|row| row.kind == GroupKind::of(object))?;
+    Some(row.loss)
 }
 
-pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissions) {
-    // The first object that has to stay in each namespace, and of each kind.
-    let stays =
-        |entry: &&Entry<'_>| entry.state != State::Extra || entry.live.and_then(kept_by).is_some();
-    let mut residents: HashMap<(&str, &str), &Identity> = HashMap::default();
-    for identity in drift
-        .entries
-        .iter()
-        .filter(stays)
-        .map(|entry| &entry.identity)
-    {
-        residents
-            .entry((&identity.group, &identity.kind))
-            .or_insert(identity);
-        residents
-            .entry(("/", identity.namespace.as_deref().unwrap_or_default()))
-            .or_insert(identity);
+/// Why `undo.sh` leaves this object if the plan creates it.
+pub fn reason_to_leave(created: &Object) -> Option<String> {
+    match protections::against_deletion(created) {
+        Some(marker) => Some(format!("it has {marker}")),
+        None => loss_from_deleting(created).map(|loss| format!("deleting it {loss}")),
     }
-    // The garbage collector takes whatever a deleted object owns.
-    let mut dependents: HashMap<&str, &Identity> = HashMap::default();
-    for (identity, live) in drift
-        .entries
-        .iter()
-        .filter(stays)
-        .filter_map(|entry| Some((&entry.identity, entry.live?)))
-    {
-        let owners = live
-            .body()
-            .at("metadata.ownerReferences")
-            .items()
-            .iter()
-            .filter_map(|owner| owner["uid"].as_str());
-        dependents.extend(owners.map(|uid| (uid, identity)));
-    }
-    for step in steps.iter_mut().filter(|step| step.action.deletes()) {
-        let Some(live) = drift.entries[step.entry].live else {
-            continue;
-        };
-        if let Some(marker) = kept_by(live) {
-            step.blocked
-                .push(format!("a replace deletes it, which its {marker} forbids"));
-        }
-        let contents = match live.body()["spec"].at("names.kind").as_str() {
-            Some(kind) if live.is_crd() => {
-                residents.get(&(live.body().at("spec.group").text(), kind))
-            }
-            _ => residents
-                .get(&("/", live.name()))
-                .filter(|_| live.is("", "Namespace")),
-        };
-        if let Some(resident) = contents.or(dependents.get(live.body().at("metadata.uid").text())) {
-            step.blocked.push(format!(
-                "deleting it would also delete {resident}, which has to stay"
-            ));
-        }
-    }
+}
+
+pub fn block_losses(
+    steps: &mut [Step],
+    drift: &Drift<'_>,
+    live: &[Object],
+    permissions: Permissions,
+) {
+    let deletes_anything = steps.iter().any(|step| step.action.deletes());
+    let survivors = if deletes_anything {
+        Survivors::of(drift, live)
+    } else {
+        Survivors::default()
+    };
     for step in steps {
-        match loss_from(step.action, &drift.entries[step.entry]) {
-            Some(loss) if permissions.data_loss => step.warnings.push(loss),
-            Some(loss) => step
-                .blocked
-                .push(format!("{loss}; pass --allow-data-loss to go ahead")),
-            None => {}
+        let entry = &drift.entries[step.entry];
+        if step.action.deletes()
+            && let Some(live) = entry.live
+        {
+            if let Some(marker) = protections::against_deletion(live) {
+                step.blocked
+                    .push(format!("a replace deletes it, which its {marker} forbids"));
+            }
+            if let Some(survivor) = survivors.taken_along_by(live) {
+                step.blocked.push(format!(
+                    "deleting it would also delete {survivor}, which has to stay"
+                ));
+            }
+        }
+        if let Some(loss) = lasting_loss(step.action, entry) {
+            step.is_reversible = false;
+            needs_permission(
+                step,
+                format!("{loss}, which undo.sh cannot bring back"),
+                permissions,
+            );
+        } else if entry
+            .prediction
+            .as_ref()
+            .is_some_and(|prediction| prediction.drops_doubtful_keys)
+        {
+            let loss = "it removes keys that may be a controller's, which a dump with managedFields would show";
+            needs_permission(step, loss.into(), permissions);
         }
     }
 }
 
-fn loss_from(action: Action, entry: &Entry<'_>) -> Option<String> {
-    if let Some(loss) = entry
-        .live
-        .filter(|_| action.deletes())
-        .and_then(loss_from_deleting)
-    {
-        return Some(format!(
-            "deleting it {loss}, which undo.sh cannot bring back"
-        ));
+/// Blocks a step that loses data, unless the user has allowed that.
+pub fn needs_permission(step: &mut Step, loss: String, permissions: Permissions) {
+    if permissions.data_loss {
+        step.warnings.push(loss);
+    } else {
+        step.blocked
+            .push(format!("{loss}; pass --allow-data-loss to go ahead"));
     }
-    let Prediction {
-        live,
-        predicted,
-        drops_doubtful_keys,
-        ..
-    } = entry.prediction.as_deref()?;
-    let replicas = |object: &Value| object.at("spec.replicas").as_i64();
-    if predicted.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete"
-        && replicas(predicted) < replicas(live)
+}
+
+fn lasting_loss(action: Action, entry: &Entry<'_>) -> Option<String> {
+    if action.deletes()
+        && let Some(loss) = entry.live.and_then(loss_from_deleting)
     {
-        return Some("scaling it down deletes claims, by its retention policy, which undo.sh cannot bring back".into());
+        return Some(format!("deleting it {loss}"));
     }
-    drops_doubtful_keys.then(|| {
-        "it removes keys that may be a controller's, which a dump with managedFields would show"
-            .into()
-    })
+    let prediction = entry.prediction.as_ref()?;
+    let spec = &prediction.predicted["spec"];
+    let scales_down = spec["replicas"].as_i64() < prediction.live.at("spec.replicas").as_i64();
+    if scales_down && spec.at("persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete" {
+        return Some("scaling it down deletes claims, by its retention policy".into());
+    }
+    None
+}
+
+/// One object that has to stay, for each thing whose deletion would take it along.
+#[derive(Default)]
+struct Survivors<'d> {
+    by_namespace: HashMap<String, Identity>,
+    by_group_and_kind: HashMap<(String, String), Identity>,
+    /// The garbage collector takes whatever a deleted object owns.
+    by_owner_uid: HashMap<&'d str, Identity>,
+}
+
+impl<'d> Survivors<'d> {
+    fn of(drift: &'d Drift<'_>, live: &'d [Object]) -> Self {
+        let mut survivors = Self::default();
+        for entry in &drift.entries {
+            if entry.state != State::Extra {
+                survivors.add(entry.identity.clone(), entry.live);
+            }
+        }
+        // A protected object counts even if it is not this app's.
+        for object in live {
+            if protections::against_deletion(object).is_some() {
+                survivors.add(drift.identity_of(object), Some(object));
+            }
+        }
+        survivors
+    }
+
+    fn add(&mut self, identity: Identity, live: Option<&'d Object>) {
+        let owners = live.map(|live| live.body().at("metadata.ownerReferences").items());
+        for owner in owners.unwrap_or_default() {
+            if let Some(uid) = owner["uid"].as_str() {
+                self.by_owner_uid.insert(uid, identity.clone());
+            }
+        }
+        if let Some(namespace) = &identity.namespace {
+            self.by_namespace
+                .entry(namespace.clone())
+                .or_insert_with(|| identity.clone());
+        }
+        let kind = (identity.group.clone(), identity.kind.clone());
+        self.by_group_and_kind.entry(kind).or_insert(identity);
+    }
+
+    fn taken_along_by(&self, deleted: &Object) -> Option<&Identity> {
+        let body = deleted.body();
+        let resident = if deleted.is_crd() {
+            let group = body.at("spec.group").text().to_owned();
+            let kind = body.at("spec.names.kind").text().to_owned();
+            self.by_group_and_kind.get(&(group, kind))
+        } else if deleted.is("", "Namespace") {
+            self.by_namespace.get(deleted.name())
+        } else {
+            None
+        };
+        resident.or(self.by_owner_uid.get(body.at("metadata.uid").text()))
+    }
 }

@@ -1,92 +1,149 @@
-//! What an object that a plan creates, or creates again, has beside its manifest, and what it lacks.
+//! What a plan writes beside the manifest itself, and what an object that it creates again will lack.
 
 use serde_json::Value;
 
-use super::undo::recreatable;
-use super::{Action, Step};
-use crate::drift::{Drift, LAST_APPLIED, Prediction, compare_values, is_deployer_stamp};
-use crate::object::ValueExt;
-use crate::schema::stored_form;
+use super::protect;
+use super::steps::{Action, Permissions, Step};
+use crate::drift::{Drift, Entry, Prediction, compare_values};
+use crate::ecosystem::{kubectl, stamps};
+use crate::object::{Object, ValueExt};
+use crate::path::{FieldPath, Segment};
+use crate::schema::{Resource, stored_form};
 
-const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+/// Labels that the server gives a Job and its pods, and refuses to be told.
+const JOB_LABELS: [&str; 4] = [
+    "controller-uid",
+    "job-name",
+    "batch.kubernetes.io/controller-uid",
+    "batch.kubernetes.io/job-name",
+];
 
-pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>) {
-    let release = drift
-        .entries
-        .iter()
-        .filter(|entry| entry.desired.is_some())
-        .find_map(|entry| entry.live?.annotation(HELM_RELEASE));
+pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissions) {
+    let helm_release = helm_release(drift);
     for step in steps {
         let entry = &drift.entries[step.entry];
-        match (step.action, entry.desired, &entry.prediction, release) {
-            (Action::Create, Some(desired), _, Some(release))
-                if desired.annotation(HELM_RELEASE).is_none() =>
-            {
-                step.warnings.push(format!(
-                    "the Helm release `{release}` will not own it, so an upgrade that adds it needs --take-ownership"
-                ));
-            }
-            (Action::Replace, Some(desired), Some(prediction), _) => {
-                let (mut fresh, resource) = (replacement(prediction), drift.resource_of(entry));
-                stored_form(&mut fresh, resource);
-                let kept = recreatable(prediction.predicted.clone(), desired);
-                let lost = compare_values(&kept, &fresh, resource.shape)
-                    .into_iter()
-                    .map(|it| it.path.to_string());
-                let lost: Vec<String> = lost.filter(|path| !path.contains(LAST_APPLIED)).collect();
-                if !lost.is_empty() {
+        let Some(desired) = entry.desired else {
+            continue;
+        };
+        match (step.action, &entry.prediction) {
+            (Action::Create, _) => {
+                if let Some(release) = helm_release
+                    && desired.annotation(stamps::HELM_RELEASE).is_none()
+                {
                     step.warnings.push(format!(
-                        "the new object will not keep these live values: {}",
-                        lost.join(", ")
+                        "the Helm release `{release}` will not own it, so an upgrade that adds it needs --take-ownership"
                     ));
                 }
+            }
+            (Action::Patch, Some(prediction)) => {
+                if kubectl::record_in(&prediction.live).is_some()
+                    && kubectl::record_in(&patched(prediction)).is_none()
+                {
+                    let warning = "it outgrows kubectl's last-applied annotation, which is removed; apply it server-side from now on";
+                    step.warnings.push(warning.into());
+                }
+            }
+            (Action::Replace, Some(prediction)) => {
+                let lost = lost_in_replacing(prediction, desired, drift.resource_of(entry));
+                warn_of_lost_values(step, entry, &lost, permissions);
             }
             _ => {}
         }
     }
 }
 
-fn is_carried_over(key: &str) -> bool {
-    is_deployer_stamp(key) || key == LAST_APPLIED
+/// The release that has installed the app's other objects.
+fn helm_release<'o>(drift: &Drift<'o>) -> Option<&'o str> {
+    let mut wanted = drift.entries.iter().filter(|entry| entry.desired.is_some());
+    wanted.find_map(|entry| entry.live?.annotation(stamps::HELM_RELEASE))
+}
+
+/// The fields that a patch would have kept, and that a new object does not get.
+fn lost_in_replacing(
+    prediction: &Prediction,
+    desired: &Object,
+    resource: Resource<'_>,
+) -> Vec<FieldPath> {
+    let mut fresh = replacement(prediction);
+    stored_form(&mut fresh, resource);
+    kubectl::remove_record(&mut fresh);
+    let kept = recreatable(prediction.predicted.clone(), desired);
+    compare_values(&kept, &fresh, resource.shape)
+        .into_iter()
+        .map(|change| change.path)
+        .collect()
+}
+
+fn warn_of_lost_values(
+    step: &mut Step,
+    entry: &Entry<'_>,
+    lost: &[FieldPath],
+    permissions: Permissions,
+) {
+    if lost.is_empty() {
+        return;
+    }
+    let names: Vec<String> = lost.iter().map(ToString::to_string).collect();
+    let warning = format!(
+        "the new object will not keep these live values: {}",
+        names.join(", ")
+    );
+    // Someone else's key in a Secret or ConfigMap may be the only copy there is.
+    let is_data = |path: &FieldPath| {
+        matches!(
+            path.segments().first().and_then(Segment::as_key),
+            Some("data" | "binaryData")
+        )
+    };
+    if entry.identity.group.is_empty() && lost.iter().any(is_data) {
+        protect::needs_permission(step, warning, permissions);
+    } else {
+        step.warnings.push(warning);
+    }
+}
+
+/// What a patch step stores: the prediction, with kubectl's record brought up to date.
+pub fn patched(prediction: &Prediction) -> Value {
+    let mut content = prediction.predicted.clone();
+    kubectl::update_record(&mut content, &prediction.wanted);
+    content
 }
 
 /// What replaces an object: its manifest, with the replicas, owners and deployer's stamps that the old one had.
-pub fn replacement(
-    Prediction {
-        wanted, predicted, ..
-    }: &Prediction,
-) -> Value {
-    let mut object = wanted.clone();
-    for parent in [
-        "metadata.labels",
-        "metadata.annotations",
-        "metadata",
-        "spec",
-    ] {
-        let is_carried = |key: &str| match parent {
-            "metadata" => key == "ownerReferences",
-            "spec" => key == "replicas",
-            _ => is_carried_over(key),
-        };
-        for (key, value) in predicted
-            .at(parent)
-            .entries()
-            .filter(|(key, _)| is_carried(key))
-        {
-            let value = if key == LAST_APPLIED {
-                record_of(wanted)
-            } else {
-                value.clone()
-            };
-            object
-                .map_at(parent)
-                .map(|map| map.insert(key.clone(), value));
-        }
-    }
+pub fn replacement(prediction: &Prediction) -> Value {
+    let mut object = prediction.wanted.clone();
+    let old = &prediction.predicted;
+    carry_over(&mut object, old, "metadata.labels", stamps::is_stamp);
+    carry_over(&mut object, old, "metadata.annotations", |key| {
+        stamps::is_stamp(key) || key == kubectl::LAST_APPLIED
+    });
+    carry_over(&mut object, old, "metadata", |key| key == "ownerReferences");
+    carry_over(&mut object, old, "spec", |key| key == "replicas");
+    kubectl::update_record(&mut object, &prediction.wanted);
     object
 }
 
-/// kubectl's record has to follow the manifest, or its next apply would not see what a plan added.
-pub fn record_of(wanted: &Value) -> Value {
-    format!("{wanted}\n").into()
+fn carry_over(object: &mut Value, old: &Value, parent: &str, is_carried: fn(&str) -> bool) {
+    for (key, value) in old.at(parent).entries() {
+        if is_carried(key)
+            && let Some(map) = object.map_at(parent)
+        {
+            map.insert(key.clone(), value.clone());
+        }
+    }
+}
+
+/// Makes a deleted object's content fit for `kubectl create`.
+pub fn recreatable(mut content: Value, object: &Object) -> Value {
+    // kubectl would rewrite its record to hold the whole stored object, which may not fit.
+    kubectl::remove_record(&mut content);
+    if object.is("batch", "Job") && content.at("spec.manualSelector") != true {
+        content.take_at("spec.selector");
+        for path in ["metadata.labels", "spec.template.metadata.labels"] {
+            if let Some(Value::Object(labels)) = content.at_mut(path) {
+                labels.retain(|key, _| !JOB_LABELS.contains(&key.as_str()));
+            }
+        }
+    }
+    content
 }

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::{Action, Step};
+use super::recreate;
+use super::steps::{Action, Step};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::drift::{Comparison, Drift, Entry, Prediction};
 use crate::kube::KubeVersion;
@@ -59,11 +60,11 @@ pub fn block(
         errors
     };
     let before = errors_of(|action, entry| {
-        (action == Action::Patch).then(|| version(entry, |it| &it.live))?
+        (action == Action::Patch).then(|| version(entry, |it| it.live.clone()))?
     });
     let after = errors_of(|action, entry| match action {
         Action::Create | Action::Replace => entry.desired.cloned(),
-        Action::Patch => version(entry, |it| &it.predicted),
+        Action::Patch => version(entry, recreate::patched),
         Action::Delete | Action::Hold => None,
     });
     for step in steps {
@@ -92,8 +93,8 @@ pub fn block(
 }
 
 /// One side of a prediction, as an object that messages place in the manifest.
-fn version(entry: &Entry<'_>, side: fn(&Prediction) -> &Value) -> Option<Object> {
-    let (desired, mut body) = (entry.desired?, side(entry.prediction.as_ref()?).clone());
+fn version(entry: &Entry<'_>, side: fn(&Prediction) -> Value) -> Option<Object> {
+    let (desired, mut body) = (entry.desired?, side(entry.prediction.as_ref()?));
     if let Some(namespace) = desired.namespace() {
         body.map_at("metadata")?
             .insert("namespace".into(), namespace.into());

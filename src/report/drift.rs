@@ -6,10 +6,11 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
-use super::markdown;
+use super::{counted, markdown};
 use crate::drift::{Change, ChangeKind, Drift, Entry, Evidence, State};
+use crate::ecosystem::managers;
 use crate::merge;
-use crate::object::ValueExt;
+use crate::object::{Object, ValueExt};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PatchType {
@@ -22,6 +23,15 @@ pub enum PatchType {
     Strategic,
 }
 
+/// The order in which the summary counts them.
+const STATES: [State; 5] = [
+    State::Changed,
+    State::Missing,
+    State::Extra,
+    State::Unknown,
+    State::InSync,
+];
+
 fn shown<'d, 'o>(drift: &'d Drift<'o>) -> impl Iterator<Item = &'d Entry<'o>> {
     drift
         .entries
@@ -29,213 +39,260 @@ fn shown<'d, 'o>(drift: &'d Drift<'o>) -> impl Iterator<Item = &'d Entry<'o>> {
         .filter(|entry| entry.state != State::InSync)
 }
 
-fn verdict(entry: &Entry<'_>) -> (Mark, &'static str) {
+fn mark_of(state: State) -> Mark {
+    match state {
+        State::Changed => Mark::Changed,
+        State::Missing => Mark::Added,
+        State::Extra => Mark::Removed,
+        State::Unknown => Mark::Doubtful,
+        State::InSync => Mark::Context,
+    }
+}
+
+fn verdict(entry: &Entry<'_>) -> &'static str {
     match entry.state {
-        State::Changed if entry.needs_replace() => (Mark::Changed, "changed, and needs a replace"),
-        State::Changed => (Mark::Changed, "changed"),
-        State::Missing => (Mark::Added, "missing from the cluster"),
-        State::Extra => (Mark::Removed, "extra: live, but no longer wanted"),
-        State::Unknown => (Mark::Doubtful, "unknown"),
-        State::InSync => (Mark::Context, "in sync"),
+        State::Changed if entry.needs_replace() => "changed, and needs a replace",
+        State::Changed => "changed",
+        State::Missing => "missing from the cluster",
+        State::Extra => "extra: live, but no longer wanted",
+        State::Unknown => "unknown",
+        State::InSync => "in sync",
     }
 }
 
 fn summary(drift: &Drift<'_>) -> String {
-    let counted = [
-        State::Changed,
-        State::Missing,
-        State::Extra,
-        State::Unknown,
-        State::InSync,
-    ]
-    .into_iter()
-    .filter_map(|state| {
+    let mut counts = Vec::new();
+    for state in STATES {
         let count = drift
             .entries
             .iter()
             .filter(|entry| entry.state == state)
             .count();
-        (count > 0).then(|| format!("{count} {}", state.word().replace('-', " ")))
-    });
-    let counts = counted.collect::<Vec<_>>().join(", ");
-    let is_certain = shown(drift).any(|entry| entry.state != State::Unknown);
-    let verdict = if is_certain {
+        if count > 0 {
+            counts.push(format!("{count} {}", state.word().replace('-', " ")));
+        }
+    }
+    let verdict = if shown(drift).any(|entry| entry.state != State::Unknown) {
         "Drift"
     } else if drift.found() {
         "Possible drift"
     } else {
         "No drift"
     };
-    match drift
+    let mut summary = format!("{verdict}: {}", counts.join(", "));
+    let replaces = drift
         .entries
         .iter()
         .filter(|entry| entry.needs_replace())
-        .count()
-    {
-        0 => format!("{verdict}: {counts}"),
-        count => format!("{verdict}: {counts}; {count} to replace"),
+        .count();
+    if replaces > 0 {
+        summary += &format!("; {replaces} to replace");
     }
+    summary
 }
 
-/// What this comparison could not see.
-pub(super) fn caveat(drift: &Drift<'_>) -> Option<String> {
-    let blind: Vec<&Entry<'_>> = drift
+/// What this comparison did not look at.
+fn caveats(drift: &Drift<'_>) -> Vec<String> {
+    let mut caveats = Vec::from_iter(unchecked_removals(drift));
+    let is_exempt = |entry: &&Entry<'_>| {
+        entry.state == State::InSync && entry.live.is_some() && !entry.was_compared()
+    };
+    let exempt = drift.entries.iter().filter(is_exempt).count();
+    if exempt > 0 {
+        caveats.push(format!(
+            "Not compared, as a Flux marker or an ignore rule asks: {}.",
+            counted(exempt, "object")
+        ));
+    }
+    caveats
+}
+
+/// Says on how many objects a removed field would have gone unnoticed, and what would help.
+pub(super) fn unchecked_removals(drift: &Drift<'_>) -> Option<String> {
+    let without_evidence = drift
         .entries
         .iter()
-        .filter(|entry| entry.evidence == Some(Evidence::None))
+        .filter(|entry| entry.evidence == Some(Evidence::None));
+    let blind: Vec<&Object> = without_evidence
+        .filter_map(|entry| entry.live)
+        .filter(|live| !is_bare(live))
         .collect();
-    let managers = blind
-        .iter()
-        .flat_map(|entry| entry.live)
-        .flat_map(|live| live.body().at("metadata.managedFields").items());
-    let managers: BTreeSet<&str> = managers
-        .filter(|it| it["subresource"].is_null())
-        .map(|it| it["manager"].text())
-        .collect();
-    let remedy = if managers.is_empty() {
-        "dump with --show-managed-fields, or give --previous".to_owned()
-    } else {
+    if blind.is_empty() {
+        return None;
+    }
+    let mut names = BTreeSet::new();
+    for live in &blind {
+        for entry in managers::entries(live)
+            .iter()
+            .filter(|entry| entry["subresource"].is_null())
+        {
+            names.insert(entry["manager"].text());
+        }
+    }
+    let mut dumped = drift.entries.iter().filter_map(|entry| entry.live);
+    let remedy = if !names.is_empty() {
         format!(
             "say with --field-manager which manager deploys them ({})",
-            Vec::from_iter(managers).join(", ")
+            Vec::from_iter(names).join(", ")
         )
+    } else if dumped.any(|live| !managers::entries(live).is_empty()) {
+        "the server has no record of who wrote them, so give --previous".to_owned()
+    } else {
+        "dump with --show-managed-fields, or give --previous".to_owned()
     };
-    (!blind.is_empty()).then(|| {
-        format!(
-            "Removed fields were not checked on {}: {remedy}.",
-            super::counted(blind.len(), "object")
-        )
-    })
+    Some(format!(
+        "Removed fields were not checked on {}: {remedy}.",
+        counted(blind.len(), "object")
+    ))
+}
+
+/// An object that has nothing but its name has no field to remove, and the server records no manager for it.
+fn is_bare(live: &Object) -> bool {
+    let has_content = live.body().entries().any(|(key, value)| {
+        !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status") && !value.is_zero()
+    });
+    let metadata = &live.body()["metadata"];
+    !has_content
+        && ["labels", "annotations", "finalizers", "ownerReferences"]
+            .iter()
+            .all(|key| metadata[key].is_zero())
 }
 
 pub fn text(drift: &Drift<'_>, colour: bool) -> String {
     let mut page = Page::new(colour);
     for entry in shown(drift) {
-        let (mark, words) = verdict(entry);
-        page.heading(mark, &format!("{}: {words}", entry.identity));
+        page.heading(
+            mark_of(entry.state),
+            &format!("{}: {}", entry.identity, verdict(entry)),
+        );
         page.changes(&entry.changes);
-        entry.notes.iter().for_each(|note| page.note(note));
+        for note in &entry.notes {
+            page.note(note);
+        }
         page.line(Style::new(), "");
     }
-    caveat(drift)
-        .iter()
-        .for_each(|caveat| page.line(Mark::Context.style(), caveat));
+    for caveat in caveats(drift) {
+        page.line(Mark::Context.style(), &caveat);
+    }
     page.line(Style::new().bold(), &summary(drift));
     page.into_text()
 }
 
 pub fn markdown(drift: &Drift<'_>) -> String {
-    let section = |entry: &Entry<'_>| {
-        let heading = format!(
-            "#### {}: {}\n\n",
-            markdown::code(&entry.identity.to_string()),
-            verdict(entry).1
-        );
-        heading + &markdown::block(&entry.changes, &entry.notes)
-    };
-    let sections: String = shown(drift).map(section).collect();
-    let page = format!(
-        "### {}\n\n{sections}{}",
-        summary(drift),
-        markdown::block(&[], caveat(drift).as_slice())
-    );
+    let mut page = format!("### {}\n\n", summary(drift));
+    for entry in shown(drift) {
+        let object = markdown::code(&entry.identity.to_string());
+        page += &format!("#### {object}: {}\n\n", verdict(entry));
+        page += &markdown::block(&entry.changes, &entry.notes);
+    }
+    page += &markdown::block(&[], &caveats(drift));
     page.trim_end().to_owned() + "\n"
 }
 
 pub fn json(drift: &Drift<'_>, patch_type: PatchType) -> Value {
-    let object = |entry: &Entry<'_>| {
-        let mut object = identity_json(entry);
-        object["state"] = entry.state.word().into();
-        if let Some(evidence) = entry.evidence {
-            object["evidence"] = evidence.word().into();
-        }
-        object["replace"] = entry.needs_replace().into();
-        object["changes"] = entry.changes.iter().map(change_json).collect();
-        if let Some((name, patch)) = patch_of(drift, entry, patch_type) {
-            object["patchType"] = name.into();
-            object["patch"] = patch;
-        }
-        if !entry.notes.is_empty() {
-            object["notes"] = entry.notes.clone().into();
-        }
-        object
-    };
+    let objects: Vec<Value> = drift
+        .entries
+        .iter()
+        .map(|entry| entry_json(drift, entry, patch_type))
+        .collect();
     let mut report =
         json!({"version": 1, "drift": drift.found(), "extrasChecked": drift.extras_checked});
-    report["objects"] = drift.entries.iter().map(object).collect();
+    report["objects"] = objects.into();
     report
+}
+
+fn entry_json(drift: &Drift<'_>, entry: &Entry<'_>, patch_type: PatchType) -> Value {
+    let mut object = identity_json(entry);
+    object["state"] = entry.state.word().into();
+    if let Some(evidence) = entry.evidence {
+        object["evidence"] = evidence.word().into();
+    }
+    object["replace"] = entry.needs_replace().into();
+    object["changes"] = entry.changes.iter().map(change_json).collect();
+    if let Some(patch) = patch_of(drift, entry, patch_type) {
+        object["patchType"] = patch.kubectl_type.into();
+        object["patch"] = patch.body;
+    }
+    if !entry.notes.is_empty() {
+        object["notes"] = entry.notes.clone().into();
+    }
+    object
 }
 
 pub(super) fn identity_json(entry: &Entry<'_>) -> Value {
     let identity = &entry.identity;
-    let fields = [
-        ("apiVersion", Some(&entry.api_version)),
-        ("kind", Some(&identity.kind)),
-        ("namespace", identity.namespace.as_ref()),
-        ("name", Some(&identity.name)),
-    ];
-    fields
-        .into_iter()
-        .filter_map(|(key, text)| Some((key, text?.as_str())))
-        .collect()
+    let mut object = json!({"apiVersion": entry.api_version, "kind": identity.kind});
+    if let Some(namespace) = &identity.namespace {
+        object["namespace"] = namespace.as_str().into();
+    }
+    object["name"] = identity.name.as_str().into();
+    object
 }
 
 pub(super) fn change_json(change: &Change) -> Value {
-    let fields = [
-        ("path", Some(change.path.to_string().into())),
-        ("live", change.live.clone()),
-        ("desired", change.desired.clone()),
-        ("manager", change.manager.clone().map(Value::from)),
-        (
-            "reordered",
-            (change.kind == ChangeKind::Order).then_some(true.into()),
-        ),
-        ("immutable", change.immutable.then_some(true.into())),
-    ];
-    fields
-        .into_iter()
-        .filter_map(|(key, value): (_, Option<Value>)| Some((key, value?)))
-        .collect()
+    let mut object = json!({"path": change.path.to_string()});
+    if let Some(live) = &change.live {
+        object["live"] = live.clone();
+    }
+    if let Some(desired) = &change.desired {
+        object["desired"] = desired.clone();
+    }
+    if let Some(manager) = &change.manager {
+        object["manager"] = manager.as_str().into();
+    }
+    if change.kind == ChangeKind::Order {
+        object["reordered"] = true.into();
+    }
+    if change.immutable {
+        object["immutable"] = true.into();
+    }
+    object
 }
 
-/// The patch's name for `kubectl patch --type`, and the patch, which holds only while the object is as dumped.
-fn patch_of(
-    drift: &Drift<'_>,
-    entry: &Entry<'_>,
-    wanted: PatchType,
-) -> Option<(&'static str, Value)> {
-    let prediction = entry
-        .prediction
-        .as_ref()
-        .filter(|_| entry.state == State::Changed)?;
-    let (from, to, resource) = (
-        &prediction.live,
-        &prediction.predicted,
-        drift.resource_of(entry),
-    );
-    let (name, mut patch) = match wanted {
-        PatchType::Json => {
-            let guard = entry
-                .resource_version()
-                .map(|version| json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}));
-            return Some((
-                "json",
-                guard
-                    .into_iter()
-                    .chain(merge::create_json_patch(from, to))
-                    .collect(),
-            ));
+/// A patch that holds only while the object is as dumped.
+struct GuardedPatch {
+    /// Its name for `kubectl patch --type`.
+    kubectl_type: &'static str,
+    body: Value,
+}
+
+fn patch_of(drift: &Drift<'_>, entry: &Entry<'_>, wanted: PatchType) -> Option<GuardedPatch> {
+    if entry.state != State::Changed {
+        return None;
+    }
+    let prediction = entry.prediction.as_ref()?;
+    let from = &prediction.live;
+    let to = &prediction.predicted;
+    if wanted == PatchType::Json {
+        let mut operations = merge::create_json_patch(from, to);
+        if let Some(version) = entry.resource_version() {
+            operations.insert(
+                0,
+                json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}),
+            );
         }
-        PatchType::Strategic if resource.is_builtin() => (
-            "strategic",
-            merge::create_strategic_patch(from, to, resource.shape),
-        ),
-        PatchType::Merge | PatchType::Strategic => ("merge", merge::create_merge_patch(from, to)),
+        return Some(GuardedPatch {
+            kubectl_type: "json",
+            body: operations.into(),
+        });
+    }
+    let resource = drift.resource_of(entry);
+    let mut patch = if wanted == PatchType::Strategic && resource.is_builtin() {
+        GuardedPatch {
+            kubectl_type: "strategic",
+            body: merge::create_strategic_patch(from, to, resource.shape),
+        }
+    } else {
+        GuardedPatch {
+            kubectl_type: "merge",
+            body: merge::create_merge_patch(from, to),
+        }
     };
     if let Some(version) = entry.resource_version() {
         patch
+            .body
             .map_at("metadata")?
             .insert("resourceVersion".into(), version.clone());
     }
-    Some((name, patch))
+    Some(patch)
 }

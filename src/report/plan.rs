@@ -4,11 +4,12 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
-use super::drift::{caveat, change_json, identity_json};
+use super::drift::{change_json, identity_json, unchecked_removals};
 use super::{counted, markdown};
 use crate::drift::Entry;
 use crate::plan::{Action, Effect, Impact, Plan, Step};
 
+/// The order in which the summary counts them.
 const ACTIONS: [Action; 5] = [
     Action::Create,
     Action::Patch,
@@ -17,8 +18,15 @@ const ACTIONS: [Action; 5] = [
     Action::Hold,
 ];
 
-fn sentence(Impact { object, effect }: &Impact) -> String {
-    match effect {
+/// One thing that is said under a step, beside its changes.
+struct Comment {
+    mark: Mark,
+    text: String,
+}
+
+fn impact_sentence(impact: &Impact) -> String {
+    let object = &impact.object;
+    match impact.effect {
         Effect::Restarts => "its pods restart".into(),
         Effect::PodsUnchanged => {
             "its running pods stay as they are; only new ones get the change".into()
@@ -32,57 +40,68 @@ fn sentence(Impact { object, effect }: &Impact) -> String {
     }
 }
 
-/// What is said under a step, beside its changes.
-fn remarks_on(step: &Step, entry: &Entry<'_>) -> Vec<(Mark, String)> {
-    let impact = step
-        .impact
-        .iter()
-        .map(|impact| (Mark::Context, format!("impact: {}", sentence(impact))));
-    let notes = entry
-        .notes
-        .iter()
-        .map(|note| (Mark::Context, format!("note: {note}")));
-    let warnings = step
-        .warnings
-        .iter()
-        .map(|warning| (Mark::Changed, format!("warning: {warning}")));
-    impact
-        .chain(notes)
-        .chain(warnings)
-        .chain(
-            step.blocked
-                .iter()
-                .map(|reason| (Mark::Removed, format!("blocked: {reason}"))),
-        )
+fn comments_on(step: &Step, entry: &Entry<'_>) -> Vec<Comment> {
+    let mut comments = Vec::new();
+    for impact in &step.impact {
+        comments.push(Comment {
+            mark: Mark::Context,
+            text: format!("impact: {}", impact_sentence(impact)),
+        });
+    }
+    for note in &entry.notes {
+        comments.push(Comment {
+            mark: Mark::Context,
+            text: format!("note: {note}"),
+        });
+    }
+    for warning in &step.warnings {
+        comments.push(Comment {
+            mark: Mark::Changed,
+            text: format!("warning: {warning}"),
+        });
+    }
+    for reason in &step.blocked {
+        comments.push(Comment {
+            mark: Mark::Removed,
+            text: format!("blocked: {reason}"),
+        });
+    }
+    comments
+}
+
+fn remark_lines(plan: &Plan<'_>) -> Vec<String> {
+    plan.remarks()
+        .map(|(remark, entry)| format!("No step for {}: {}", entry.identity, remark.text))
         .collect()
 }
 
 fn summary(plan: &Plan<'_>) -> String {
-    let count = |action: Action| {
-        plan.steps()
+    let mut counts = Vec::new();
+    for action in ACTIONS {
+        let count = plan
+            .steps()
             .filter(|(step, _)| step.action == action)
-            .count()
-    };
-    let counts: Vec<String> = ACTIONS
-        .into_iter()
-        .filter(|action| count(*action) > 0)
-        .map(|action| format!("{} to {}", count(action), action.word()))
-        .collect();
-    match (counts.join(", "), plan.blocked_steps()) {
-        (counts, _) if counts.is_empty() => "Plan: nothing to do".into(),
-        (counts, 0) => format!("Plan: {counts}"),
-        (counts, blocked) => format!("Plan: {counts}; {} blocked", counted(blocked, "step")),
+            .count();
+        if count > 0 {
+            counts.push(format!("{count} to {}", action.word()));
+        }
     }
+    if counts.is_empty() {
+        return "Plan: nothing to do".into();
+    }
+    let mut summary = format!("Plan: {}", counts.join(", "));
+    if plan.blocked_steps() > 0 {
+        summary += &format!("; {} blocked", counted(plan.blocked_steps(), "step"));
+    }
+    summary
 }
 
-fn approval(plan: &Plan<'_>, approved: Option<&str>) -> Option<&'static str> {
-    approved.map(|digest| {
-        if digest == plan.digest {
-            "These are the approved effects."
-        } else {
-            "The approval is stale: the effects have changed."
-        }
-    })
+fn approval(plan: &Plan<'_>, approved: &str) -> &'static str {
+    if approved == plan.digest {
+        "These are the approved effects."
+    } else {
+        "The approval is stale: the effects have changed."
+    }
 }
 
 pub fn text(plan: &Plan<'_>, approved: Option<&str>, colour: bool) -> String {
@@ -99,92 +118,91 @@ pub fn text(plan: &Plan<'_>, approved: Option<&str>, colour: bool) -> String {
             &format!("{number}. {} {}", step.action.word(), entry.identity),
         );
         page.changes(&entry.changes);
-        remarks_on(step, entry)
-            .iter()
-            .for_each(|(mark, text)| page.line(mark.style(), &format!("    {text}")));
+        for comment in comments_on(step, entry) {
+            page.line(comment.mark.style(), &format!("    {}", comment.text));
+        }
     }
-    for (remark, entry) in plan.remarks() {
-        page.line(
-            Mark::Context.style(),
-            &format!("No step for {}: {}", entry.identity, remark.text),
-        );
+    let remarks = remark_lines(plan);
+    for remark in &remarks {
+        page.line(Mark::Context.style(), remark);
     }
-    if plan.steps().next().is_some() || plan.remarks().next().is_some() {
+    if plan.steps().next().is_some() || !remarks.is_empty() {
         page.line(Style::new(), "");
     }
-    caveat(&plan.drift)
-        .iter()
-        .for_each(|caveat| page.line(Mark::Context.style(), caveat));
+    if let Some(caveat) = unchecked_removals(&plan.drift) {
+        page.line(Mark::Context.style(), &caveat);
+    }
     page.line(Style::new().bold(), &summary(plan));
     page.line(Style::new(), &format!("Digest: {}", plan.digest));
-    approval(plan, approved)
-        .iter()
-        .for_each(|verdict| page.line(Style::new().bold(), verdict));
+    if let Some(approved) = approved {
+        page.line(Style::new().bold(), approval(plan, approved));
+    }
     page.into_text()
 }
 
 pub fn markdown(plan: &Plan<'_>, approved: Option<&str>) -> String {
     let mut page = format!("### {}\n\n", summary(plan));
     for (number, (step, entry)) in (1..).zip(plan.steps()) {
+        let object = markdown::code(&entry.identity.to_string());
         let state = if step.blocked.is_empty() {
             ""
         } else {
             " (blocked)"
         };
-        page += &format!(
-            "#### {number}. {} {}{state}\n\n",
-            step.action.word(),
-            markdown::code(&entry.identity.to_string())
-        );
-        page += &markdown::block(
-            &entry.changes,
-            &remarks_on(step, entry)
-                .into_iter()
-                .map(|(_, text)| text)
-                .collect::<Vec<_>>(),
-        );
+        page += &format!("#### {number}. {} {object}{state}\n\n", step.action.word());
+        let comments: Vec<String> = comments_on(step, entry)
+            .into_iter()
+            .map(|comment| comment.text)
+            .collect();
+        page += &markdown::block(&entry.changes, &comments);
     }
-    let remarks: Vec<String> = plan
-        .remarks()
-        .map(|(remark, entry)| format!("No step for {}: {}", entry.identity, remark.text))
-        .collect();
-    page += &markdown::block(
-        &[],
-        &[remarks, Vec::from_iter(caveat(&plan.drift))].concat(),
-    );
-    let ending = [format!("Digest: `{}`", plan.digest)]
-        .into_iter()
-        .chain(approval(plan, approved).map(Into::into));
-    page + &ending.collect::<Vec<_>>().join("\n\n") + "\n"
+    let mut remarks = remark_lines(plan);
+    remarks.extend(unchecked_removals(&plan.drift));
+    page += &markdown::block(&[], &remarks);
+    page += &format!("Digest: `{}`\n", plan.digest);
+    if let Some(approved) = approved {
+        page += &format!("\n{}\n", approval(plan, approved));
+    }
+    page
 }
 
 pub fn json(plan: &Plan<'_>, approved: Option<&str>) -> Value {
-    let impact = |Impact { object, effect }: &Impact| json!({"effect": effect.word(), "kind": object.kind, "namespace": object.namespace, "name": object.name});
-    let step = |(step, entry): (&Step, &Entry<'_>)| {
-        let mut object = identity_json(entry);
-        object["action"] = step.action.word().into();
-        object["changes"] = entry.changes.iter().map(change_json).collect();
-        object["impact"] = step.impact.iter().map(impact).collect();
-        object["warnings"] = entry
-            .notes
-            .iter()
-            .chain(&step.warnings)
-            .map(String::as_str)
-            .collect();
-        object["blocked"] = step.blocked.clone().into();
-        object
-    };
     let mut report =
         json!({"version": 1, "digest": plan.digest, "blocked": plan.blocked_steps() > 0});
     if let Some(digest) = approved {
         report["approved"] = (digest == plan.digest).into();
     }
-    report["steps"] = plan.steps().map(step).collect();
-    let remarks = plan.remarks().map(|(remark, entry)| {
+    report["steps"] = plan
+        .steps()
+        .map(|(step, entry)| step_json(step, entry))
+        .collect();
+    let mut remarks = Vec::new();
+    for (remark, entry) in plan.remarks() {
         let mut object = identity_json(entry);
         object["message"] = remark.text.as_str().into();
-        object
-    });
-    report["remarks"] = remarks.collect();
+        remarks.push(object);
+    }
+    report["remarks"] = remarks.into();
     report
+}
+
+fn step_json(step: &Step, entry: &Entry<'_>) -> Value {
+    let mut object = identity_json(entry);
+    object["action"] = step.action.word().into();
+    object["changes"] = entry.changes.iter().map(change_json).collect();
+    object["impact"] = step.impact.iter().map(impact_json).collect();
+    object["warnings"] = entry
+        .notes
+        .iter()
+        .chain(&step.warnings)
+        .map(String::as_str)
+        .collect();
+    object["blocked"] = step.blocked.clone().into();
+    object["reversible"] = step.is_reversible.into();
+    object
+}
+
+fn impact_json(impact: &Impact) -> Value {
+    let object = &impact.object;
+    json!({"effect": impact.effect.word(), "kind": object.kind, "namespace": object.namespace, "name": object.name})
 }

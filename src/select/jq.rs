@@ -159,7 +159,7 @@ impl Parser<'_> {
 
     fn literal(&mut self) -> Option<Value> {
         self.rest = self.rest.trim_start();
-        let end = if self.rest.starts_with('"') {
+        let end = if self.rest.starts_with(['"', '[', '{']) {
             self.rest.len()
         } else {
             self.rest.find([')', ']', ' ']).unwrap_or(self.rest.len())
@@ -179,12 +179,19 @@ mod tests {
 
     #[test]
     fn paths_and_selects_find_what_jq_finds() {
-        let pod = json!({"a.b": 1, "containers": [{"name": "app", "port": 80}, {"name": "side-a", "port": 81}, {"name": "side-b", "port": 82}]});
+        let pod = json!({"a.b": 1, "rules": [], "extra": {}, "verbs": ["get", "list"], "containers": [{"name": "app", "port": 80}, {"name": "side-a", "port": 81}, {"name": "side-b", "port": 82}]});
         for (expression, expected) in [
             (r#".["a.b"]"#, json!([1])),
             (r#"."a.b""#, json!([1])),
             (".containers[]?.port", json!([80, 81, 82])),
             (".containers[1].port", json!([81])),
+            (".rules | select(. == [])", json!([[]])),
+            (".rules | select(. != [ ])", json!([])),
+            (".extra | select(. == {})", json!([{}])),
+            (
+                r#".verbs | select(. == ["get", "list"]) | .[0]"#,
+                json!(["get"]),
+            ),
             (
                 r#".containers[] | select(.name == "app" or .port == 82) | .port"#,
                 json!([80, 82]),

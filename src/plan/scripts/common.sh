@@ -1,8 +1,9 @@
 # Written by dryrig plan. The files beside this script hold Secret values: keep the folder private.
 set -eu
 umask 077
-steps=$(dirname -- "$0")/steps
-context='' force=''
+here=$(dirname -- "$0")
+context=''
+force=''
 while [ $# -gt 0 ]; do
   case $1 in
     --context) context=${2:?--context needs a name} && shift ;;
@@ -16,27 +17,49 @@ done
 kube() { kubectl ${context:+"--context=$context"} "$@"; }
 say() { printf '%s\n' "$*" >&2; }
 
-# on STEP VERB [FLAG...]: runs kubectl on the step's object.
+command -v awk >/dev/null || { say 'This script needs awk.' && exit 2; }
+
+# enter STEP: the functions below work on this step. `seen` holds what the server said while the scripts ran.
+enter() {
+  step=$here/steps/$1
+  seen=$step/seen
+}
+
+# on VERB [FLAG...]: runs kubectl on the step's object.
 on() {
-  _folder=$steps/$1 _verb=$2
-  shift 2
-  kube "$_verb" "--namespace=$(cat "$_folder/namespace")" "$@" -- "$(cat "$_folder/name")"
+  _verb=$1
+  shift
+  kube "$_verb" "--namespace=$(cat "$step/namespace")" "$@" -- "$(cat "$step/name")"
 }
 
-# get STEP JSONPATH: prints nothing if the step's object does not exist.
-get() { on "$1" get --ignore-not-found --show-managed-fields -o "jsonpath=$2"; }
+# save FILE COMMAND...: the file gets all that the command prints, or stays as it was.
+save() {
+  _file=$1
+  shift
+  "$@" >"$_file.part" && mv -- "$_file.part" "$_file"
+}
 
-# patch STEP TYPE FILE [FLAG...]
+# fetch FILE: saves the step's object. The file is empty if there is none.
+fetch() { save "$1" on get --ignore-not-found --show-managed-fields -o json; }
+
+# patch TYPE FILE [FLAG...]: prints the patched object.
 patch() {
-  _step=$1 _type=$2 _file=$3
-  shift 3
-  on "$_step" patch "--type=$_type" "--patch-file=$steps/$_step/$_file" "$@" >/dev/null
+  _type=$1
+  _patch=$2
+  shift 2
+  on patch "--type=$_type" "--patch-file=$_patch" --show-managed-fields -o json "$@"
 }
 
-# established STEP: waits until a CRD's resources are served.
+# ask QUESTION ARGUMENT...: reads saved objects; lib/main.awk lists the questions.
+ask() {
+  LC_ALL=C awk -f "$here/lib/json.awk" -f "$here/lib/values.awk" -f "$here/lib/owners.awk" -f "$here/lib/main.awk" \
+    -- "$step/rules" "$@"
+}
+
+# established: waits until a CRD's resources are served.
 established() {
   _tries=0
-  until [ "$(get "$1" '{.status.conditions[?(@.type=="Established")].status}' 2>/dev/null)" = True ]; do
+  until [ "$(on get -o 'jsonpath={.status.conditions[?(@.type=="Established")].status}' 2>/dev/null)" = True ]; do
     _tries=$((_tries + 1))
     [ "$_tries" -le 60 ] || { say 'the CRD was not established within a minute' && return 1; }
     sleep 1

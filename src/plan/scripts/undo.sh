@@ -1,82 +1,191 @@
 # Each function first looks at what is there, so this can follow a partial apply, and can be run again.
+# `attempt` switches off `set -e`, so each of them checks its own commands.
 failed=''
 
 begin() {
-  for _mark in "$steps"/*/started; do
-    [ ! -e "$_mark" ] || return 0
+  for _started in "$here"/steps/*/seen; do
+    [ ! -e "$_started" ] || return 0
   done
   [ -n "$force" ] || { say 'apply.sh has changed nothing from this folder. If it ran from a copy, use --force.' && exit 0; }
 }
 
-# attempt OBJECT FUNCTION STEP [ARGUMENT...]: one failure does not keep the other objects from being restored.
+# attempt STEP OBJECT FUNCTION [ARGUMENT...]: one failure does not keep the other objects from being restored.
 attempt() {
-  object=$1
-  shift
-  [ -e "$steps/$2/started" ] || [ -n "$force" ] || return 0
-  "$@" || { say "could not restore $object" && failed=yes; }
-}
-
-# is_ours STEP UID: whether the step made this object. If it was stopped before it could note that, its manager tells.
-is_ours() {
-  if [ -s "$steps/$1/started" ]; then
-    [ "$(cat "$steps/$1/started")" = "$2" ]
+  enter "$1"
+  object=$2
+  shift 2
+  [ -e "$seen" ] || [ -n "$force" ] || return 0
+  [ ! -e "$seen/undone" ] || return 0
+  mkdir -p -- "$seen"
+  if "$@"; then
+    : >"$seen/undone"
   else
-    get "$1" '{range .metadata.managedFields[*]}{.manager}{"\n"}{end}' | grep -Fqx -e "$manager"
+    say "could not restore $object"
+    failed=yes
   fi
 }
 
 finish() { [ -z "$failed" ] || { say 'Some objects were not restored; see above.' && exit 1; }; }
 
-# restore_owners STEP
-restore_owners() { [ ! -e "$steps/$1/owners.json" ] || patch "$1" merge owners.json; }
-
-# uncreate STEP [CRD_STEP VERSION]: a resource cannot exist, or be asked for, if its version was never served.
-uncreate() {
-  if [ $# -gt 1 ]; then
-    _found=$(get "$2" '{.spec.versions[?(@.served==true)].name}') || return
-    case " $_found " in *" $3 "*) ;; *) return 0 ;; esac
-  fi
-  _found=$(get "$1" '{.metadata.uid}') || return
-  [ -n "$_found" ] || return 0
-  if is_ours "$1" "$_found"; then
-    say "deleting $object" && on "$1" delete --wait=false >/dev/null
-  else
-    say "leaving $object: someone else created it"
-  fi
+# first_of FILE...: the first that has content. What apply.sh saw comes before what the plan expected.
+first_of() {
+  for _candidate; do
+    [ ! -s "$_candidate" ] || break
+  done
+  printf '%s\n' "$_candidate"
 }
 
-# unpatch STEP RESOURCE_VERSION
-unpatch() {
-  _found=$(get "$1" '{.metadata.resourceVersion}') || return
-  [ "$_found" != "$2" ] || return 0
-  if patch "$1" json unchanged.json --dry-run=server 2>/dev/null; then return 0; fi
+uid_of() { ask metadata "$1" uid; }
+
+# retrying FUNCTION: runs it on the latest revision, and again if it failed because that one was replaced meanwhile.
+retrying() {
+  fetch "$seen/now.json" || return
+  for _try in 1 2 3 4 5; do
+    _revision=$(ask metadata "$seen/now.json" resourceVersion)
+    if "$1"; then return 0; fi
+    fetch "$seen/now.json" || return
+    [ "$(ask metadata "$seen/now.json" resourceVersion)" != "$_revision" ] || return 1
+  done
+  return 1
+}
+
+refuse_edited() {
+  say "Someone has changed the above in $object since the apply, so it stays as it is. --force overrides that."
+  return 1
+}
+
+restore_values() {
+  if [ "$(uid_of "$seen/now.json")" != "$(uid_of "$before")" ]; then
+    say "$object has been deleted or recreated since the apply" && return 1
+  fi
+  _written=$(first_of "$seen/written.json" "$step/after.json")
+  ask values "$before" "$_written" "$seen/settled.json" "$seen/now.json" "$force" >"$seen/values.json" || refuse_edited || return
+  if [ ! -s "$seen/values.json" ]; then
+    # An earlier run may have stopped between the values and their owners. Then what it found still counts.
+    [ -e "$seen/found.json" ] || cp -- "$seen/now.json" "$seen/found.json"
+    return
+  fi
+  if [ -z "$force" ]; then
+    # Someone who has applied the very value that the plan set shows only in managedFields.
+    save "$seen/trial.json" patch json "$seen/values.json" --field-manager=dryrig-plan --dry-run=server || return
+    ask keeps-claims "$seen/now.json" "$seen/trial.json" || refuse_edited || return
+  fi
   say "restoring $object"
-  if [ -n "$force" ]; then
-    patch "$1" merge undo-force.json --field-manager=dryrig-plan || return
-  elif ! patch "$1" json undo.json --field-manager=dryrig-plan; then
-    say 'If someone has changed these fields since the apply, --force overwrites that too.' && return 1
-  fi
-  restore_owners "$1"
+  cp -- "$seen/now.json" "$seen/found.json" || return
+  : >"$seen/reverted"
+  patch json "$seen/values.json" --field-manager=dryrig-plan >/dev/null
 }
 
-# recreate STEP UID [replaced]
+# restore_owners: `settled` names the revision that the step left behind.
+restore_owners() {
+  ask owners "$before" "$settled" "$seen/found.json" "$seen/now.json" >"$seen/owners.json" || return
+  patch json "$seen/owners.json" >/dev/null
+}
+
+unpatch() {
+  before=$(first_of "$seen/before.json" "$step/before.json")
+  retrying restore_values || return
+  [ -s "$seen/written.json" ] || [ -e "$seen/reverted" ] || return 0
+  settled=$(first_of "$seen/settled.json" "$seen/written.json" "$seen/found.json")
+  retrying restore_owners
+}
+
+# is_the_steps_own: whether the step made the object. If apply.sh could not note that, the object's managers tell.
+is_the_steps_own() {
+  if [ -s "$seen/written.json" ]; then
+    [ "$(uid_of "$seen/written.json")" = "$(uid_of "$seen/now.json")" ]
+  else
+    ask has-our-manager "$seen/now.json"
+  fi
+}
+
+# delete_if_unedited [FLAG...]
+delete_if_unedited() {
+  if [ -z "$force" ]; then
+    _written=$(first_of "$seen/written.json" "$seen/now.json")
+    ask is-ours-alone "$_written" || refuse_edited || return
+    ask is-unedited "$_written" "$seen/now.json" || refuse_edited || return
+    ask has-no-other-applier "$seen/now.json" || refuse_edited || return
+  fi
+  say "deleting $object"
+  : >"$seen/deleted"
+  on delete "$@" >/dev/null
+}
+
+# uncreate [CRD VERSION]: a resource cannot exist, or be asked for, if its version was never served.
+uncreate() {
+  if [ $# -gt 0 ]; then
+    _served=$(kube get customresourcedefinitions --ignore-not-found \
+      -o 'jsonpath={.spec.versions[?(@.served==true)].name}' -- "$1") || return
+    case " $_served " in *" $2 "*) ;; *) return 0 ;; esac
+  fi
+  fetch "$seen/now.json" || return
+  [ -s "$seen/now.json" ] || return 0
+  is_the_steps_own || { say "leaving $object: someone else created it" && return 0; }
+  delete_if_unedited --wait=false
+}
+
+# leave REASON
+leave() { say "leaving $object if it was created: $1"; }
+
+# is_the_old_one: whether the object that the step was to delete is still there.
+is_the_old_one() { [ "$(uid_of "$seen/now.json")" = "$(uid_of "$before")" ]; }
+
+old_one_stays() {
+  [ -z "$(ask metadata "$seen/now.json" deletionTimestamp)" ] && return 0
+  say "$object is still being deleted; run this again once it is gone"
+  return 1
+}
+
+# was_recreated: whether an earlier run made the object again, and stopped before it had finished with it.
+was_recreated() {
+  [ -s "$seen/recreated.json" ] && [ "$(uid_of "$seen/recreated.json")" = "$(uid_of "$seen/now.json")" ]
+}
+
 recreate() {
-  _found=$(get "$1" '{.metadata.uid}{.metadata.deletionTimestamp}') || return
-  case $_found in
-    "$2") return 0 ;;
-    "$2"*) say "$object is still being deleted; run this again once it is gone" && return 1 ;;
-    '') ;;
-    *)
-      [ $# -gt 2 ] || return 0
-      # A replaced object that already has its earlier values was restored by an earlier run.
-      if patch "$1" json unchanged.json --dry-run=server 2>/dev/null; then return 0; fi
-      is_ours "$1" "$_found" || { say "someone else has created $object since" && return 1; }
-      on "$1" delete --timeout=5m >/dev/null || return
-      ;;
-  esac
-  say "recreating $object"
-  kube create --field-manager=dryrig-plan -f - <"$steps/$1/before.json" >/dev/null || return
-  # kubectl create overwrites the record of kubectl apply.
-  [ ! -e "$steps/$1/record.json" ] || patch "$1" merge record.json || return
-  restore_owners "$1"
+  if ! was_recreated; then
+    say "recreating $object"
+    save "$seen/recreated.json" kube create --field-manager=dryrig-plan -o json -f - <"$step/recreate.json" || return
+  fi
+  # kubectl create would have rewritten the record of kubectl apply, so that comes back in a write of its own.
+  if [ -e "$step/record.json" ]; then
+    patch merge "$step/record.json" --field-manager=dryrig-plan >/dev/null || return
+  fi
+  settled=/dev/null
+  retrying restore_owners || return
+  [ ! -e "$step/is-crd" ] || established
+}
+
+undelete() {
+  before=$(first_of "$seen/before.json" "$step/before.json")
+  fetch "$seen/now.json" || return
+  if is_the_old_one; then
+    old_one_stays
+  elif [ -s "$seen/now.json" ] && ! was_recreated; then
+    say "leaving $object: someone else has created it again"
+  else
+    recreate
+  fi
+}
+
+# unreplace [LOSS]: with a loss, deleting the new object would destroy what has been stored in it since.
+unreplace() {
+  before=$(first_of "$seen/before.json" "$step/before.json")
+  fetch "$seen/now.json" || return
+  if is_the_old_one; then
+    old_one_stays
+    return
+  fi
+  if [ ! -s "$seen/now.json" ]; then
+    if [ -s "$seen/written.json" ] && [ ! -e "$seen/deleted" ] && [ -z "$force" ]; then
+      say "Someone has deleted $object since the apply. --force brings the old one back all the same." && return 1
+    fi
+  elif ! was_recreated; then
+    is_the_steps_own || { say "someone else has created $object since" && return 1; }
+    if [ $# -gt 0 ] && [ -z "$force" ]; then
+      say "Deleting the new $object $1, so it stays. --force overrides that." && return 1
+    fi
+    delete_if_unedited --timeout=5m || return
+  fi
+  recreate
 }

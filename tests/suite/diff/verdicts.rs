@@ -296,7 +296,7 @@ fn what_the_server_would_bring_back_is_still_drift() {
 
 #[test]
 fn an_unrecognised_deployer_is_named() {
-    let config = object("v1", "ConfigMap", json!({}));
+    let config = object("v1", "ConfigMap", json!({"data": {"a": "b"}}));
     let run = diff(
         std::slice::from_ref(&config),
         &[managed(config.clone(), &[("ci", "Apply", json!({}))])],
@@ -305,5 +305,20 @@ fn an_unrecognised_deployer_is_named() {
     assert!(
         run.stdout.contains("which manager deploys them (ci)"),
         "{run:?}"
+    );
+}
+
+#[test]
+fn an_object_that_has_only_a_name_draws_no_advice_on_managers() {
+    let account = [object("v1", "ServiceAccount", json!({}))];
+    assert_eq!(
+        diff(&account, &account, &[]).exits(0).stdout,
+        "No drift: 1 in sync\n"
+    );
+    let config = [object("v1", "ConfigMap", json!({"data": {"a": "b"}}))];
+    assert!(
+        diff(&config, &config, &[])
+            .stdout
+            .contains("--show-managed-fields")
     );
 }

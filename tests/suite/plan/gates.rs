@@ -130,6 +130,7 @@ fn a_halted_policy_blocks_all_but_the_step_that_resumes_it() {
     for (spec, phrase) in [
         ("suspend: true", "suspended"),
         ("mode: observe", "observing"),
+        ("mode: plan", "observing"),
     ] {
         let (code, text) = resize(PGROLES, "PostgresPolicy", spec, "", "");
         assert!(code == 1 && text.contains(phrase), "{text}");
@@ -173,4 +174,84 @@ fn only_an_undecided_plan_of_this_very_policy_awaits_approval() {
             "{uid} {phase} {approved}"
         );
     }
+}
+
+#[test]
+fn a_plan_blocks_only_its_own_policy_under_manual_approval() {
+    let pending = |owner: &str| {
+        let metadata = format!(
+            "name: p, namespace: shop, ownerReferences: [{{uid: {owner}, controller: true}}]"
+        );
+        object(
+            PGROLES,
+            "PostgresPolicyPlan",
+            &metadata,
+            "spec: {origin: {policyUid: u1}}, status: {phase: Pending}",
+        )
+    };
+    let (code, text) = resize(
+        PGROLES,
+        "PostgresPolicy",
+        "approval: manual",
+        "",
+        &pending("candidate"),
+    );
+    assert!(
+        code == 0 && text.contains("warning: a candidate's PostgresPolicyPlan shop/p"),
+        "{text}"
+    );
+    assert_eq!(
+        resize(
+            PGROLES,
+            "PostgresPolicy",
+            "approval: manual",
+            "",
+            &pending("u1")
+        )
+        .0,
+        1
+    );
+    assert_eq!(
+        resize(PGROLES, "PostgresPolicy", "mode: apply", "", &pending("u1")).0,
+        0
+    );
+}
+
+#[test]
+fn an_azure_resource_has_its_namespaces_reconcile_policy_unless_it_sets_one() {
+    let annotation = |policy: &str| {
+        format!("annotations: {{serviceoperator.azure.com/reconcile-policy: '{policy}'}}")
+    };
+    let namespace = |policy: &str| {
+        object(
+            "v1",
+            "Namespace",
+            &format!("name: shop, {}", annotation(policy)),
+            "",
+        )
+    };
+    let group = |policy: &str| {
+        object(
+            "resources.azure.com/v1",
+            "ResourceGroup",
+            &format!("name: a, {}", annotation(policy)),
+            "",
+        )
+    };
+    let is_skipped = |desired: String, live: String| {
+        plan(&desired, &live, &[])
+            .exits(0)
+            .stdout
+            .contains("Azure will not be changed")
+    };
+    assert!(is_skipped(group(""), namespace("skip")));
+    assert!(is_skipped(
+        group("") + &namespace("skip"),
+        namespace("manage")
+    ));
+    assert!(!is_skipped(group("manage"), namespace("skip")));
+    assert!(!is_skipped(
+        group("") + &namespace("manage"),
+        namespace("skip")
+    ));
 }

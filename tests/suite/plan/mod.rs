@@ -2,6 +2,11 @@
 
 mod gates;
 #[cfg(unix)]
+mod histories;
+mod protections;
+#[cfg(unix)]
+mod reversal;
+#[cfg(unix)]
 mod server;
 mod steps;
 

@@ -26,6 +26,7 @@ pub struct Cluster {
     folder: Scratch,
     /// What ends the names of this release's programs.
     suffix: &'static str,
+    port: u16,
 }
 
 impl Cluster {
@@ -40,13 +41,14 @@ impl Cluster {
     }
 
     fn of_release(suffix: &'static str) -> Self {
+        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let [client, peer, port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let mut cluster = Self {
             servers: Vec::new(),
             folder: Scratch::new(),
             suffix,
+            port,
         };
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [client, peer, port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         cluster.write_credentials(port);
         let etcd = format!("http://127.0.0.1:{client}");
         cluster.spawn(
@@ -175,6 +177,35 @@ impl Cluster {
             assert!((0..20).any(|_| wait().code == Some(0)), "{:?}", wait());
         }
         apply(manifests);
+    }
+
+    /// A server-side apply as a controller sends it. kubectl's own would also take over a client-side install's fields.
+    #[track_caller]
+    pub fn apply_as_controller(&self, path: &str, fields: &Value) {
+        let mut curl = Command::new("curl");
+        curl.args([
+            "--silent",
+            "--show-error",
+            "--fail-with-body",
+            "--noproxy",
+            "*",
+            "--request",
+            "PATCH",
+        ]);
+        curl.args([
+            "--cacert",
+            &self.folder.path("apiserver.crt"),
+            "--oauth2-bearer",
+            TOKEN,
+        ]);
+        curl.args([
+            "--header",
+            "Content-Type: application/apply-patch+yaml",
+            "--data-binary",
+            "@-",
+        ]);
+        curl.arg(format!("https://127.0.0.1:{}{path}", self.port));
+        Run::of(curl, fields.to_string()).exits(0);
     }
 
     /// The stored form of these manifests' objects, with `managedFields`, as one List.

@@ -1,6 +1,7 @@
 //! What the tests share: running programs, scratch folders and reading results.
 
 pub mod cluster;
+pub mod dice;
 
 use std::fs;
 use std::path::{Path, PathBuf};

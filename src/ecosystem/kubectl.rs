@@ -1,0 +1,43 @@
+//! The record that client-side `kubectl apply` keeps of the last manifest, in an annotation.
+
+use serde_json::Value;
+
+use crate::object::ValueExt;
+
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The server's limit on the keys and values of one object's annotations, taken together.
+const ANNOTATION_BYTES: usize = 256 * 1024;
+
+pub fn record_in(content: &Value) -> Option<&str> {
+    content.at("metadata.annotations")[LAST_APPLIED].as_str()
+}
+
+pub fn remove_record(content: &mut Value) {
+    let Some(Value::Object(annotations)) = content.at_mut("metadata.annotations") else {
+        return;
+    };
+    annotations.shift_remove(LAST_APPLIED);
+    if annotations.is_empty() {
+        content.take_at("metadata.annotations");
+    }
+}
+
+/// Makes an existing record describe this manifest, or kubectl's next apply would not see what a plan added.
+///
+/// A record that no longer fits is removed, as the server does in a server-side apply.
+pub fn update_record(content: &mut Value, manifest: &Value) {
+    if record_in(content).is_none() {
+        return;
+    }
+    // kubectl ends its own record with a line break. Without one, this always differs from it, and so takes the
+    // annotation from kubectl's manager, whose fields a later server-side apply would otherwise take over and remove.
+    content["metadata"]["annotations"][LAST_APPLIED] = manifest.to_string().into();
+    let annotations = content.at("metadata.annotations").entries();
+    let bytes: usize = annotations
+        .map(|(key, value)| key.len() + value.text().len())
+        .sum();
+    if bytes > ANNOTATION_BYTES {
+        remove_record(content);
+    }
+}

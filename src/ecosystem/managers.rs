@@ -1,0 +1,82 @@
+//! Field managers, by who or what stands behind them. In these lists, a name that ends in `*` is a prefix.
+
+use serde_json::Value;
+
+use crate::object::{Object, ValueExt};
+
+pub const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
+
+/// Managers that install manifests.
+const DEPLOYERS: &[&str] = &[
+    "dryrig",
+    "dryrig-plan",
+    "helm",
+    "helm-controller",
+    "helm-operator",
+    "kustomize-controller",
+    "argocd-controller",
+    "argocd-application-controller",
+    CLIENT_SIDE_APPLY,
+    "kubectl-create",
+    "kubectl-last-applied",
+    "kapp",
+    "tanka",
+    "timoni",
+    "Terraform",
+    "terraform-provider-helm*",
+    "pulumi-kubernetes*",
+    "configsync.gke.io",
+];
+
+/// Managers that act for a person at a keyboard.
+const PEOPLE: &[&str] = &[
+    "kubectl*",
+    "oc",
+    "k9s",
+    "dashboard*",
+    "headlamp*",
+    "Mozilla",
+    "node-fetch",
+    "argocd-server",
+    "GoogleCloudConsole",
+];
+
+/// The programs that make up a cluster, or that set one up.
+const CONTROL_PLANE: &[&str] = &[
+    "api-priority-and-fairness-config-*",
+    "cloud-controller-manager",
+    "k3s",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubeadm",
+    "kubelet",
+];
+
+pub fn is_deployer(manager: &str) -> bool {
+    is_among(manager, DEPLOYERS)
+}
+
+pub fn is_person(manager: &str) -> bool {
+    is_among(manager, PEOPLE)
+}
+
+pub fn is_control_plane(manager: &str) -> bool {
+    is_among(manager, CONTROL_PLANE)
+}
+
+fn is_among(manager: &str, known: &[&str]) -> bool {
+    known.iter().any(|name| match name.strip_suffix('*') {
+        Some(prefix) => manager.starts_with(prefix),
+        None => *name == manager,
+    })
+}
+
+/// The entries of an object's `managedFields`.
+pub fn entries(object: &Object) -> &[Value] {
+    object.body().at("metadata.managedFields").items()
+}
+
+pub fn names(object: &Object) -> impl Iterator<Item = &str> {
+    entries(object).iter().map(|entry| entry["manager"].text())
+}

@@ -1,0 +1,101 @@
+//! Chooses each object's action, orders the steps, and has the other files of this folder judge them.
+
+use super::gates::Gates;
+use super::steps::{Action, Permissions, Plan, Remark, Step};
+use super::{digest, impact, one_way, protect, recreate, refusals};
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::drift::{self, Comparison, Drift, Entry, State};
+use crate::ecosystem::protections;
+use crate::kube::KubeVersion;
+use crate::schema::order;
+
+/// What becomes of one object.
+enum Decision {
+    Act(Action),
+    /// It has no step, for a reason that is worth saying.
+    Leave(String),
+    InSync,
+}
+
+pub fn plan<'o>(
+    comparison: Comparison<'o>,
+    kube_version: KubeVersion,
+    permissions: Permissions,
+    diagnostics: &mut Diagnostics,
+) -> Result<Plan<'o>, Failed> {
+    let drift = drift::diff(comparison, diagnostics)?;
+    let gates = Gates::new(comparison.live, &drift);
+    let mut steps = Vec::new();
+    let mut remarks = Vec::new();
+    for (index, entry) in drift.entries.iter().enumerate() {
+        let decision = decide(entry, permissions);
+        if let Decision::Act(action) = decision {
+            let findings = gates.findings(entry, Some(action));
+            steps.push(Step {
+                blocked: findings.blocking,
+                warnings: findings.warnings,
+                ..Step::new(action, index)
+            });
+            continue;
+        }
+        let mut texts = entry.notes.clone();
+        if let Decision::Leave(reason) = decision {
+            texts.push(reason);
+        }
+        let findings = gates.findings(entry, None);
+        texts.extend(findings.blocking);
+        texts.extend(findings.warnings);
+        remarks.extend(texts.into_iter().map(|text| Remark { entry: index, text }));
+    }
+    let mut steps = in_running_order(steps, &drift);
+    protect::block_losses(&mut steps, &drift, comparison.live, permissions);
+    recreate::warn_of_side_effects(&mut steps, &drift, permissions);
+    one_way::mark(&mut steps, &drift);
+    refusals::block(&mut steps, &drift, comparison, kube_version);
+    impact::add(&mut steps, &drift, comparison.live);
+    let digest = digest::of(&steps, &drift);
+    Ok(Plan {
+        drift,
+        steps,
+        remarks,
+        digest,
+    })
+}
+
+fn decide(entry: &Entry<'_>, permissions: Permissions) -> Decision {
+    // Apply mode reports how such an object differs, but no plan may overwrite it.
+    if let (Some(desired), Some(live)) = (entry.desired, entry.live)
+        && entry.state != State::InSync
+        && let Some(marker) = protections::against_update(desired, live)
+    {
+        return Decision::Leave(format!("it differs, but is left alone for its {marker}"));
+    }
+    match entry.state {
+        State::Missing => Decision::Act(Action::Create),
+        State::Changed if entry.needs_replace() => Decision::Act(Action::Replace),
+        State::Changed => Decision::Act(Action::Patch),
+        State::Unknown => Decision::Act(Action::Hold),
+        State::InSync if entry.was_compared() && entry.is_being_deleted() => {
+            Decision::Act(Action::Hold)
+        }
+        State::InSync => Decision::InSync,
+        State::Extra => match entry.live.and_then(protections::against_deletion) {
+            Some(marker) => Decision::Leave(format!("no longer wanted, but kept for its {marker}")),
+            None if permissions.prune => Decision::Act(Action::Delete),
+            None => Decision::Leave("no longer wanted; --prune would delete it".into()),
+        },
+    }
+}
+
+/// Writes come in install order. Deletes come last, and undo that order.
+fn in_running_order(mut steps: Vec<Step>, drift: &Drift<'_>) -> Vec<Step> {
+    steps.sort_by_key(|step| {
+        let identity = &drift.entries[step.entry].identity;
+        order::rank_of(&identity.group, &identity.kind)
+    });
+    let deletes: Vec<Step> = steps
+        .extract_if(.., |step| step.action == Action::Delete)
+        .collect();
+    steps.extend(deletes.into_iter().rev());
+    steps
+}

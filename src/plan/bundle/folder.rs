@@ -1,0 +1,192 @@
+//! Lays out the folder, and writes the lines of the two scripts.
+
+use foldhash::HashMap;
+
+use super::step_files::{Call, StepFiles};
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::drift::Entry;
+use crate::object::file_name::file_stem;
+use crate::object::{Object, ValueExt};
+use crate::path::FieldPath;
+use crate::plan::codes;
+use crate::plan::steps::Plan;
+
+/// The field manager of what a plan writes, where no other deployer applies it.
+const OWN_MANAGER: &str = "dryrig";
+
+const COMMON_FUNCTIONS: &str = include_str!("../scripts/common.sh");
+const APPLY_FUNCTIONS: &str = include_str!("../scripts/apply.sh");
+const UNDO_FUNCTIONS: &str = include_str!("../scripts/undo.sh");
+
+pub struct BundleFile {
+    /// Relative, with `/` between its parts.
+    pub path: String,
+    pub content: String,
+    pub is_script: bool,
+}
+
+impl BundleFile {
+    fn data(path: impl Into<String>, content: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            content: content.into(),
+            is_script: false,
+        }
+    }
+
+    fn script(path: &str, digest: &str, functions: &str, calls: &str) -> Self {
+        Self {
+            path: path.into(),
+            content: format!(
+                "#!/bin/sh\n# Plan {digest}\n{COMMON_FUNCTIONS}\n{functions}\n{calls}"
+            ),
+            is_script: true,
+        }
+    }
+}
+
+/// Take it before Secrets are masked, and only of a plan that is not blocked.
+pub fn bundle(
+    plan: &Plan<'_>,
+    field_manager: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<BundleFile>, Failed> {
+    require_stamps(plan, diagnostics)?;
+    let mut files = vec![
+        BundleFile::data("lib/json.awk", include_str!("../scripts/json.awk")),
+        BundleFile::data("lib/values.awk", include_str!("../scripts/values.awk")),
+        BundleFile::data("lib/owners.awk", include_str!("../scripts/owners.awk")),
+        BundleFile::data("lib/main.awk", include_str!("../scripts/main.awk")),
+    ];
+    let new_apis = new_apis(plan);
+    let total = plan.steps().count();
+    let width = total.to_string().len();
+    let mut checks = String::new();
+    let mut actions = String::new();
+    let mut reversals = Vec::new();
+    for (number, (step, entry)) in (1..).zip(plan.steps()) {
+        let folder = format!("{number:0width$}-{}", file_stem(&entry.identity));
+        let object = entry.identity.to_string();
+        let applier = entry
+            .prediction
+            .as_ref()
+            .and_then(|prediction| prediction.applier.as_deref());
+        let manager = field_manager.or(applier).unwrap_or(OWN_MANAGER);
+        let new_api = new_apis.get(&(entry.api_version.clone(), entry.identity.kind.as_str()));
+        let written = StepFiles::of(step.action, entry, plan.drift.resource_of(entry), manager);
+
+        // kubectl cannot ask for a resource whose API is not served yet.
+        if new_api.is_none() {
+            checks += &line("expect", &[&folder, &object, resource_version(entry)]);
+        }
+        let progress = format!("[{number}/{total}] {} {object}", step.action.word());
+        actions += "\n";
+        actions += &line("start", &[&folder, &progress, manager]);
+        for call in &written.apply {
+            actions += &line(call.function, call.arguments.as_slice());
+        }
+        reversals.push(undo_line(&written.undo, &folder, &object, new_api));
+        for (name, content) in written.files {
+            files.push(BundleFile::data(format!("steps/{folder}/{name}"), content));
+        }
+    }
+    reversals.reverse();
+    let apply = format!("{checks}begin\n{actions}");
+    let undo = format!("begin\n{}finish\n", reversals.concat());
+    files.push(BundleFile::script(
+        "apply.sh",
+        &plan.digest,
+        APPLY_FUNCTIONS,
+        &apply,
+    ));
+    files.push(BundleFile::script(
+        "undo.sh",
+        &plan.digest,
+        UNDO_FUNCTIONS,
+        &undo,
+    ));
+    Ok(files)
+}
+
+fn require_stamps(plan: &Plan<'_>, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
+    for live in plan.steps().filter_map(|(_, entry)| entry.live) {
+        let metadata = &live.body()["metadata"];
+        if metadata["resourceVersion"].text().is_empty() || metadata["uid"].text().is_empty() {
+            let message = "the dump lacks this object's resourceVersion or uid";
+            let problem = live.error(codes::DUMP_STRIPPED, &FieldPath::of("metadata"), message);
+            diagnostics.push(problem.with_help(
+                "the scripts need them to notice later changes; use kubectl's output as it is",
+            ));
+        }
+    }
+    diagnostics.check()
+}
+
+/// Empty if the object is missing.
+fn resource_version<'e>(entry: &'e Entry<'_>) -> &'e str {
+    entry.resource_version().map_or("", ValueExt::text)
+}
+
+/// A version of a CRD that is served only once the plan has run.
+struct NewApi<'p> {
+    crd: &'p str,
+    version: &'p str,
+}
+
+/// The APIs that the plan adds, by `apiVersion` and kind.
+fn new_apis<'p>(plan: &'p Plan<'_>) -> HashMap<(String, &'p str), NewApi<'p>> {
+    let mut apis = HashMap::default();
+    for (_, entry) in plan.steps() {
+        let Some(crd) = entry.desired.filter(|object| object.is_crd()) else {
+            continue;
+        };
+        let spec = &crd.body()["spec"];
+        let served_before = entry.live.map(served_versions).unwrap_or_default();
+        for version in served_versions(crd) {
+            if !served_before.contains(&version) {
+                let api_version = format!("{}/{version}", spec["group"].text());
+                apis.insert(
+                    (api_version, spec.at("names.kind").text()),
+                    NewApi {
+                        crd: crd.name(),
+                        version,
+                    },
+                );
+            }
+        }
+    }
+    apis
+}
+
+fn served_versions(crd: &Object) -> Vec<&str> {
+    let versions = crd.body().at("spec.versions").items().iter();
+    versions
+        .filter(|version| version["served"] == true)
+        .map(|version| version["name"].text())
+        .collect()
+}
+
+fn undo_line(call: &Call, folder: &str, object: &str, new_api: Option<&NewApi<'_>>) -> String {
+    let mut words = vec![folder, object, call.function];
+    words.extend(call.arguments.iter().map(String::as_str));
+    if let (Some(api), "uncreate") = (new_api, call.function) {
+        words.extend([api.crd, api.version]);
+    }
+    line("attempt", &words)
+}
+
+/// One call of a shell function.
+fn line(function: &str, arguments: &[impl AsRef<str>]) -> String {
+    let mut line = function.to_owned();
+    for argument in arguments {
+        line.push(' ');
+        line += &quoted(argument.as_ref());
+    }
+    line + "\n"
+}
+
+/// One shell word that is this text, whatever it holds.
+fn quoted(text: &str) -> String {
+    let on_one_line = text.replace(char::is_control, " ");
+    format!("'{}'", on_one_line.replace('\'', r"'\''"))
+}

@@ -1,0 +1,8 @@
+//! A plan as files: the objects and patches, and the two scripts that hand them to kubectl.
+
+mod folder;
+mod handover;
+mod rules;
+mod step_files;
+
+pub use folder::{BundleFile, bundle};

@@ -1,0 +1,192 @@
+//! A step's `rules` file, which tells the scripts what they cannot see in an object. `scripts/main.awk` reads it.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::drift::Entry;
+use crate::ecosystem::kubectl;
+use crate::kube::GroupKind;
+use crate::merge::{FieldSet, Layout};
+use crate::object::ValueExt;
+use crate::schema::{Resource, Shape};
+
+/// The keys that lead to a field.
+type Route = &'static [&'static str];
+
+/// Fields that the server rewrites by itself, so that undoing a patch leaves them alone.
+const SERVER_FIELDS: &[Route] = &[
+    &["metadata", "generation"],
+    &["metadata", "managedFields"],
+    &["metadata", "resourceVersion"],
+    &[
+        "metadata",
+        "annotations",
+        "deprecated.daemonset.template.generation",
+    ],
+];
+
+/// Fields of any object whose change is nobody's edit. A deletion honours finalizers, and so loses nothing by them.
+const BOOKKEEPING: &[Route] = &[
+    &["metadata", "deletionGracePeriodSeconds"],
+    &["metadata", "deletionTimestamp"],
+    &["metadata", "finalizers"],
+    &["metadata", "annotations", kubectl::LAST_APPLIED],
+    &["status"],
+];
+
+/// A field that Kubernetes' own controllers fill in once an object exists.
+struct Filled {
+    kind: GroupKind<'static>,
+    route: Route,
+    when: fn(&Value) -> bool,
+}
+
+const FILLED: &[Filled] = &[
+    Filled {
+        kind: GroupKind::new("apps", "Deployment"),
+        route: &[
+            "metadata",
+            "annotations",
+            "deployment.kubernetes.io/revision",
+        ],
+        when: always,
+    },
+    Filled {
+        kind: GroupKind::core("Pod"),
+        route: &["spec", "nodeName"],
+        when: always,
+    },
+    Filled {
+        kind: GroupKind::core("Secret"),
+        route: &["data"],
+        when: is_account_token,
+    },
+    Filled {
+        kind: GroupKind::core("Secret"),
+        route: &[
+            "metadata",
+            "annotations",
+            "kubernetes.io/service-account.uid",
+        ],
+        when: is_account_token,
+    },
+    Filled {
+        kind: GroupKind::core("ServiceAccount"),
+        route: &["secrets"],
+        when: always,
+    },
+    Filled {
+        kind: GroupKind::new("rbac.authorization.k8s.io", "ClusterRole"),
+        route: &["rules"],
+        when: is_aggregated,
+    },
+];
+
+fn always(_: &Value) -> bool {
+    true
+}
+
+fn is_account_token(secret: &Value) -> bool {
+    secret["type"] == "kubernetes.io/service-account-token"
+}
+
+fn is_aggregated(role: &Value) -> bool {
+    role["aggregationRule"].is_object()
+}
+
+pub fn of(entry: &Entry<'_>, resource: Resource<'_>, manager: &str) -> String {
+    let mut lines = vec![format!("deployer\t{}", key_token(manager))];
+    for route in SERVER_FIELDS {
+        lines.push(rule("server", route));
+    }
+    if resource.has_status || resource.is_builtin() {
+        lines.push(rule("server", &["status"]));
+    }
+    for route in BOOKKEEPING {
+        lines.push(rule("controller", route));
+    }
+    let body = entry
+        .desired
+        .or(entry.live)
+        .map_or(&Value::Null, |object| object.body());
+    for filled in FILLED {
+        if filled.kind == GroupKind::of_identity(&entry.identity) && (filled.when)(body) {
+            lines.push(rule("controller", filled.route));
+        }
+    }
+    if let (Some(prediction), Some(live)) = (&entry.prediction, entry.live) {
+        let entries = live.body().at("metadata.managedFields").items();
+        let recorded: FieldSet<'_> = entries.iter().map(|entry| &entry["fieldsV1"]).collect();
+        let mut lists = BTreeSet::new();
+        add_keyed_lists(&prediction.live, resource.shape, &recorded, "", &mut lists);
+        add_keyed_lists(
+            &prediction.predicted,
+            resource.shape,
+            &recorded,
+            "",
+            &mut lists,
+        );
+        lines.extend(lists);
+    }
+    lines.join("\n") + "\n"
+}
+
+fn rule(word: &str, route: &[&str]) -> String {
+    let keys: Vec<String> = route.iter().map(|key| key_token(key)).collect();
+    format!("{word}\t{}", keys.join("\t"))
+}
+
+/// Adds a line for each list whose items have an identity. Where the schema is not at hand, `recorded` shows which.
+fn add_keyed_lists(
+    value: &Value,
+    shape: &Shape,
+    recorded: &FieldSet<'_>,
+    route: &str,
+    lines: &mut BTreeSet<String>,
+) {
+    for (key, child) in value.entries() {
+        if child.is_object() || child.is_array() {
+            let inner_route = format!("{route}\t{}", key_token(key));
+            add_keyed_lists(
+                child,
+                shape.child(key),
+                &recorded.field(key),
+                &inner_route,
+                lines,
+            );
+        }
+    }
+    if !value.is_array() {
+        return;
+    }
+    let keys = match Layout::of(shape, &[recorded]) {
+        Layout::Atomic => return,
+        Layout::Set => String::new(),
+        Layout::Keyed(keys) => keys.join(","),
+    };
+    // A CRD chooses these names, and one with a line break must not start a rule of its own.
+    if keys.contains(char::is_control) {
+        return;
+    }
+    lines.insert(format!("list\t{keys}{route}"));
+    let item_route = format!("{route}\t*");
+    for item in value.items() {
+        add_keyed_lists(item, shape.item(), &FieldSet::default(), &item_route, lines);
+    }
+}
+
+fn key_token(key: &str) -> String {
+    as_kubectl_prints(&key.into())
+}
+
+/// The scripts compare JSON by its spelling, and Go escapes five characters that need no escape.
+pub fn as_kubectl_prints(value: &Value) -> String {
+    let mut text = format!("{value:#}");
+    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        if text.contains(character) {
+            text = text.replace(character, &format!("\\u{:04x}", u32::from(character)));
+        }
+    }
+    text
+}

@@ -1,0 +1,64 @@
+//! Steps that `undo.sh` cannot take back, or not in full.
+
+use serde_json::Value;
+
+use super::protect;
+use super::steps::{Action, Step};
+use crate::drift::{Drift, Entry};
+use crate::object::ValueExt;
+
+pub fn mark(steps: &mut [Step], drift: &Drift<'_>) {
+    for step in steps {
+        for reason in reasons(step.action, &drift.entries[step.entry], drift) {
+            step.is_reversible = false;
+            step.warnings
+                .push(format!("this step cannot be undone: {reason}"));
+        }
+    }
+}
+
+fn reasons(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> {
+    let mut reasons = Vec::new();
+    if let (Action::Create, Some(desired)) = (action, entry.desired)
+        && let Some(reason) = protect::reason_to_leave(desired)
+    {
+        reasons.push(format!("undo.sh will leave the object, because {reason}"));
+    }
+    let (Action::Patch, Some(live), Some(prediction)) = (action, entry.live, &entry.prediction)
+    else {
+        return reasons;
+    };
+    let refused: Vec<String> = drift
+        .refused_in_reverse(entry)
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    if !refused.is_empty() {
+        reasons.push(format!(
+            "the server would refuse to change {} back",
+            refused.join(", ")
+        ));
+    }
+    let before = &prediction.live;
+    let after = &prediction.predicted;
+    if live.is_crd()
+        && let Some(version) = storage_version(after)
+        && storage_version(before) != Some(version)
+    {
+        reasons.push(format!(
+            "{version} becomes a stored version, which the CRD has to keep from then on"
+        ));
+    }
+    if live.is("", "Service")
+        && before.at("spec.type") == "LoadBalancer"
+        && after.at("spec.type") != "LoadBalancer"
+    {
+        reasons.push("its load balancer is released, and a new one may get another address".into());
+    }
+    reasons
+}
+
+fn storage_version(crd: &Value) -> Option<&str> {
+    let versions = crd.at("spec.versions").items();
+    versions.iter().find(|version| version["storage"] == true)?["name"].as_str()
+}

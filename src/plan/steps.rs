@@ -1,0 +1,138 @@
+//! What a plan consists of.
+
+use crate::drift::{Drift, Entry};
+use crate::object::Identity;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Permissions {
+    /// Delete live objects that are no longer wanted.
+    pub prune: bool,
+    /// Replace or delete objects that hold data.
+    pub data_loss: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Create,
+    Patch,
+    /// Delete and create, because an immutable field changes.
+    Replace,
+    Delete,
+    /// The object is not as wanted, and no step can be worked out. Always blocked.
+    Hold,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub action: Action,
+    /// Its object's place among the drift's entries.
+    pub(super) entry: usize,
+    /// Why it must not run; empty if it may.
+    pub blocked: Vec<String>,
+    pub warnings: Vec<String>,
+    pub impact: Vec<Impact>,
+    /// Whether `undo.sh` can take all of it back. If not, a warning says why.
+    pub is_reversible: bool,
+}
+
+/// What a step does to an object beside changing a stored value.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Impact {
+    pub object: Identity,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// The object's pods are replaced.
+    Restarts,
+    /// Its template changes, but its running pods stay as they are.
+    PodsUnchanged,
+    /// It reads the changed values into its environment, so its pods keep the old ones.
+    StaleEnvironment,
+    /// It mounts the changed values, so files change under its running pods, except through a `subPath`.
+    FilesChange,
+    /// It uses the changed object, with no restart.
+    Uses,
+    /// An operator acts on it again.
+    Reconciles,
+}
+
+/// Something to know about an object that has no step.
+#[derive(Debug)]
+pub struct Remark {
+    pub(super) entry: usize,
+    pub text: String,
+}
+
+#[derive(Debug)]
+pub struct Plan<'o> {
+    pub drift: Drift<'o>,
+    pub(super) steps: Vec<Step>,
+    pub(super) remarks: Vec<Remark>,
+    pub digest: String,
+}
+
+impl Action {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Patch => "patch",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+            Self::Hold => "hold",
+        }
+    }
+
+    pub(super) fn deletes(self) -> bool {
+        matches!(self, Self::Replace | Self::Delete)
+    }
+}
+
+impl Effect {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Restarts => "restarts",
+            Self::PodsUnchanged => "pods-unchanged",
+            Self::StaleEnvironment => "stale-environment",
+            Self::FilesChange => "files-change",
+            Self::Uses => "uses",
+            Self::Reconciles => "reconciles",
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn new(action: Action, entry: usize) -> Self {
+        Self {
+            action,
+            entry,
+            blocked: Vec::new(),
+            warnings: Vec::new(),
+            impact: Vec::new(),
+            is_reversible: true,
+        }
+    }
+}
+
+impl<'o> Plan<'o> {
+    /// In the order in which they run.
+    pub fn steps(&self) -> impl Iterator<Item = (&Step, &Entry<'o>)> {
+        self.steps
+            .iter()
+            .map(|step| (step, &self.drift.entries[step.entry]))
+    }
+
+    pub fn remarks(&self) -> impl Iterator<Item = (&Remark, &Entry<'o>)> {
+        self.remarks
+            .iter()
+            .map(|remark| (remark, &self.drift.entries[remark.entry]))
+    }
+
+    pub fn blocked_steps(&self) -> usize {
+        self.steps
+            .iter()
+            .filter(|step| !step.blocked.is_empty())
+            .count()
+    }
+}

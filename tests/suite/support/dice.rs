@@ -1,0 +1,41 @@
+//! Seeded random choices, for tests whose cases are too slow for proptest to shrink.
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+pub struct Dice(TestRng);
+
+impl Dice {
+    pub fn seeded(seed: u64) -> Self {
+        Self(TestRng::from_seed(
+            RngAlgorithm::ChaCha,
+            &seed.to_le_bytes().repeat(4),
+        ))
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0.next_u32() as usize % limit
+    }
+
+    pub fn one_in(&mut self, times: usize) -> bool {
+        self.below(times) == 0
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    /// About two thirds of the choices, in their order or, now and then, in reverse.
+    pub fn some_of<T: Clone>(&mut self, choices: &[T]) -> Vec<T> {
+        let mut chosen = Vec::new();
+        for choice in choices {
+            if !self.one_in(3) {
+                chosen.push(choice.clone());
+            }
+        }
+        if self.one_in(4) {
+            chosen.reverse();
+        }
+        chosen
+    }
+}
