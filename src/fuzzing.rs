@@ -5,11 +5,13 @@
 use serde_json::{Value, json};
 
 use crate::diagnostic::Diagnostics;
-use crate::drift::{self, Comparison, Rule, Settings};
+use crate::diagnostic::Policy;
+use crate::drift::{self, Comparison, IgnoreRule, Settings};
 use crate::kube::image::Image;
 use crate::kube::quantity::Quantity;
 use crate::kube::selector::Selector;
 use crate::object::{self, Object, Origin};
+use crate::server::Cluster;
 use crate::yaml::Source;
 pub use crate::yaml::properties::check as yaml;
 
@@ -105,7 +107,7 @@ pub fn managed_fields(text: &str) -> bool {
     let entry = |manager: &str| json!({"manager": manager, "operation": "Apply", "fieldsV1": tree});
     live[0].body_mut()["metadata"]["managedFields"] = json!([entry("helm"), entry("kubectl-edit")]);
     assert_eq!(changes(&desired, &live, &[]), 0, "{text}");
-    let rules = Vec::from_iter(Rule::for_manager("kubectl-edit"));
+    let rules = Vec::from_iter(IgnoreRule::for_manager("kubectl-edit"));
     let edited = deployment(&DEPLOYMENT.replace("\"x\"", "\"y\""));
     let remaining = changes(&edited, &live, &rules);
     assert!(remaining <= 1, "{text}");
@@ -117,15 +119,16 @@ fn deployment(text: &str) -> Vec<Object> {
     object::read(source, &mut Diagnostics::default()).expect("this is a valid object")
 }
 
-fn changes(desired: &[Object], live: &[Object], ignored: &[Rule]) -> usize {
+fn changes(desired: &[Object], live: &[Object], ignored: &[IgnoreRule]) -> usize {
     let comparison = Comparison {
         desired,
-        live,
         ignored,
         ..Comparison::default()
     };
-    let drift =
-        drift::diff(comparison, &mut Diagnostics::default()).expect("these can be compared");
+    let policy = Policy::default();
+    let cluster = Cluster::new(&[], live, &policy);
+    let drift = drift::diff(comparison, &cluster, &mut Diagnostics::default())
+        .expect("these can be compared");
     drift.entries[0].changes.len()
 }
 

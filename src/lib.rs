@@ -7,8 +7,6 @@
 //! ```
 
 #![warn(missing_docs)]
-// Parts of the engine are reached only from the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
 #[cfg(feature = "cli")]
@@ -25,6 +23,7 @@ mod limits;
 mod merge;
 mod object;
 mod path;
+mod pipeline;
 mod plan;
 mod render;
 mod report;
@@ -40,11 +39,13 @@ mod validate;
 mod yaml;
 
 pub use api::{
-    Error, Manifests, Options, Report, diff, plan, post_render, render, snapshot, upgrade, validate,
+    Error, Manifests, Options, Report, diff, explain, plan, post_render, render, snapshot, upgrade,
+    validate,
 };
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use diagnostic::{Diagnostic, Severity};
+pub use drift::Mode;
 pub use object::{Loader, NoFiles};
 pub use yaml::Source;

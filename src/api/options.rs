@@ -1,101 +1,221 @@
-//! What the pipelines may be told about the cluster.
+//! What the pipelines may be told beside their inputs.
 
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::drift::Comparison;
-use crate::kube::{KubeVersion, syntax};
-use crate::object::{self, Object};
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+use crate::diagnostic::Diagnostic;
+use crate::drift::{IgnoreRule, Mode};
+use crate::kube::selector::Selector;
+use crate::kube::syntax;
+use crate::object::{Loader, NoFiles};
+use crate::pipeline::codes::INVALID_OPTION;
+use crate::pipeline::{CodeBook, CompareRequest, PlanRequest, Request, TargetRequest};
+use crate::plan::Permissions;
 use crate::yaml::Source;
 
-/// Settings that match the command line's flags. A value is checked by the function that is given it.
+/// Settings that match the command line's flags. A value is checked by the function that is given it, and a function
+/// takes no notice of the settings that do not concern it.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
     namespace: Option<String>,
     kube_version: Option<String>,
     crds: Vec<Source>,
+    live: Vec<Source>,
+    loader: Option<SharedLoader>,
+    allowed: Vec<String>,
+    denied: Vec<String>,
+    drops_removed_kinds: bool,
+    mode: Mode,
     field_manager: Option<String>,
+    previous: Vec<Source>,
+    selector: Option<String>,
+    ignored_pointers: Vec<String>,
+    ignored_managers: Vec<String>,
+    ignore_rules: Vec<Source>,
     shows_secrets: bool,
+    permissions: Permissions,
 }
 
-pub(super) struct Resolved<'o> {
-    pub namespace: Option<&'o str>,
-    pub kube_version: Option<KubeVersion>,
-    pub crds: Vec<Object>,
-    pub shows_secrets: bool,
-    field_manager: Option<&'o str>,
+/// Its bounds keep `Options` as free to send and share as it is without one.
+#[derive(Clone)]
+struct SharedLoader(Arc<dyn Loader + Send + Sync + RefUnwindSafe>);
+
+impl fmt::Debug for SharedLoader {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Loader")
+    }
 }
 
 impl Options {
     /// The namespace of objects that name none.
-    pub fn namespace(self, namespace: impl Into<String>) -> Self {
-        Self {
-            namespace: Some(namespace.into()),
-            ..self
-        }
+    pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.namespace = Some(namespace.into());
+        self
     }
 
     /// The target release, such as `1.34` or `v1.29.4-eks-1a2b`.
-    pub fn kube_version(self, release: impl Into<String>) -> Self {
-        Self {
-            kube_version: Some(release.into()),
-            ..self
-        }
+    pub fn kube_version(mut self, release: impl Into<String>) -> Self {
+        self.kube_version = Some(release.into());
+        self
     }
 
-    /// Adds CRDs that are not among the inputs.
+    /// Adds CRDs that are not among the inputs. They win over live ones.
     pub fn crds(mut self, crds: Source) -> Self {
         self.crds.push(crds);
         self
     }
 
+    /// Adds a dump of existing objects, for the functions that take none themselves.
+    pub fn live(mut self, dump: Source) -> Self {
+        self.live.push(dump);
+        self
+    }
+
+    /// Supplies the files and variables of an App among the inputs of `validate`, `diff` or `plan`. By default it has none.
+    pub fn loader(mut self, loader: impl Loader + Send + Sync + RefUnwindSafe + 'static) -> Self {
+        self.loader = Some(SharedLoader(Arc::new(loader)));
+        self
+    }
+
+    /// Leaves out the problems with this code, unless one is an error that leaves no result.
+    pub fn allow(mut self, code: impl Into<String>) -> Self {
+        self.allowed.push(code.into());
+        self
+    }
+
+    /// Makes the problems with this code errors.
+    pub fn deny(mut self, code: impl Into<String>) -> Self {
+        self.denied.push(code.into());
+        self
+    }
+
+    /// Has `upgrade` leave out kinds that have no successor, instead of failing.
+    pub fn drop_removed(mut self) -> Self {
+        self.drops_removed_kinds = true;
+        self
+    }
+
+    /// What `diff` and `plan` count as a change.
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.mode = mode;
+        self
+    }
+
     /// The field manager that deploys the objects. With none, the usual deployers are recognised.
-    pub fn field_manager(self, manager: impl Into<String>) -> Self {
-        Self {
-            field_manager: Some(manager.into()),
-            ..self
-        }
+    pub fn field_manager(mut self, manager: impl Into<String>) -> Self {
+        self.field_manager = Some(manager.into());
+        self
+    }
+
+    /// Adds the manifests that were deployed last, or the dumped Helm release Secret that holds them.
+    pub fn previous(mut self, manifests: Source) -> Self {
+        self.previous.push(manifests);
+        self
+    }
+
+    /// The labels of the app's live objects, as for `kubectl -l`. Those that are no longer wanted are extra.
+    pub fn selector(mut self, selector: impl Into<String>) -> Self {
+        self.selector = Some(selector.into());
+        self
+    }
+
+    /// Leaves a field as it is live. The rule is `[KIND[/NAME]:]POINTER`, such as `Deployment/web:/spec/replicas`.
+    pub fn ignore(mut self, rule: impl Into<String>) -> Self {
+        self.ignored_pointers.push(rule.into());
+        self
+    }
+
+    /// Leaves a field manager's fields as they are live. The rule is `[KIND[/NAME]:]MANAGER`.
+    pub fn ignore_manager(mut self, rule: impl Into<String>) -> Self {
+        self.ignored_managers.push(rule.into());
+        self
+    }
+
+    /// Adds the ignore rules of an App, an Argo CD Application, a Flux object, or a file of just the rules.
+    pub fn ignore_rules(mut self, rules: Source) -> Self {
+        self.ignore_rules.push(rules);
+        self
     }
 
     /// Leaves the values of Secrets in reports, which a patch for a Secret needs.
-    pub fn show_secrets(self) -> Self {
-        Self {
-            shows_secrets: true,
-            ..self
+    pub fn show_secrets(mut self) -> Self {
+        self.shows_secrets = true;
+        self
+    }
+
+    /// Has `plan` delete the objects that [`previous`](Self::previous) or [`selector`](Self::selector) shows to be extra.
+    pub fn prune(mut self) -> Self {
+        self.permissions.prune = true;
+        self
+    }
+
+    /// Lets `plan` have steps that can destroy data, such as replacing a claim.
+    pub fn allow_data_loss(mut self) -> Self {
+        self.permissions.data_loss = true;
+        self
+    }
+
+    pub(super) fn files(&self) -> &dyn Loader {
+        match &self.loader {
+            Some(SharedLoader(loader)) => loader.as_ref(),
+            None => &NoFiles,
         }
     }
 
-    pub(super) fn resolve(&self, diagnostics: &mut Diagnostics) -> Result<Resolved<'_>, Failed> {
-        let mut refuse = |cause: String| diagnostics.fail(Diagnostic::error(Code::UNSORTED, cause));
-        let namespace = self.namespace.as_deref();
-        namespace
-            .map_or(Ok(()), syntax::dns_label)
-            .map_err(|rule| refuse(format!("a namespace {rule}")))?;
-        let kube_version = self
-            .kube_version
-            .as_deref()
-            .map(str::parse)
-            .transpose()
-            .map_err(refuse)?;
-        let crds = object::read_all(self.crds.clone(), diagnostics)?;
-        Ok(Resolved {
-            namespace,
-            kube_version,
-            crds,
-            shows_secrets: self.shows_secrets,
-            field_manager: self.field_manager.as_deref(),
+    pub(super) fn request(&self, inputs: Vec<Source>) -> Result<Request, Diagnostic> {
+        let invalid = |cause: String| Diagnostic::error(INVALID_OPTION, cause);
+        Ok(Request {
+            inputs,
+            target: self.target_request().map_err(invalid)?,
+            compare: self.compare_request().map_err(invalid)?,
+            drops_removed_kinds: self.drops_removed_kinds,
+            policy: CodeBook::with(&[]).policy(&self.allowed, &self.denied)?,
+            ..Request::default()
         })
     }
-}
 
-impl Resolved<'_> {
-    pub fn comparison<'c>(&'c self, desired: &'c [Object], live: &'c [Object]) -> Comparison<'c> {
-        Comparison {
-            desired,
-            live,
-            crds: &self.crds,
-            namespace: self.namespace,
-            field_manager: self.field_manager,
-            ..Comparison::default()
+    pub(super) fn plan_request(&self) -> PlanRequest {
+        PlanRequest {
+            permissions: self.permissions,
+            ..PlanRequest::default()
         }
+    }
+
+    fn target_request(&self) -> Result<TargetRequest, String> {
+        Ok(TargetRequest {
+            namespace: self
+                .namespace
+                .as_deref()
+                .map(syntax::parse_namespace)
+                .transpose()?,
+            kube_version: self.kube_version.as_deref().map(str::parse).transpose()?,
+            crds: self.crds.clone(),
+            live: self.live.clone(),
+        })
+    }
+
+    fn compare_request(&self) -> Result<CompareRequest, String> {
+        let mut ignored = Vec::new();
+        for rule in &self.ignored_pointers {
+            ignored.push(IgnoreRule::for_pointer(rule)?);
+        }
+        for rule in &self.ignored_managers {
+            ignored.push(IgnoreRule::for_manager(rule)?);
+        }
+        Ok(CompareRequest {
+            mode: self.mode,
+            field_manager: self.field_manager.clone(),
+            previous: self.previous.clone(),
+            selector: self
+                .selector
+                .as_deref()
+                .map(Selector::parse_narrowing)
+                .transpose()?,
+            ignored,
+            settings: self.ignore_rules.clone(),
+            shows_secrets: self.shows_secrets,
+        })
     }
 }

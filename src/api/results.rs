@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::object::{self, Object};
 
 /// Why a pipeline gave no result. It prints one error a line.
@@ -12,6 +12,10 @@ use crate::object::{self, Object};
 pub struct Error(Diagnostics);
 
 impl Error {
+    pub(super) fn new(messages: Diagnostics) -> Self {
+        Self(messages)
+    }
+
     /// Every message of the run. At least one is an error.
     pub fn messages(&self) -> &[Diagnostic] {
         self.0.as_slice()
@@ -20,16 +24,13 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let errors = self
-            .messages()
-            .iter()
-            .filter(|message| message.severity() == Severity::Error);
-        out.write_str(
-            &errors
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let mut lines = Vec::new();
+        for message in self.messages() {
+            if message.severity() == Severity::Error {
+                lines.push(message.to_string());
+            }
+        }
+        out.write_str(&lines.join("\n"))
     }
 }
 
@@ -44,6 +45,10 @@ pub struct Manifests {
 }
 
 impl Manifests {
+    pub(super) fn new(objects: Vec<Object>, messages: Diagnostics) -> Self {
+        Self { objects, messages }
+    }
+
     /// Each object as data.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = &Value> {
         self.objects.iter().map(Object::body)
@@ -78,6 +83,7 @@ pub(super) struct Findings {
     pub found: bool,
     pub text: String,
     pub json: Value,
+    pub problems: Vec<Diagnostic>,
 }
 
 /// The result of a check. It prints as text for people.
@@ -89,6 +95,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub(super) fn new(findings: Findings, messages: Diagnostics) -> Self {
+        Self { findings, messages }
+    }
+
     /// Whether the check found something, which is when the command exits 1.
     pub fn found(&self) -> bool {
         self.findings.found
@@ -97,6 +107,11 @@ impl Report {
     /// What the command prints with `-o json`. Later releases only add keys.
     pub fn json(&self) -> &Value {
         &self.findings.json
+    }
+
+    /// What `validate` found in the objects, in input order. The other reports have none.
+    pub fn problems(&self) -> &[Diagnostic] {
+        &self.findings.problems
     }
 
     /// Warnings about the inputs.
@@ -109,27 +124,4 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.findings.text)
     }
-}
-
-pub(super) fn run<T>(
-    pipeline: impl FnOnce(&mut Diagnostics) -> Result<T, Failed>,
-) -> Result<(T, Diagnostics), Error> {
-    let mut messages = Diagnostics::default();
-    let result = pipeline(&mut messages);
-    match messages.check().and(result) {
-        Ok(value) => Ok((value, messages)),
-        Err(Failed) => Err(Error(messages)),
-    }
-}
-
-pub(super) fn manifests(
-    pipeline: impl FnOnce(&mut Diagnostics) -> Result<Vec<Object>, Failed>,
-) -> Result<Manifests, Error> {
-    run(pipeline).map(|(objects, messages)| Manifests { objects, messages })
-}
-
-pub(super) fn report_of(
-    pipeline: impl FnOnce(&mut Diagnostics) -> Result<Findings, Failed>,
-) -> Result<Report, Error> {
-    run(pipeline).map(|(findings, messages)| Report { findings, messages })
 }

@@ -33,12 +33,6 @@ declare_codes! {
     /// a file instead.
     STDIN_UNAVAILABLE = "stdin-unavailable";
 
-    /// A command that needs objects has none to print or compare.
-    ///
-    /// Helm, Argo CD and Flux take an empty result as "delete everything", and a pipe hides the failure of the command
-    /// before it. Check that command, and any step that drops objects.
-    NO_OBJECTS = "no-objects";
-
     /// A path leads out of the folder that the run is confined to.
     ///
     /// Under Argo CD and with --confine, a config's author must not reach the machine's other files, whether by an
@@ -86,6 +80,11 @@ declare_codes! {
     /// Its output may be incomplete, so nothing is compared or stored. It is started directly, and not by a shell. Run it
     /// alone to see what is wrong.
     COMMAND_FAILED = "command-failed";
+
+    /// The folder of --out-dir was not written, because the plan is blocked or its approval is stale.
+    ///
+    /// Scripts that exist might be run, so none is written for a plan that must not run. The report says what stops it.
+    PLAN_NOT_WRITTEN = "plan-not-written";
 
     /// dryrig has a bug.
     ///

@@ -4,19 +4,18 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::disk::Disk;
-use super::flags::{Cluster, Target};
-use super::input;
-use super::render::{self, Desired};
-use crate::config;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::drift::{self, Comparison, Mode, Rule};
+use super::flags::TargetFlags;
+use super::invocation::Invocation;
+use super::steps::StepFlags;
+use super::{input, output};
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::drift::{IgnoreRule, Mode};
 use crate::kube::selector::Selector;
-use crate::object::{self, Object};
+use crate::pipeline::{CompareInputs, CompareRequest, Request};
 
 #[derive(clap::Args)]
 #[group(id = "compare")]
-pub struct Args {
+pub struct CompareFlags {
     /// Manifests or dryrig/v1 Apps: files, folders, or - for standard input
     #[arg(default_value = input::STDIN)]
     desired: Vec<PathBuf>,
@@ -33,22 +32,22 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     previous: Vec<PathBuf>,
     /// Labels of the app's live objects; those that are no longer wanted are extra
-    #[arg(short = 'l', long, value_parser = parse_selector)]
+    #[arg(short = 'l', long, value_parser = Selector::parse_narrowing)]
     selector: Option<Selector>,
     /// Leave the field at this JSON pointer as it is live; may be repeated
-    #[arg(long, value_name = "[KIND[/NAME]:]POINTER", value_parser = Rule::for_pointer)]
-    ignore: Vec<Rule>,
+    #[arg(long, value_name = "[KIND[/NAME]:]POINTER", value_parser = IgnoreRule::for_pointer)]
+    ignore: Vec<IgnoreRule>,
     /// Leave this field manager's fields as they are live; may be repeated
-    #[arg(long, value_name = "[KIND[/NAME]:]MANAGER", value_parser = Rule::for_manager)]
-    ignore_manager: Vec<Rule>,
+    #[arg(long, value_name = "[KIND[/NAME]:]MANAGER", value_parser = IgnoreRule::for_manager)]
+    ignore_manager: Vec<IgnoreRule>,
     /// Ignore rules from a dryrig App, an Argo CD Application, a Flux object, or a file of just the rules; may be repeated
     #[arg(short, long, value_name = "FILE")]
     config: Vec<PathBuf>,
     /// Print the values of Secrets instead of masking them
     #[arg(long)]
-    pub show_secrets: bool,
+    show_secrets: bool,
     #[command(flatten)]
-    target: Target,
+    target: TargetFlags,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -69,111 +68,37 @@ pub enum ReportFormat {
     Json,
 }
 
-/// Everything that the flags name, read.
-pub struct Inputs {
-    pub desired: Vec<Object>,
-    pub cluster: Cluster,
-    live: Vec<Object>,
-    previous: Option<Vec<Object>>,
-    mode: Mode,
-    field_manager: Option<String>,
-    selector: Option<Selector>,
-    ignored: Vec<Rule>,
-}
-
-/// An empty variable in a script must not make every live object extra.
-fn parse_selector(text: &str) -> Result<Selector, String> {
-    text.parse().and_then(|selector: Selector| {
-        if selector.is_empty() {
-            Err("the selector is empty".into())
-        } else {
-            Ok(selector)
-        }
-    })
-}
-
-impl Args {
-    pub fn read(self, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Inputs, Failed> {
-        let mut cluster = self.target.resolve(disk, diagnostics)?;
-        let dumps = disk.sources(&self.live, diagnostics)?;
-        for dump in dumps
-            .iter()
-            .filter(|dump| dump.bytes().trim_ascii().is_empty())
-        {
-            let problem = Diagnostic::warning(
-                Code::UNSORTED,
-                "this dump is empty; if kubectl failed, objects will wrongly count as missing",
-            );
-            diagnostics.push(problem.in_file(dump.name()));
-        }
-        let live = object::read_all(dumps, diagnostics);
-        let desired = render::desired_given(
-            &self.desired,
-            &cluster,
-            live.as_deref().unwrap_or_default(),
+impl CompareFlags {
+    /// The inputs stay until the process ends, since freeing a large dump would take longer than comparing it.
+    pub fn load(
+        self,
+        invocation: &Invocation,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<&'static CompareInputs, Failed> {
+        let disk = &invocation.disk;
+        let from_environment = || disk.setting("FIELD_MANAGER").map(|setting| setting.value);
+        let request = Request {
+            target: self.target.read(&self.live, disk, diagnostics)?,
+            inputs: disk.desired_sources(&self.desired, diagnostics)?,
+            steps: StepFlags::of_environment(disk, diagnostics)?,
+            compare: CompareRequest {
+                mode: match self.mode {
+                    ModeFlag::Drift => Mode::Drift,
+                    ModeFlag::Apply => Mode::Apply,
+                },
+                field_manager: self.field_manager.or_else(from_environment),
+                previous: disk.sources(&self.previous, diagnostics)?,
+                selector: self.selector,
+                ignored: [self.ignore, self.ignore_manager].concat(),
+                settings: disk.sources(&self.config, diagnostics)?,
+                shows_secrets: self.show_secrets,
+            },
+            ..invocation.request()
+        };
+        Ok(output::never_freed(CompareInputs::load(
+            request,
             disk,
             diagnostics,
-        );
-        let (
-            live,
-            Desired {
-                objects: desired,
-                namespace,
-                drift: mut settings,
-                kube_version,
-            },
-        ) = (live?, desired?);
-        cluster.namespace = cluster.namespace.or(namespace);
-        cluster.kube_version = cluster.kube_version.or(kube_version);
-        for source in disk.sources(&self.config, diagnostics)? {
-            settings.extend(config::read_drift_settings(source, diagnostics)?);
-        }
-        let mut ignored = [self.ignore, self.ignore_manager].concat();
-        ignored.extend(
-            settings
-                .iter()
-                .flat_map(|(settings, written)| settings.rules(written, diagnostics)),
-        );
-        diagnostics.check()?;
-        let configured = || {
-            settings
-                .into_iter()
-                .find_map(|(settings, _)| settings.field_manager)
-        };
-        let previous = (!self.previous.is_empty())
-            .then(|| drift::read_previous(disk.objects(&self.previous, diagnostics)?, diagnostics));
-        Ok(Inputs {
-            desired,
-            cluster,
-            live,
-            previous: previous.transpose()?,
-            mode: if matches!(self.mode, ModeFlag::Apply) {
-                Mode::Apply
-            } else {
-                Mode::Drift
-            },
-            field_manager: self
-                .field_manager
-                .or_else(|| Some(disk.setting("FIELD_MANAGER")?.value))
-                .or_else(configured),
-            selector: self.selector,
-            ignored,
-        })
-    }
-}
-
-impl Inputs {
-    pub fn comparison(&self) -> Comparison<'_> {
-        Comparison {
-            desired: &self.desired,
-            live: &self.live,
-            previous: self.previous.as_deref(),
-            crds: &self.cluster.crds,
-            namespace: self.cluster.namespace.as_deref(),
-            mode: self.mode,
-            field_manager: self.field_manager.as_deref(),
-            selector: self.selector.as_ref(),
-            ignored: &self.ignored,
-        }
+        )?))
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::codes;
 use super::disk::Disk;
 use super::flags::ManifestFormat;
 use super::out_dir;
 use super::output::{self, Outcome};
 use super::writes::Writes;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::{self, Object};
+use crate::schema::Release;
 use crate::transform::folder;
 
 #[derive(clap::Args)]
@@ -32,7 +32,6 @@ impl Destination {
         self.out_dir.is_none().then_some(self.output)
     }
 
-    /// Does nothing if an error has been recorded. No objects at all is an error too.
     pub fn deliver(
         &self,
         objects: Vec<Object>,
@@ -40,10 +39,6 @@ impl Destination {
         disk: &Disk,
         diagnostics: &mut Diagnostics,
     ) -> Result<Outcome, Failed> {
-        diagnostics.check()?;
-        if objects.is_empty() {
-            return Err(diagnostics.fail(no_objects()));
-        }
         let Some(folder) = &self.out_dir else {
             let objects = output::never_freed(objects);
             return Ok(match self.output {
@@ -51,7 +46,7 @@ impl Destination {
                 ManifestFormat::Json => Outcome::success(object::to_json_list(objects)),
             });
         };
-        let files = folder::lay_out(objects, namespace, diagnostics)?;
+        let files = folder::lay_out(objects, namespace, &Release::default(), diagnostics)?;
         if self.check {
             let differences = out_dir::check(folder, files, disk, diagnostics)?;
             let is_stale = !differences.is_empty();
@@ -60,11 +55,4 @@ impl Destination {
         let folder = folder.clone();
         Ok(Outcome::success(String::new()).writing(Writes::Manifests { folder, files }))
     }
-}
-
-pub fn no_objects() -> Diagnostic {
-    Diagnostic::error(
-        codes::NO_OBJECTS,
-        "the result has no objects, which Helm, Argo CD and Flux would take as \"delete everything\"",
-    )
 }

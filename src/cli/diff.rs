@@ -2,12 +2,13 @@
 
 use clap::ValueEnum;
 
-use super::compare::{self, ReportFormat};
-use super::disk::Disk;
+use super::compare::{CompareFlags, ReportFormat};
+use super::invocation::Invocation;
 use super::output::{self, Outcome};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::drift;
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::pipeline;
 use crate::report::drift::{self as report, PatchType};
+use crate::report::json_text;
 
 /// Compare manifests with a dump of live objects; exits 1 on drift
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ use crate::report::drift::{self as report, PatchType};
   dryrig diff manifests.yaml --live live.yaml")]
 pub struct Args {
     #[command(flatten)]
-    inputs: compare::Args,
+    inputs: CompareFlags,
     /// Form of the report
     #[arg(short, long, value_enum, default_value_t)]
     output: ReportFormat,
@@ -36,19 +37,13 @@ enum PatchFlag {
     Strategic,
 }
 
-pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let show_secrets = args.inputs.show_secrets;
-    let inputs = output::never_freed(args.inputs.read(disk, diagnostics)?);
-    if inputs.desired.is_empty() {
-        let problem = Diagnostic::error(Code::UNSORTED, "there are no desired objects to compare");
-        return Err(diagnostics.fail(problem.with_help(
-            "check the command that made them; `dryrig plan --prune` plans a teardown",
-        )));
-    }
-    let mut drift = drift::diff(inputs.comparison(), diagnostics)?;
-    if !show_secrets {
-        drift.mask_secrets();
-    }
+pub fn run(
+    args: Args,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    let inputs = args.inputs.load(invocation, diagnostics)?;
+    let drift = pipeline::diff(inputs, diagnostics)?;
     let patch_type = match args.patch_type {
         PatchFlag::Merge => PatchType::Merge,
         PatchFlag::Json => PatchType::Json,
@@ -57,7 +52,7 @@ pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Out
     let text = match args.output {
         ReportFormat::Text => report::text(&drift, output::stdout_takes_colour()),
         ReportFormat::Markdown => report::markdown(&drift),
-        ReportFormat::Json => format!("{:#}\n", report::json(&drift, patch_type)),
+        ReportFormat::Json => json_text(&report::json(&drift, patch_type)),
     };
     Ok(Outcome::of_check(text, drift.found()))
 }

@@ -88,6 +88,18 @@ impl Disk {
             .or_else(|| Setting::read(format!("ARGOCD_ENV_DRYRIG_{name}")))
     }
 
+    /// The comma-separated values of `DRYRIG_<name>`.
+    pub fn listed_setting(&self, name: &str) -> Vec<String> {
+        let Some(setting) = self.setting(name) else {
+            return Vec::new();
+        };
+        let values = setting.value.split(',').map(str::trim);
+        values
+            .filter(|value| !value.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
     /// `KUBE_VERSION` is a common name in other scripts, so Argo CD's variables count only under Argo CD.
     pub fn argo_cd_setting(&self, variable: &'static str) -> Option<Setting> {
         Setting::read(variable.to_owned()).filter(|_| self.is_under_argo_cd())

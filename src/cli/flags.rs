@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::disk::{Disk, Setting};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::kube::{KubeVersion, syntax};
-use crate::object::{self, Object};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::KubeVersion;
+use crate::kube::syntax::parse_namespace;
+use crate::pipeline::TargetRequest;
+use crate::pipeline::codes::INVALID_OPTION;
 
 /// The cluster that manifests are meant for.
 #[derive(clap::Args)]
-pub struct Target {
+pub struct TargetFlags {
     /// Namespace of objects that name none [env: DRYRIG_NAMESPACE]
     #[arg(short, long, value_parser = parse_namespace)]
     namespace: Option<String>,
@@ -23,75 +25,56 @@ pub struct Target {
     crds: Vec<PathBuf>,
 }
 
-/// [`Target`] with the environment applied and its files read.
-pub struct Cluster {
-    pub namespace: Option<String>,
-    pub kube_version: Option<KubeVersion>,
-    pub crds: Vec<Object>,
-}
-
-impl Target {
-    pub fn resolve(self, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Cluster, Failed> {
-        let namespace = or_environment(
-            self.namespace,
-            disk.setting("NAMESPACE")
-                .or_else(|| disk.argo_cd_setting("ARGOCD_APP_NAMESPACE")),
-            parse_namespace,
-            diagnostics,
-        )?;
-        let kube_version = or_environment(
-            self.kube_version,
-            disk.setting("KUBE_VERSION")
-                .or_else(|| disk.argo_cd_setting("KUBE_VERSION")),
-            str::parse,
-            diagnostics,
-        )?;
-        let mut crds = object::read_all(disk.sources(&self.crds, diagnostics)?, diagnostics)?;
-        crds.retain(Object::is_crd);
-        Ok(Cluster {
-            namespace,
-            kube_version,
-            crds,
+impl TargetFlags {
+    /// `dumps` are the paths of the command's `--live`, if it has that flag.
+    pub fn read(
+        self,
+        dumps: &[PathBuf],
+        disk: &Disk,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<TargetRequest, Failed> {
+        let namespace_setting = disk
+            .setting("NAMESPACE")
+            .or_else(|| disk.argo_cd_setting("ARGOCD_APP_NAMESPACE"));
+        let version_setting = disk
+            .setting("KUBE_VERSION")
+            .or_else(|| disk.argo_cd_setting("KUBE_VERSION"));
+        Ok(TargetRequest {
+            namespace: or_setting(
+                self.namespace,
+                namespace_setting,
+                parse_namespace,
+                diagnostics,
+            )?,
+            kube_version: or_setting(self.kube_version, version_setting, str::parse, diagnostics)?,
+            crds: disk.sources(&self.crds, diagnostics)?,
+            live: disk.sources(dumps, diagnostics)?,
         })
     }
 }
 
-fn or_environment<T>(
+fn or_setting<T>(
     flag: Option<T>,
     setting: Option<Setting>,
     parse: impl Fn(&str) -> Result<T, String>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<T>, Failed> {
-    let Some(Setting { variable, value }) = setting.filter(|_| flag.is_none()) else {
+    let (None, Some(setting)) = (&flag, setting) else {
         return Ok(flag);
     };
-    parse(&value).map(Some).map_err(|cause| {
-        diagnostics.fail(Diagnostic::error(
-            Code::UNSORTED,
-            format!("${variable}: {cause}"),
-        ))
-    })
+    match parse(&setting.value) {
+        Ok(value) => Ok(Some(value)),
+        Err(cause) => {
+            let message = format!("${}: {cause}", setting.variable);
+            Err(diagnostics.fail(Diagnostic::error(INVALID_OPTION, message)))
+        }
+    }
 }
 
-fn parse_namespace(text: &str) -> Result<String, String> {
-    syntax::dns_label(text)
-        .map(|()| text.to_owned())
-        .map_err(|rule| format!("a namespace {rule}"))
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum ManifestFormat {
     #[default]
     Yaml,
     /// One List
     Json,
-}
-
-impl ManifestFormat {
-    pub fn print(self, objects: &[Object]) -> String {
-        match self {
-            Self::Yaml => object::to_yaml_stream(objects),
-            Self::Json => object::to_json_list(objects),
-        }
-    }
 }

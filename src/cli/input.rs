@@ -12,20 +12,40 @@ use super::failure::cannot_read;
 use super::identity::FileId;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::limits;
-use crate::object::{self, Loader, Object};
+use crate::object::Loader;
+use crate::pipeline::{FOLDER_CONFIG, config_stands_for_folder};
 use crate::yaml::Source;
 
 pub const STDIN: &str = "-";
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 
 impl Disk {
-    /// The objects in these inputs, in order.
-    pub fn objects(
+    /// As [`Self::sources`], but a folder with a config stands for that file.
+    pub fn config_sources(
         &self,
         paths: &[PathBuf],
         diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<Object>, Failed> {
-        object::read_all(self.sources(paths, diagnostics)?, diagnostics)
+    ) -> Result<Vec<Source>, Failed> {
+        let meant = |path: &PathBuf| self.config_in(path).unwrap_or_else(|| path.clone());
+        let files: Vec<PathBuf> = paths.iter().map(meant).collect();
+        self.sources(&files, diagnostics)
+    }
+
+    /// As [`Self::config_sources`], for a command that also takes manifests, and so says which ones it has not read.
+    pub fn desired_sources(
+        &self,
+        paths: &[PathBuf],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Source>, Failed> {
+        for config in paths.iter().filter_map(|path| self.config_in(path)) {
+            diagnostics.push(config_stands_for_folder(&config.display().to_string()));
+        }
+        self.config_sources(paths, diagnostics)
+    }
+
+    fn config_in(&self, folder: &Path) -> Option<PathBuf> {
+        let config = folder.join(FOLDER_CONFIG);
+        self.is_file(&config).then_some(config)
     }
 
     /// Every file that these inputs name, after reporting all that cannot be read.
@@ -136,7 +156,7 @@ impl Disk {
         self.read_file(path).map(Some)
     }
 
-    fn read_stdin(&self) -> Result<Source, Diagnostic> {
+    pub fn read_stdin(&self) -> Result<Source, Diagnostic> {
         // A second read would find nothing, and nothing means "delete everything" to some callers.
         if !self.take_stdin() {
             let message = "standard input can be used for only one input";
@@ -157,8 +177,7 @@ impl Disk {
 
 impl Loader for Disk {
     fn load(&self, from: &str, path: &str) -> Result<Vec<Source>, String> {
-        let folder = Path::new(from).parent().unwrap_or(Path::new(""));
-        let problem = match self.read_file_or_folder(&folder.join(path)) {
+        let problem = match self.read_file_or_folder(&beside(from, path)) {
             Ok(sources) => return Ok(sources),
             Err(problem) => problem,
         };
@@ -177,6 +196,15 @@ impl Loader for Disk {
     fn variable(&self, name: &str) -> Option<String> {
         self.config_variable(name)
     }
+
+    fn has_file(&self, from: &str, path: &str) -> bool {
+        self.is_file(&beside(from, path))
+    }
+}
+
+/// A path that starts at the folder of the file that names it.
+fn beside(file: &str, path: &str) -> PathBuf {
+    Path::new(file).parent().unwrap_or(Path::new("")).join(path)
 }
 
 /// A folder's entries, sorted. One that has been entered before has none, so that a loop of symbolic links ends.

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::compare::{self, ReportFormat};
-use super::disk::Disk;
+use super::codes;
+use super::compare::{CompareFlags, ReportFormat};
 use super::files::{Access, NewFile};
+use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::writes::Writes;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::plan::{self, File, Permissions};
-use crate::report::plan as report;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::pipeline::{self, PlanRequest};
+use crate::plan::{self, BundleFile, Permissions};
+use crate::report::{json_text, plan as report};
 
 /// Turn drift into ordered steps, with their impact, an undo and a digest to approve; exits 1 if blocked or stale
 #[derive(clap::Args)]
@@ -18,7 +20,7 @@ use crate::report::plan as report;
 )]
 pub struct Args {
     #[command(flatten)]
-    inputs: compare::Args,
+    inputs: CompareFlags,
     /// Delete the objects that --previous or --selector shows to be no longer wanted
     #[arg(long)]
     prune: bool,
@@ -36,62 +38,42 @@ pub struct Args {
     output: ReportFormat,
 }
 
-pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let show_secrets = args.inputs.show_secrets;
-    let inputs = output::never_freed(args.inputs.read(disk, diagnostics)?);
-    let comparison = inputs.comparison();
-    if args.prune && comparison.previous.is_none() && comparison.selector.is_none() {
-        let problem = Diagnostic::error(
-            Code::UNSORTED,
-            "--prune needs to know which live objects belong to the app",
-        );
-        return Err(diagnostics.fail(problem.with_help("add --previous or --selector")));
-    }
-    if !args.prune && comparison.desired.is_empty() {
-        return Err(diagnostics.fail(
-            Diagnostic::error(Code::UNSORTED, "there are no desired objects")
-                .with_help("--prune plans a teardown"),
-        ));
-    }
-    let permissions = Permissions {
-        prune: args.prune,
-        data_loss: args.allow_data_loss,
+pub fn run(
+    args: Args,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    let inputs = args.inputs.load(invocation, diagnostics)?;
+    let request = PlanRequest {
+        permissions: Permissions {
+            prune: args.prune,
+            data_loss: args.allow_data_loss,
+        },
+        approved: args.approved,
+        wants_bundle: args.out_dir.is_some(),
     };
-    let mut plan = plan::plan(
-        comparison,
-        inputs.cluster.kube_version.unwrap_or_default(),
-        permissions,
-        diagnostics,
-    )?;
-    let approved = args.approved.as_deref();
-    let must_stop =
-        plan.blocked_steps() > 0 || approved.is_some_and(|digest| digest != plan.digest);
-    let mut writes = Writes::Nothing;
-    match args.out_dir {
-        Some(folder) if must_stop => diagnostics.push(Diagnostic::warning(
-            Code::UNSORTED,
-            format!("{} was not written", folder.display()),
-        )),
-        Some(folder) => {
-            let files = plan::bundle(&plan, comparison.field_manager, diagnostics)?;
-            let files = files.into_iter().map(private_file).collect();
-            writes = Writes::Plan { folder, files };
-        }
-        None => {}
-    }
-    if !show_secrets {
-        plan.drift.mask_secrets();
-    }
+    let planned = pipeline::plan(inputs, &request, diagnostics)?;
+    let approved = request.approved.as_deref();
     let text = match args.output {
-        ReportFormat::Text => report::text(&plan, approved, output::stdout_takes_colour()),
-        ReportFormat::Markdown => report::markdown(&plan, approved),
-        ReportFormat::Json => format!("{:#}\n", report::json(&plan, approved)),
+        ReportFormat::Text => report::text(&planned.plan, approved, output::stdout_takes_colour()),
+        ReportFormat::Markdown => report::markdown(&planned.plan, approved),
+        ReportFormat::Json => json_text(&report::json(&planned.plan, approved)),
     };
-    Ok(Outcome::of_check(text, must_stop).writing(writes))
+    let outcome = Outcome::of_check(text, planned.must_stop);
+    let Some(folder) = args.out_dir else {
+        return Ok(outcome);
+    };
+    let Some(bundle) = planned.bundle else {
+        let message = format!("{} was not written", folder.display());
+        diagnostics.push(Diagnostic::warning(codes::PLAN_NOT_WRITTEN, message));
+        return Ok(outcome);
+    };
+    let files = bundle.into_iter().map(private_file).collect();
+    Ok(outcome.writing(Writes::Plan { folder, files }))
 }
 
 /// A plan holds the values of Secrets.
-fn private_file(file: File) -> NewFile {
+fn private_file(file: BundleFile) -> NewFile {
     let access = if file.is_script {
         Access::PrivateProgram
     } else {

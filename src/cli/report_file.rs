@@ -14,7 +14,7 @@ use super::identity::FileId;
 use super::input;
 use super::transaction::Transaction;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::report::problems;
+use crate::report::{json_text, problems};
 
 /// Call this only once every input has been read.
 pub fn write(path: &Path, messages: &[Diagnostic], disk: &Disk) -> Result<(), Diagnostic> {
@@ -22,7 +22,7 @@ pub fn write(path: &Path, messages: &[Diagnostic], disk: &Disk) -> Result<(), Di
     transaction.tidy_beside([path])?;
     check_replaceable(path, disk)?;
     let text: String = if path.extension().is_some_and(|ending| ending == "json") {
-        format!("{:#}\n", problems::json(messages))
+        json_text(&problems::json(messages))
     } else {
         messages
             .iter()

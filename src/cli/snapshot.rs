@@ -10,10 +10,12 @@ use super::codes;
 use super::disk::Disk;
 use super::files::{Access, NewFile};
 use super::input;
+use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::writes::Writes;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
-use crate::object::{self, Object};
+use crate::pipeline::codes::NO_OBJECTS;
+use crate::pipeline::{self, SnapshotRequest};
 use crate::report::counted;
 use crate::report::snapshot as report;
 use crate::snapshot::{Mask, Masking, Snapshot};
@@ -41,23 +43,40 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
+pub fn run(
+    args: Args,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    let disk = &invocation.disk;
     let stored = read_stored(&args.file, disk, diagnostics)?;
-    let masking = Masking {
-        masks: args.mask.clone(),
-        shows_secrets: args.show_secrets,
+    let stored_text = stored.as_ref().map(Snapshot::to_text);
+    let first_run = manifests(&args.command, disk, diagnostics)?;
+    let mut request = SnapshotRequest {
+        stored,
+        masking: Masking {
+            masks: args.mask.clone(),
+            shows_secrets: args.show_secrets,
+        },
+        ..SnapshotRequest::of(vec![first_run], diagnostics)?
     };
-    let objects = manifests(&args.command, disk, diagnostics)?;
-    let comparison = stored
-        .as_ref()
-        .map(|stored| stored.compare(objects.clone(), &masking));
+    // A pipe hides the exit status of the command before it.
+    if request.objects.is_empty() {
+        let problem = Diagnostic::error(NO_OBJECTS, "there are no manifests to compare");
+        return Err(
+            diagnostics.fail(problem.with_help("check the command that should have printed them"))
+        );
+    }
+    let comparison = pipeline::compare_snapshot(&request);
     let report_with =
         |verdict: &str| report::text(comparison.as_ref(), verdict, output::stdout_takes_colour());
 
     if args.update {
-        let again = second_run(&args.command, disk, diagnostics)?;
-        let snapshot = Snapshot::take(objects, again, stored.as_ref(), &masking, diagnostics)?;
-        let update = SnapshotUpdate::new(&args, &snapshot, stored.as_ref());
+        if !args.command.is_empty() {
+            request.second_run = Some(second_run(&args.command, disk, diagnostics)?);
+        }
+        let snapshot = pipeline::take_snapshot(request, diagnostics)?;
+        let update = SnapshotUpdate::new(&args, &snapshot, stored_text.as_deref());
         return Ok(Outcome::success(report_with(&update.verdict)).writing(update.writes));
     }
     let file = args.file.display();
@@ -104,9 +123,9 @@ struct SnapshotUpdate {
 }
 
 impl SnapshotUpdate {
-    fn new(args: &Args, snapshot: &Snapshot, stored: Option<&Snapshot>) -> Self {
+    fn new(args: &Args, snapshot: &Snapshot, stored_text: Option<&str>) -> Self {
         let text = snapshot.to_text();
-        let is_current = stored.is_some_and(|stored| stored.to_text() == text);
+        let is_current = stored_text == Some(text.as_str());
         let verb = if is_current { "Kept" } else { "Wrote" };
         let objects = counted(snapshot.object_count(), "object");
         let masked = counted(snapshot.varying_count(), "varying value");
@@ -138,47 +157,32 @@ impl SnapshotUpdate {
     }
 }
 
-/// What the command prints when it is run again, if there is a command.
+/// Starting in a later second makes timestamps differ too.
 fn second_run(
     command: &[OsString],
     disk: &Disk,
     diagnostics: &mut Diagnostics,
-) -> Result<Option<Vec<Object>>, Failed> {
-    if command.is_empty() {
-        return Ok(None);
-    }
-    // Starting in a later second makes timestamps differ too.
+) -> Result<Source, Failed> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let into_second = Duration::from_nanos(now.subsec_nanos().into());
     std::thread::sleep(Duration::from_secs(1) - into_second);
-    // The first run has given the warnings, so these messages count only if this run fails.
-    let mut repeated = Diagnostics::default();
-    let objects = manifests(command, disk, &mut repeated);
-    if objects.is_err() {
-        diagnostics.extend(repeated);
-    }
-    objects.map(Some)
+    manifests(command, disk, diagnostics)
 }
 
+/// What the command prints, or standard input if there is no command.
 fn manifests(
     command: &[OsString],
     disk: &Disk,
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<Object>, Failed> {
-    let objects = match command.split_first() {
-        Some((program, arguments)) => {
-            let source = output_of(Path::new(program), arguments)
-                .map_err(|problem| diagnostics.fail(problem))?;
-            object::read(source, diagnostics)?
-        }
-        None => disk.objects(&[input::STDIN.into()], diagnostics)?,
+) -> Result<Source, Failed> {
+    let read = match command.split_first() {
+        Some((program, arguments)) => output_of(Path::new(program), arguments),
+        None => disk.read_stdin(),
     };
-    if objects.is_empty() {
-        let problem = Diagnostic::error(codes::NO_OBJECTS, "there are no manifests to compare")
-            .with_help("check the command that should have printed them");
-        return Err(diagnostics.fail(problem));
+    match read {
+        Ok(source) => Ok(source),
+        Err(problem) => Err(diagnostics.fail(problem)),
     }
-    Ok(objects)
 }
 
 /// The program is started directly, not by a shell. Its messages go to standard error as they come.

@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::codes;
 use super::disk::Disk;
 use super::files::{Access, NewFile};
-use super::flags::{Cluster, ManifestFormat, Target};
+use super::flags::TargetFlags;
 use super::input;
+use super::invocation::Invocation;
 use super::output::Outcome;
 use super::writes::Writes;
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
-use crate::kube::KubeVersion;
-use crate::report::upgrade::{self as report, Finding, Tense};
-use crate::schema::Catalog;
-use crate::upgrade::{self, Change, File, Foreign, Removed, Upgraded};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::object;
+use crate::pipeline::upgrade_files::{self, Candidate, Provenance, Purpose};
+use crate::pipeline::{self, Request, WhenEmpty};
+use crate::report::upgrade::{self as report, Tense};
 
 const EXAMPLE: &str = "Example:
   dryrig upgrade old.yaml | kubectl apply -f -
@@ -28,7 +30,7 @@ pub struct Args {
     #[arg(value_name = "INPUT", default_value = input::STDIN)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
-    target: Target,
+    target: TargetFlags,
     /// List what needs converting, and exit 1 if anything does
     #[arg(long, conflicts_with = "in_place")]
     check: bool,
@@ -40,127 +42,116 @@ pub struct Args {
     drop_removed: bool,
     /// Print manifests as one JSON List, or the list of --check and --in-place as a JSON report
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
-    output: Format,
+    output: UpgradeFormat,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+enum UpgradeFormat {
     #[default]
     #[value(alias = "text")]
     Yaml,
     Json,
 }
 
-pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let cluster = args.target.resolve(disk, diagnostics)?;
-    let target = cluster.kube_version.unwrap_or_default();
-    let removed = if args.drop_removed {
-        Removed::Drop
-    } else {
-        Removed::Refuse {
-            way_out: "`--drop-removed` leaves the object out",
-        }
-    };
-    if target > KubeVersion::CATALOG {
-        let message = format!(
-            "this dryrig knows the APIs removed up to Kubernetes {}",
-            KubeVersion::CATALOG
-        );
-        diagnostics.push(Diagnostic::warning(Code::UNSORTED, message));
-    }
-    if !args.check && !args.in_place {
-        let format = if matches!(args.output, Format::Json) {
-            ManifestFormat::Json
-        } else {
-            ManifestFormat::Yaml
-        };
-        return print(&args.inputs, target, removed, format, disk, diagnostics);
-    }
-    if args.in_place
-        && args
-            .inputs
-            .iter()
-            .any(|path| path == Path::new(input::STDIN))
-    {
-        return Err(diagnostics.fail(Diagnostic::error(
-            Code::UNSORTED,
-            "--in-place needs files or folders, not standard input",
-        )));
-    }
-    let files = manifests(&args.inputs, target, disk, diagnostics);
-    let findings = findings(&files, &cluster, target);
-    let writes = if args.in_place {
-        rewrite(files, target, removed, diagnostics)?
-    } else {
-        Writes::Nothing
-    };
-    let list = match args.output {
-        Format::Json => report::json(&findings, target),
-        Format::Yaml => report::text(
-            &findings,
-            target,
-            if args.check { Tense::ToDo } else { Tense::Done },
-        ),
-    };
-    Ok(Outcome::of_check(list, args.check && !findings.is_empty()).writing(writes))
-}
-
-/// Skips nothing: whoever applies the stream would take a missing object for one to delete.
-fn print(
-    inputs: &[PathBuf],
-    target: KubeVersion,
-    removed: Removed,
-    format: ManifestFormat,
-    disk: &Disk,
+pub fn run(
+    args: Args,
+    invocation: &Invocation,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
-    let mut objects = Vec::new();
-    for source in disk.sources(inputs, diagnostics)? {
-        let upgraded = File::read(source, Foreign::Refuse, diagnostics)
-            .and_then(|file| file.upgrade(target, removed, diagnostics));
-        objects.extend(upgraded.into_iter().flat_map(|upgraded| upgraded.objects));
+    let disk = &invocation.disk;
+    let mut request = Request {
+        target: args.target.read(&[], disk, diagnostics)?,
+        drops_removed_kinds: args.drop_removed,
+        when_empty: WhenEmpty::Accept,
+        ..invocation.request()
+    };
+    if !args.check && !args.in_place {
+        request.inputs = disk.sources(&args.inputs, diagnostics)?;
+        let objects = pipeline::upgrade(request, diagnostics)?;
+        return Ok(Outcome::success(match args.output {
+            UpgradeFormat::Yaml => object::to_yaml_stream(&objects),
+            UpgradeFormat::Json => object::to_json_list(&objects),
+        }));
     }
-    diagnostics
-        .check()
-        .map(|()| Outcome::success(format.print(&objects)))
+    if args.in_place && args.inputs.iter().any(|path| is_stdin(path)) {
+        let message = "--in-place needs files or folders, not standard input";
+        return Err(diagnostics.fail(Diagnostic::error(codes::STDIN_UNAVAILABLE, message)));
+    }
+
+    let mut paths = Vec::new();
+    let mut candidates = Vec::new();
+    for path in each_file_once(&args.inputs, disk, diagnostics) {
+        match read_candidate(&path, disk) {
+            Ok(candidate) => {
+                paths.push(path);
+                candidates.push(candidate);
+            }
+            Err(problem) => diagnostics.push(problem),
+        }
+    }
+    let purpose = if args.check {
+        Purpose::Check
+    } else {
+        Purpose::Rewrite
+    };
+    let survey = upgrade_files::survey(request, candidates, purpose, diagnostics)?;
+    let list = match (args.output, purpose) {
+        (UpgradeFormat::Json, _) => report::json(&survey.findings, survey.target),
+        (UpgradeFormat::Yaml, Purpose::Check) => {
+            report::text(&survey.findings, survey.target, Tense::ToDo)
+        }
+        (UpgradeFormat::Yaml, Purpose::Rewrite) => {
+            report::text(&survey.findings, survey.target, Tense::Done)
+        }
+    };
+    Ok(match purpose {
+        Purpose::Check => Outcome::of_check(list, !survey.findings.is_empty()),
+        Purpose::Rewrite => Outcome::success(list).writing(writes(paths, survey.rewrites)),
+    })
 }
 
-/// The manifests among the inputs, each once. Those that cannot be read leave an error in `diagnostics`.
-fn manifests(
-    inputs: &[PathBuf],
-    target: KubeVersion,
-    disk: &Disk,
-    diagnostics: &mut Diagnostics,
-) -> Vec<(PathBuf, File)> {
-    let (mut paths, mut seen) = (Vec::new(), HashSet::new());
-    for path in inputs {
-        match if path == Path::new(input::STDIN) {
-            Ok(vec![path.clone()])
-        } else {
-            disk.files(path)
-        } {
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new(input::STDIN)
+}
+
+/// An input that cannot be listed leaves an error in `diagnostics`.
+fn each_file_once(inputs: &[PathBuf], disk: &Disk, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for input in inputs {
+        if is_stdin(input) {
+            paths.push(input.clone());
+            continue;
+        }
+        match disk.files(input) {
             Ok(found) => paths.extend(found),
             Err(problem) => diagnostics.push(problem),
         }
     }
-    paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
-    let read = |path: PathBuf| {
-        let source = disk
-            .read_input(&path)
-            .map_err(|problem| diagnostics.fail(problem))
-            .ok()?
-            .pop()?;
-        // What is piped in is meant to be manifests, so anything else there must not pass a check.
-        let file = match path == Path::new(input::STDIN) {
-            true => File::read(source, Foreign::Refuse, diagnostics).ok()?,
-            false => {
-                upgrade::read_or_skip(source, is_chart_template(&path, disk), target, diagnostics)
-                    .ok()??
-            }
-        };
-        Some((path, file))
+    let mut seen = HashSet::new();
+    let mut distinct = Vec::new();
+    for path in paths {
+        let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if seen.insert(real_path) {
+            distinct.push(path);
+        }
+    }
+    distinct
+}
+
+fn read_candidate(path: &Path, disk: &Disk) -> Result<Candidate, Diagnostic> {
+    if is_stdin(path) {
+        return Ok(Candidate {
+            source: disk.read_stdin()?,
+            provenance: Provenance::Piped,
+        });
+    }
+    let source = disk.read_file(path)?;
+    let provenance = if is_chart_template(path, disk) {
+        Provenance::ChartTemplates
+    } else {
+        Provenance::Elsewhere
     };
-    paths.into_iter().filter_map(read).collect()
+    Ok(Candidate { source, provenance })
 }
 
 fn is_chart_template(path: &Path, disk: &Disk) -> bool {
@@ -171,60 +162,18 @@ fn is_chart_template(path: &Path, disk: &Disk) -> bool {
         .is_ok_and(|path| path.ancestors().any(is_templates))
 }
 
-fn findings(files: &[(PathBuf, File)], cluster: &Cluster, target: KubeVersion) -> Vec<Finding> {
-    let objects = || files.iter().flat_map(|(_, file)| file.objects());
-    let catalog = Catalog::new(objects().chain(&cluster.crds));
-    let outdated = objects().flat_map(|object| {
-        upgrade::outdated(object, target)
-            .into_iter()
-            .map(move |it| (object, it))
-    });
-    let namespace = |object| {
-        catalog
-            .identity(object, cluster.namespace.as_deref())
-            .namespace
-    };
-    outdated
-        .map(|(object, outdated)| Finding::new(object, namespace(object), outdated))
-        .collect()
-}
-
-fn rewrite(
-    files: Vec<(PathBuf, File)>,
-    target: KubeVersion,
-    removed: Removed,
-    diagnostics: &mut Diagnostics,
-) -> Result<Writes, Failed> {
+fn writes(paths: Vec<PathBuf>, rewrites: Vec<Option<Vec<u8>>>) -> Writes {
     let mut changed = Vec::new();
     let mut current = Vec::new();
-    for (path, file) in files {
-        match file.upgrade(target, removed, diagnostics) {
-            Ok(Upgraded {
-                change: Change::Bytes(content),
-                ..
-            }) => changed.push(NewFile {
+    for (path, rewrite) in paths.into_iter().zip(rewrites) {
+        match rewrite {
+            Some(content) => changed.push(NewFile {
                 path,
                 content,
                 access: Access::Unchanged,
             }),
-            Ok(Upgraded {
-                change: Change::Lossy,
-                ..
-            }) => {
-                let problem = Diagnostic::error(
-                    Code::UNSORTED,
-                    "rewriting this file would lose the bytes that were not read as manifests",
-                );
-                diagnostics.push(
-                    problem
-                        .with_help("save the manifests alone, as UTF-8")
-                        .in_file(path.display().to_string()),
-                );
-            }
-            Ok(_) => current.push(path),
-            Err(Failed) => {}
+            None => current.push(path),
         }
     }
-    diagnostics.check()?;
-    Ok(Writes::Files { changed, current })
+    Writes::Files { changed, current }
 }

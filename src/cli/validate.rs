@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::disk::Disk;
-use super::flags::Target;
+use super::flags::TargetFlags;
 use super::input;
+use super::invocation::Invocation;
 use super::output::{self, Outcome};
-use super::render::{self, Desired};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
-use crate::kube::KubeVersion;
-use crate::report::problems;
-use crate::validate::{self, Context};
+use super::steps::StepFlags;
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::pipeline::{self, Request, WhenEmpty};
+use crate::report::{github, json_text, problems};
+use crate::server::codes::PRUNED_FIELD;
 
 const EXAMPLE: &str = "Example:
   dryrig validate manifests/ --crds crds/
@@ -30,18 +30,18 @@ pub struct Args {
     /// Existing objects, which may provide Secrets, ConfigMaps, ServiceAccounts and CRDs; may be repeated
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
-    /// Make a field that a CRD would prune an error, as kubectl does
+    /// Make a field that a CRD would prune an error, as kubectl does; the same as --deny pruned-field
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    target: Target,
+    target: TargetFlags,
     /// Format of the report
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
-    output: Format,
+    output: ValidateFormat,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
+enum ValidateFormat {
     #[default]
     Text,
     Json,
@@ -49,59 +49,41 @@ enum Format {
     Github,
 }
 
-pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {
-    let cluster = args.target.resolve(disk, diagnostics)?;
-    let live = disk.objects(&args.live, diagnostics)?;
-    let Desired {
-        objects,
-        namespace,
-        kube_version,
-        ..
-    } = render::desired_given(&args.inputs, &cluster, &live, disk, diagnostics)?;
+pub fn run(
+    args: Args,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    let disk = &invocation.disk;
     // A pipe hides the exit status of the command before it.
-    if objects.is_empty()
-        && args
-            .inputs
-            .iter()
-            .any(|path| path.as_os_str() == input::STDIN)
-    {
-        let problem = Diagnostic::error(Code::UNSORTED, "there are no objects to check");
-        return Err(
-            diagnostics.fail(problem.with_help("check the command that should have printed them"))
-        );
-    }
-    let context = Context {
-        kube_version: cluster.kube_version.or(kube_version).unwrap_or_default(),
-        namespace: cluster.namespace.as_deref().or(namespace.as_deref()),
-        crds: &cluster.crds,
-        live: &live,
-    };
-    if context.kube_version < KubeVersion::CATALOG {
-        let (target, known) = (context.kube_version, KubeVersion::CATALOG);
-        let message = format!(
-            "fields are checked against {known}, so one that {target} does not have yet is not reported"
-        );
-        diagnostics.push(Diagnostic::new(Code::UNSORTED, Severity::Note, message));
-    }
-    let found = validate::validate_with(
-        &objects,
-        context,
-        if args.strict {
-            Severity::Error
+    let is_piped = args
+        .inputs
+        .iter()
+        .any(|path| path.as_os_str() == input::STDIN);
+    let mut request = Request {
+        target: args.target.read(&args.live, disk, diagnostics)?,
+        inputs: disk.desired_sources(&args.inputs, diagnostics)?,
+        steps: StepFlags::of_environment(disk, diagnostics)?,
+        when_empty: if is_piped {
+            WhenEmpty::Refuse
         } else {
-            Severity::Warning
+            WhenEmpty::Accept
         },
-    );
-    let report = match args.output {
-        Format::Text if output::stdout_takes_colour() => {
-            problems::text(found.as_slice(), objects.len())
-        }
-        Format::Text => {
-            anstream::adapter::strip_str(&problems::text(found.as_slice(), objects.len()))
-                .to_string()
-        }
-        Format::Json => format!("{:#}\n", problems::json(found.as_slice())),
-        Format::Github => problems::github(found.as_slice(), objects.len()),
+        ..invocation.request()
     };
-    Ok(Outcome::of_check(report, found.has_errors()))
+    if args.strict {
+        request.policy.denied.push(PRUNED_FIELD);
+    }
+    let validation = pipeline::validate(request, disk, diagnostics)?;
+    let found = &validation.problems;
+    let report = match args.output {
+        ValidateFormat::Text => problems::text(
+            found,
+            validation.object_count,
+            output::stdout_takes_colour(),
+        ),
+        ValidateFormat::Json => json_text(&problems::json(found)),
+        ValidateFormat::Github => github::annotations(found, validation.object_count),
+    };
+    Ok(Outcome::of_check(report, validation.has_errors()))
 }

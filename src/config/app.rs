@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::juju::Juju;
+#[cfg(feature = "cli")]
 use super::schema;
 use super::workload::{Operator, Workload};
 use crate::drift;
@@ -20,17 +21,9 @@ pub fn is_app(object: &Object) -> bool {
 }
 
 /// The App config's JSON Schema.
+#[cfg(feature = "cli")]
 pub fn json_schema() -> Value {
     schema::of::<App>()
-}
-
-/// Whether `spec.operator` or `spec.workload`, as `part` says, takes this key.
-pub fn part_has_key(part: &str, key: &str) -> bool {
-    let schema = match part {
-        "operator" => schema::of::<Operator>(),
-        _ => schema::of::<Workload>(),
-    };
-    schema["properties"].get(key).is_some()
 }
 
 /// One application, which `dryrig render` turns into Kubernetes manifests.

@@ -14,13 +14,13 @@ mod strict;
 mod values;
 mod workload;
 
-pub use app::{
-    API_VERSION, App, ManifestSource, SecretEntry, Spec, is_app, json_schema, part_has_key,
-};
+#[cfg(feature = "cli")]
+pub use app::json_schema;
+pub use app::{API_VERSION, App, ManifestSource, SecretEntry, Spec, is_app};
 pub use drift_file::read_drift_settings;
 pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
-pub use read::{Place, decode, salvage};
+pub use read::{ConfigPlace, decode, salvage};
 pub use steps_file::StepSettings;
 pub use values::{Content, OneOrMany, StringMap};
 pub use workload::{

@@ -109,12 +109,12 @@ fn remove_key(value: &mut Value, path: &FieldPath) -> Option<Value> {
 
 /// A key of a config, for messages about it and about what is made from it.
 #[derive(Clone, Debug)]
-pub struct Place<'o> {
+pub struct ConfigPlace<'o> {
     config: &'o Origin,
     path: FieldPath,
 }
 
-impl<'o> Place<'o> {
+impl<'o> ConfigPlace<'o> {
     pub fn root(config: &'o Origin) -> Self {
         Self {
             config,

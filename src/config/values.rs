@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::read::Place;
+use super::read::ConfigPlace;
 
 pub type StringMap = BTreeMap<String, String>;
 
@@ -48,7 +48,7 @@ impl<T> OneOrMany<T> {
     }
 
     /// The items, each with its place, given the place of the whole.
-    pub fn placed<'o>(&self, place: &Place<'o>) -> Vec<(&T, Place<'o>)> {
+    pub fn placed<'o>(&self, place: &ConfigPlace<'o>) -> Vec<(&T, ConfigPlace<'o>)> {
         match self {
             Self::Many(items) => place.each(items).collect(),
             Self::One(item) => vec![(item, place.clone())],

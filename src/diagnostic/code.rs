@@ -10,11 +10,11 @@ pub struct Code {
 }
 
 impl Code {
-    /// Stands in until a message has been given a code of its own.
-    pub const UNSORTED: Self = Self {
-        name: "",
-        comment: "",
-    };
+    /// Why the problem matters and how to mend it, in paragraphs.
+    pub fn explanation(self) -> String {
+        let lines: Vec<&str> = self.comment.lines().map(str::trim_start).collect();
+        lines.join("\n")
+    }
 }
 
 /// Declares a module's codes, and `ALL`, which lists them.

@@ -53,9 +53,7 @@ impl Diagnostic {
             headline += &format!("{}: ", self.path());
         }
         headline += self.message();
-        if !self.code().is_empty() {
-            headline += &format!(" [{}]", self.code());
-        }
+        headline += &format!(" [{}]", self.code());
         headline
     }
 

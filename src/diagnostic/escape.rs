@@ -4,6 +4,7 @@
 //! command to the CI system that reads the log.
 
 use std::borrow::Cow;
+#[cfg(feature = "cli")]
 use std::fmt::Write;
 
 /// GitHub Actions and Azure Pipelines take a `[` after one of these as a command, anywhere in a line.
@@ -20,6 +21,7 @@ pub fn line(text: &str) -> Cow<'_, str> {
 }
 
 /// The same JSON, with whatever is unsafe in its strings written as a `\u` escape.
+#[cfg(feature = "cli")]
 pub fn json(text: &str) -> Cow<'_, str> {
     // A raw line feed can only be layout, since a string cannot hold one.
     let needs_escape = |offset, character| character != '\n' && is_unsafe(text, offset, character);
@@ -29,6 +31,7 @@ pub fn json(text: &str) -> Cow<'_, str> {
 }
 
 /// Text for the message of a GitHub workflow command, which has escapes of its own for line breaks.
+#[cfg(feature = "cli")]
 pub fn github_message(text: &str) -> String {
     let needs_escape = |offset, character| character == '%' || is_unsafe(text, offset, character);
     let write_escape = |character, out: &mut String| match character {
@@ -41,6 +44,7 @@ pub fn github_message(text: &str) -> String {
 }
 
 /// Text for a property of a GitHub workflow command, such as its file.
+#[cfg(feature = "cli")]
 pub fn github_property(text: &str) -> String {
     github_message(text).replace(':', "%3A").replace(',', "%2C")
 }

@@ -7,6 +7,7 @@ pub mod escape;
 mod list;
 mod location;
 mod message;
+mod policy;
 pub mod secrecy;
 mod spelling;
 
@@ -15,4 +16,5 @@ pub(crate) use code::declare_codes;
 pub use list::{Diagnostics, Failed};
 pub use location::{Excerpt, Location, Subject};
 pub use message::{Diagnostic, Severity};
+pub use policy::Policy;
 pub use spelling::closest;

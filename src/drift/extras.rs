@@ -2,137 +2,164 @@
 
 use foldhash::HashSet;
 
-use super::matching::Inventory;
+use super::comparison::Comparison;
+use super::inventory::Inventory;
 use super::previous::is_release_record;
-use super::{Comparison, Entry, State};
-use crate::ecosystem::{protections, system};
+use super::verdict::{Entry, State};
+use crate::ecosystem::{protections, stamps, system};
 use crate::object::{Identity, Object, ValueExt};
+
+/// What is known of the app, by which a live object is told to be its own.
+struct AppBounds<'a> {
+    comparison: Comparison<'a>,
+    inventory: &'a Inventory<'a, 'a>,
+    wanted: HashSet<&'a Identity>,
+    /// The same labels in another namespace are another installation.
+    namespaces: HashSet<&'a str>,
+    /// The claims of the wanted StatefulSets, without the ordinals that end their names.
+    claim_stems: HashSet<Identity>,
+    live_uids: HashSet<&'a str>,
+}
 
 pub fn find<'o>(
     comparison: Comparison<'o>,
     inventory: &Inventory<'o, '_>,
     wanted: &[Entry<'o>],
 ) -> Vec<Entry<'o>> {
-    if comparison.previous.is_none() && comparison.selector.is_none() {
-        return Vec::new();
+    let mut extras = Vec::new();
+    if !comparison.finds_extras() {
+        return extras;
     }
-    let desired: HashSet<&Identity> = wanted.iter().map(|entry| &entry.identity).collect();
-    let uids: HashSet<&str> = comparison
-        .live
-        .iter()
-        .map(|object| object.body().at("metadata.uid").text())
-        .collect();
-    let is_owned = |object: &Object| {
-        let owners = object
-            .body()
-            .at("metadata.ownerReferences")
-            .items()
+    let bounds = AppBounds::of(comparison, inventory, wanted);
+    for (identity, object) in &inventory.live {
+        if bounds.is_extra(identity, object) {
+            extras.push(Entry {
+                live: Some(object),
+                ..Entry::new(identity.clone(), State::Extra, object)
+            });
+        }
+    }
+    extras
+}
+
+impl<'a> AppBounds<'a> {
+    fn of(
+        comparison: Comparison<'a>,
+        inventory: &'a Inventory<'a, 'a>,
+        wanted: &'a [Entry<'a>],
+    ) -> Self {
+        let mut namespaces: HashSet<&str> = wanted
             .iter()
-            .map(|owner| owner["uid"].text());
-        owners
-            .into_iter()
-            .any(|uid| !uid.is_empty() && uids.contains(uid))
-    };
-    // The same labels in another namespace are another installation.
-    let mut namespaces: HashSet<&str> = desired
-        .iter()
-        .filter_map(|identity| identity.namespace.as_deref())
-        .collect();
-    if namespaces.is_empty() || comparison.namespace.is_some() {
-        namespaces.insert(inventory.namespace);
+            .filter_map(|entry| entry.identity.namespace.as_deref())
+            .collect();
+        if namespaces.is_empty() || inventory.cluster.namespace().is_some() {
+            namespaces.insert(inventory.namespace);
+        }
+        let live = inventory.cluster.live().iter();
+        let uids = live.map(|object| object.body().at("metadata.uid").text());
+        Self {
+            comparison,
+            inventory,
+            wanted: wanted.iter().map(|entry| &entry.identity).collect(),
+            namespaces,
+            claim_stems: wanted.iter().flat_map(claim_stems).collect(),
+            live_uids: uids.filter(|uid| !uid.is_empty()).collect(),
+        }
     }
-    let claims: HashSet<(Option<&str>, String)> = wanted.iter().flat_map(claim_prefixes).collect();
-    let is_selected = |identity: &Identity, object: &Object| {
-        comparison
-            .selector
-            .is_some_and(|selector| selector.matches(object.body().at("metadata.labels")))
-            && identity
-                .namespace
-                .as_deref()
-                .or_else(|| home_of(object))
-                .is_none_or(|namespace| namespaces.contains(namespace))
-            && !inherits_labels(identity, inventory, &claims)
-            && !protections::is_transient_hook(object)
-            && !is_release_record(object)
-    };
-    let is_extra = |(identity, object): &&(Identity, &Object)| {
-        !desired.contains(identity)
-            && (inventory.previous(identity).is_some() || is_selected(identity, object))
-            && !is_owned(object)
-            && !protections::may_be_extraneous(object)
+
+    fn is_extra(&self, identity: &Identity, object: &Object) -> bool {
+        if self.wanted.contains(identity) {
+            return false;
+        }
+        let was_deployed = self.inventory.previous(identity).is_some();
+        (was_deployed || self.is_selected(identity, object))
+            && !self.is_owned(object)
             && !system::is_kubernetes_own(object)
-            && !comparison
+            && !protections::may_be_extraneous(object)
+            && !self
+                .comparison
                 .ignored
                 .iter()
                 .any(|rule| rule.ignores_whole(identity, object))
-    };
-    let entry = |(identity, object): &(Identity, &'o Object)| Entry {
-        live: Some(object),
-        ..Entry::new(identity.clone(), State::Extra, object)
-    };
-    inventory.live.iter().filter(is_extra).map(entry).collect()
+    }
+
+    fn is_selected(&self, identity: &Identity, object: &Object) -> bool {
+        let Some(selector) = self.comparison.selector else {
+            return false;
+        };
+        let home = identity.namespace.as_deref().or_else(|| home_of(object));
+        selector.matches(object.body().at("metadata.labels"))
+            && home.is_none_or(|namespace| self.namespaces.contains(namespace))
+            && !self.inherits_labels(identity)
+            && !protections::is_transient_hook(object)
+            && !is_release_record(object)
+    }
+
+    fn is_owned(&self, object: &Object) -> bool {
+        let owners = object.body().at("metadata.ownerReferences").items();
+        owners
+            .iter()
+            .any(|owner| self.live_uids.contains(owner["uid"].text()))
+    }
+
+    /// Controllers copy an app's labels to these objects without naming an owner.
+    fn inherits_labels(&self, identity: &Identity) -> bool {
+        match (identity.group.as_str(), identity.kind.as_str()) {
+            ("", "Endpoints") => {
+                let service = Identity {
+                    kind: "Service".into(),
+                    ..identity.clone()
+                };
+                self.inventory.live(&service).is_some()
+            }
+            ("", "PersistentVolumeClaim") => {
+                let Some((stem, ordinal)) = identity.name.rsplit_once('-') else {
+                    return false;
+                };
+                let stem = Identity {
+                    name: stem.into(),
+                    ..identity.clone()
+                };
+                ordinal.parse::<u32>().is_ok() && self.claim_stems.contains(&stem)
+            }
+            ("metrics.k8s.io", _) => true,
+            _ => false,
+        }
+    }
 }
 
 /// The namespace of the installation that a cluster-scoped object belongs to, where its deployer says so.
 fn home_of(object: &Object) -> Option<&str> {
-    let is_rendered = object.label("app.kubernetes.io/managed-by") == Some("dryrig");
-    let by_name = object
-        .name()
-        .split_once(':')
-        .filter(|_| is_rendered)
-        .map(|(namespace, _)| namespace);
-    let by_model = || {
-        object
-            .label("model.juju.is/name")
-            .or(object.label("juju-model"))
-    };
+    if let Some(namespace) = object.annotation(stamps::HELM_NAMESPACE) {
+        return Some(namespace);
+    }
+    // `render` starts the names of cluster-scoped objects with their app's namespace.
+    if object.label(stamps::MANAGED_BY) == Some("dryrig")
+        && let Some((namespace, _)) = object.name().split_once(':')
+    {
+        return Some(namespace);
+    }
     object
-        .annotation("meta.helm.sh/release-namespace")
-        .or(by_name)
-        .or_else(by_model)
+        .label("model.juju.is/name")
+        .or(object.label("juju-model"))
 }
 
-/// What the names of a StatefulSet's claims start with, in its namespace.
-fn claim_prefixes<'e>(entry: &'e Entry<'_>) -> impl Iterator<Item = (Option<&'e str>, String)> {
-    let templates = entry
-        .desired
-        .into_iter()
-        .flat_map(|object| object.body().at("spec.volumeClaimTemplates").items());
-    templates.map(|claim| {
-        (
-            entry.identity.namespace.as_deref(),
-            format!(
+fn claim_stems(entry: &Entry<'_>) -> Vec<Identity> {
+    let Some(desired) = entry.desired else {
+        return Vec::new();
+    };
+    let mut stems = Vec::new();
+    for template in desired.body().at("spec.volumeClaimTemplates").items() {
+        stems.push(Identity {
+            group: String::new(),
+            kind: "PersistentVolumeClaim".into(),
+            namespace: entry.identity.namespace.clone(),
+            name: format!(
                 "{}-{}",
-                claim.at("metadata.name").text(),
+                template.at("metadata.name").text(),
                 entry.identity.name
             ),
-        )
-    })
-}
-
-/// Controllers copy an app's labels to these objects without naming an owner.
-fn inherits_labels(
-    identity: &Identity,
-    inventory: &Inventory<'_, '_>,
-    claims: &HashSet<(Option<&str>, String)>,
-) -> bool {
-    match (identity.group.as_str(), identity.kind.as_str()) {
-        ("", "Endpoints") => inventory
-            .live(&Identity {
-                kind: "Service".into(),
-                ..identity.clone()
-            })
-            .is_some(),
-        ("", "PersistentVolumeClaim") => {
-            identity
-                .name
-                .rsplit_once('-')
-                .is_some_and(|(prefix, ordinal)| {
-                    ordinal.parse::<u32>().is_ok()
-                        && claims.contains(&(identity.namespace.as_deref(), prefix.to_owned()))
-                })
-        }
-        ("metrics.k8s.io", _) => true,
-        _ => false,
+        });
     }
+    stems
 }

@@ -3,180 +3,198 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::matching::Inventory;
-use super::owners::manager_names;
+use super::inventory::Inventory;
 use super::restore::keep_live;
-use super::{Comparison, Mode};
-use crate::ecosystem::stamps;
-use crate::kube::duration::nanoseconds;
-use crate::kube::quantity::Quantity;
-use crate::merge::paired;
+use crate::ecosystem::{managers, stamps};
+use crate::kube::GroupKind;
+use crate::merge::{self, Respelling};
 use crate::object::{Identity, Object, ValueExt};
-use crate::schema::{Resource, Scalar, Shape, pods};
+use crate::schema::{Resource, pods};
 use crate::select::pattern::Pattern;
 
-/// (kind, pointer) of the CA bundles that injectors fill in.
-const CA_BUNDLES: &[(&str, &str)] = &[
-    (
-        "MutatingWebhookConfiguration",
-        "/webhooks/*/clientConfig/caBundle",
-    ),
-    (
-        "ValidatingWebhookConfiguration",
-        "/webhooks/*/clientConfig/caBundle",
-    ),
-    (
-        "CustomResourceDefinition",
-        "/spec/conversion/webhook/clientConfig/caBundle",
-    ),
-    ("APIService", "/spec/caBundle"),
-];
-/// A blank, and the base64 of a line feed or a space.
-const PLACEHOLDERS: [&str; 3] = ["", "Cg==", "IA=="];
-/// (group, kind, kind of its target if it names none).
-const AUTOSCALERS: &[(&str, &str, &str)] = &[
-    ("autoscaling", "HorizontalPodAutoscaler", ""),
-    ("keda.sh", "ScaledObject", "Deployment"),
+/// A field that an injector fills in with a certificate authority.
+struct CaBundle {
+    kind: GroupKind<'static>,
+    pointer: &'static str,
+}
+
+const CA_BUNDLES: &[CaBundle] = &[
+    CaBundle {
+        kind: GroupKind::new(
+            "admissionregistration.k8s.io",
+            "MutatingWebhookConfiguration",
+        ),
+        pointer: "/webhooks/*/clientConfig/caBundle",
+    },
+    CaBundle {
+        kind: GroupKind::new(
+            "admissionregistration.k8s.io",
+            "ValidatingWebhookConfiguration",
+        ),
+        pointer: "/webhooks/*/clientConfig/caBundle",
+    },
+    CaBundle {
+        kind: GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition"),
+        pointer: "/spec/conversion/webhook/clientConfig/caBundle",
+    },
+    CaBundle {
+        kind: GroupKind::new("apiregistration.k8s.io", "APIService"),
+        pointer: "/spec/caBundle",
+    },
 ];
 
+/// A blank, and the base64 of a line feed or a space.
+const CA_PLACEHOLDERS: [&str; 3] = ["", "Cg==", "IA=="];
+
+struct Autoscaler {
+    kind: GroupKind<'static>,
+    /// The kind of its target if it names none.
+    usual_target: &'static str,
+}
+
+const AUTOSCALERS: &[Autoscaler] = &[
+    Autoscaler {
+        kind: GroupKind::new("autoscaling", "HorizontalPodAutoscaler"),
+        usual_target: "",
+    },
+    Autoscaler {
+        kind: GroupKind::new("keda.sh", "ScaledObject"),
+        usual_target: "Deployment",
+    },
+];
+
+/// A workload whose replicas an autoscaler sets.
+#[derive(PartialEq, Eq, Hash)]
+struct ScaleTarget {
+    namespace: Option<String>,
+    kind: String,
+    name: String,
+}
+
 pub struct Leniency {
-    /// The workloads whose replicas an autoscaler sets, by namespace, kind and name.
-    scaled: HashSet<(Option<String>, String, String)>,
+    scaled: HashSet<ScaleTarget>,
+}
+
+/// One object's manifest and its live counterpart, in one API version.
+#[derive(Clone, Copy)]
+pub struct Counterparts<'p> {
+    pub identity: &'p Identity,
+    pub desired: &'p Object,
+    pub live: &'p Object,
+    pub resource: Resource<'p>,
 }
 
 impl Leniency {
-    pub fn of(comparison: Comparison<'_>, inventory: &Inventory<'_, '_>) -> Self {
-        let objects = comparison
-            .desired
-            .iter()
-            .chain(comparison.live)
-            .filter(|_| comparison.mode == Mode::Drift);
-        let scaled = objects.filter_map(|object| {
-            let (.., usual_kind) = AUTOSCALERS
+    pub fn of(desired: &[Object], inventory: &Inventory<'_, '_>) -> Self {
+        let mut scaled = HashSet::default();
+        for object in desired.iter().chain(inventory.cluster.live()) {
+            let kind = GroupKind::of(object);
+            if let Some(autoscaler) = AUTOSCALERS
                 .iter()
-                .find(|(group, kind, _)| object.is(group, kind))?;
-            let target = object.body().at("spec.scaleTargetRef");
-            Some((
-                inventory.identify(object).namespace,
-                target["kind"].as_str().unwrap_or(usual_kind).into(),
-                target["name"].text().into(),
-            ))
-        });
-        Self {
-            scaled: scaled.collect(),
+                .find(|autoscaler| autoscaler.kind == kind)
+            {
+                let target = object.body().at("spec.scaleTargetRef");
+                scaled.insert(ScaleTarget {
+                    namespace: inventory.identify(object).namespace,
+                    kind: target["kind"]
+                        .as_str()
+                        .unwrap_or(autoscaler.usual_target)
+                        .into(),
+                    name: target["name"].text().into(),
+                });
+            }
         }
+        Self { scaled }
     }
 
-    /// Puts the live value back wherever it is not the manifest's business.
-    pub fn forgive(
-        &self,
-        predicted: &mut Value,
-        live: &Value,
-        desired: &Object,
-        dumped: &Object,
-        identity: &Identity,
-        resource: Resource<'_>,
-    ) {
-        // A deployer's label overwrites the manifest's only where that deployer is plainly at work.
-        let is_stamp = |key: &&&str| match **key {
-            "app.kubernetes.io/managed-by" => dumped.label(key) == Some("Helm"),
-            "app.kubernetes.io/instance" => {
-                dumped
-                    .annotation("argocd.argoproj.io/tracking-id")
-                    .is_some()
-                    || manager_names(dumped).any(|manager| manager.starts_with("argocd"))
-                    || (manager_names(dumped).next().is_none() && desired.label(key).is_none())
-            }
-            _ => true,
-        };
-        let labels = stamps::LABELS.iter().filter(is_stamp);
-        let annotations = stamps::ANNOTATIONS
-            .iter()
-            .filter(|key| desired.annotation(key).is_none());
-        let mut patterns: Vec<Pattern> = labels
-            .map(|key| Pattern::of("metadata.labels").key(key))
-            .collect();
-        patterns.extend(annotations.map(|key| Pattern::of("metadata.annotations").key(key)));
-        if let Some(workload) = pods::workload(desired)
-            && desired
-                .body()
-                .at(workload.template)
-                .at("metadata.annotations")[stamps::RESTARTED_AT]
-                .is_null()
+    /// Puts the current value back wherever it is not the manifest's business.
+    pub fn forgive(&self, predicted: &mut Value, current: &Value, pair: Counterparts<'_>) {
+        let mut forgiven = stamped_fields(pair.desired, pair.live);
+        if self.is_scaled(pair.identity) {
+            forgiven.push(Pattern::of("spec.replicas"));
+        }
+        if pair.desired.is("rbac.authorization.k8s.io", "ClusterRole")
+            && !predicted["aggregationRule"].is_null()
         {
-            patterns.push(
+            forgiven.push(Pattern::of("rules"));
+        }
+        if pair.resource.is_builtin() {
+            forgiven.extend(injected_bundle(pair.desired));
+        }
+        let shape = pair.resource.shape;
+        for pattern in &forgiven {
+            keep_live(pattern, predicted, current, shape);
+        }
+        let respelling = if pair.resource.is_builtin() {
+            Respelling::Quantities
+        } else {
+            Respelling::QuantitiesAndDurations
+        };
+        merge::keep_spelling(predicted, current, shape, respelling);
+    }
+
+    fn is_scaled(&self, identity: &Identity) -> bool {
+        self.scaled.contains(&ScaleTarget {
+            namespace: identity.namespace.clone(),
+            kind: identity.kind.clone(),
+            name: identity.name.clone(),
+        })
+    }
+}
+
+/// The labels and annotations that a deployer or `kubectl rollout restart` may have added.
+fn stamped_fields(desired: &Object, live: &Object) -> Vec<Pattern> {
+    let mut fields = Vec::new();
+    for key in stamps::LABELS {
+        if is_stamped_label(key, desired, live) {
+            fields.push(Pattern::of("metadata.labels").key(key));
+        }
+    }
+    for key in stamps::ANNOTATIONS {
+        if desired.annotation(key).is_none() {
+            fields.push(Pattern::of("metadata.annotations").key(key));
+        }
+    }
+    if let Some(workload) = pods::workload(desired) {
+        let annotations = desired
+            .body()
+            .at(workload.template)
+            .at("metadata.annotations");
+        if annotations[stamps::RESTARTED_AT].is_null() {
+            fields.push(
                 Pattern::of(workload.template)
                     .key("metadata")
                     .key("annotations")
                     .key(stamps::RESTARTED_AT),
             );
         }
-        if self.scaled.contains(&(
-            identity.namespace.clone(),
-            identity.kind.clone(),
-            identity.name.clone(),
-        )) {
-            patterns.push(Pattern::of("spec.replicas"));
+    }
+    fields
+}
+
+/// Manifests use two of these labels themselves. A deployer overwrites those only where it is plainly at work.
+fn is_stamped_label(key: &str, desired: &Object, live: &Object) -> bool {
+    match key {
+        stamps::MANAGED_BY => live.label(key) == Some("Helm"),
+        stamps::INSTANCE => {
+            let is_of_argo_cd = live.annotation(stamps::ARGO_TRACKING).is_some()
+                || managers::names(live).any(|manager| manager.starts_with("argocd"));
+            is_of_argo_cd || (managers::entries(live).is_empty() && desired.label(key).is_none())
         }
-        if desired.is("rbac.authorization.k8s.io", "ClusterRole")
-            && !predicted["aggregationRule"].is_null()
-        {
-            patterns.push(Pattern::of("rules"));
-        }
-        let bundles = CA_BUNDLES
-            .iter()
-            .filter(|(kind, _)| *kind == identity.kind && resource.is_builtin());
-        for bundle in bundles.filter_map(|(_, pointer)| Pattern::from_pointer(pointer).ok()) {
-            let is_placeholder = |value: &&Value| PLACEHOLDERS.contains(&value.text());
-            let written = bundle.find(desired.body());
-            if !written.is_empty() && written.iter().all(is_placeholder) {
-                patterns.push(bundle);
-            }
-        }
-        for pattern in patterns {
-            keep_live(&pattern, predicted, live, resource.shape);
-        }
-        keep_spelling(predicted, live, resource.shape, !resource.is_builtin());
+        _ => true,
     }
 }
 
-/// Where both sides are one amount, or one length of time, the live spelling stands.
-pub fn keep_spelling(predicted: &mut Value, live: &Value, shape: &Shape, has_durations: bool) {
-    if predicted == live {
-        return;
-    }
-    let amount = |value: &Value| Quantity::from_value(value).ok().map(Quantity::nanos);
-    match (&mut *predicted, live) {
-        (Value::Object(map), Value::Object(_)) => {
-            for (key, child) in map {
-                keep_spelling(
-                    child,
-                    &live[key],
-                    shape.child(key),
-                    has_durations && key != "metadata",
-                );
-            }
-        }
-        (Value::Array(items), Value::Array(old)) => {
-            for (at, old_at) in paired(items, old, shape)
-                .into_iter()
-                .enumerate()
-                .filter_map(|(at, old_at)| Some((at, old_at?)))
-            {
-                keep_spelling(&mut items[at], &old[old_at], shape.item(), has_durations);
-            }
-        }
-        (new, old) => {
-            let same_amount = matches!(shape, Shape::Scalar(Scalar::Quantity))
-                && amount(old).is_some()
-                && amount(old) == amount(new);
-            // Go's own spelling always ends in seconds or a fraction of one.
-            let respelt = has_durations
-                && old.text().ends_with('s')
-                && nanoseconds(old.text()).is_some_and(|it| Some(it) == nanoseconds(new.text()));
-            if same_amount || respelt {
-                new.clone_from(old);
-            }
-        }
-    }
+/// The CA bundles of a manifest that only holds their place.
+fn injected_bundle(desired: &Object) -> Option<Pattern> {
+    let row = CA_BUNDLES
+        .iter()
+        .find(|row| row.kind == GroupKind::of(desired))?;
+    let pattern = Pattern::from_pointer(row.pointer).ok()?;
+    let written = pattern.find(desired.body());
+    let holds_place = !written.is_empty()
+        && written
+            .iter()
+            .all(|value| CA_PLACEHOLDERS.contains(&value.text()));
+    holds_place.then_some(pattern)
 }

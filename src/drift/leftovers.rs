@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::owners::{Owners, manager_names};
+use super::owners::Owners;
+use crate::ecosystem::managers;
 use crate::merge::FieldSet;
 use crate::object::{Object, ValueExt};
 use crate::schema::pods;
@@ -14,85 +15,80 @@ pub fn release(
     live: &Object,
     owners: &Owners<'_>,
 ) -> Vec<String> {
+    let wanted = desired.body();
     if let Some(workload) = pods::workload(desired) {
-        service_account(predicted, desired.body(), workload.template, owners);
+        release_service_account(predicted, wanted, workload.template, owners);
     } else if desired.is("", "Service") {
-        headless(predicted, desired.body());
+        release_headlessness(predicted, wanted);
     } else if desired.is("", "Secret") {
-        return secret_keys(
-            predicted,
-            desired.body(),
-            owners,
-            manager_names(live).next().is_some(),
-        );
+        let sent_before = owners.released().field("stringData");
+        let mut removed = release_secret_keys(predicted, wanted, owners);
+        let knows_managers = !managers::entries(live).is_empty();
+        removed.retain(|key| !knows_managers && sent_before.field(key).is_empty());
+        return removed;
     }
     Vec::new()
 }
 
 /// The deprecated `serviceAccount`, which nobody owns, brings `serviceAccountName` back.
-fn service_account(predicted: &mut Value, wanted: &Value, template: &str, owners: &Owners<'_>) {
-    let (pod, fields) = (
-        wanted.at(template).at("spec"),
-        ["serviceAccountName", "serviceAccount"],
-    );
-    let owns = |set: FieldSet<'_>| {
-        let path = template.split_terminator('.').chain(["spec", fields[0]]);
-        !path.fold(set, |set, key| set.field(key)).is_empty()
-    };
+fn release_service_account(
+    predicted: &mut Value,
+    wanted: &Value,
+    template: &str,
+    owners: &Owners<'_>,
+) {
+    let wanted_pod = wanted.at(template).at("spec");
+    let names_account =
+        !wanted_pod["serviceAccountName"].is_zero() || !wanted_pod["serviceAccount"].is_zero();
     // Admission gives a Pod its account, but never a template.
-    if fields.iter().all(|field| pod[field].is_zero())
-        && !template.is_empty()
-        && owns(owners.released())
-        && !owns(owners.kept())
-        && let Some(Value::Object(pod)) = predicted
-            .at_mut(template)
-            .and_then(|template| template.get_mut("spec"))
+    if names_account || template.is_empty() {
+        return;
+    }
+    if owns_account(owners.released(), template)
+        && !owns_account(owners.kept(), template)
+        && let Some(pod_template) = predicted.at_mut(template)
     {
-        pod.retain(|key, _| !fields.contains(&key.as_str()));
+        pod_template.take_at("spec.serviceAccountName");
+        pod_template.take_at("spec.serviceAccount");
     }
 }
 
+fn owns_account(mut fields: FieldSet<'_>, template: &str) -> bool {
+    for key in template.split('.') {
+        fields = fields.field(key);
+    }
+    !fields.field("spec").field("serviceAccountName").is_empty()
+}
+
 /// The server keeps `clusterIP: None` as if it had allocated it.
-fn headless(predicted: &mut Value, wanted: &Value) {
-    if predicted.at("spec.clusterIP") == "None"
-        && ["spec.clusterIP", "spec.clusterIPs"]
-            .iter()
-            .all(|path| wanted.at(path).is_zero())
-    {
+fn release_headlessness(predicted: &mut Value, wanted: &Value) {
+    let names_address =
+        !wanted.at("spec.clusterIP").is_zero() || !wanted.at("spec.clusterIPs").is_zero();
+    if predicted.at("spec.clusterIP") == "None" && !names_address {
         predicted.take_at("spec.clusterIP");
         predicted.take_at("spec.clusterIPs");
     }
 }
 
-/// `stringData` is stored as `data`, so nobody owns the keys that it made.
-fn secret_keys(
-    predicted: &mut Value,
-    wanted: &Value,
-    owners: &Owners<'_>,
-    knows_managers: bool,
-) -> Vec<String> {
-    let (sent_before, kept, mut doubtful) = (
-        owners.released().field("stringData"),
-        owners.kept(),
-        Vec::new(),
-    );
-    if wanted["type"] != "kubernetes.io/service-account-token"
-        && !(wanted["stringData"].is_zero() && sent_before.is_empty())
-        && let Some(Value::Object(data)) = predicted.get_mut("data")
-    {
-        data.retain(|key, _| {
-            let stays = ["data", "stringData"].iter().any(|field| {
-                wanted[field].get(key).is_some() || !kept.field(field).field(key).is_empty()
-            });
-            doubtful.extend(
-                (!stays && !knows_managers && sent_before.field(key).is_empty())
-                    .then(|| key.clone()),
-            );
-            stays
-        });
-        if data.is_empty() {
-            predicted.take_at("data");
-        }
+/// `stringData` is stored as `data`, so nobody owns the keys that it made. Returns those that it removed.
+fn release_secret_keys(predicted: &mut Value, wanted: &Value, owners: &Owners<'_>) -> Vec<String> {
+    let uses_string_data =
+        !wanted["stringData"].is_zero() || !owners.released().field("stringData").is_empty();
+    if !uses_string_data || wanted["type"] == "kubernetes.io/service-account-token" {
+        return Vec::new();
     }
-    doubtful
+    let Some(Value::Object(data)) = predicted.get_mut("data") else {
+        return Vec::new();
+    };
+    let kept = owners.kept();
+    let is_held = |field: &str, key: &str| {
+        wanted[field].get(key).is_some() || !kept.field(field).field(key).is_empty()
+    };
+    let stays = |key: &str| is_held("data", key) || is_held("stringData", key);
+    let removed = data.keys().filter(|key| !stays(key)).cloned().collect();
+    data.retain(|key, _| stays(key));
+    if data.is_empty() {
+        predicted.take_at("data");
+    }
+    removed
 }

@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::Entry;
-use super::compare::Change;
+use super::verdict::{Drift, Entry};
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
+use crate::merge::Change;
 use crate::object::{Object, ValueExt};
-use crate::path::{FieldPath, Segment};
+use crate::path::Segment;
 
 /// No mask is valid base64, so the server refuses a masked patch instead of storing the mask.
 const LIVE: &str = "*** (live)";
@@ -34,15 +34,14 @@ impl Markers for SideMarkers {
     }
 }
 
-/// Whether this field of a Secret may be shown.
-pub fn is_public(path: &[Segment]) -> bool {
-    let secret = serde_json::json!({"kind": "Secret"});
-    !FieldView::of(&secret, &FieldPath::root().join(path))
-        .zone
-        .hides_all_values()
+/// Hides the values of Secrets from every view of this result.
+pub fn mask_secrets(drift: &mut Drift<'_>) {
+    for entry in &mut drift.entries {
+        mask_secret(entry);
+    }
 }
 
-pub fn mask_secret(entry: &mut Entry<'_>) {
+fn mask_secret(entry: &mut Entry<'_>) {
     let sides = [entry.live, entry.desired];
     let bodies = || sides.into_iter().flatten().map(Object::body);
     if !bodies().any(holds_secrets) {

@@ -2,87 +2,76 @@
 
 use serde_json::Value;
 
-use super::{Comparison, Mode};
-use crate::ecosystem::kubectl::LAST_APPLIED;
-use crate::ecosystem::managers;
+use super::deployer::{Deployer, Mode};
+use super::verdict::Evidence;
+use crate::ecosystem::kubectl;
+use crate::ecosystem::managers::{self, CLIENT_SIDE_APPLY};
 use crate::merge::{FieldSet, Layout, Ownership, item_key};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::Shape;
 
-/// What showed which fields the deployer sent before, and so which it has stopped sending.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Evidence {
-    ManagedFields,
-    Previous,
-    LastApplied,
-    /// Removals were not checked.
-    None,
-}
-
-impl Evidence {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::ManagedFields => "managedFields",
-            Self::Previous => "previous",
-            Self::LastApplied => "lastApplied",
-            Self::None => "none",
-        }
-    }
-}
-
+/// A person comes first when one of several is named as a value's author.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
+enum ManagerRole {
     Person,
     Controller,
     Deployer,
 }
 
-struct Manager<'o> {
+struct FieldManager<'o> {
     name: &'o str,
-    role: Role,
+    role: ManagerRole,
+    /// Whether it applies server-side, rather than updating.
     applies: bool,
     fields: &'o Value,
 }
 
 pub struct Owners<'o> {
-    managers: Vec<Manager<'o>>,
-    /// Field trees of the manifests that were sent before.
-    remembered: Vec<Value>,
-    /// The deployers whose updates `remembered` describes exactly; the server's record of them also holds defaults.
-    superseded: fn(&Manager<'_>) -> bool,
+    managers: Vec<FieldManager<'o>>,
+    /// The field tree of the manifest that was deployed last.
+    previous: Option<Value>,
+    /// The field tree of the manifest in kubectl's record.
+    last_applied: Option<Value>,
     mode: Mode,
     evidence: Evidence,
 }
 
-fn entries(live: &Object) -> &[Value] {
-    live.body()["metadata"]["managedFields"].items()
-}
-
-pub fn manager_names(live: &Object) -> impl Iterator<Item = &str> {
-    entries(live).iter().map(|entry| entry["manager"].text())
-}
-
-fn role_of(entry: &Value, applies: bool, comparison: Comparison<'_>) -> Role {
-    let (name, subresource) = (entry["manager"].text(), entry["subresource"].text());
-    let is_named = comparison.field_manager.map_or_else(
-        || managers::is_deployer(name) || (name == "kubectl" && applies),
-        |wanted| wanted == name,
-    );
-    // `kubectl apply --server-side` first takes over what `kubectl apply` owned.
-    let is_taken_over = name == managers::CLIENT_SIDE_APPLY
-        && comparison
-            .field_manager
-            .is_none_or(|wanted| wanted == "kubectl");
-    if subresource.is_empty()
-        && (is_taken_over || (is_named && (applies || comparison.mode == Mode::Drift)))
-    {
-        Role::Deployer
-    } else if subresource != "status" && managers::is_person(name) {
-        Role::Person
-    } else {
-        Role::Controller
+impl<'o> FieldManager<'o> {
+    fn of(entry: &'o Value, deployer: Deployer<'_>) -> Self {
+        let name = entry["manager"].text();
+        let subresource = entry["subresource"].text();
+        let applies = entry["operation"] == "Apply";
+        let role = if subresource.is_empty() && deploys(name, applies, deployer) {
+            ManagerRole::Deployer
+        } else if subresource != "status" && managers::is_person(name) {
+            ManagerRole::Person
+        } else {
+            ManagerRole::Controller
+        };
+        Self {
+            name,
+            role,
+            applies,
+            fields: &entry["fieldsV1"],
+        }
     }
+
+    fn is_deployer(&self) -> bool {
+        self.role == ManagerRole::Deployer
+    }
+}
+
+fn deploys(name: &str, applies: bool, deployer: Deployer<'_>) -> bool {
+    let is_named = match deployer.field_manager {
+        Some(wanted) => wanted == name,
+        None => managers::is_deployer(name) || (name == "kubectl" && applies),
+    };
+    // `kubectl apply --server-side` first takes over what `kubectl apply` owned.
+    let is_taken_over =
+        name == CLIENT_SIDE_APPLY && matches!(deployer.field_manager, None | Some("kubectl"));
+    // To the server, a manager's updates and its applies are two different managers.
+    is_taken_over || (is_named && (applies || deployer.mode == Mode::Drift))
 }
 
 impl<'o> Owners<'o> {
@@ -91,82 +80,84 @@ impl<'o> Owners<'o> {
         live: &'o Object,
         previous: Option<&Value>,
         shape: &Shape,
-        comparison: Comparison<'_>,
+        deployer: Deployer<'_>,
     ) -> Self {
-        let manager = |entry: &'o Value| {
-            let applies = entry["operation"] == "Apply";
-            Manager {
-                name: entry["manager"].text(),
-                role: role_of(entry, applies, comparison),
-                applies,
-                fields: &entry["fieldsV1"],
-            }
-        };
-        let managers: Vec<Manager<'o>> = entries(live).iter().map(manager).collect();
-        let deployers = || {
-            managers
-                .iter()
-                .filter(|manager| manager.role == Role::Deployer)
+        let entries = managers::entries(live).iter();
+        let managers: Vec<FieldManager<'o>> = entries
+            .map(|entry| FieldManager::of(entry, deployer))
+            .collect();
+        let mut owners = Self {
+            managers,
+            previous: None,
+            last_applied: None,
+            mode: deployer.mode,
+            evidence: Evidence::ManagedFields,
         };
         // The server goes by its own record alone.
-        let is_exact = comparison.mode == Mode::Apply && !managers.is_empty();
-        let only_applies =
-            deployers().next().is_some() && deployers().all(|deployer| deployer.applies);
-        let needs_annotation = !(is_exact || only_applies);
-        let annotation = live.annotation(LAST_APPLIED).filter(|_| needs_annotation);
-        let last_applied = annotation.and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let previous = previous.filter(|_| !is_exact);
-        let evidence = match (previous, &last_applied) {
-            _ if is_exact || deployers().next().is_some() => Evidence::ManagedFields,
-            (Some(_), _) => Evidence::Previous,
-            (None, Some(_)) => Evidence::LastApplied,
-            (None, None) => Evidence::None,
-        };
-        let remembered = previous
-            .into_iter()
-            .chain(&last_applied)
-            .map(|sent| FieldSet::tree_of(sent, shape))
-            .collect();
-        let superseded: fn(&Manager<'_>) -> bool = match (previous, last_applied) {
-            (Some(_), _) => |manager| manager.role == Role::Deployer && !manager.applies,
-            (None, Some(_)) => |manager| manager.name == managers::CLIENT_SIDE_APPLY,
-            (None, None) => |_| false,
-        };
-        Self {
-            managers,
-            remembered,
-            superseded,
-            mode: comparison.mode,
-            evidence,
+        if deployer.mode == Mode::Apply && !owners.managers.is_empty() {
+            return owners;
         }
+        let has_deployer = owners.deployers().next().is_some();
+        let only_applies = has_deployer && owners.deployers().all(|deployer| deployer.applies);
+        owners.previous = previous.map(|manifest| FieldSet::tree_of(manifest, shape));
+        if !only_applies
+            && let Some(record) = live.annotation(kubectl::LAST_APPLIED)
+            && let Ok(manifest) = serde_json::from_str::<Value>(record)
+        {
+            owners.last_applied = Some(FieldSet::tree_of(&manifest, shape));
+        }
+        owners.evidence = if has_deployer {
+            Evidence::ManagedFields
+        } else if owners.previous.is_some() {
+            Evidence::Previous
+        } else if owners.last_applied.is_some() {
+            Evidence::LastApplied
+        } else {
+            Evidence::None
+        };
+        owners
     }
 
     pub fn evidence(&self) -> Evidence {
         self.evidence
     }
 
-    fn lets_go(&self, manager: &Manager<'_>) -> bool {
-        manager.role == Role::Deployer || (manager.role == Role::Person && self.mode == Mode::Drift)
+    fn deployers(&self) -> impl Iterator<Item = &FieldManager<'o>> {
+        self.managers.iter().filter(|manager| manager.is_deployer())
+    }
+
+    fn lets_go(&self, manager: &FieldManager<'_>) -> bool {
+        manager.is_deployer() || (manager.role == ManagerRole::Person && self.mode == Mode::Drift)
+    }
+
+    /// Whether an earlier manifest says exactly what this manager sent. The server's record of an update also holds defaults.
+    fn is_superseded(&self, manager: &FieldManager<'_>) -> bool {
+        if self.previous.is_some() {
+            manager.is_deployer() && !manager.applies
+        } else {
+            self.last_applied.is_some() && manager.name == CLIENT_SIDE_APPLY
+        }
     }
 
     /// The fields that go unless they are sent again or someone else owns them too.
     pub fn released(&self) -> FieldSet<'_> {
-        let recorded = self
+        let releasing = self
             .managers
             .iter()
-            .filter(|manager| self.lets_go(manager) && !(self.superseded)(manager));
+            .filter(|manager| self.lets_go(manager) && !self.is_superseded(manager));
+        let recorded = releasing.map(|manager| manager.fields);
         recorded
-            .map(|manager| manager.fields)
-            .chain(&self.remembered)
+            .chain(&self.previous)
+            .chain(&self.last_applied)
             .collect()
     }
 
     pub fn kept(&self) -> FieldSet<'o> {
-        self.managers
+        let keeping = self
+            .managers
             .iter()
-            .filter(|manager| !self.lets_go(manager))
-            .map(|manager| manager.fields)
-            .collect()
+            .filter(|manager| !self.lets_go(manager));
+        keeping.map(|manager| manager.fields).collect()
     }
 
     pub fn ownership(&self) -> Ownership<'_> {
@@ -177,52 +168,64 @@ impl<'o> Owners<'o> {
         }
     }
 
-    /// The field trees of one manager.
-    pub fn trees_of(&self, name: &str) -> impl Iterator<Item = &'o Value> {
-        self.managers
+    /// The fields of the managers with these names.
+    pub fn fields_of(&self, names: &[String]) -> FieldSet<'o> {
+        let named = self
+            .managers
             .iter()
-            .filter(move |manager| manager.name == name)
+            .filter(|manager| names.iter().any(|name| name == manager.name));
+        // An empty tree would read as holding the whole object.
+        named
             .map(|manager| manager.fields)
+            .filter(|tree| !tree.is_zero())
+            .collect()
     }
 
     /// The deployer that applies this object server-side, if one does.
+    #[cfg(feature = "cli")]
     pub fn applier(&self) -> Option<&'o str> {
-        self.managers
-            .iter()
-            .find(|manager| manager.role == Role::Deployer && manager.applies)
-            .map(|manager| manager.name)
+        let applier = self.deployers().find(|deployer| deployer.applies)?;
+        Some(applier.name)
     }
 
-    /// Who, other than the deployer, set the live value at a path. A person comes before a controller.
+    /// Who, other than the deployer, set the live value at a path.
     pub fn author(&self, path: &FieldPath, live: &Value, shape: &Shape) -> Option<&'o str> {
-        let authors = self
+        let others = self
             .managers
             .iter()
-            .filter(|manager| manager.role != Role::Deployer);
-        let authors = authors.filter(|manager| {
+            .filter(|manager| !manager.is_deployer());
+        let authors = others.filter(|manager| {
             holds(
-                FieldSet::from_iter([manager.fields]),
+                &FieldSet::from_iter([manager.fields]),
                 path.segments(),
                 live,
                 shape,
             )
         });
-        authors
-            .min_by_key(|manager| manager.role)
-            .map(|manager| manager.name)
+        let author = authors.min_by_key(|manager| manager.role)?;
+        Some(author.name)
     }
 }
 
-fn holds(set: FieldSet<'_>, path: &[Segment], live: &Value, shape: &Shape) -> bool {
+/// Whether a set holds the field at this path, or anything inside it.
+fn holds(set: &FieldSet<'_>, path: &[Segment], live: &Value, shape: &Shape) -> bool {
+    if set.is_empty() {
+        return false;
+    }
+    if set.holds_whole() {
+        return true;
+    }
     match path.split_first() {
-        _ if set.is_empty() || set.holds_whole() => set.holds_whole(),
         None => true,
         Some((Segment::Key(key), rest)) => {
-            holds(set.field(key), rest, &live[key], shape.child(key))
+            holds(&set.field(key), rest, &live[key], shape.child(key))
         }
         Some((Segment::Index(index) | Segment::Item { index, .. }, rest)) => {
-            let key = item_key(&live[index], &Layout::of(shape, &[&set]), shape.item());
-            key.is_some_and(|key| holds(set.item(&key), rest, &live[index], shape.item()))
+            let item = &live[index];
+            match item_key(item, &Layout::of(shape, &[set]), shape.item()) {
+                Some(key) => holds(&set.item(&key), rest, item, shape.item()),
+                None => false,
+            }
         }
     }
 }

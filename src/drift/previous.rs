@@ -6,16 +6,17 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed};
+use super::codes;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::limits;
 use crate::object::{self, Object, ValueExt};
 use crate::path::FieldPath;
 use crate::yaml::Source;
 
-const GZIP: &[u8] = &[0x1F, 0x8B, 0x08];
+const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B, 0x08];
 
 #[derive(Deserialize)]
-struct Release {
+struct HelmRelease {
     #[serde(default)]
     namespace: String,
     #[serde(default)]
@@ -40,89 +41,99 @@ pub fn read_previous(
     if records.is_empty() {
         return Ok(objects);
     }
-    let record = deployed(&records).map_err(|problem| diagnostics.fail(problem))?;
-    let release = decode(record).map_err(|cause| {
-        diagnostics.fail(record.error(Code::UNSORTED, &FieldPath::of("data.release"), cause))
-    })?;
-    let mut deployed = object::read(
-        Source::new(format!("<manifest of {}>", record.name()), release.manifest),
-        diagnostics,
-    )?;
-    for object in deployed
-        .iter_mut()
-        .filter(|object| object.namespace().is_none() && !release.namespace.is_empty())
-    {
-        if let Some(metadata) = object.body_mut().map_at("metadata") {
+    let record = match deployed_revision(&records) {
+        Ok(record) => record,
+        Err(problem) => return Err(diagnostics.fail(problem)),
+    };
+    let release = match decode(record) {
+        Ok(release) => release,
+        Err(cause) => {
+            let problem = record.error(
+                codes::UNREADABLE_HELM_RELEASE,
+                &FieldPath::of("data.release"),
+                cause,
+            );
+            return Err(diagnostics.fail(problem));
+        }
+    };
+    let manifest = Source::new(format!("<manifest of {}>", record.name()), release.manifest);
+    let mut deployed = object::read(manifest, diagnostics)?;
+    for object in &mut deployed {
+        if object.namespace().is_none()
+            && !release.namespace.is_empty()
+            && let Some(metadata) = object.body_mut().map_at("metadata")
+        {
             metadata.insert("namespace".into(), release.namespace.as_str().into());
         }
     }
     Ok(deployed)
 }
 
-fn deployed<'o>(records: &[&'o Object]) -> Result<&'o Object, Diagnostic> {
-    let release = |record: &'o Object| (record.namespace(), record.label("name"));
+/// `records` is not empty.
+fn deployed_revision<'o>(records: &[&'o Object]) -> Result<&'o Object, Diagnostic> {
+    let first = records[0];
     let labels = FieldPath::of("metadata.labels");
-    if let Some(other) = records
-        .iter()
-        .find(|record| release(record) != release(records[0]))
-    {
-        let problem = other.error(
-            Code::UNSORTED,
-            &labels,
-            format!("this is another Helm release than `{}`", records[0].name()),
-        );
-        return Err(problem
-            .with_help("dump one release: kubectl get secret -l owner=helm,name=RELEASE -o yaml"));
-    }
-    let revision = |record: &&&Object| {
-        record
-            .label("version")
-            .and_then(|number| number.parse::<u64>().ok())
-    };
-    let current = records
-        .iter()
-        .filter(|record| record.label("status") == Some("deployed"))
-        .max_by_key(revision);
-    // A lone record was picked by the user, whatever its status.
-    current
-        .or(records.first().filter(|_| records.len() == 1))
-        .copied()
-        .ok_or_else(|| {
-            records[0]
-                .error(
-                    Code::UNSORTED,
-                    &labels,
-                    "no revision of this Helm release is `deployed`",
-                )
-                .with_help("give the one revision to compare with")
-        })
-}
-
-fn decode(record: &Object) -> Result<Release, String> {
-    let unwrap = |text: &[u8]| {
-        BASE64_STANDARD
-            .decode(text)
-            .map_err(|_| "the Helm release is not valid base64".to_owned())
-    };
-    let mut bytes = unwrap(record.body().at("data.release").text().as_bytes())?;
-    if record.kind() == "Secret" {
-        bytes = unwrap(&bytes)?;
-    }
-    if bytes.starts_with(GZIP) {
-        let mut plain = Vec::new();
-        let mut reader =
-            flate2::read::GzDecoder::new(bytes.as_slice()).take(limits::RELEASE_BYTES as u64 + 1);
-        reader
-            .read_to_end(&mut plain)
-            .map_err(|error| format!("the Helm release does not decompress: {error}"))?;
-        if plain.len() > limits::RELEASE_BYTES {
-            return Err(format!(
-                "the Helm release decompresses to more than the limit of {}",
-                limits::in_mib(limits::RELEASE_BYTES)
+    for record in records {
+        if record.namespace() != first.namespace() || record.label("name") != first.label("name") {
+            let message = format!("this is another Helm release than `{}`", first.name());
+            let problem = record.error(codes::AMBIGUOUS_HELM_RELEASE, &labels, message);
+            return Err(problem.with_help(
+                "dump one release: kubectl get secret -l owner=helm,name=RELEASE -o yaml",
             ));
         }
-        bytes = plain;
+    }
+    // A lone record was picked by the user, whatever its status.
+    if records.len() == 1 {
+        return Ok(first);
+    }
+    let deployed = records
+        .iter()
+        .copied()
+        .filter(|record| record.label("status") == Some("deployed"));
+    match deployed.max_by_key(|record| revision_number(record)) {
+        Some(latest) => Ok(latest),
+        None => {
+            let message = "no revision of this Helm release is `deployed`";
+            let problem = first.error(codes::AMBIGUOUS_HELM_RELEASE, &labels, message);
+            Err(problem.with_help("give the one revision to compare with"))
+        }
+    }
+}
+
+fn revision_number(record: &Object) -> Option<u64> {
+    record.label("version")?.parse().ok()
+}
+
+fn decode(record: &Object) -> Result<HelmRelease, String> {
+    let mut bytes = from_base64(record.body().at("data.release").text().as_bytes())?;
+    // Helm encodes the release, and a Secret encodes that again.
+    if record.kind() == "Secret" {
+        bytes = from_base64(&bytes)?;
+    }
+    if bytes.starts_with(GZIP_MAGIC) {
+        bytes = decompress(&bytes)?;
     }
     // The parser's own message could quote the release's values.
     serde_json::from_slice(&bytes).map_err(|_| "this does not decode to a Helm release".to_owned())
+}
+
+fn from_base64(text: &[u8]) -> Result<Vec<u8>, String> {
+    BASE64_STANDARD
+        .decode(text)
+        .map_err(|_| "the Helm release is not valid base64".to_owned())
+}
+
+fn decompress(packed: &[u8]) -> Result<Vec<u8>, String> {
+    let mut reader = flate2::read::GzDecoder::new(packed).take(limits::RELEASE_BYTES as u64 + 1);
+    let mut plain = Vec::new();
+    if let Err(error) = reader.read_to_end(&mut plain) {
+        return Err(format!("the Helm release does not decompress: {error}"));
+    }
+    if plain.len() > limits::RELEASE_BYTES {
+        let limit = limits::in_mib(limits::RELEASE_BYTES);
+        return Err(format!(
+            "the Helm release decompresses to more than the limit of {limit}"
+        ));
+    }
+    Ok(plain)
 }

@@ -10,101 +10,104 @@ use crate::select::pattern::{Hop, Pattern};
 /// Makes `predicted` equal to `live` at every field that the pattern matches on either side.
 pub fn keep_live(pattern: &Pattern, predicted: &mut Value, live: &Value, shape: &Shape) {
     *predicted =
-        restored(&pattern.0, Some(predicted.take()), Some(live), shape).unwrap_or_default();
+        restored(pattern.hops(), Some(predicted.take()), Some(live), shape).unwrap_or_default();
 }
 
+/// What becomes of one predicted value. `None` stands for a field that is absent.
 fn restored(
-    steps: &[Hop],
+    hops: &[Hop],
     predicted: Option<Value>,
     live: Option<&Value>,
     shape: &Shape,
 ) -> Option<Value> {
-    let Some((step, rest)) = steps.split_first() else {
+    let Some((hop, rest)) = hops.split_first() else {
         return live.cloned();
     };
-    if let Hop::Where(tests) = step {
-        let holds = predicted
-            .iter()
-            .chain(live)
-            .any(|value| tests.iter().all(|test| test.holds(value)));
-        return if holds {
+    if let Hop::Where(tests) = hop {
+        let mut sides = predicted.iter().chain(live);
+        let is_matched = sides.any(|side| tests.iter().all(|test| test.holds(side)));
+        return if is_matched {
             restored(rest, predicted, live, shape)
         } else {
             predicted
         };
     }
-    let (was_there, old) = (
-        predicted
-            .as_ref()
-            .is_some_and(|value| live.is_some() || value.is_zero()),
-        live.unwrap_or(&Value::Null),
-    );
-    let result: Value = match (predicted, old) {
-        (Some(Value::Object(map)), _) => in_map(step, rest, map, old, shape).into(),
-        (None, Value::Object(_)) => in_map(step, rest, Map::new(), old, shape).into(),
-        (Some(Value::Array(items)), _) => in_list(step, rest, items, old.items(), shape).into(),
-        (None, Value::Array(_)) => in_list(step, rest, Vec::new(), old.items(), shape).into(),
+    // A map or list that held only ignored values, or that stays empty, is no change of its own.
+    let stays_if_empty = predicted
+        .as_ref()
+        .is_some_and(|value| live.is_some() || value.is_zero());
+    let live = live.unwrap_or(&Value::Null);
+    let result: Value = match (predicted, live) {
+        (Some(Value::Object(map)), _) => restored_map(hop, rest, map, live, shape).into(),
+        (None, Value::Object(_)) => restored_map(hop, rest, Map::new(), live, shape).into(),
+        (Some(Value::Array(items)), _) => {
+            restored_list(hop, rest, items, live.items(), shape).into()
+        }
+        (None, Value::Array(_)) => restored_list(hop, rest, Vec::new(), live.items(), shape).into(),
         (scalar, _) => return scalar,
     };
-    // A map or list that held only ignored values, or that stayed empty, is no change of its own.
-    (was_there || !result.is_zero()).then_some(result)
+    (stays_if_empty || !result.is_zero()).then_some(result)
 }
 
-fn in_map(step: &Hop, rest: &[Hop], mut map: Map, live: &Value, shape: &Shape) -> Map {
-    let keys: Vec<String> = match step {
-        Hop::Key(key) => vec![key.clone()],
-        _ => map
-            .keys()
-            .chain(
-                live.entries()
-                    .map(|(key, _)| key)
-                    .filter(|key| !map.contains_key(*key)),
-            )
-            .cloned()
-            .collect(),
+fn restored_map(hop: &Hop, rest: &[Hop], mut map: Map, live: &Value, shape: &Shape) -> Map {
+    let keys: Vec<String> = if let Hop::Key(key) = hop {
+        vec![key.clone()]
+    } else {
+        let only_live = live
+            .entries()
+            .map(|(key, _)| key)
+            .filter(|key| !map.contains_key(*key));
+        map.keys().chain(only_live).cloned().collect()
     };
     for key in keys {
-        match restored(
-            rest,
-            map.get_mut(&key).map(Value::take),
-            live.get(&key),
-            shape.child(&key),
-        ) {
-            Some(value) => map.insert(key, value),
-            None => map.shift_remove(&key),
-        };
+        let predicted = map.get_mut(&key).map(Value::take);
+        if let Some(value) = restored(rest, predicted, live.get(&key), shape.child(&key)) {
+            map.insert(key, value);
+        } else {
+            map.shift_remove(&key);
+        }
     }
     map
 }
 
-fn in_list(
-    step: &Hop,
+fn restored_list(
+    hop: &Hop,
     rest: &[Hop],
     items: Vec<Value>,
     live: &[Value],
     shape: &Shape,
 ) -> Vec<Value> {
-    let is_meant = |index: usize| !matches!(step, Hop::Key(key) if key.parse() != Ok(index));
-    let counterparts = paired(&items, live, shape);
-    let mut is_unpaired = vec![true; live.len()];
-    counterparts
-        .iter()
-        .flatten()
-        .for_each(|at| is_unpaired[*at] = false);
+    let is_meant = |index: usize| match hop {
+        Hop::Key(key) => key.parse() == Ok(index),
+        _ => true,
+    };
     // An item that is on one side only is forgiven if it is matched itself, never for a field inside it.
-    let matches_item = rest.iter().all(|step| matches!(step, Hop::Where(_)));
-    let mut kept: Vec<Value> = (items.into_iter().zip(counterparts).enumerate())
-        .filter_map(|(index, (item, counterpart))| match counterpart {
-            Some(at) if is_meant(at) => restored(rest, Some(item), Some(&live[at]), shape.item()),
-            None if is_meant(index) && matches_item => {
+    let matches_whole_items = rest.iter().all(|hop| matches!(hop, Hop::Where(_)));
+    let counterparts = paired(&items, live, shape);
+    let mut is_only_live = vec![true; live.len()];
+    let mut kept = Vec::new();
+    for (index, item) in items.into_iter().enumerate() {
+        if let Some(position) = counterparts[index] {
+            is_only_live[position] = false;
+        }
+        let outcome = match counterparts[index] {
+            Some(position) if is_meant(position) => {
+                restored(rest, Some(item), Some(&live[position]), shape.item())
+            }
+            None if is_meant(index) && matches_whole_items => {
                 restored(rest, Some(item), None, shape.item())
             }
             _ => Some(item),
-        })
-        .collect();
-    for at in (0..live.len()).filter(|at| is_unpaired[*at] && is_meant(*at) && matches_item) {
-        if let Some(item) = restored(rest, None, Some(&live[at]), shape.item()) {
-            kept.insert(at.min(kept.len()), item);
+        };
+        kept.extend(outcome);
+    }
+    for (position, live_item) in live.iter().enumerate() {
+        if is_only_live[position]
+            && is_meant(position)
+            && matches_whole_items
+            && let Some(item) = restored(rest, None, Some(live_item), shape.item())
+        {
+            kept.insert(position.min(kept.len()), item);
         }
     }
     kept
@@ -112,7 +115,13 @@ fn in_list(
 
 /// Makes `predicted` equal to `live` at every field that a manager holds.
 pub fn keep_held(predicted: &mut Value, live: &Value, held: &FieldSet<'_>, shape: &Shape) {
-    if predicted.is_null() && !held.is_empty() {
+    if held.is_empty() {
+        return;
+    }
+    if held.holds_whole() {
+        return predicted.clone_from(live);
+    }
+    if predicted.is_null() {
         *predicted = if live.is_array() {
             Value::Array(Vec::new())
         } else {
@@ -120,46 +129,53 @@ pub fn keep_held(predicted: &mut Value, live: &Value, held: &FieldSet<'_>, shape
         };
     }
     match (&mut *predicted, live) {
-        _ if held.is_empty() => {}
-        _ if held.holds_whole() => predicted.clone_from(live),
-        (Value::Object(map), Value::Object(old)) => {
-            for (key, value, inner) in old
-                .iter()
-                .map(|(key, value)| (key, value, held.field(key)))
-                .filter(|it| !it.2.is_empty())
-            {
-                keep_held(
-                    map.entry(key).or_insert(Value::Null),
-                    value,
-                    &inner,
-                    shape.child(key),
-                );
-                if map[key].is_zero() && map[key] != *value {
-                    map.shift_remove(key);
-                }
-            }
+        (Value::Object(map), Value::Object(live_map)) => {
+            keep_held_entries(map, live_map, held, shape)
         }
-        (Value::Array(items), Value::Array(old)) => {
-            let (layout, mut added) = (Layout::of(shape, &[held]), Vec::new());
-            for (place, counterpart) in paired(old, items, shape).into_iter().enumerate() {
-                let inner = item_key(&old[place], &layout, shape.item())
-                    .map(|key| held.item(&key))
-                    .unwrap_or_default();
-                // An item that the manager added is kept whole; of any other, only its fields.
-                match counterpart {
-                    Some(at) if inner.holds_here() => items[at].clone_from(&old[place]),
-                    Some(at) => keep_held(&mut items[at], &old[place], &inner, shape.item()),
-                    None if inner.holds_here() => added.push(place),
-                    None => {}
-                }
-            }
-            let mut others = std::mem::take(items).into_iter();
-            for place in added {
-                items.extend(others.by_ref().take(place.saturating_sub(items.len())));
-                items.push(old[place].clone());
-            }
-            items.extend(others);
+        (Value::Array(items), Value::Array(live_items)) => {
+            keep_held_items(items, live_items, held, shape)
         }
         _ => predicted.clone_from(live),
     }
+}
+
+fn keep_held_entries(map: &mut Map, live: &Map, held: &FieldSet<'_>, shape: &Shape) {
+    for (key, live_value) in live {
+        let inner = held.field(key);
+        if inner.is_empty() {
+            continue;
+        }
+        let value = map.entry(key).or_insert(Value::Null);
+        keep_held(value, live_value, &inner, shape.child(key));
+        if value.is_zero() && value != live_value {
+            map.shift_remove(key);
+        }
+    }
+}
+
+/// An item that the manager added is kept whole; of any other, only the manager's fields.
+fn keep_held_items(items: &mut Vec<Value>, live: &[Value], held: &FieldSet<'_>, shape: &Shape) {
+    let layout = Layout::of(shape, &[held]);
+    let mut dropped_positions = Vec::new();
+    for (position, counterpart) in paired(live, items, shape).into_iter().enumerate() {
+        let live_item = &live[position];
+        let Some(key) = item_key(live_item, &layout, shape.item()) else {
+            continue;
+        };
+        let inner = held.item(&key);
+        match counterpart {
+            Some(index) if inner.holds_here() => items[index].clone_from(live_item),
+            Some(index) => keep_held(&mut items[index], live_item, &inner, shape.item()),
+            None if inner.holds_here() => dropped_positions.push(position),
+            None => {}
+        }
+    }
+    // Each dropped item comes back at its live position, or at the end of a list that has grown too short for that.
+    let mut others = std::mem::take(items).into_iter();
+    for position in dropped_positions {
+        let gap = position.saturating_sub(items.len());
+        items.extend(others.by_ref().take(gap));
+        items.push(live[position].clone());
+    }
+    items.extend(others);
 }

@@ -7,18 +7,45 @@ use crate::merge::paired;
 use crate::object::Map;
 use crate::schema::Shape;
 
-/// (type, its alternatives); with none listed, every field but `name` is one.
-const UNIONS: &[(&str, &[&str])] = &[
-    ("core.v1.EnvFromSource", &["configMapRef", "secretRef"]),
-    ("core.v1.EnvVar", &["value", "valueFrom"]),
-    ("core.v1.EnvVarSource", &[]),
-    ("core.v1.LifecycleHandler", &[]),
-    ("core.v1.Probe", &["exec", "httpGet", "tcpSocket", "grpc"]),
-    ("core.v1.Volume", &[]),
-    (
-        "policy.v1.PodDisruptionBudgetSpec",
-        &["minAvailable", "maxUnavailable"],
-    ),
+struct Union {
+    type_name: &'static str,
+    alternatives: Alternatives,
+}
+
+enum Alternatives {
+    Listed(&'static [&'static str]),
+    AllButName,
+}
+
+const UNIONS: &[Union] = &[
+    Union {
+        type_name: "core.v1.EnvFromSource",
+        alternatives: Alternatives::Listed(&["configMapRef", "secretRef"]),
+    },
+    Union {
+        type_name: "core.v1.EnvVar",
+        alternatives: Alternatives::Listed(&["value", "valueFrom"]),
+    },
+    Union {
+        type_name: "core.v1.EnvVarSource",
+        alternatives: Alternatives::AllButName,
+    },
+    Union {
+        type_name: "core.v1.LifecycleHandler",
+        alternatives: Alternatives::AllButName,
+    },
+    Union {
+        type_name: "core.v1.Probe",
+        alternatives: Alternatives::Listed(&["exec", "httpGet", "tcpSocket", "grpc"]),
+    },
+    Union {
+        type_name: "core.v1.Volume",
+        alternatives: Alternatives::AllButName,
+    },
+    Union {
+        type_name: "policy.v1.PodDisruptionBudgetSpec",
+        alternatives: Alternatives::Listed(&["minAvailable", "maxUnavailable"]),
+    },
 ];
 
 /// Types whose `rollingUpdate` is allowed only under that `type`.
@@ -28,45 +55,54 @@ const STRATEGIES: [&str; 3] = [
     "apps.v1.StatefulSetUpdateStrategy",
 ];
 
+impl Alternatives {
+    fn include(&self, key: &str) -> bool {
+        match self {
+            Self::Listed(keys) => keys.contains(&key),
+            Self::AllButName => key != "name",
+        }
+    }
+}
+
 pub fn clear_displaced(predicted: &mut Value, wanted: &Value, shape: &Shape) {
     match (predicted, wanted) {
         (Value::Object(map), Value::Object(sent)) => {
-            clear_in(map, wanted, shape.object().map_or("", |object| object.name));
-            for (key, child) in map.iter_mut().filter(|(key, _)| sent.contains_key(*key)) {
-                clear_displaced(child, &sent[key], shape.child(key));
+            if let Some(object) = shape.object() {
+                clear_in_struct(map, wanted, object.type_name());
+            }
+            for (key, child) in map {
+                if let Some(sent_child) = sent.get(key) {
+                    clear_displaced(child, sent_child, shape.child(key));
+                }
             }
         }
         (Value::Array(items), Value::Array(sent)) => {
-            for (place, counterpart) in paired(items, sent, shape).into_iter().enumerate() {
-                counterpart
-                    .into_iter()
-                    .for_each(|at| clear_displaced(&mut items[place], &sent[at], shape.item()));
+            let counterparts = paired(items, sent, shape);
+            for (item, counterpart) in items.iter_mut().zip(counterparts) {
+                if let Some(position) = counterpart {
+                    clear_displaced(item, &sent[position], shape.item());
+                }
             }
         }
         _ => {}
     }
 }
 
-fn clear_in(map: &mut Map, wanted: &Value, type_name: &str) {
+fn clear_in_struct(map: &mut Map, wanted: &Value, type_name: &str) {
     let is_sent = |key: &str| !wanted[key].is_null() && wanted[key] != "";
-    if STRATEGIES.contains(&type_name)
-        && is_sent("type")
-        && wanted["type"] != "RollingUpdate"
-        && !is_sent("rollingUpdate")
-    {
-        map.shift_remove("rollingUpdate");
+    if STRATEGIES.contains(&type_name) {
+        let stops_rolling = is_sent("type") && wanted["type"] != "RollingUpdate";
+        if stops_rolling && !is_sent("rollingUpdate") {
+            map.shift_remove("rollingUpdate");
+        }
     }
-    let Some((_, listed)) = UNIONS.iter().find(|(name, _)| *name == type_name) else {
+    let Some(union) = UNIONS.iter().find(|union| union.type_name == type_name) else {
         return;
     };
-    let is_alternative = |key: &str| {
-        if listed.is_empty() {
-            key != "name"
-        } else {
-            listed.contains(&key)
-        }
-    };
-    if map.keys().any(|key| is_alternative(key) && is_sent(key)) {
-        map.retain(|key, _| !is_alternative(key) || is_sent(key));
+    if map
+        .keys()
+        .any(|key| union.alternatives.include(key) && is_sent(key))
+    {
+        map.retain(|key, _| !union.alternatives.include(key) || is_sent(key));
     }
 }

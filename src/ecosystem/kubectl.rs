@@ -23,6 +23,20 @@ pub fn remove_record(content: &mut Value) {
     }
 }
 
+/// Gives a prediction the live object's record, or none. It is bookkeeping, and in a Secret it holds the values.
+pub fn keep_record(predicted: &mut Value, live: &Value) {
+    let record = record_in(live);
+    if record == record_in(predicted) {
+        return;
+    }
+    remove_record(predicted);
+    if let Some(record) = record
+        && let Some(annotations) = predicted.map_at("metadata.annotations")
+    {
+        annotations.insert(LAST_APPLIED.into(), record.into());
+    }
+}
+
 /// Makes an existing record describe this manifest, or kubectl's next apply would not see what a plan added.
 ///
 /// A record that no longer fits is removed, as the server does in a server-side apply.

@@ -8,7 +8,7 @@ use super::pgroles;
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
-use crate::schema::pods::Target;
+use crate::schema::pods::ConfigKind;
 
 /// The fields of a pgroles policy's `spec.connection.params` that hold a Secret's `name` and `key`.
 const PGROLES_PARAMETERS: [&str; 6] = [
@@ -23,25 +23,25 @@ const PGROLES_PARAMETERS: [&str; 6] = [
 /// A field of an Azure resource's `spec.operatorSpec` that holds `{name, key}` destinations, in a map or a list.
 struct AzureOutput {
     field: &'static str,
-    target: Target,
+    target: ConfigKind,
 }
 
 const AZURE_OUTPUTS: [AzureOutput; 4] = [
     AzureOutput {
         field: "secrets",
-        target: Target::Secret,
+        target: ConfigKind::Secret,
     },
     AzureOutput {
         field: "secretExpressions",
-        target: Target::Secret,
+        target: ConfigKind::Secret,
     },
     AzureOutput {
         field: "configMaps",
-        target: Target::ConfigMap,
+        target: ConfigKind::ConfigMap,
     },
     AzureOutput {
         field: "configMapExpressions",
-        target: Target::ConfigMap,
+        target: ConfigKind::ConfigMap,
     },
 ];
 
@@ -70,7 +70,7 @@ const SECRET_MAKERS: [SecretMaker; 3] = [
 /// A value that an operator will write.
 #[derive(Debug)]
 pub struct Destination<'o> {
-    pub target: Target,
+    pub target: ConfigKind,
     pub name: String,
     /// `None` if the keys are not known until the operator runs.
     pub key: Option<&'o str>,
@@ -162,7 +162,7 @@ pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
     };
     let name = filled(object.body().at(maker.name_field)).unwrap_or(object.name());
     vec![Destination {
-        target: Target::Secret,
+        target: ConfigKind::Secret,
         name: name.to_owned(),
         key: None,
         is_exclusive: false,
@@ -220,7 +220,7 @@ fn generated_passwords(object: &Object) -> Vec<Destination<'_>> {
             None => implicit_secret_name(object.name(), role["name"].text()),
         };
         found.push(Destination {
-            target: Target::Secret,
+            target: ConfigKind::Secret,
             name,
             key: filled(&generate["secretKey"]).or(Some("password")),
             is_exclusive: false,

@@ -20,6 +20,15 @@ struct Requirement {
 }
 
 impl Selector {
+    /// Refuses an empty selector: an empty variable in a script must not pick every live object.
+    pub fn parse_narrowing(text: &str) -> Result<Self, String> {
+        let selector: Self = text.parse()?;
+        if selector.is_empty() {
+            return Err("the selector is empty".into());
+        }
+        Ok(selector)
+    }
+
     /// From `{matchLabels, matchExpressions}`, or from a plain map as Services and ReplicationControllers have.
     pub fn from_field(field: &Value) -> Self {
         let is_plain = field.entries().all(|(_, value)| value.is_string());

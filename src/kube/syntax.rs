@@ -82,3 +82,11 @@ pub fn config_key(text: &str) -> Verdict {
         "must not be `.` or start with `..`",
     )
 }
+
+/// The name of a namespace, as a user gives it.
+pub fn parse_namespace(text: &str) -> Result<String, String> {
+    match dns_label(text) {
+        Ok(()) => Ok(text.to_owned()),
+        Err(rule) => Err(format!("a namespace {rule}")),
+    }
+}

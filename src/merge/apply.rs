@@ -1,6 +1,6 @@
 //! A forced server-side apply: merge by list keys, then remove what the applier owned and no longer sends.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use serde_json::Value;
 use smallvec::SmallVec;
 
@@ -51,29 +51,6 @@ impl Ownership<'_> {
 /// Turns the live value into the merged one, which is not yet decoded: it may hold nulls, and lacks defaults.
 pub fn apply(live: &mut Value, wanted: &Value, shape: &Shape, owners: &Ownership<'_>) {
     merge(live, Some(wanted), shape, owners);
-}
-
-/// Whether the server would take this in an apply: it refuses a keyed list whose items cannot be told apart.
-pub fn can_apply(value: &Value, shape: &Shape) -> bool {
-    match value {
-        Value::Object(map) => map
-            .iter()
-            .all(|(key, child)| can_apply(child, shape.child(key))),
-        Value::Array(items) => can_apply_list(items, shape),
-        _ => true,
-    }
-}
-
-fn can_apply_list(items: &[Value], shape: &Shape) -> bool {
-    let layout = Layout::of(shape, &[]);
-    if layout.is_atomic() {
-        return true;
-    }
-    let keys: HashSet<String> = items
-        .iter()
-        .filter_map(|item| item_key(item, &layout, shape.item()))
-        .collect();
-    keys.len() == items.len() && items.iter().all(|item| can_apply(item, shape.item()))
 }
 
 /// What came of merging a value member by member.

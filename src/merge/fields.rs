@@ -202,42 +202,12 @@ pub fn item_key(item: &Value, layout: &Layout<'_>, item_shape: &Shape) -> Option
     Some(text + "}")
 }
 
-/// The part of a value that a set holds.
-pub fn extract(value: &Value, set: &FieldSet<'_>, shape: &Shape) -> Value {
-    let layout = Layout::of(shape, &[]);
-    match value {
-        Value::Object(map) if !shape.is_atomic_map() => {
-            let mut held = Map::new();
-            for (key, child) in map {
-                let inner = set.field(key);
-                if !inner.is_empty() {
-                    held.insert(key.clone(), extract(child, &inner, shape.child(key)));
-                }
-            }
-            Value::Object(held)
-        }
-        Value::Array(items) if !layout.is_atomic() => {
-            let mut held = Vec::new();
-            for item in items {
-                let Some(key) = item_key(item, &layout, shape.item()) else {
-                    continue;
-                };
-                let inner = set.item(&key);
-                if !inner.is_empty() {
-                    held.push(extract(item, &inner, shape.item()));
-                }
-            }
-            Value::Array(held)
-        }
-        _ => value.clone(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::merge::extract;
     use crate::schema::Release;
 
     fn tree(value: &Value, type_name: &str) -> Value {

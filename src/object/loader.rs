@@ -13,6 +13,13 @@ pub trait Loader {
 
     /// The value of an environment variable, if it is set.
     fn variable(&self, name: &str) -> Option<String>;
+
+    /// Whether there is a file at `path`, which starts where it does for [`load`](Self::load).
+    ///
+    /// It tells a folder that a `dryrig.yaml` stands for from a folder of manifests. By default there is none.
+    fn has_file(&self, _from: &str, _path: &str) -> bool {
+        false
+    }
 }
 
 /// A [`Loader`] for configs that hold everything themselves: it has no files and no variables.

@@ -1,8 +1,11 @@
 //! An untyped Kubernetes object, with where it came from beside it.
 
 pub mod codes;
+#[cfg(feature = "cli")]
 pub mod file_name;
 mod identity;
+#[cfg(feature = "cli")]
+mod json_list;
 mod loader;
 mod manifest;
 mod origin;
@@ -18,4 +21,6 @@ pub use origin::Origin;
 pub use read::parse;
 pub use read::{from_parsed, read, read_all};
 pub use value::{FEW_KEYS, Map, ValueExt, lookup, same, type_name};
-pub use write::{to_json_list, to_yaml_parts, to_yaml_stream};
+pub use write::to_yaml_stream;
+#[cfg(feature = "cli")]
+pub use {json_list::to_json_list, write::to_yaml_parts};

@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Serialize;
-use serde_json::Value;
 
 use super::manifest::Object;
 use crate::yaml::{self, Document, Syntax};
@@ -70,23 +68,6 @@ fn untouched_input<'o>(runs: &[&'o [Object]]) -> Vec<Cow<'o, str>> {
         .filter(|piece| !piece.is_empty())
         .map(Cow::Borrowed)
         .collect()
-}
-
-/// The objects as one JSON `List`.
-pub fn to_json_list(objects: &[Object]) -> String {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct List<'o> {
-        api_version: &'static str,
-        kind: &'static str,
-        items: Vec<&'o Value>,
-    }
-    let list = List {
-        api_version: "v1",
-        kind: "List",
-        items: objects.iter().map(Object::body).collect(),
-    };
-    serde_json::to_string_pretty(&list).expect("JSON values always serialise") + "\n"
 }
 
 /// The document that consists of this object and its siblings; a config that merely holds it does not count.

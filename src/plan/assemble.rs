@@ -6,8 +6,8 @@ use super::{digest, impact, one_way, protect, recreate, refusals};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{self, Comparison, Drift, Entry, State};
 use crate::ecosystem::protections;
-use crate::kube::KubeVersion;
 use crate::schema::order;
+use crate::server::Cluster;
 
 /// What becomes of one object.
 enum Decision {
@@ -19,12 +19,12 @@ enum Decision {
 
 pub fn plan<'o>(
     comparison: Comparison<'o>,
-    kube_version: KubeVersion,
+    cluster: &Cluster<'o>,
     permissions: Permissions,
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan<'o>, Failed> {
-    let drift = drift::diff(comparison, diagnostics)?;
-    let gates = Gates::new(comparison.live, &drift);
+    let drift = drift::diff(comparison, cluster, diagnostics)?;
+    let gates = Gates::new(&drift);
     let mut steps = Vec::new();
     let mut remarks = Vec::new();
     for (index, entry) in drift.entries.iter().enumerate() {
@@ -48,11 +48,11 @@ pub fn plan<'o>(
         remarks.extend(texts.into_iter().map(|text| Remark { entry: index, text }));
     }
     let mut steps = in_running_order(steps, &drift);
-    protect::block_losses(&mut steps, &drift, comparison.live, permissions);
+    protect::block_losses(&mut steps, &drift, permissions);
     recreate::warn_of_side_effects(&mut steps, &drift, permissions);
     one_way::mark(&mut steps, &drift);
-    refusals::block(&mut steps, &drift, comparison, kube_version);
-    impact::add(&mut steps, &drift, comparison.live);
+    refusals::block(&mut steps, &drift);
+    impact::add(&mut steps, &drift);
     let digest = digest::of(&steps, &drift);
     Ok(Plan {
         drift,

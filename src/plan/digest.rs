@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::steps::{Action, Step};
-use crate::drift::{Change, Drift, Entry, wanted_content};
+use crate::drift::{Drift, Entry, wanted_content};
 use crate::hex;
+use crate::merge::Change;
 use crate::object::ValueExt;
-use crate::schema::Resource;
+use crate::schema::Release;
 
 const TAG: &str = "dryrig/plan-effects/v1";
 const PREFIX: &str = "sha256:";
@@ -16,14 +17,18 @@ const PREFIX: &str = "sha256:";
 pub fn of(steps: &[Step], drift: &Drift<'_>) -> String {
     let mut effects = Vec::new();
     for step in steps {
-        effects.push(effect_text(step.action, &drift.entries[step.entry]));
+        effects.push(effect_text(
+            step.action,
+            &drift.entries[step.entry],
+            drift.cluster.release(),
+        ));
     }
     effects.sort();
     let hash = Sha256::digest(format!("{TAG}\n{}", effects.join("\n")));
     format!("{PREFIX}{}", hex::encode(&hash))
 }
 
-fn effect_text(action: Action, entry: &Entry<'_>) -> String {
+fn effect_text(action: Action, entry: &Entry<'_>, release: &Release) -> String {
     let identity = &entry.identity;
     // A recreated object, or its namesake in another cluster, is another target.
     let uid = entry.live.map(|live| live.body().at("metadata.uid"));
@@ -31,7 +36,7 @@ fn effect_text(action: Action, entry: &Entry<'_>) -> String {
     changes.sort();
     let created = match (action, entry.desired) {
         (Action::Create | Action::Replace, Some(desired)) => {
-            Some(wanted_content(desired, Resource::schemaless()))
+            Some(wanted_content(desired, release.schemaless()))
         }
         _ => None,
     };
@@ -62,6 +67,7 @@ fn canonical(mut value: Value) -> String {
 }
 
 /// A digest as `plan` prints it; a mistyped one must not pass for a stale approval.
+#[cfg(feature = "cli")]
 pub fn parse_digest(text: &str) -> Result<String, String> {
     let digits = text.strip_prefix(PREFIX).unwrap_or_default();
     if digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {

@@ -124,9 +124,9 @@ impl Coverage {
 }
 
 impl<'o> Gates<'o> {
-    pub fn new(live: &'o [Object], drift: &'o Drift<'_>) -> Self {
+    pub fn new(drift: &'o Drift<'_>) -> Self {
         let mut gates = Self::default();
-        for object in live {
+        for object in drift.cluster.live() {
             let kind = GroupKind::of(object);
             if kind == GroupKind::core("Namespace") {
                 gates.live_namespaces.insert(object.name(), object);

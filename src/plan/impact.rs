@@ -21,7 +21,7 @@ struct Use<'o> {
 /// The uses of each Secret and ConfigMap.
 type Uses<'o> = HashMap<Identity, Vec<Use<'o>>>;
 
-pub fn add(steps: &mut [Step], drift: &Drift<'_>, live: &[Object]) {
+pub fn add(steps: &mut [Step], drift: &Drift<'_>) {
     // These objects get new pods or none, so they keep no old value.
     let mut starting_afresh: HashSet<&Identity> = HashSet::default();
     for step in steps.iter_mut() {
@@ -39,7 +39,7 @@ pub fn add(steps: &mut [Step], drift: &Drift<'_>, live: &[Object]) {
             starting_afresh.insert(&entry.identity);
         }
     }
-    let uses = find_uses(drift, live);
+    let uses = find_uses(drift);
     for step in steps {
         let entry = &drift.entries[step.entry];
         let Some(users) = uses.get(&entry.identity) else {
@@ -121,7 +121,7 @@ fn effect_on_pods(action: Action, entry: &Entry<'_>) -> Option<Effect> {
 }
 
 /// Looks at the desired objects, and at the live ones that are neither among them nor made by a workload.
-fn find_uses<'o>(drift: &Drift<'o>, live: &'o [Object]) -> Uses<'o> {
+fn find_uses<'o>(drift: &Drift<'o>) -> Uses<'o> {
     let mut uses = Uses::default();
     let mut wanted: HashSet<&Identity> = HashSet::default();
     for entry in &drift.entries {
@@ -130,6 +130,7 @@ fn find_uses<'o>(drift: &Drift<'o>, live: &'o [Object]) -> Uses<'o> {
             add_uses(&mut uses, &entry.identity, desired);
         }
     }
+    let live = drift.cluster.live();
     for object in live.iter().filter(|object| !is_made_by_workload(object)) {
         let identity = drift.identity_of(object);
         if !wanted.contains(&identity) {

@@ -1,6 +1,7 @@
 //! Turns drift into ordered steps that can be reviewed, approved by digest, and run later by someone else.
 
 mod assemble;
+#[cfg(feature = "cli")]
 mod bundle;
 pub mod codes;
 mod digest;
@@ -12,8 +13,9 @@ mod recreate;
 mod refusals;
 mod steps;
 
-pub use BundleFile as File;
 pub use assemble::plan;
+#[cfg(feature = "cli")]
 pub use bundle::{BundleFile, bundle};
+#[cfg(feature = "cli")]
 pub use digest::parse_digest;
 pub use steps::{Action, Effect, Impact, Permissions, Plan, Step};

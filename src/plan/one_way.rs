@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::protect;
+use super::refusals::StepWrite;
 use super::steps::{Action, Step};
+use crate::diagnostic::Diagnostic;
 use crate::drift::{Drift, Entry};
 use crate::object::ValueExt;
 
@@ -28,11 +30,7 @@ fn reasons(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> 
     else {
         return reasons;
     };
-    let refused: Vec<String> = drift
-        .refused_in_reverse(entry)
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+    let refused = refused_in_reverse(entry, drift);
     if !refused.is_empty() {
         reasons.push(format!(
             "the server would refuse to change {} back",
@@ -56,6 +54,28 @@ fn reasons(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> 
         reasons.push("its load balancer is released, and a new one may get another address".into());
     }
     reasons
+}
+
+/// The fields that the update rules would not let a patch change back.
+fn refused_in_reverse(entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> {
+    let Some(StepWrite {
+        new: mut changed,
+        old: Some(earlier),
+    }) = StepWrite::of(Action::Patch, entry)
+    else {
+        return Vec::new();
+    };
+    let body = changed.body_mut();
+    if let Some(status) = earlier.body().get("status") {
+        body["status"] = status.clone();
+    }
+    // By then a volume has grown to the size that its claim asks for.
+    let request = body.at("spec.resources.requests.storage").clone();
+    if let Some(capacity) = body.at_mut("status.capacity.storage") {
+        *capacity = request;
+    }
+    let problems = drift.cluster.update_problems(&earlier, &changed);
+    problems.iter().map(Diagnostic::field_path).collect()
 }
 
 fn storage_version(crd: &Value) -> Option<&str> {

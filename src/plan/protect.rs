@@ -56,15 +56,10 @@ pub fn reason_to_leave(created: &Object) -> Option<String> {
     }
 }
 
-pub fn block_losses(
-    steps: &mut [Step],
-    drift: &Drift<'_>,
-    live: &[Object],
-    permissions: Permissions,
-) {
+pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissions) {
     let deletes_anything = steps.iter().any(|step| step.action.deletes());
     let survivors = if deletes_anything {
-        Survivors::of(drift, live)
+        Survivors::of(drift)
     } else {
         Survivors::default()
     };
@@ -136,7 +131,7 @@ struct Survivors<'d> {
 }
 
 impl<'d> Survivors<'d> {
-    fn of(drift: &'d Drift<'_>, live: &'d [Object]) -> Self {
+    fn of(drift: &'d Drift<'_>) -> Self {
         let mut survivors = Self::default();
         for entry in &drift.entries {
             if entry.state != State::Extra {
@@ -144,7 +139,7 @@ impl<'d> Survivors<'d> {
             }
         }
         // A protected object counts even if it is not this app's.
-        for object in live {
+        for object in drift.cluster.live() {
             if protections::against_deletion(object).is_some() {
                 survivors.add(drift.identity_of(object), Some(object));
             }

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::protect;
 use super::steps::{Action, Permissions, Step};
-use crate::drift::{Drift, Entry, Prediction, compare_values};
+use crate::drift::{Drift, Entry, Prediction};
 use crate::ecosystem::{kubectl, stamps};
+use crate::merge::compare_values;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::{Resource, stored_form};

@@ -1,119 +1,101 @@
 //! A write that the server would refuse stops a plan halfway, and after a replace's delete it loses the object.
 
-use foldhash::HashMap;
 use serde_json::Value;
 
 use super::recreate;
 use super::steps::{Action, Step};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::drift::{Comparison, Drift, Entry, Prediction};
-use crate::kube::KubeVersion;
+use crate::drift::{Drift, Entry};
 use crate::object::{Object, ValueExt};
 use crate::validate;
 
-/// Errors by the object that they are about.
-type Errors = HashMap<String, Vec<Diagnostic>>;
+/// What one step sends to the server.
+pub struct StepWrite {
+    pub new: Object,
+    /// The object that it updates, with its status.
+    pub old: Option<Object>,
+}
 
-/// What is created is checked as written. What is patched is checked as it will be, less what is wrong with it already.
-pub fn block(
-    steps: &mut [Step],
-    drift: &Drift<'_>,
-    comparison: Comparison<'_>,
-    kube_version: KubeVersion,
-) {
-    let Comparison {
-        desired,
-        live,
-        crds,
-        namespace,
-        ..
-    } = comparison;
-    let crds: Vec<Object> = desired
-        .iter()
-        .chain(live)
-        .chain(crds)
-        .filter(|object| object.is_crd())
-        .cloned()
-        .collect();
-    let errors_of = |side: fn(Action, &Entry<'_>) -> Option<Object>| {
-        let objects: Vec<Object> = steps
-            .iter()
-            .filter_map(|step| side(step.action, &drift.entries[step.entry]))
-            .collect();
-        let mut errors = Errors::default();
-        for problem in validate::validate(
-            &objects,
-            validate::Context {
-                kube_version,
-                namespace,
-                crds: &crds,
-                live,
-            },
-        ) {
-            if let Some(subject) = problem
-                .subject()
-                .filter(|_| problem.severity() == Severity::Error)
-            {
-                errors.entry(subject.to_string()).or_default().push(problem);
+impl StepWrite {
+    /// What is created is as written, and what is patched is as it will be. Messages place both in the manifest.
+    pub fn of(action: Action, entry: &Entry<'_>) -> Option<Self> {
+        let desired = entry.desired?;
+        match action {
+            Action::Create | Action::Replace => Some(Self {
+                new: desired.clone(),
+                old: None,
+            }),
+            Action::Patch => {
+                let prediction = entry.prediction.as_ref()?;
+                let mut old = prediction.live.clone();
+                if let Some(status) = entry.live?.body().get("status") {
+                    old["status"] = status.clone();
+                }
+                Some(Self {
+                    new: in_place_of(desired, recreate::patched(prediction)),
+                    old: Some(in_place_of(desired, old)),
+                })
             }
+            Action::Delete | Action::Hold => None,
         }
-        errors
-    };
-    let before = errors_of(|action, entry| {
-        (action == Action::Patch).then(|| version(entry, |it| it.live.clone()))?
-    });
-    let after = errors_of(|action, entry| match action {
-        Action::Create | Action::Replace => entry.desired.cloned(),
-        Action::Patch => version(entry, recreate::patched),
-        Action::Delete | Action::Hold => None,
-    });
-    for step in steps {
-        let Some(subject) = drift.entries[step.entry]
-            .desired
-            .map(|object| object.subject().to_string())
-        else {
+    }
+}
+
+fn in_place_of(desired: &Object, mut content: Value) -> Object {
+    if let Some(namespace) = desired.namespace()
+        && let Some(metadata) = content.map_at("metadata")
+    {
+        metadata.insert("namespace".into(), namespace.into());
+    }
+    Object::new(content, desired.origin().clone())
+}
+
+pub fn block(steps: &mut [Step], drift: &Drift<'_>) {
+    let mut written = Vec::new();
+    let mut replaced = Vec::new();
+    for step in steps.iter_mut() {
+        let Some(write) = StepWrite::of(step.action, &drift.entries[step.entry]) else {
             continue;
         };
-        let is_new = |problem: &&Diagnostic| {
-            !before
-                .get(&subject)
-                .into_iter()
-                .flatten()
-                .any(|old| old.headline() == problem.headline())
+        for problem in drift.cluster.admit(&write.new, write.old.as_ref()).problems {
+            block_for(step, &problem);
+        }
+        written.push(write.new);
+        replaced.extend(write.old);
+    }
+
+    // An operator's own webhook refuses two resources that would write over one another.
+    let standing = validate::collisions(&replaced, &drift.cluster);
+    let collisions = validate::collisions(&written, &drift.cluster);
+    for problem in drift.cluster.policy().judge_findings(collisions) {
+        let is_same = |other: &Diagnostic| {
+            other.subject() == problem.subject()
+                && other.code() == problem.code()
+                && other.path() == problem.path()
         };
-        step.blocked.extend(
-            after
-                .get(&subject)
-                .into_iter()
-                .flatten()
-                .filter(is_new)
-                .map(reason),
-        );
+        if standing.iter().any(is_same) {
+            continue;
+        }
+        for step in steps.iter_mut() {
+            let subject = drift.entries[step.entry].desired.map(Object::subject);
+            if subject.as_ref() == problem.subject() {
+                block_for(step, &problem);
+            }
+        }
     }
 }
 
-/// One side of a prediction, as an object that messages place in the manifest.
-fn version(entry: &Entry<'_>, side: fn(&Prediction) -> Value) -> Option<Object> {
-    let (desired, mut body) = (entry.desired?, side(entry.prediction.as_ref()?));
-    if let Some(namespace) = desired.namespace() {
-        body.map_at("metadata")?
-            .insert("namespace".into(), namespace.into());
+fn block_for(step: &mut Step, problem: &Diagnostic) {
+    if problem.severity() != Severity::Error {
+        return;
     }
-    Some(Object::new(body, desired.origin().clone()))
-}
-
-fn reason(problem: &Diagnostic) -> String {
-    let place = problem
-        .location()
-        .map(|location| format!(" ({location})"))
-        .unwrap_or_default();
-    let field = if problem.path().is_root() {
-        String::new()
-    } else {
-        format!("{}: ", problem.path())
-    };
-    format!(
-        "the server would refuse it: {field}{}{place}",
-        problem.message()
-    )
+    let mut reason = "the server would refuse it: ".to_owned();
+    if !problem.path().is_root() {
+        reason += &format!("{}: ", problem.field_path());
+    }
+    reason += problem.message();
+    if let Some(location) = problem.location() {
+        reason += &format!(" ({location})");
+    }
+    step.blocked.push(format!("{reason} [{}]", problem.code()));
 }

@@ -3,25 +3,26 @@
 use serde_json::Value;
 
 use super::build::Build;
-use super::context::Context;
 use super::juju::{DumpIndex, Model};
 use super::messages::report_new;
 use super::resources::{self, Included};
 use super::stamp::Winner;
 use super::{codes, identity, promises, secrets, standard};
-use crate::config::{self, App, Place};
+use crate::config::{self, App, ConfigPlace};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::drift;
 use crate::kube::KubeVersion;
-use crate::object::{Object, Origin};
+use crate::object::{Loader, Object, Origin};
 use crate::path::{FieldPath, Segment};
-use crate::schema::{self, Catalog};
+use crate::schema::Release;
+use crate::server::Cluster;
+use crate::transform::{self, Steps};
 use crate::upgrade::{self, Removed};
-use crate::{drift, transform};
 
 /// An App that has been read. Its `objects` are empty until it is rendered.
 pub struct AppDraft<'a> {
     config: App,
-    root: Place<'a>,
+    root: ConfigPlace<'a>,
     included: Included,
     pub namespace: Option<String>,
     pub kube_version: KubeVersion,
@@ -32,7 +33,8 @@ impl<'a> AppDraft<'a> {
     /// Returns `None` if too little of the config can be read to go on.
     pub fn read(
         object: &'a Object,
-        context: Context<'_>,
+        cluster: &Cluster<'_>,
+        loader: &dyn Loader,
         dump: &DumpIndex<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
@@ -40,13 +42,14 @@ impl<'a> AppDraft<'a> {
             diagnostics.push(not_an_app(object));
             return None;
         }
-        let root = Place::root(object.origin());
+        let root = ConfigPlace::root(object.origin());
         let mut problems = Diagnostics::default();
         let app = match config::salvage::<App>(object.body(), object.origin(), &mut problems) {
             Ok(config) => Some(Self::new(
                 config,
                 root.clone(),
-                context,
+                cluster,
+                loader,
                 dump,
                 &mut problems,
             )),
@@ -59,30 +62,28 @@ impl<'a> AppDraft<'a> {
                 .error(codes::EMPTY_VALUE, "this key is empty");
             problems.push(problem.with_help("give it `version` and `agentImage`, or remove it"));
         }
-        diagnostics.extend(problems.into_iter().map(with_patch_advice));
+        for problem in problems {
+            diagnostics.push(with_patch_advice(problem, cluster.release()));
+        }
         app
     }
 
     fn new(
         mut config: App,
-        root: Place<'a>,
-        context: Context<'_>,
+        root: ConfigPlace<'a>,
+        cluster: &Cluster<'_>,
+        loader: &dyn Loader,
         dump: &DumpIndex<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let mut problems = Diagnostics::default();
         identity::mend(&mut config, &root, &mut problems);
-        let included = Included::read(
-            &config.spec,
-            &root.at("spec"),
-            context.loader,
-            &mut problems,
-        );
+        let included = Included::read(&config.spec, &root.at("spec"), loader, &mut problems);
         report_new(problems, diagnostics);
 
-        let namespace = context.namespace.or(config.metadata.namespace.as_deref());
+        let namespace = cluster.namespace().or(config.metadata.namespace.as_deref());
         let namespace = namespace.map(str::to_owned);
-        let kube_version = match context.kube_version.or(config.spec.kube_version) {
+        let kube_version = match cluster.known_version().or(config.spec.kube_version) {
             Some(release) => release,
             None => implied_release(&config, &root, dump, diagnostics),
         };
@@ -105,25 +106,26 @@ impl<'a> AppDraft<'a> {
         installed.chain(&self.included.external_crds)
     }
 
-    /// Makes the App's objects and runs its steps on them. `context.crds` are those of `catalog`.
+    /// Makes the App's objects and runs its steps on them.
     pub fn render(
         &mut self,
-        catalog: &Catalog<'_>,
-        context: Context<'_>,
+        cluster: &Cluster<'_>,
+        loader: &dyn Loader,
         dump: &DumpIndex<'_>,
         diagnostics: &mut Diagnostics,
     ) {
-        self.objects = self.make_objects(catalog, context, dump, diagnostics);
-        self.run_steps(context, diagnostics);
+        self.objects = self.make_objects(cluster, loader, dump, diagnostics);
+        self.run_steps(cluster, loader, diagnostics);
     }
 
     fn make_objects(
         &mut self,
-        catalog: &Catalog<'_>,
-        context: Context<'_>,
+        cluster: &Cluster<'_>,
+        loader: &dyn Loader,
         dump: &DumpIndex<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Vec<Object> {
+        let catalog = cluster.catalog();
         let included = std::mem::take(&mut self.included.objects);
         let spec = &self.config.spec;
         let place = self.root.at("spec");
@@ -131,7 +133,7 @@ impl<'a> AppDraft<'a> {
             app: &self.config.metadata.name,
             namespace: self.namespace.as_deref(),
             kube_version: self.kube_version,
-            loader: context.loader,
+            loader,
             objects: Vec::new(),
             diagnostics: Diagnostics::default(),
         };
@@ -155,7 +157,7 @@ impl<'a> AppDraft<'a> {
         for mut object in included {
             let Some(scope) = resources::put_in_scope(&mut object, catalog, &mut build) else {
                 if !self.included.is_partial {
-                    build.report(resources::unknown_kind(&object, context.crds));
+                    build.report(resources::unknown_kind(&object, catalog));
                 }
                 continue;
             };
@@ -190,24 +192,35 @@ impl<'a> AppDraft<'a> {
         }
     }
 
-    fn run_steps(&mut self, context: Context<'_>, diagnostics: &mut Diagnostics) {
-        let context = transform::Context {
-            namespace: self.namespace.as_deref(),
-            kube_version: Some(self.kube_version),
-            crds: context.crds,
-            loader: context.loader,
-        };
-        let steps = &self.config.spec.transforms;
+    fn run_steps(
+        &mut self,
+        cluster: &Cluster<'_>,
+        loader: &dyn Loader,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let cluster = cluster
+            .clone()
+            .in_namespace(self.namespace.as_deref())
+            .at_version(Some(self.kube_version));
         let written = self.root.at("spec.transforms").origin();
         let mut problems = Diagnostics::default();
-        transform::apply(&mut self.objects, steps, &written, context, &mut problems);
+        let mut steps = Steps::new(cluster.release());
+        steps.include(
+            &self.config.spec.transforms,
+            &written,
+            loader,
+            &mut problems,
+        );
 
-        if problems.has_errors() {
+        if steps
+            .run(&mut self.objects, &cluster, &mut problems)
+            .is_err()
+        {
             // The steps may have stopped before their upgrade, and validation would then fault every old API.
             let mut unreported = Diagnostics::default();
             upgrade::upgrade(
                 &mut self.objects,
-                self.kube_version,
+                cluster.release(),
                 Removed::Drop,
                 &mut unreported,
             );
@@ -237,7 +250,7 @@ impl<'a> AppDraft<'a> {
     }
 
     /// The keys by which the config says that something exists already.
-    pub fn promises(&self) -> Vec<Place<'a>> {
+    pub fn promises(&self) -> Vec<ConfigPlace<'a>> {
         promises::of(&self.config.spec, &self.root.at("spec"))
     }
 
@@ -255,7 +268,7 @@ fn not_an_app(object: &Object) -> Diagnostic {
 /// The release of an App that is given none. Juju would ask the cluster, so a Juju app goes by the dump.
 fn implied_release(
     config: &App,
-    root: &Place<'_>,
+    root: &ConfigPlace<'_>,
     dump: &DumpIndex<'_>,
     diagnostics: &mut Diagnostics,
 ) -> KubeVersion {
@@ -272,30 +285,20 @@ fn implied_release(
 }
 
 /// People expect a pod's other fields, such as `nodeSelector`, beside `containers`.
-fn with_patch_advice(problem: Diagnostic) -> Diagnostic {
+fn with_patch_advice(problem: Diagnostic, release: &Release) -> Diagnostic {
     let keys: Vec<Option<&str>> = problem
         .path()
         .segments()
         .iter()
         .map(Segment::as_key)
         .collect();
-    let [
-        Some("spec"),
-        Some(part @ ("operator" | "workload")),
-        Some(key),
-    ] = keys[..]
-    else {
+    let [Some("spec"), Some("operator" | "workload"), Some(key)] = keys[..] else {
         return problem;
     };
-    if is_pod_field(key) && !config::part_has_key(part, key) {
+    let is_pod_field = release.shape_named("core.v1.PodSpec").field(key).is_some();
+    if is_pod_field && problem.is(config::codes::UNKNOWN_KEY) {
         problem.with_help("set a pod's other fields with a patch under `spec.transforms.patches`")
     } else {
         problem
     }
-}
-
-fn is_pod_field(key: &str) -> bool {
-    let pod = schema::shape_named("core.v1.PodSpec");
-    pod.object()
-        .is_some_and(|fields| fields.child(key).is_some())
 }

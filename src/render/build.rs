@@ -10,7 +10,7 @@ use super::codes;
 use super::key_order::put_leading_keys_first;
 use super::names::shorten;
 use super::stamp::MetadataStamp;
-use crate::config::{Content, Place};
+use crate::config::{ConfigPlace, Content};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::kube::KubeVersion;
 use crate::object::{Loader, Object, Origin};
@@ -51,7 +51,7 @@ impl<'b> Build<'b> {
     }
 
     /// The app's namespace, or `None` after reporting that `what` cannot be rendered without one.
-    pub fn require_namespace(&mut self, what: &str, place: &Place<'_>) -> Option<&'b str> {
+    pub fn require_namespace(&mut self, what: &str, place: &ConfigPlace<'_>) -> Option<&'b str> {
         if self.namespace.is_none() {
             let message = format!("{what} needs to know the namespace");
             let problem = place.error(codes::APP_NEEDS_NAMESPACE, message);
@@ -61,14 +61,14 @@ impl<'b> Build<'b> {
     }
 
     /// Reports the value of this key of the map at `place`, if it is empty.
-    pub fn require_value(&mut self, value: &str, place: &Place<'_>, key: &str) {
+    pub fn require_value(&mut self, value: &str, place: &ConfigPlace<'_>, key: &str) {
         if value.is_empty() {
             self.report(empty_value(&place.at(key)));
         }
     }
 
     /// The bytes that a key stands for, or `None` after an error.
-    pub fn content(&mut self, content: &Content, place: &Place<'_>) -> Option<Vec<u8>> {
+    pub fn content(&mut self, content: &Content, place: &ConfigPlace<'_>) -> Option<Vec<u8>> {
         let source = match content {
             Content::Text(text) => return Some(text.clone().into_bytes()),
             Content::From(source) => source,
@@ -84,7 +84,7 @@ impl<'b> Build<'b> {
     }
 
     /// Like [`Self::content`], where only text will do.
-    pub fn text(&mut self, content: &Content, place: &Place<'_>) -> Option<String> {
+    pub fn text(&mut self, content: &Content, place: &ConfigPlace<'_>) -> Option<String> {
         let bytes = self.content(content, place)?;
         match String::from_utf8(bytes) {
             Ok(text) => Some(text),
@@ -92,7 +92,7 @@ impl<'b> Build<'b> {
         }
     }
 
-    pub fn file(&mut self, path: &str, place: &Place<'_>) -> Option<Vec<u8>> {
+    pub fn file(&mut self, path: &str, place: &ConfigPlace<'_>) -> Option<Vec<u8>> {
         let sources = match self.loader.load(place.file(), path) {
             Ok(sources) => sources,
             Err(cause) => return self.refuse(place.error(codes::UNREADABLE_FILE, cause)),
@@ -106,7 +106,7 @@ impl<'b> Build<'b> {
         self.refuse(place.error(codes::UNREADABLE_FILE, "this is a folder, not a file"))
     }
 
-    pub fn variable(&mut self, name: &str, place: &Place<'_>) -> Option<Vec<u8>> {
+    pub fn variable(&mut self, name: &str, place: &ConfigPlace<'_>) -> Option<Vec<u8>> {
         if let Some(value) = self.loader.variable(name) {
             return Some(value.into_bytes());
         }
@@ -116,7 +116,7 @@ impl<'b> Build<'b> {
     }
 }
 
-pub fn empty_value(key: &Place<'_>) -> Diagnostic {
+pub fn empty_value(key: &ConfigPlace<'_>) -> Diagnostic {
     key.error(codes::EMPTY_VALUE, "the value is empty")
 }
 

@@ -9,11 +9,6 @@ declare_codes! {
     /// to `dryrig post-render`.
     NOT_AN_APP = "not-an-app";
 
-    /// An App is listed among the resources of another App.
-    ///
-    /// No cluster knows the kind App, so it cannot be installed. Name both configs on the command line instead.
-    NESTED_APP = "nested-app";
-
     /// An App renders to no objects at all.
     ///
     /// Deployers read an empty stream as an order to delete everything. Give the App an `operator`, a `workload`,

@@ -11,7 +11,9 @@ use super::links::FieldLinks;
 use super::pod::PodDraft;
 use super::stamp::MetadataStamp;
 use super::{codes, names};
-use crate::config::{Place, PodManagement, StringMap, UpdateStrategy, Workload, WorkloadType};
+use crate::config::{
+    ConfigPlace, PodManagement, StringMap, UpdateStrategy, Workload, WorkloadType,
+};
 use crate::object::Origin;
 
 pub struct Controller<'c> {
@@ -30,7 +32,7 @@ pub struct Controller<'c> {
 }
 
 impl Controller<'_> {
-    pub fn render(self, pod: PodDraft, place: &Place<'_>, build: &mut Build<'_>) {
+    pub fn render(self, pod: PodDraft, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
         let origin = self.origin(pod.links, place);
         let metadata = build.metadata(&self.stamp, self.name, name_limit(self.workload_type));
         let selector = LabelSelector {
@@ -96,7 +98,7 @@ impl Controller<'_> {
         }
     }
 
-    fn origin(&self, mut links: FieldLinks, place: &Place<'_>) -> Origin {
+    fn origin(&self, mut links: FieldLinks, place: &ConfigPlace<'_>) -> Origin {
         let strategy = format!("spec.{}", strategy_field(self.workload_type));
         links.add(&strategy, &place.at("updateStrategy"));
         links.add("spec.replicas", &place.at("replicas"));
@@ -120,7 +122,11 @@ pub fn name_limit(workload_type: WorkloadType) -> usize {
 }
 
 /// The workload's type as written or implied, after reporting the keys that this type has no use for.
-pub fn type_of(workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) -> WorkloadType {
+pub fn type_of(
+    workload: &Workload,
+    place: &ConfigPlace<'_>,
+    build: &mut Build<'_>,
+) -> WorkloadType {
     let workload_type = match workload.workload_type {
         Some(written) => written,
         None if workload.storage.is_empty() => WorkloadType::Stateless,

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::app::AppDraft;
-use super::context::Context;
 use super::juju::DumpIndex;
 use super::messages::{put_in_reading_order, report_new};
 use super::promises;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::kube::KubeVersion;
-use crate::object::{self, Identity, Object, Origin};
-use crate::schema::{Catalog, order};
-use crate::{drift, transform, validate};
+use crate::object::{self, Identity, Loader, Object, Origin};
+use crate::schema::order;
+use crate::server::Cluster;
+use crate::{drift, validate};
 
 /// Manifests, and what the configs among their inputs said about them.
 #[derive(Default)]
@@ -27,79 +27,99 @@ pub struct Rendered {
     pub drift: Vec<(drift::Settings, Origin)>,
 }
 
-/// The objects of these Apps in install order, if an API server would accept them all.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checks {
+    /// Whatever an API server would refuse in the result is an error.
+    Validate,
+    /// The caller checks the result in its own way.
+    LeftToCaller,
+}
+
+/// The objects of these Apps in install order.
+///
+/// The cluster's namespace and version, where it has them, override each App's own. `further_steps` may change the
+/// objects of all Apps at once, after each App's own steps.
 pub fn render(
-    apps: &[Object],
-    context: Context<'_>,
+    configs: &[Object],
+    cluster: &Cluster<'_>,
+    loader: &dyn Loader,
+    further_steps: impl FnOnce(&mut Vec<Object>, &Cluster<'_>, &mut Diagnostics),
+    checks: Checks,
     diagnostics: &mut Diagnostics,
 ) -> Result<Rendered, Failed> {
-    Draft::of(apps, context, diagnostics).validated(diagnostics)
+    // Only Juju asks questions of a dump, so no other App pays for the index.
+    let dump = if configs.iter().any(uses_juju) {
+        DumpIndex::of(cluster.live())
+    } else {
+        DumpIndex::default()
+    };
+
+    // All Apps are read before any is rendered, since one may hold the CRD of another's resources.
+    let mut draft = Draft { apps: Vec::new() };
+    for config in configs {
+        draft
+            .apps
+            .extend(AppDraft::read(config, cluster, loader, &dump, diagnostics));
+    }
+    let own_crds: Vec<Object> = draft
+        .apps
+        .iter()
+        .flat_map(AppDraft::crds)
+        .cloned()
+        .collect();
+    let cluster = cluster.with_crds_of(&own_crds);
+    for app in &mut draft.apps {
+        app.render(&cluster, loader, &dump, diagnostics);
+    }
+    let objects = draft.apps.iter().flat_map(|app| &app.objects);
+    let identified = objects.map(|object| (cluster.catalog().identity(object, None), object));
+    diagnostics.extend(object::find_duplicates(identified));
+
+    let namespace = draft.shared_namespace();
+    let kube_version = draft.apps.iter().map(|app| app.kube_version).min();
+    let cluster = cluster
+        .in_namespace(namespace.as_deref())
+        .at_version(kube_version);
+    draft.change(&cluster, |objects| {
+        further_steps(objects, &cluster, diagnostics)
+    });
+    for app in &mut draft.apps {
+        app.add_checksums();
+    }
+    let mut objects = match checks {
+        Checks::Validate => draft.take_validated(&cluster, diagnostics),
+        Checks::LeftToCaller => draft.take_objects(|_| true),
+    };
+
+    put_in_reading_order(diagnostics);
+    diagnostics.check()?;
+    order::sort(&mut objects);
+    let drift = draft.apps.into_iter().map(AppDraft::into_drift).collect();
+    Ok(Rendered {
+        objects,
+        namespace,
+        kube_version,
+        drift,
+    })
 }
 
 /// Rendered Apps whose objects can still be changed.
-pub struct Draft<'d> {
+struct Draft<'d> {
     apps: Vec<AppDraft<'d>>,
-    /// Every CRD at hand, whoever installs it.
-    crds: Vec<Object>,
-    context: Context<'d>,
 }
 
-impl<'d> Draft<'d> {
-    pub fn of(configs: &'d [Object], context: Context<'d>, diagnostics: &mut Diagnostics) -> Self {
-        // Only Juju asks questions of a dump, so no other App pays for the index.
-        let dump = if configs.iter().any(uses_juju) {
-            DumpIndex::of(context.live)
-        } else {
-            DumpIndex::default()
-        };
-
-        // All Apps are read before any is rendered, since one may hold the CRD of another's resources.
-        let mut apps = Vec::new();
-        for config in configs {
-            if let Some(app) = AppDraft::read(config, context, &dump, diagnostics) {
-                apps.push(app);
-            }
-        }
-        let crds = all_crds(&apps, context);
-        let catalog = Catalog::new(&crds);
-        let with_all_crds = Context {
-            crds: &crds,
-            ..context
-        };
-        for app in &mut apps {
-            app.render(&catalog, with_all_crds, &dump, diagnostics);
-        }
-
-        let objects = apps.iter().flat_map(|app| &app.objects);
-        let identified = objects.map(|object| (catalog.identity(object, None), object));
-        diagnostics.extend(object::find_duplicates(identified));
-        Self {
-            apps,
-            crds,
-            context,
-        }
-    }
-
+impl Draft<'_> {
     /// Runs further steps on the objects of all Apps at once. What they add counts as part of the last App.
-    pub fn change(&mut self, steps: impl FnOnce(&mut Vec<Object>, transform::Context<'_>)) {
-        let catalog = Catalog::new(&self.crds);
-        let mut objects = Vec::new();
+    fn change(&mut self, cluster: &Cluster<'_>, steps: impl FnOnce(&mut Vec<Object>)) {
+        let catalog = cluster.catalog();
         let mut owners = HashMap::<Identity, usize>::default();
-        for (index, app) in self.apps.iter_mut().enumerate() {
+        for (index, app) in self.apps.iter().enumerate() {
             for object in &app.objects {
                 owners.insert(catalog.identity(object, None), index);
             }
-            objects.append(&mut app.objects);
         }
-
-        let namespace = self.shared_namespace();
-        let context = transform::Context {
-            namespace: namespace.as_deref(),
-            kube_version: self.oldest_release(),
-            crds: &self.crds,
-            loader: self.context.loader,
-        };
-        steps(&mut objects, context);
+        let mut objects = self.take_objects(|_| true);
+        steps(&mut objects);
 
         let Some(last_app) = self.apps.len().checked_sub(1) else {
             return;
@@ -111,72 +131,37 @@ impl<'d> Draft<'d> {
         }
     }
 
-    /// The result, after reporting what an API server would refuse in it.
-    pub fn validated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
-        for app in &mut self.apps {
-            app.add_checksums();
+    /// Takes all objects, and reports what the release that each is meant for would refuse.
+    fn take_validated(
+        &mut self,
+        cluster: &Cluster<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Object> {
+        for app in &self.apps {
             app.check_drift_rules(diagnostics);
         }
-        let releases: BTreeSet<KubeVersion> =
+        let versions: BTreeSet<KubeVersion> =
             self.apps.iter().map(|app| app.kube_version).collect();
         let mut objects = Vec::new();
-        for release in releases {
-            let mut batch = self.take_objects_for(release);
-            self.validate(&batch, release, diagnostics);
+        for version in versions {
+            let mut batch = self.take_objects(|app| app.kube_version == version);
+            order::sort(&mut batch);
+            let found = validate::validate(&batch, &cluster.clone().at_version(Some(version)));
+            let promises = self.apps.iter().flat_map(AppDraft::promises);
+            report_new(promises::without_promised(found, promises), diagnostics);
             objects.append(&mut batch);
         }
-        self.finish(objects, diagnostics)
-    }
-
-    /// The result, for a caller that checks it in its own way.
-    pub fn unvalidated(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
-        let mut objects = Vec::new();
-        for app in &mut self.apps {
-            app.add_checksums();
-            objects.append(&mut app.objects);
-        }
-        self.finish(objects, diagnostics)
-    }
-
-    /// Takes the objects of the Apps that are meant for this release, in install order.
-    fn take_objects_for(&mut self, release: KubeVersion) -> Vec<Object> {
-        let mut objects = Vec::new();
-        for app in &mut self.apps {
-            if app.kube_version == release {
-                objects.append(&mut app.objects);
-            }
-        }
-        order::sort(&mut objects);
         objects
     }
 
-    fn validate(&self, objects: &[Object], release: KubeVersion, diagnostics: &mut Diagnostics) {
-        let namespace = self.shared_namespace();
-        let context = validate::Context {
-            kube_version: release,
-            namespace: namespace.as_deref(),
-            crds: &self.crds,
-            live: self.context.live,
-        };
-        let found = validate::validate(objects, context);
-        let promises = self.apps.iter().flat_map(AppDraft::promises);
-        report_new(promises::without_promised(found, promises), diagnostics);
-    }
-
-    fn finish(
-        self,
-        mut objects: Vec<Object>,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Rendered, Failed> {
-        put_in_reading_order(diagnostics);
-        diagnostics.check()?;
-        order::sort(&mut objects);
-        Ok(Rendered {
-            objects,
-            namespace: self.shared_namespace(),
-            kube_version: self.oldest_release(),
-            drift: self.apps.into_iter().map(AppDraft::into_drift).collect(),
-        })
+    fn take_objects(&mut self, is_chosen: impl Fn(&AppDraft<'_>) -> bool) -> Vec<Object> {
+        let mut objects = Vec::new();
+        for app in &mut self.apps {
+            if is_chosen(app) {
+                objects.append(&mut app.objects);
+            }
+        }
+        objects
     }
 
     fn shared_namespace(&self) -> Option<String> {
@@ -187,20 +172,8 @@ impl<'d> Draft<'d> {
             None
         }
     }
-
-    fn oldest_release(&self) -> Option<KubeVersion> {
-        self.apps.iter().map(|app| app.kube_version).min()
-    }
 }
 
 fn uses_juju(config: &Object) -> bool {
     !config.body()["spec"]["juju"].is_null()
-}
-
-/// The Apps' own CRDs, then those that were given, then the live ones.
-fn all_crds(apps: &[AppDraft<'_>], context: Context<'_>) -> Vec<Object> {
-    let own = apps.iter().flat_map(AppDraft::crds);
-    let outside_objects = context.crds.iter().chain(context.live);
-    let outside = outside_objects.filter(|object| object.is_crd());
-    own.chain(outside).cloned().collect()
 }

@@ -9,14 +9,14 @@ use super::links::FieldLinks;
 use super::names::{self, shorten};
 use super::pod::{PodDraft, mount_of};
 use super::stamp::MetadataStamp;
-use crate::config::{self, ConfigFiles, Place};
+use crate::config::{self, ConfigFiles, ConfigPlace};
 use crate::diagnostic::Diagnostic;
 use crate::kube::syntax;
 
 /// One entry of `config`.
 pub struct FileSet<'f, 'o> {
     pub config: &'f ConfigFiles,
-    pub place: Place<'o>,
+    pub place: ConfigPlace<'o>,
     /// The name of its ConfigMap and its volume, before they are shortened.
     pub name: String,
 }

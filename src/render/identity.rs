@@ -2,12 +2,12 @@
 
 use super::codes;
 use super::names;
-use crate::config::{App, Place};
+use crate::config::{App, ConfigPlace};
 use crate::diagnostic::Diagnostics;
 use crate::kube::syntax;
 
 /// Reports a faulty name or namespace and puts a stand-in in its place, or every object would repeat the error.
-pub fn mend(app: &mut App, root: &Place<'_>, diagnostics: &mut Diagnostics) {
+pub fn mend(app: &mut App, root: &ConfigPlace<'_>, diagnostics: &mut Diagnostics) {
     // Only the app's name may be long, since it is shortened wherever it is used.
     mend_name(
         &mut app.metadata.name,
@@ -25,7 +25,7 @@ fn mend_name(
     name: &mut String,
     key: &str,
     shortened_to: usize,
-    root: &Place<'_>,
+    root: &ConfigPlace<'_>,
     diagnostics: &mut Diagnostics,
 ) {
     // All of a name must be fit for one, not just the part that is kept. A lone `-` breaks the rule on characters.

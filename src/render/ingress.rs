@@ -13,7 +13,7 @@ use super::links::FieldLinks;
 use super::names::{self, shorten};
 use super::service::{Backend, ExposedPort};
 use super::stamp::MetadataStamp;
-use crate::config::{IngressSettings, Place};
+use crate::config::{ConfigPlace, IngressSettings};
 use crate::diagnostic::Diagnostic;
 use crate::object::Origin;
 use crate::path::FieldPath;
@@ -75,7 +75,7 @@ fn is_wanted(port: &ServicePort, wanted: Option<&IntOrString>) -> bool {
     }
 }
 
-fn no_such_port(ports: &[ExposedPort<'_>], place: &Place<'_>) -> Diagnostic {
+fn no_such_port(ports: &[ExposedPort<'_>], place: &ConfigPlace<'_>) -> Diagnostic {
     if ports.is_empty() {
         let message = "an Ingress needs a Service with a port";
         let problem = place.error(codes::INGRESS_WITHOUT_BACKEND, message);
@@ -119,7 +119,7 @@ fn tls(settings: &IngressSettings) -> Option<Vec<IngressTLS>> {
     }])
 }
 
-fn origin(place: &Place<'_>) -> Origin {
+fn origin(place: &ConfigPlace<'_>) -> Origin {
     let rule = FieldPath::of("spec.rules").index(0);
     let tls = FieldPath::of("spec.tls").index(0);
     let mut links = FieldLinks::default();

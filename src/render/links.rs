@@ -1,6 +1,6 @@
 //! Ties the fields of a rendered object to the keys that they came from, so that a message points at the config.
 
-use crate::config::Place;
+use crate::config::ConfigPlace;
 use crate::object::Origin;
 use crate::path::FieldPath;
 
@@ -18,17 +18,17 @@ struct FieldLink {
 
 impl FieldLinks {
     /// Links a field that a literal such as `metadata.name` names.
-    pub fn add(&mut self, field: &str, key: &Place<'_>) {
+    pub fn add(&mut self, field: &str, key: &ConfigPlace<'_>) {
         self.add_path(FieldPath::of(field), key);
     }
 
-    pub fn add_path(&mut self, field: FieldPath, key: &Place<'_>) {
+    pub fn add_path(&mut self, field: FieldPath, key: &ConfigPlace<'_>) {
         let key = key.origin().base().clone();
         self.links.push(FieldLink { field, key });
     }
 
     /// The origin of an object that is about `place`, to which all fields without a link point.
-    pub fn into_origin(self, place: &Place<'_>) -> Origin {
+    pub fn into_origin(self, place: &ConfigPlace<'_>) -> Origin {
         let mut origin = place.origin();
         for link in self.links {
             origin = origin.linking(link.field, link.key);

@@ -62,6 +62,6 @@ pub fn put_in_reading_order(diagnostics: &mut Diagnostics) {
     diagnostics.extend(messages);
 }
 
-pub fn is_error(message: &Diagnostic) -> bool {
+fn is_error(message: &Diagnostic) -> bool {
     message.severity() == Severity::Error
 }

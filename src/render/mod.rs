@@ -17,7 +17,6 @@
 mod app;
 mod build;
 pub mod codes;
-mod context;
 mod controller;
 mod draft;
 mod files;
@@ -39,6 +38,5 @@ mod stamp;
 mod standard;
 mod storage;
 
-pub use context::Context;
-pub use draft::{Draft, Rendered, render};
+pub use draft::{Checks, Rendered, render};
 pub use key_order::lead_with;

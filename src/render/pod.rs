@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{
 use super::build::Build;
 use super::codes;
 use super::links::FieldLinks;
-use crate::config::{Exact, Place};
+use crate::config::{ConfigPlace, Exact};
 use crate::diagnostic::Diagnostic;
 use crate::path::FieldPath;
 
@@ -57,7 +57,7 @@ impl PodDraft {
         stage: ContainerStage,
         mut container: Container,
         first_mounts: &[VolumeMount],
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
     ) {
         let own_mounts = container.volume_mounts.take().unwrap_or_default();
         if !first_mounts.is_empty() {
@@ -80,14 +80,14 @@ impl PodDraft {
         &mut self,
         stage: ContainerStage,
         containers: &[Exact<Container>],
-        list: &Place<'_>,
+        list: &ConfigPlace<'_>,
     ) {
         for (container, place) in list.each(containers) {
             self.add_container(stage, Container::clone(container), &[], &place);
         }
     }
 
-    pub fn add_volume(&mut self, volume: Volume, place: &Place<'_>) {
+    pub fn add_volume(&mut self, volume: Volume, place: &ConfigPlace<'_>) {
         let volumes = self.spec.volumes.get_or_insert_default();
         let field = spec_path("volumes").index(volumes.len());
         volumes.push(volume);
@@ -95,13 +95,13 @@ impl PodDraft {
     }
 
     /// Adds the config's own list of volumes.
-    pub fn add_volumes(&mut self, volumes: &[Exact<Volume>], list: &Place<'_>) {
+    pub fn add_volumes(&mut self, volumes: &[Exact<Volume>], list: &ConfigPlace<'_>) {
         for (volume, place) in list.each(volumes) {
             self.add_volume(Volume::clone(volume), &place);
         }
     }
 
-    pub fn add_pull_secret(&mut self, name: &str, place: &Place<'_>) {
+    pub fn add_pull_secret(&mut self, name: &str, place: &ConfigPlace<'_>) {
         let secrets = self.spec.image_pull_secrets.get_or_insert_default();
         let field = spec_path("imagePullSecrets").index(secrets.len());
         secrets.push(LocalObjectReference { name: name.into() });
@@ -109,7 +109,11 @@ impl PodDraft {
     }
 
     /// Adds the config's own list of pull Secrets.
-    pub fn add_pull_secrets(&mut self, secrets: &[Exact<LocalObjectReference>], list: &Place<'_>) {
+    pub fn add_pull_secrets(
+        &mut self,
+        secrets: &[Exact<LocalObjectReference>],
+        list: &ConfigPlace<'_>,
+    ) {
         for (secret, place) in list.each(secrets) {
             self.add_pull_secret(&secret.name, &place);
         }
@@ -120,7 +124,7 @@ impl PodDraft {
         &mut self,
         mount: &VolumeMount,
         container_names: Option<&[String]>,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         build: &mut Build<'_>,
     ) {
         let Some(names) = container_names else {
@@ -148,7 +152,7 @@ impl PodDraft {
         None
     }
 
-    fn unknown_container(&self, name: &str, place: &Place<'_>) -> Diagnostic {
+    fn unknown_container(&self, name: &str, place: &ConfigPlace<'_>) -> Diagnostic {
         let main = self.containers(ContainerStage::Main);
         let init = self.containers(ContainerStage::Init);
         let known = main
@@ -161,7 +165,7 @@ impl PodDraft {
             .suggesting(name, known)
     }
 
-    fn add_mount(&mut self, slot: ContainerSlot, mount: &VolumeMount, place: &Place<'_>) {
+    fn add_mount(&mut self, slot: ContainerSlot, mount: &VolumeMount, place: &ConfigPlace<'_>) {
         // A pod without containers is left for validation to report.
         let Some(container) = self.containers_mut(slot.stage).get_mut(slot.index) else {
             return;

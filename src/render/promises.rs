@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::messages::{KeyPosition, is_error};
-use crate::config::{Place, Spec};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use super::messages::KeyPosition;
+use crate::config::{ConfigPlace, Spec};
+use crate::diagnostic::Diagnostic;
 use crate::path::FieldPath;
+use crate::validate::codes::MISSING_REFERENCE;
 
 /// The promises of the `spec` at this place.
-pub fn of<'o>(spec: &Spec, place: &Place<'o>) -> Vec<Place<'o>> {
+pub fn of<'o>(spec: &Spec, place: &ConfigPlace<'o>) -> Vec<ConfigPlace<'o>> {
     let mut promises = Vec::new();
     if let Some(operator) = &spec.operator {
         let list = place.at("operator.imagePullSecrets");
@@ -29,28 +30,30 @@ pub fn of<'o>(spec: &Spec, place: &Place<'o>) -> Vec<Place<'o>> {
     promises
 }
 
-fn names_in<'o, T>(references: &[T], list: &Place<'o>) -> impl Iterator<Item = Place<'o>> {
+fn names_in<'o, T>(
+    references: &[T],
+    list: &ConfigPlace<'o>,
+) -> impl Iterator<Item = ConfigPlace<'o>> {
     list.each(references).map(|(_, place)| place.at("name"))
 }
 
-/// Validation warns of references to what is not among the objects, even where the config says that it exists.
+/// Validation reports references to what is not among the objects, even where the config says that it exists.
 pub fn without_promised<'o>(
-    found: Diagnostics,
-    promises: impl Iterator<Item = Place<'o>>,
+    mut found: Vec<Diagnostic>,
+    promises: impl Iterator<Item = ConfigPlace<'o>>,
 ) -> Vec<Diagnostic> {
-    let mut messages: Vec<Diagnostic> = found.into_iter().collect();
-    // Locating a key is slow, and most runs have no warning.
-    if messages.iter().all(is_error) {
-        return messages;
+    // Locating a key is slow, and most runs have no such finding.
+    if !found.iter().any(|finding| finding.is(MISSING_REFERENCE)) {
+        return found;
     }
     let locations = promises.filter_map(|place| place.origin().locate(&FieldPath::root()));
     let promised: HashSet<KeyPosition> = locations
         .map(|location| KeyPosition::at(&location))
         .collect();
-    messages.retain(|message| {
+    found.retain(|finding| {
         let is_promised =
-            KeyPosition::of(message).is_some_and(|position| promised.contains(&position));
-        is_error(message) || !is_promised
+            KeyPosition::of(finding).is_some_and(|position| promised.contains(&position));
+        !(is_promised && finding.is(MISSING_REFERENCE))
     });
-    messages
+    found
 }

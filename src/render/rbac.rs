@@ -9,7 +9,7 @@ use super::build::{Build, unless_empty};
 use super::links::FieldLinks;
 use super::names::{self, shorten};
 use super::stamp::MetadataStamp;
-use crate::config::Place;
+use crate::config::ConfigPlace;
 
 /// A ServiceAccount, to which rules can be granted.
 pub struct Account<'a> {
@@ -17,7 +17,7 @@ pub struct Account<'a> {
     pub automount_token: Option<bool>,
     pub stamp: &'a MetadataStamp,
     /// The operator or workload that it belongs to.
-    pub place: &'a Place<'a>,
+    pub place: &'a ConfigPlace<'a>,
 }
 
 /// A ClusterRole and its binding, with their names not yet shortened.
@@ -30,7 +30,7 @@ pub struct ClusterGrant<'g> {
 
 impl<'a> Account<'a> {
     /// An account that leaves it to its pods whether they get its token.
-    pub fn new(name: &str, stamp: &'a MetadataStamp, place: &'a Place<'a>) -> Self {
+    pub fn new(name: &str, stamp: &'a MetadataStamp, place: &'a ConfigPlace<'a>) -> Self {
         Self {
             name: shorten(name, names::OBJECT),
             automount_token: None,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::build::Build;
 use super::stamp::MetadataStamp;
 use super::{codes, names};
-use crate::config::{Place, RegistryCredential};
+use crate::config::{ConfigPlace, RegistryCredential};
 
 /// A registry login with its password read.
 pub struct Login<'l, 'o> {
@@ -16,12 +16,12 @@ pub struct Login<'l, 'o> {
     pub username: &'l str,
     /// Empty after an error.
     pub password: String,
-    pub place: Place<'o>,
+    pub place: ConfigPlace<'o>,
 }
 
 pub fn logins<'l, 'o>(
     credentials: &'l [RegistryCredential],
-    list: &Place<'o>,
+    list: &ConfigPlace<'o>,
     build: &mut Build<'_>,
 ) -> Vec<Login<'l, 'o>> {
     let mut registries = HashSet::default();
@@ -38,7 +38,7 @@ pub fn logins<'l, 'o>(
 
 fn read_login<'l, 'o>(
     credential: &'l RegistryCredential,
-    place: Place<'o>,
+    place: ConfigPlace<'o>,
     build: &mut Build<'_>,
 ) -> Login<'l, 'o> {
     let text = build.text(&credential.password, &place.at("password"));
@@ -64,7 +64,7 @@ pub fn render_pull_secret(
     name: &str,
     auths: &Value,
     stamp: &MetadataStamp,
-    place: &Place<'_>,
+    place: &ConfigPlace<'_>,
     build: &mut Build<'_>,
 ) -> String {
     let docker_config = ByteString(json!({"auths": auths}).to_string().into_bytes());

@@ -4,12 +4,13 @@ use serde_json::Value;
 
 use super::build::Build;
 use super::codes;
-use crate::config::{self, ManifestSource, Place, Spec};
+use crate::config::{self, ConfigPlace, ManifestSource, Spec};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader, Map, Object, ValueExt};
 use crate::path::FieldPath;
-use crate::schema::{self, Catalog, CustomKind, Scope, lifecycle};
+use crate::schema::{Catalog, CustomKind, Scope, lifecycle};
 use crate::server;
+use crate::transform;
 
 pub struct Included {
     /// `crds`, then `resources`.
@@ -22,7 +23,7 @@ pub struct Included {
 impl Included {
     pub fn read(
         spec: &Spec,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         loader: &dyn Loader,
         diagnostics: &mut Diagnostics,
     ) -> Self {
@@ -62,7 +63,7 @@ struct IncludeReader<'r> {
 
 impl IncludeReader<'_> {
     /// The objects of all entries that can be read.
-    fn read_list(&mut self, entries: &[ManifestSource], list: &Place<'_>) -> Vec<Object> {
+    fn read_list(&mut self, entries: &[ManifestSource], list: &ConfigPlace<'_>) -> Vec<Object> {
         let mut objects = Vec::new();
         for (entry, place) in list.each(entries) {
             let result = match entry {
@@ -77,7 +78,7 @@ impl IncludeReader<'_> {
         objects
     }
 
-    fn read_path(&mut self, path: &str, place: &Place<'_>) -> Result<Vec<Object>, Failed> {
+    fn read_path(&mut self, path: &str, place: &ConfigPlace<'_>) -> Result<Vec<Object>, Failed> {
         let sources = match self.loader.load(place.file(), path) {
             Ok(sources) => sources,
             Err(cause) => {
@@ -89,7 +90,11 @@ impl IncludeReader<'_> {
         Ok(objects.into_iter().map(detached).collect())
     }
 
-    fn read_inline(&mut self, fields: &Map, place: &Place<'_>) -> Result<Vec<Object>, Failed> {
+    fn read_inline(
+        &mut self,
+        fields: &Map,
+        place: &ConfigPlace<'_>,
+    ) -> Result<Vec<Object>, Failed> {
         let body = Value::Object(fields.clone());
         for key in ["apiVersion", "kind"] {
             if body[key].text().is_empty() {
@@ -182,39 +187,41 @@ fn unserved(object: &Object, kind: &CustomKind<'_>) -> Option<Diagnostic> {
     Some(problem.with_help(help))
 }
 
-/// Says what to add, or which kind among `crds` and the built-in ones was probably meant.
-pub fn unknown_kind(object: &Object, crds: &[Object]) -> Diagnostic {
+/// Says what to add, or which kind among the CRDs and the built-in ones was probably meant.
+pub fn unknown_kind(object: &Object, catalog: &Catalog<'_>) -> Diagnostic {
     if config::is_app(object) {
         let message = "an App cannot be a resource of an App";
-        let problem = object.error(codes::NESTED_APP, &FieldPath::of("kind"), message);
+        let problem = object.error(
+            transform::codes::APP_ADDS_APP,
+            &FieldPath::of("kind"),
+            message,
+        );
         problem.with_help("name both configs on the command line")
     } else if lifecycle::is_builtin_group(object.group()) {
-        unknown_builtin_kind(object)
+        unknown_builtin_kind(object, catalog)
     } else {
-        unknown_custom_kind(object, crds)
+        unknown_custom_kind(object, catalog)
     }
 }
 
-fn unknown_builtin_kind(object: &Object) -> Diagnostic {
+fn unknown_builtin_kind(object: &Object, catalog: &Catalog<'_>) -> Diagnostic {
     let kind = object.kind();
     let message = format!("Kubernetes has no such kind in {}", object.api_version());
     let problem = object.error(server::codes::UNKNOWN_KIND, &FieldPath::of("kind"), message);
-    match schema::builtin_kinds().find(|(_, known)| *known == kind) {
-        Some((api_version, _)) => problem.with_help(format!("its apiVersion is {api_version}")),
-        None => problem.suggesting(kind, schema::builtin_kinds().map(|(_, known)| known)),
+    let known = catalog.release().kinds();
+    match known.iter().find(|known| known.name == kind) {
+        Some(namesake) => problem.with_help(format!("its apiVersion is {}", namesake.api_version)),
+        None => problem.suggesting(kind, known.iter().map(|known| known.name.as_str())),
     }
 }
 
-fn unknown_custom_kind(object: &Object, crds: &[Object]) -> Diagnostic {
+fn unknown_custom_kind(object: &Object, catalog: &Catalog<'_>) -> Diagnostic {
     let group = object.group();
     let message =
         format!("no CRD defines this kind in {group}, so its scope and versions are unknown");
     let help = "add its CRD to `spec.crds`; if something else installs it, \
                 to `spec.externalCrds` or `--crds`";
-    let crds_of_group = crds
-        .iter()
-        .filter(|crd| crd.body().at("spec.group") == group);
-    let kinds_of_group = crds_of_group.map(|crd| crd.body().at("spec.names.kind").text());
+    let kinds_of_group = catalog.custom_kinds(group).map(CustomKind::kind);
     object
         .error(codes::RESOURCE_WITHOUT_CRD, &FieldPath::of("kind"), message)
         .with_help(help)

@@ -9,7 +9,7 @@ use super::build::{Build, empty_value};
 use super::links::FieldLinks;
 use super::stamp::MetadataStamp;
 use super::{codes, names};
-use crate::config::{Place, SecretEntry};
+use crate::config::{ConfigPlace, SecretEntry};
 use crate::path::FieldPath;
 
 /// Stands in for a value that could not be read, and keeps validation from reporting its key as missing too.
@@ -18,20 +18,20 @@ const STAND_IN: &[u8] = b"{}";
 /// An entry of `spec.secrets`, and where it was written.
 struct PlacedEntry<'e, 'o> {
     entry: &'e SecretEntry,
-    place: Place<'o>,
+    place: ConfigPlace<'o>,
 }
 
 /// A Secret's type, and where it was written.
 struct SecretType<'e, 'o> {
     name: &'e str,
-    place: Place<'o>,
+    place: ConfigPlace<'o>,
 }
 
 /// Renders one Secret for each name, sorted, so that the order of the entries does not matter.
 pub fn render(
     entries: &[SecretEntry],
     stamp: &MetadataStamp,
-    list: &Place<'_>,
+    list: &ConfigPlace<'_>,
     build: &mut Build<'_>,
 ) {
     let mut by_name: BTreeMap<&str, Vec<PlacedEntry<'_, '_>>> = BTreeMap::new();
@@ -113,7 +113,11 @@ fn type_of<'e, 'o>(entries: &[PlacedEntry<'e, 'o>], build: &mut Build<'_>) -> Se
     })
 }
 
-fn value_of(entry: &SecretEntry, place: &Place<'_>, build: &mut Build<'_>) -> Option<Vec<u8>> {
+fn value_of(
+    entry: &SecretEntry,
+    place: &ConfigPlace<'_>,
+    build: &mut Build<'_>,
+) -> Option<Vec<u8>> {
     let source;
     let value = match (&entry.value, &entry.file, &entry.env) {
         (Some(value), None, None) => {

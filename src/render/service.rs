@@ -9,7 +9,7 @@ use super::codes;
 use super::links::FieldLinks;
 use super::names::{self, shorten};
 use super::stamp::MetadataStamp;
-use crate::config::{Place, ServiceSettings, StringMap, Workload};
+use crate::config::{ConfigPlace, ServiceSettings, StringMap, Workload};
 use crate::path::FieldPath;
 
 const DEFAULT_PROTOCOL: &str = "TCP";
@@ -18,18 +18,18 @@ const DEFAULT_PROTOCOL: &str = "TCP";
 pub struct ExposedPort<'o> {
     pub spec: ServicePort,
     /// Where it or its container port was written.
-    pub place: Place<'o>,
+    pub place: ConfigPlace<'o>,
 }
 
 /// A Service port for each port of the workload's main containers.
-pub fn ports_of_workload<'o>(workload: &Workload, place: &Place<'o>) -> Vec<ExposedPort<'o>> {
+pub fn ports_of_workload<'o>(workload: &Workload, place: &ConfigPlace<'o>) -> Vec<ExposedPort<'o>> {
     let containers = place.at("containers").each(&workload.containers);
     ports_of(containers.map(|(container, place)| (&**container, place)))
 }
 
 /// A Service port for each port of these containers. A Service takes each number once for each protocol.
 pub fn ports_of<'c, 'o>(
-    containers: impl IntoIterator<Item = (&'c Container, Place<'o>)>,
+    containers: impl IntoIterator<Item = (&'c Container, ConfigPlace<'o>)>,
 ) -> Vec<ExposedPort<'o>> {
     let mut ports = Vec::new();
     let mut taken = HashSet::default();
@@ -78,7 +78,7 @@ pub struct Backend<'b, 'o> {
     pub selector: &'b StringMap,
     pub ports: Vec<ExposedPort<'o>>,
     /// The operator or workload.
-    pub place: &'b Place<'o>,
+    pub place: &'b ConfigPlace<'o>,
 }
 
 impl Backend<'_, '_> {

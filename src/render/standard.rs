@@ -18,7 +18,7 @@ use super::stamp::{MetadataStamp, map_of, merged};
 use super::storage::{self, StorageEntry};
 use super::{codes, registry};
 use crate::config::{
-    self, AccessMode, ConfigFiles, Exact, IngressSettings, OneOrMany, Operator, Place,
+    self, AccessMode, ConfigFiles, ConfigPlace, Exact, IngressSettings, OneOrMany, Operator,
     RegistryCredential, ServiceSettings, StringMap, Workload, WorkloadType, unwrapped,
 };
 
@@ -32,7 +32,7 @@ pub fn stamp(app: &str) -> MetadataStamp {
     MetadataStamp::of_labels(map_of(&[(NAME, &name), (MANAGED_BY, "dryrig")]))
 }
 
-pub fn render_operator(operator: &Operator, place: &Place<'_>, build: &mut Build<'_>) {
+pub fn render_operator(operator: &Operator, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
     let name = format!("{}-operator", build.app);
     let component = AppComponent::new("operator", name, place, build);
     let container = &operator.main.container;
@@ -65,7 +65,7 @@ pub fn render_operator(operator: &Operator, place: &Place<'_>, build: &mut Build
     controller.render(pod, place, build);
 }
 
-pub fn render_workload(workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) {
+pub fn render_workload(workload: &Workload, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
     let workload_type = controller::type_of(workload, place, build);
     let component = AppComponent::new("workload", build.app.to_owned(), place, build);
 
@@ -97,7 +97,7 @@ pub fn render_workload(workload: &Workload, place: &Place<'_>, build: &mut Build
 }
 
 /// The keys of a workload that go into its pod unchanged.
-fn pod_as_written(workload: &Workload, place: &Place<'_>) -> PodDraft {
+fn pod_as_written(workload: &Workload, place: &ConfigPlace<'_>) -> PodDraft {
     let mut pod = PodDraft::default();
     pod.add_containers(
         ContainerStage::Init,
@@ -142,11 +142,11 @@ struct AppComponent<'c, 'o> {
     name: String,
     selector: StringMap,
     stamp: MetadataStamp,
-    place: &'c Place<'o>,
+    place: &'c ConfigPlace<'o>,
 }
 
 impl<'c, 'o> AppComponent<'c, 'o> {
-    fn new(label: &str, name: String, place: &'c Place<'o>, build: &Build<'_>) -> Self {
+    fn new(label: &str, name: String, place: &'c ConfigPlace<'o>, build: &Build<'_>) -> Self {
         let app_name = shorten(build.app, names::LABEL);
         let selector = map_of(&[(NAME, &app_name), (COMPONENT, label)]);
         let labels = merged(&[&stamp(build.app).labels, &selector]);

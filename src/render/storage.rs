@@ -12,14 +12,14 @@ use super::build::Build;
 use super::codes;
 use super::links::FieldLinks;
 use super::pod::PodDraft;
-use crate::config::{self, Place, Storage};
+use crate::config::{self, ConfigPlace, Storage};
 use crate::kube::{quantity, syntax};
 use crate::path::FieldPath;
 
 /// One entry of `storage`, checked. A faulty entry is reported and still used, so that its other problems show too.
 pub struct StorageEntry<'s, 'o> {
     pub config: &'s Storage,
-    pub place: Place<'o>,
+    pub place: ConfigPlace<'o>,
     pub name: &'s str,
     /// The size as the server spells it.
     pub size: Quantity,
@@ -27,12 +27,16 @@ pub struct StorageEntry<'s, 'o> {
 
 impl<'s, 'o> StorageEntry<'s, 'o> {
     /// Checks an operator's only entry.
-    pub fn check(config: &'s Storage, place: Place<'o>, build: &mut Build<'_>) -> Self {
+    pub fn check(config: &'s Storage, place: ConfigPlace<'o>, build: &mut Build<'_>) -> Self {
         Self::check_beside(&mut HashSet::default(), config, place, build)
     }
 
     /// Checks a workload's list of entries.
-    pub fn check_all(configs: &'s [Storage], list: &Place<'o>, build: &mut Build<'_>) -> Vec<Self> {
+    pub fn check_all(
+        configs: &'s [Storage],
+        list: &ConfigPlace<'o>,
+        build: &mut Build<'_>,
+    ) -> Vec<Self> {
         let mut taken_names = HashSet::default();
         let mut entries = Vec::new();
         for (config, place) in list.each(configs) {
@@ -44,7 +48,7 @@ impl<'s, 'o> StorageEntry<'s, 'o> {
     fn check_beside(
         taken_names: &mut HashSet<&'s str>,
         config: &'s Storage,
-        place: Place<'o>,
+        place: ConfigPlace<'o>,
         build: &mut Build<'_>,
     ) -> Self {
         let name = config.name.as_deref().unwrap_or("data");
@@ -117,7 +121,11 @@ impl<'s, 'o> StorageEntry<'s, 'o> {
 }
 
 /// Gives each pod of a StatefulSet a claim of its own.
-pub fn add_claim_template(pod: &mut PodDraft, claim: PersistentVolumeClaim, place: &Place<'_>) {
+pub fn add_claim_template(
+    pod: &mut PodDraft,
+    claim: PersistentVolumeClaim,
+    place: &ConfigPlace<'_>,
+) {
     let path = FieldPath::of("spec.volumeClaimTemplates").index(pod.claim_templates.len());
     link_claim(&mut pod.links, &path, place);
     pod.links.add_path(path, place);
@@ -125,7 +133,7 @@ pub fn add_claim_template(pod: &mut PodDraft, claim: PersistentVolumeClaim, plac
 }
 
 /// Links the fields of the claim at this path to the keys of its entry.
-fn link_claim(links: &mut FieldLinks, claim: &FieldPath, entry: &Place<'_>) {
+fn link_claim(links: &mut FieldLinks, claim: &FieldPath, entry: &ConfigPlace<'_>) {
     links.add_path(claim.keys("metadata.name"), &entry.at("name"));
     links.add_path(claim.keys("metadata.annotations"), &entry.at("juju.tags"));
     links.add_path(claim.keys("spec.resources"), &entry.at("size"));

@@ -7,7 +7,7 @@ use anstyle::Style;
 pub use super::lines::Mark;
 use super::lines::lines_of;
 use crate::diagnostic::escape;
-use crate::drift::Change;
+use crate::merge::Change;
 
 /// Text for a terminal, with or without colour.
 pub struct Page {

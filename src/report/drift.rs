@@ -6,10 +6,12 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
-use super::{counted, markdown};
-use crate::drift::{Change, ChangeKind, Drift, Entry, Evidence, State};
+use super::counted;
+#[cfg(feature = "cli")]
+use super::markdown;
+use crate::drift::{Drift, Entry, Evidence, State};
 use crate::ecosystem::managers;
-use crate::merge;
+use crate::merge::{self, Change, ChangeKind};
 use crate::object::{Object, ValueExt};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -178,6 +180,7 @@ pub fn text(drift: &Drift<'_>, colour: bool) -> String {
     page.into_text()
 }
 
+#[cfg(feature = "cli")]
 pub fn markdown(drift: &Drift<'_>) -> String {
     let mut page = format!("### {}\n\n", summary(drift));
     for entry in shown(drift) {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use crate::diagnostic::secrecy::HIDDEN;
-use crate::drift::{Change, ChangeKind};
+use crate::merge::{Change, ChangeKind};
 use crate::object::ValueExt;
 use crate::yaml;
 

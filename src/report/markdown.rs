@@ -2,7 +2,7 @@
 
 use super::lines::{Mark, lines_of};
 use crate::diagnostic::escape;
-use crate::drift::Change;
+use crate::merge::Change;
 
 /// A run of backticks that is longer than any in the text.
 fn fence_for(text: &str, at_least: usize) -> String {

@@ -2,14 +2,21 @@
 
 mod changes;
 pub mod drift;
+#[cfg(feature = "cli")]
+pub mod github;
+#[cfg(feature = "cli")]
 mod json;
 mod lines;
+#[cfg(feature = "cli")]
 mod markdown;
 pub mod plan;
 pub mod problems;
+#[cfg(feature = "cli")]
 pub mod snapshot;
+#[cfg(feature = "cli")]
 pub mod upgrade;
 mod wording;
 
+#[cfg(feature = "cli")]
 pub use json::json_text;
 pub use wording::counted;

@@ -4,8 +4,10 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
+use super::counted;
 use super::drift::{change_json, identity_json, unchecked_removals};
-use super::{counted, markdown};
+#[cfg(feature = "cli")]
+use super::markdown;
 use crate::drift::Entry;
 use crate::plan::{Action, Effect, Impact, Plan, Step};
 
@@ -140,6 +142,7 @@ pub fn text(plan: &Plan<'_>, approved: Option<&str>, colour: bool) -> String {
     page.into_text()
 }
 
+#[cfg(feature = "cli")]
 pub fn markdown(plan: &Plan<'_>, approved: Option<&str>) -> String {
     let mut page = format!("### {}\n\n", summary(plan));
     for (number, (step, entry)) in (1..).zip(plan.steps()) {

@@ -1,18 +1,13 @@
-//! The problems that `validate` found: for people, for programs and for GitHub Actions.
+//! The problems that `validate` found: for people and for programs.
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Diagnostic, Location, Severity, escape};
+use crate::diagnostic::{Diagnostic, Severity};
 
 use super::wording::counted;
 
-/// Each problem with its excerpt, then a count, in ANSI colours.
-pub fn text(problems: &[Diagnostic], objects: usize) -> String {
-    page(problems, objects, true)
-}
-
 /// Each problem with its excerpt, then a count.
-pub fn page(problems: &[Diagnostic], objects: usize, colour: bool) -> String {
+pub fn text(problems: &[Diagnostic], objects: usize, colour: bool) -> String {
     let mut page = String::new();
     for problem in problems {
         let block = if colour {
@@ -26,7 +21,7 @@ pub fn page(problems: &[Diagnostic], objects: usize, colour: bool) -> String {
     page + &summary(problems, objects)
 }
 
-fn summary(problems: &[Diagnostic], objects: usize) -> String {
+pub(super) fn summary(problems: &[Diagnostic], objects: usize) -> String {
     let errors = problems
         .iter()
         .filter(|problem| problem.severity() == Severity::Error)
@@ -67,34 +62,4 @@ fn json_entry(problem: &Diagnostic) -> Value {
         "file": problem.file(),
         "line": problem.line(),
     })
-}
-
-/// One workflow command a line, which GitHub shows beside that line of the file.
-pub fn github(problems: &[Diagnostic], objects: usize) -> String {
-    let annotations: String = problems.iter().map(annotation).collect();
-    annotations + &summary(problems, objects)
-}
-
-fn annotation(problem: &Diagnostic) -> String {
-    let command = problem.severity().word();
-    let place = problem.location().map(place_properties).unwrap_or_default();
-    let mut message = problem.headline();
-    if let Some(help) = problem.help() {
-        message = format!("{message}\n{help}");
-    }
-    let message = escape::github_message(&message);
-    format!("::{command} {place}title=dryrig::{message}\n")
-}
-
-/// Each property ends in a comma. Standard input has none, since it is no file of the repository.
-fn place_properties(location: &Location) -> String {
-    if location.file == "<stdin>" {
-        return String::new();
-    }
-    let file = location.file.strip_prefix("./").unwrap_or(&location.file);
-    let file = escape::github_property(file);
-    match location.line {
-        Some(line) => format!("file={file},line={line},col={},", location.column),
-        None => format!("file={file},"),
-    }
 }

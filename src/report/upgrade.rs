@@ -3,18 +3,9 @@
 use serde::Serialize;
 
 use super::json::json_text;
-use crate::diagnostic::{Location, Subject, escape};
+use crate::diagnostic::escape;
 use crate::kube::KubeVersion;
-use crate::object::Object;
-use crate::upgrade::Outdated;
-
-/// One field that names a removed API version.
-pub struct Finding {
-    api_version: String,
-    subject: Subject,
-    location: Option<Location>,
-    outdated: Outdated,
-}
+use crate::upgrade::{Finding, Outdated};
 
 /// Whether a list says what has to be done, or what was.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,57 +14,45 @@ pub enum Tense {
     Done,
 }
 
-impl Finding {
-    /// `namespace` is the one that the object ends up in.
-    pub fn new(object: &Object, namespace: Option<String>, outdated: Outdated) -> Self {
-        Self {
-            api_version: object.api_version().to_owned(),
-            subject: Subject {
-                namespace,
-                ..object.subject()
-            },
-            location: object.origin().locate(&outdated.path),
-            outdated,
+fn line(finding: &Finding, tense: Tense) -> String {
+    let Outdated {
+        path,
+        api_version,
+        removed_in,
+        successor,
+    } = &finding.outdated;
+    let place = match &finding.location {
+        Some(location) => format!("{location}: "),
+        None => String::new(),
+    };
+    // The object's own `apiVersion` needs no naming.
+    let field = if path.segments().len() > 1 {
+        format!("{path}: ")
+    } else {
+        String::new()
+    };
+    let verdict = match (tense, successor) {
+        (Tense::ToDo, Some(successor)) => {
+            format!("{api_version} was removed in {removed_in}; use {successor}")
         }
-    }
-
-    fn line(&self, tense: Tense) -> String {
-        let Outdated {
-            path,
-            api_version,
-            removed_in,
-            successor,
-        } = &self.outdated;
-        let place = match &self.location {
-            Some(location) => format!("{location}: "),
-            None => String::new(),
-        };
-        // The object's own `apiVersion` needs no naming.
-        let field = if path.segments().len() > 1 {
-            format!("{path}: ")
-        } else {
-            String::new()
-        };
-        let verdict = match (tense, successor) {
-            (Tense::ToDo, Some(successor)) => {
-                format!("{api_version} was removed in {removed_in}; use {successor}")
-            }
-            (Tense::ToDo, None) => {
-                format!("{api_version} was removed in {removed_in}, with no successor")
-            }
-            (Tense::Done, Some(successor)) => format!("{api_version} is now {successor}"),
-            (Tense::Done, None) => "dropped".to_owned(),
-        };
-        let line = format!("{place}{}: {field}{verdict}", self.subject);
-        format!("{}\n", escape::line(&line))
-    }
+        (Tense::ToDo, None) => {
+            format!("{api_version} was removed in {removed_in}, with no successor")
+        }
+        (Tense::Done, Some(successor)) => format!("{api_version} is now {successor}"),
+        (Tense::Done, None) => "dropped".to_owned(),
+    };
+    let line = format!("{place}{}: {field}{verdict}", finding.subject);
+    format!("{}\n", escape::line(&line))
 }
 
 pub fn text(findings: &[Finding], target: KubeVersion, tense: Tense) -> String {
     if findings.is_empty() {
         return format!("Nothing needs converting for Kubernetes {target}.\n");
     }
-    findings.iter().map(|finding| finding.line(tense)).collect()
+    findings
+        .iter()
+        .map(|finding| line(finding, tense))
+        .collect()
 }
 
 pub fn json(findings: &[Finding], target: KubeVersion) -> String {

@@ -1,38 +1,38 @@
 //! Every kind that a cluster serves: those of its release, and those of the CRDs at hand.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
-use super::custom::{Crd, CustomKind};
+use super::custom::CustomKind;
 use super::lifecycle;
 use super::openapi::Patterns;
 use super::release::Release;
 use super::resource::Resource;
 use super::scope::Scope;
 use crate::kube::GroupKind;
-use crate::object::{Identity, Object, split_api_version};
+use crate::object::{Identity, Object, ValueExt, split_api_version};
 
 /// A CRD is never copied, and a version of it is compiled only when something asks for it.
-///
-/// One that is built from `Arc`s borrows nothing, and so is a `Catalog<'static>`.
 #[derive(Debug)]
 pub struct Catalog<'o> {
     release: Release,
-    /// By group.
-    custom: HashMap<String, Vec<CustomKind<'o>>>,
+    /// By group, with the CRD that counts before any other for its kind.
+    custom: HashMap<&'o str, Vec<Arc<CustomKind<'o>>>>,
     /// The CRDs of one operator repeat their patterns, so all share one set.
     patterns: Patterns,
 }
 
 impl<'o> Catalog<'o> {
     /// The release's kinds and every CRD among `objects`. Of two CRDs for one kind, the first counts.
-    pub fn of(release: &Release, objects: impl IntoIterator<Item = impl Into<Crd<'o>>>) -> Self {
-        let mut custom: HashMap<String, Vec<CustomKind<'o>>> = HashMap::default();
-        for object in objects {
-            let object: Crd<'o> = object.into();
-            if object.is_crd() {
-                let kind = CustomKind::new(object);
-                custom.entry(kind.group().into()).or_default().push(kind);
-            }
+    pub fn of(release: &Release, objects: impl IntoIterator<Item = &'o Object>) -> Self {
+        let mut custom: HashMap<&str, Vec<Arc<CustomKind<'o>>>> = HashMap::default();
+        for crd in objects.into_iter().filter(|object| object.is_crd()) {
+            let group = crd.body().at("spec.group").text();
+            custom
+                .entry(group)
+                .or_default()
+                .push(Arc::new(CustomKind::new(crd)));
         }
         Self {
             release: release.clone(),
@@ -41,13 +41,35 @@ impl<'o> Catalog<'o> {
         }
     }
 
+    /// This catalogue with further CRDs, which win over its own. What it has compiled is shared.
+    pub fn overridden_by(&self, objects: impl IntoIterator<Item = &'o Object>) -> Self {
+        let mut catalog = Self::of(&self.release, objects);
+        for (group, kinds) in &self.custom {
+            catalog
+                .custom
+                .entry(group)
+                .or_default()
+                .extend(kinds.iter().cloned());
+        }
+        catalog
+    }
+
+    /// The kinds that the CRDs of one group define.
+    pub fn custom_kinds(&self, group: &str) -> impl Iterator<Item = &CustomKind<'o>> {
+        self.custom
+            .get(group)
+            .into_iter()
+            .flatten()
+            .map(Arc::as_ref)
+    }
+
     pub fn release(&self) -> &Release {
         &self.release
     }
 
     pub fn custom_kind(&self, group: &str, kind: &str) -> Option<&CustomKind<'o>> {
-        let kinds = self.custom.get(group)?;
-        kinds.iter().find(|custom| custom.kind() == kind)
+        self.custom_kinds(group)
+            .find(|custom| custom.kind() == kind)
     }
 
     /// `None` for a removed API, an unknown kind, or a version that its CRD does not list.
@@ -75,14 +97,6 @@ impl<'o> Catalog<'o> {
             .or_else(|| self.custom_kind(group, kind).map(CustomKind::scope))
     }
 
-    /// The name of a kind in URLs and for kubectl, such as `ingresses`.
-    pub fn plural(&self, group: &str, kind: &str) -> Option<&str> {
-        match self.release.kind(GroupKind::new(group, kind)) {
-            Some(builtin) => Some(&builtin.plural),
-            None => self.custom_kind(group, kind).map(CustomKind::plural),
-        }
-    }
-
     /// Which object a cluster takes this to be. A kind of unknown scope counts as namespaced.
     pub fn identity(&self, object: &Object, default_namespace: Option<&str>) -> Identity {
         let GroupKind { group, kind } = GroupKind::of(object);
@@ -101,15 +115,13 @@ impl<'o> Catalog<'o> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use serde_json::{Value, json};
 
     use super::*;
     use crate::object::Origin;
     use crate::path::FieldPath;
 
-    fn widgets(spec: &Value) -> Catalog<'static> {
+    fn widget_crd(spec: &Value) -> Object {
         let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
         let crd = json!({
             "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
@@ -118,8 +130,7 @@ mod tests {
                 "versions": [{"name": "v1", "served": true, "schema": schema}],
             },
         });
-        let crd = Arc::new(Object::new(crd, Origin::default()));
-        Catalog::of(&Release::default(), [crd])
+        Object::new(crd, Origin::default())
     }
 
     #[test]
@@ -128,11 +139,12 @@ mod tests {
             json!({"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]});
         let disk =
             json!({"type": "object", "properties": {"name": {"type": "string"}, "class": pinned}});
-        let catalog = widgets(&json!({"type": "object", "properties": {
+        let crd = widget_crd(&json!({"type": "object", "properties": {
             "zone": pinned,
             "size": {"type": "string", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]},
             "disks": {"type": "array", "items": disk, "x-kubernetes-list-map-keys": ["name"]},
         }}));
+        let catalog = Catalog::of(&Release::default(), [&crd]);
         let resource = catalog.resource("example.com/v1", "Widget").unwrap();
         let version = resource.custom.unwrap();
         let old =

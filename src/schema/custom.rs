@@ -1,7 +1,6 @@
 //! A kind that a CRD defines, in either version of the CRD API.
 
-use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -11,39 +10,10 @@ use super::shape::Shape;
 use crate::object::{Object, ValueExt};
 use crate::path::Segment;
 
-/// A CRD as a catalogue holds it. It is not copied, since a dump has many large ones that nothing uses.
-#[derive(Debug)]
-pub enum Crd<'o> {
-    Borrowed(&'o Object),
-    Shared(Arc<Object>),
-}
-
-impl<'o> From<&'o Object> for Crd<'o> {
-    fn from(object: &'o Object) -> Self {
-        Self::Borrowed(object)
-    }
-}
-
-impl From<Arc<Object>> for Crd<'_> {
-    fn from(object: Arc<Object>) -> Self {
-        Self::Shared(object)
-    }
-}
-
-impl Deref for Crd<'_> {
-    type Target = Object;
-
-    fn deref(&self) -> &Object {
-        match self {
-            Self::Borrowed(object) => object,
-            Self::Shared(object) => object,
-        }
-    }
-}
-
+/// It borrows its CRD, since a dump has many large ones that nothing uses.
 #[derive(Debug)]
 pub struct CustomKind<'o> {
-    pub(super) crd: Crd<'o>,
+    crd: &'o Object,
     kind: String,
     scope: Scope,
     versions: Vec<CustomVersion>,
@@ -68,11 +38,10 @@ pub struct CompiledVersion {
     pub replicas_path: Option<String>,
     pub(super) shape: Shape,
     pub(super) has_status: bool,
-    pub(super) index: Option<usize>,
 }
 
 impl<'o> CustomKind<'o> {
-    pub(super) fn new(crd: Crd<'o>) -> Self {
+    pub(super) fn new(crd: &'o Object) -> Self {
         let spec = &crd.body()["spec"];
         let mut versions = Vec::new();
         for (index, version) in spec["versions"].items().iter().enumerate() {
@@ -100,19 +69,11 @@ impl<'o> CustomKind<'o> {
     }
 
     pub fn crd(&self) -> &Object {
-        &self.crd
-    }
-
-    pub fn group(&self) -> &str {
-        self.crd.body().at("spec.group").text()
+        self.crd
     }
 
     pub fn kind(&self) -> &str {
         &self.kind
-    }
-
-    pub fn plural(&self) -> &str {
-        self.crd.body().at("spec.names.plural").text()
     }
 
     pub fn scope(&self) -> Scope {
@@ -138,7 +99,7 @@ impl<'o> CustomKind<'o> {
         let version = self.versions.iter().find(|version| version.name == name)?;
         let compile = || {
             Box::new(CompiledVersion::of(
-                &self.crd,
+                self.crd,
                 version,
                 object_meta,
                 patterns,
@@ -167,7 +128,6 @@ impl CompiledVersion {
             replicas_path: replicas_path.strip_prefix('.').map(str::to_owned),
             shape,
             has_status: subresources["status"].is_object(),
-            index: version.index,
         }
     }
 
@@ -192,7 +152,7 @@ fn own_or_shared<'v>(own: &'v Value, shared: &'v Value) -> &'v Value {
 }
 
 /// A version's `openAPIV3Schema`; null if it has none.
-pub(super) fn written_schema(crd: &Object, index: Option<usize>) -> &Value {
+fn written_schema(crd: &Object, index: Option<usize>) -> &Value {
     let own = &listed_version(crd, index)["schema"];
     &own_or_shared(own, crd.body().at("spec.validation"))["openAPIV3Schema"]
 }

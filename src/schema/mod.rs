@@ -13,7 +13,6 @@ mod resource;
 mod scope;
 mod shape;
 mod stored;
-mod transitional;
 mod type_table;
 
 pub use catalog::Catalog;
@@ -23,4 +22,3 @@ pub use resource::Resource;
 pub use scope::Scope;
 pub use shape::{ListKind, ObjectShape, SCHEMA_TYPE, Scalar, Shape};
 pub use stored::stored_form;
-pub use transitional::{builtin_kinds, shape_named};

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::lifecycle;
-pub use super::transitional::{Target, Workload};
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Trail, visit_route};

@@ -107,6 +107,15 @@ impl Release {
         }
     }
 
+    /// The same schemas for another target.
+    #[must_use]
+    pub fn with_version(&self, version: KubeVersion) -> Self {
+        Self {
+            version,
+            schemas: Arc::clone(&self.schemas),
+        }
+    }
+
     /// The target.
     pub fn version(&self) -> KubeVersion {
         self.version
@@ -168,10 +177,6 @@ impl Release {
             custom: None,
         }
     }
-
-    pub(super) fn types(&self) -> &Arc<TypeTable> {
-        &self.schemas.types
-    }
 }
 
 impl Default for Release {
@@ -217,7 +222,7 @@ mod tests {
         let release = Release::default();
         let schema = release.shape_named(crate::schema::SCHEMA_TYPE);
         assert!(schema.child("not").child("not").object().is_some());
-        let types = Arc::downgrade(release.types());
+        let types = Arc::downgrade(&release.schemas.types);
         drop(release);
         assert!(types.upgrade().is_none());
     }

@@ -80,8 +80,6 @@ pub struct NamedType {
 #[derive(Clone, Debug)]
 pub struct ObjectShape {
     type_name: String,
-    /// [`Self::type_name`] for the embedded release alone. It goes with `transitional.rs`.
-    pub name: &'static str,
     pub fields: IndexMap<String, Field, foldhash::fast::FixedState>,
     /// The shape of entries that are not in `fields`; `None` if the server refuses or prunes them.
     pub others: Option<Shape>,
@@ -208,7 +206,6 @@ impl NamedType {
         let name = self.table.name(self.index);
         ObjectShape {
             type_name: name.to_owned(),
-            name: super::transitional::embedded_type_name(name),
             atomic: self.map_type.or(schema.map_type) == Some(MapType::Atomic),
             ..SchemaDialect::Builtin(&self.table).object(schema)
         }
@@ -378,7 +375,6 @@ impl SchemaDialect<'_> {
             .collect();
         ObjectShape {
             type_name: String::new(),
-            name: "",
             fields,
             others,
             atomic: schema.map_type == Some(MapType::Atomic),

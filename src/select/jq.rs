@@ -6,98 +6,97 @@ use super::pattern::{Hop, Pattern, Relation, Test};
 
 /// More alternatives than this are a mistake, and would multiply.
 const MOST_ALTERNATIVES: usize = 256;
-const FUNCTIONS: [(&str, Relation); 3] = [
-    ("startswith", Relation::StartsWith),
-    ("endswith", Relation::EndsWith),
-    ("contains", Relation::Contains),
-];
-
-/// The patterns that an expression stands for; `or` makes several.
-pub fn parse(expression: &str) -> Result<Vec<Pattern>, String> {
-    let mut parser = Parser { rest: expression };
-    parser.pipeline().ok_or_else(|| {
-        let place = if parser.rest.is_empty() {
-            "at its end".to_owned()
-        } else {
-            format!("from `{}`", parser.rest)
-        };
-        format!("dryrig cannot evaluate the jq expression `{expression}` {place}")
-    })
-}
 
 pub const SUPPORTED: &str = "paths, `[]`, `|` and `select` with ==, !=, and, or, startswith, endswith or contains are understood";
 
-struct Parser<'e> {
+/// The patterns that an expression stands for; `or` makes several.
+pub fn parse(expression: &str) -> Result<Vec<Pattern>, String> {
+    let mut parser = JqParser { rest: expression };
+    if let Some(patterns) = parser.pipeline() {
+        return Ok(patterns);
+    }
+    let place = if parser.rest.is_empty() {
+        "at its end".to_owned()
+    } else {
+        format!("from `{}`", parser.rest)
+    };
+    Err(format!(
+        "dryrig cannot evaluate the jq expression `{expression}` {place}"
+    ))
+}
+
+/// Each method gives `None` where it meets what it does not understand, and leaves `rest` there.
+struct JqParser<'e> {
     rest: &'e str,
 }
 
-impl Parser<'_> {
+impl JqParser<'_> {
+    /// Passes over this token if it comes next, after any spaces.
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
         self.eat_here(token)
     }
 
     fn eat_here(&mut self, token: &str) -> bool {
-        self.rest
-            .strip_prefix(token)
-            .inspect(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn expect(&mut self, token: &str) -> Option<()> {
-        self.eat(token).then_some(())
+        if self.eat(token) { Some(()) } else { None }
     }
 
     fn pipeline(&mut self) -> Option<Vec<Pattern>> {
-        let mut patterns = vec![Vec::new()];
+        let mut patterns = vec![Pattern::default()];
         loop {
             let is_select = self.eat("select");
             if is_select {
-                let branches = self.select()?;
-                let branched = patterns.iter().flat_map(|steps| {
-                    branches
-                        .iter()
-                        .map(|tests| [steps.clone(), vec![Hop::Where(tests.clone())]].concat())
-                });
-                patterns = Some(branched.collect::<Vec<_>>())
-                    .filter(|all| all.len() <= MOST_ALTERNATIVES)?;
+                patterns = branched(&patterns, &self.select()?)?;
             }
             if !is_select || self.rest.starts_with('.') {
                 let path = self.path()?;
-                patterns
-                    .iter_mut()
-                    .for_each(|steps| steps.extend(path.iter().cloned()));
+                patterns = patterns
+                    .into_iter()
+                    .map(|pattern| pattern.then(path.clone()))
+                    .collect();
             }
             if !self.eat("|") {
-                return self
-                    .rest
-                    .is_empty()
-                    .then(|| patterns.into_iter().map(Pattern).collect());
+                return self.rest.is_empty().then_some(patterns);
             }
         }
     }
 
     fn path(&mut self) -> Option<Vec<Hop>> {
         self.expect(".")?;
-        let (mut steps, mut after_dot) = (Vec::new(), true);
+        let mut hops = Vec::new();
+        let mut is_after_dot = true;
         loop {
-            let word = self
-                .rest
-                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .unwrap_or(self.rest.len());
-            if after_dot && word > 0 {
-                steps.push(Hop::Key(self.rest[..word].to_owned()));
-                self.rest = &self.rest[word..];
-            } else if after_dot && self.rest.starts_with('"') {
-                steps.push(Hop::Key(self.literal()?.as_str()?.to_owned()));
+            if is_after_dot && let Some(word) = self.word() {
+                hops.push(Hop::Key(word));
+            } else if is_after_dot && self.rest.starts_with('"') {
+                hops.push(Hop::Key(self.literal()?.as_str()?.to_owned()));
             } else if self.eat_here("[") {
-                steps.push(self.subscript()?);
+                hops.push(self.subscript()?);
+            } else if is_after_dot && !hops.is_empty() {
+                return None;
             } else {
-                return (!after_dot || steps.is_empty()).then_some(steps);
+                return Some(hops);
             }
             self.eat_here("?");
-            after_dot = self.eat_here(".");
+            is_after_dot = self.eat_here(".");
         }
+    }
+
+    fn word(&mut self) -> Option<String> {
+        let after = self
+            .rest
+            .trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let word = &self.rest[..self.rest.len() - after.len()];
+        self.rest = after;
+        (!word.is_empty()).then(|| word.to_owned())
     }
 
     fn subscript(&mut self) -> Option<Hop> {
@@ -108,7 +107,8 @@ impl Parser<'_> {
             Value::String(key) => key,
             index => index.as_u64()?.to_string(),
         };
-        self.expect("]").map(|()| Hop::Key(key))
+        self.expect("]")?;
+        Some(Hop::Key(key))
     }
 
     /// Alternatives, in each of which all tests must hold.
@@ -121,35 +121,29 @@ impl Parser<'_> {
             } else {
                 self.expect("and")?;
             }
-            branches.last_mut()?.push(self.test()?);
+            let test = self.test()?;
+            branches.last_mut()?.push(test);
         }
         Some(branches)
     }
 
     fn test(&mut self) -> Option<Test> {
-        let key = |step: Hop| {
-            if let Hop::Key(key) = step {
-                key.parse::<usize>().is_err().then_some(key)
-            } else {
-                None
+        let mut path = Vec::new();
+        for hop in self.path()? {
+            match hop {
+                Hop::Key(key) if key.parse::<usize>().is_err() => path.push(key),
+                _ => return None,
             }
-        };
-        let path = self.path()?.into_iter().map(key).collect::<Option<_>>()?;
-        if self.eat("|") {
-            let (_, relation) = FUNCTIONS.into_iter().find(|(name, _)| self.eat(name))?;
-            self.expect("(")?;
-            let value = self.literal().filter(Value::is_string)?;
-            self.expect(")")?;
-            // In jq, a pipe binds more loosely than `and` and `or`.
-            return self.rest.trim_start().starts_with(')').then_some(Test {
-                path,
-                relation,
-                value,
-            });
         }
-        let (_, relation) = [("==", Relation::Equal), ("!=", Relation::NotEqual)]
-            .into_iter()
-            .find(|(sign, _)| self.eat(sign))?;
+        if self.eat("|") {
+            return self.text_test(path);
+        }
+        let relation = if self.eat("==") {
+            Relation::Equal
+        } else {
+            self.expect("!=")?;
+            Relation::NotEqual
+        };
         Some(Test {
             path,
             relation,
@@ -157,6 +151,29 @@ impl Parser<'_> {
         })
     }
 
+    /// A call such as `startswith("side")`.
+    fn text_test(&mut self, path: Vec<String>) -> Option<Test> {
+        let relation = if self.eat("startswith") {
+            Relation::StartsWith
+        } else if self.eat("endswith") {
+            Relation::EndsWith
+        } else {
+            self.expect("contains")?;
+            Relation::Contains
+        };
+        self.expect("(")?;
+        let value = self.literal().filter(Value::is_string)?;
+        self.expect(")")?;
+        // In jq, a pipe binds more loosely than `and` and `or`, so neither may follow.
+        let ends_select = self.rest.trim_start().starts_with(')');
+        ends_select.then_some(Test {
+            path,
+            relation,
+            value,
+        })
+    }
+
+    /// A JSON value. A number or a word has no closing mark, so it ends at a bracket or a space.
     fn literal(&mut self) -> Option<Value> {
         self.rest = self.rest.trim_start();
         let end = if self.rest.starts_with(['"', '[', '{']) {
@@ -169,6 +186,20 @@ impl Parser<'_> {
         self.rest = &self.rest[values.byte_offset()..];
         Some(value)
     }
+}
+
+/// Each pattern once for each of a `select`'s alternatives.
+fn branched(patterns: &[Pattern], branches: &[Vec<Test>]) -> Option<Vec<Pattern>> {
+    if patterns.len() * branches.len() > MOST_ALTERNATIVES {
+        return None;
+    }
+    let mut all = Vec::new();
+    for pattern in patterns {
+        for tests in branches {
+            all.push(pattern.clone().then([Hop::Where(tests.clone())]));
+        }
+    }
+    Some(all)
 }
 
 #[cfg(test)]

@@ -1,5 +1,8 @@
-//! Ways to pick objects and fields: targets, patterns and jq paths.
+//! Ways to pick objects and fields: targets, `KIND/NAME`, patterns and jq paths.
 
+pub mod codes;
 pub mod jq;
+pub mod kind_name;
 pub mod pattern;
 pub mod target;
+pub mod text;

@@ -31,11 +31,16 @@ pub enum Relation {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pattern(pub Vec<Hop>);
+pub struct Pattern {
+    hops: Vec<Hop>,
+}
 
 impl Test {
     pub fn holds(&self, value: &Value) -> bool {
-        let found = self.path.iter().fold(value, |value, key| &value[key]);
+        let mut found = value;
+        for key in &self.path {
+            found = &found[key];
+        }
         match self.relation {
             Relation::Equal => *found == self.value,
             Relation::NotEqual => *found != self.value,
@@ -49,14 +54,12 @@ impl Test {
 impl Pattern {
     /// A literal of plain keys, such as `spec.replicas`.
     pub fn of(dotted: &str) -> Self {
-        dotted
+        let hops = dotted
             .split_terminator('.')
-            .fold(Self::default(), Self::key)
-    }
-
-    pub fn key(mut self, key: &str) -> Self {
-        self.0.push(Hop::Key(key.to_owned()));
-        self
+            .map(|key| Hop::Key(key.to_owned()));
+        Self {
+            hops: hops.collect(),
+        }
     }
 
     /// RFC 6901, in which `*` also stands for every entry or item.
@@ -66,51 +69,71 @@ impl Pattern {
                 "`{pointer}` is not a JSON pointer, which starts with `/`, as in /spec/replicas"
             ));
         }
-        let step = |token: &str| match token {
-            "*" => Ok(Hop::Each),
-            _ if token
-                .split('~')
-                .skip(1)
-                .all(|rest| rest.starts_with(['0', '1'])) =>
-            {
-                Ok(Hop::Key(token.replace("~1", "/").replace("~0", "~")))
+        let mut hops = Vec::new();
+        for token in pointer.split('/').skip(1) {
+            let mut escapes = token.split('~').skip(1);
+            if !escapes.all(|rest| rest.starts_with(['0', '1'])) {
+                return Err(format!(
+                    "in the JSON pointer `{pointer}`, write `~0` for `~` and `~1` for `/`"
+                ));
             }
-            _ => Err(format!(
-                "in the JSON pointer `{pointer}`, write `~0` for `~` and `~1` for `/`"
-            )),
-        };
-        pointer
-            .split('/')
-            .skip(1)
-            .map(step)
-            .collect::<Result<_, _>>()
-            .map(Self)
+            hops.push(if token == "*" {
+                Hop::Each
+            } else {
+                Hop::Key(token.replace("~1", "/").replace("~0", "~"))
+            });
+        }
+        Ok(Self { hops })
+    }
+
+    #[must_use]
+    pub fn key(self, key: &str) -> Self {
+        self.then([Hop::Key(key.to_owned())])
+    }
+
+    #[must_use]
+    pub fn then(mut self, hops: impl IntoIterator<Item = Hop>) -> Self {
+        self.hops.extend(hops);
+        self
+    }
+
+    /// Empty for the whole object.
+    pub fn hops(&self) -> &[Hop] {
+        &self.hops
     }
 
     /// Every value that it matches.
     pub fn find<'v>(&self, root: &'v Value) -> Vec<&'v Value> {
-        self.0.iter().fold(vec![root], |values, step| match step {
-            Hop::Key(key) => values
-                .into_iter()
-                .filter_map(|value| {
-                    value
-                        .get(key)
-                        .or_else(|| value.get(key.parse::<usize>().ok()?))
-                })
-                .collect(),
-            Hop::Each => values
-                .into_iter()
-                .flat_map(|value| {
-                    value
-                        .items()
-                        .iter()
-                        .chain(value.entries().map(|(_, child)| child))
-                })
-                .collect(),
-            Hop::Where(tests) => values
-                .into_iter()
-                .filter(|value| tests.iter().all(|test| test.holds(value)))
-                .collect(),
-        })
+        let mut found = Vec::new();
+        collect_matches(root, &self.hops, &mut found);
+        found
+    }
+}
+
+fn collect_matches<'v>(value: &'v Value, hops: &[Hop], found: &mut Vec<&'v Value>) {
+    let Some((hop, rest)) = hops.split_first() else {
+        return found.push(value);
+    };
+    match hop {
+        Hop::Key(key) => {
+            let child = match key.parse::<usize>() {
+                Ok(index) if value.is_array() => value.get(index),
+                _ => value.get(key),
+            };
+            if let Some(child) = child {
+                collect_matches(child, rest, found);
+            }
+        }
+        Hop::Each => {
+            let entry_values = value.entries().map(|(_, child)| child);
+            for child in value.items().iter().chain(entry_values) {
+                collect_matches(child, rest, found);
+            }
+        }
+        Hop::Where(tests) => {
+            if tests.iter().all(|test| test.holds(value)) {
+                collect_matches(value, rest, found);
+            }
+        }
     }
 }

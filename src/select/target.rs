@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::diagnostic::{Code, Diagnostics, Failed};
+use super::codes::INVALID_TARGET;
+use super::text::TextPattern;
+use crate::diagnostic::{Diagnostics, Failed};
 use crate::kube::selector::Selector;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
@@ -34,21 +35,35 @@ pub struct Target {
 /// A compiled [`Target`]. The default matches everything.
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
-    group: Pattern,
-    version: Pattern,
-    kind: Pattern,
-    name: Pattern,
-    namespace: Pattern,
-    labels: Selector,
-    annotations: Selector,
+    pub group: TextPattern,
+    pub version: TextPattern,
+    pub kind: TextPattern,
+    pub name: TextPattern,
+    pub namespace: TextPattern,
+    pub labels: Selector,
+    pub annotations: Selector,
 }
 
-#[derive(Clone, Debug, Default)]
-enum Pattern {
-    #[default]
-    Any,
-    Exactly(String),
-    Regex(Regex),
+/// Gathers the faults of one target's fields.
+struct FieldReader<'r> {
+    written: &'r Origin,
+    problems: Diagnostics,
+}
+
+impl FieldReader<'_> {
+    fn accept<T: Default>(&mut self, field: &str, parsed: Result<T, String>) -> T {
+        match parsed {
+            Ok(value) => value,
+            Err(cause) => {
+                self.problems.push(self.written.error(
+                    INVALID_TARGET,
+                    &FieldPath::of(field),
+                    cause,
+                ));
+                T::default()
+            }
+        }
+    }
 }
 
 impl Target {
@@ -58,36 +73,29 @@ impl Target {
         written: &Origin,
         diagnostics: &mut Diagnostics,
     ) -> Result<Matcher, Failed> {
-        let mut outcome = Ok(());
-        let mut refuse = |field: &str, cause: String| {
-            outcome =
-                Err(diagnostics.fail(written.error(Code::UNSORTED, &FieldPath::of(field), cause)));
+        let mut reader = FieldReader {
+            written,
+            problems: Diagnostics::default(),
         };
-        let [group, version, kind, name, namespace, labels, annotations] = self.fields();
-        let [group, version, kind, name, namespace] =
-            [group, version, kind, name, namespace].map(|(field, text)| {
-                Pattern::new(text)
-                    .map_err(|cause| refuse(field, cause))
-                    .unwrap_or_default()
-            });
-        let [labels, annotations] = [labels, annotations].map(|(field, text)| {
-            text.parse()
-                .map_err(|cause| refuse(field, cause))
-                .unwrap_or_default()
-        });
-        outcome.map(|()| Matcher {
-            group,
-            version,
-            kind,
-            name,
-            namespace,
-            labels,
-            annotations,
-        })
+        let matcher = Matcher {
+            group: reader.accept("group", TextPattern::regex(&self.group)),
+            version: reader.accept("version", TextPattern::regex(&self.version)),
+            kind: reader.accept("kind", TextPattern::regex(&self.kind)),
+            name: reader.accept("name", TextPattern::regex(&self.name)),
+            namespace: reader.accept("namespace", TextPattern::regex(&self.namespace)),
+            labels: reader.accept("labelSelector", self.label_selector.parse()),
+            annotations: reader.accept("annotationSelector", self.annotation_selector.parse()),
+        };
+        let verdict = reader.problems.check();
+        diagnostics.extend(reader.problems);
+        verdict.map(|()| matcher)
     }
+}
 
-    fn fields(&self) -> [(&'static str, &str); 7] {
-        [
+/// `{kind: Deployment, name: web}`.
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields = [
             ("group", &self.group),
             ("version", &self.version),
             ("kind", &self.kind),
@@ -95,25 +103,14 @@ impl Target {
             ("namespace", &self.namespace),
             ("labelSelector", &self.label_selector),
             ("annotationSelector", &self.annotation_selector),
-        ]
-    }
-}
-
-/// `{kind: Deployment, name: web}`.
-impl fmt::Display for Target {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let given = self
-            .fields()
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty());
-        write!(
-            out,
-            "{{{}}}",
-            given
-                .map(|(field, text)| format!("{field}: {text}"))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        ];
+        let mut given = Vec::new();
+        for (field, text) in fields {
+            if !text.is_empty() {
+                given.push(format!("{field}: {text}"));
+            }
+        }
+        write!(out, "{{{}}}", given.join(", "))
     }
 }
 
@@ -128,47 +125,6 @@ impl Matcher {
             && self.namespace.matches(namespace.unwrap_or_default())
             && self.labels.matches(&metadata["labels"])
             && self.annotations.matches(&metadata["annotations"])
-    }
-}
-
-impl Pattern {
-    fn new(text: &str) -> Result<Self, String> {
-        if text.is_empty() {
-            return Ok(Self::Any);
-        }
-        if text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_:".contains(&byte))
-        {
-            return Ok(Self::Exactly(text.into()));
-        }
-        let invalid = |cause: &dyn fmt::Display| {
-            let cause = cause.to_string();
-            let cause = cause
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ");
-            let hint = if text.starts_with('*') {
-                "; write `.*` for any text"
-            } else {
-                ""
-            };
-            format!("`{text}` is not a regular expression: {cause}{hint}")
-        };
-        // Checked alone first, since `a)|(b` would pass inside the brackets.
-        regex_syntax::parse(text).map_err(|cause| invalid(&cause))?;
-        Regex::new(&format!("^(?:{text})$"))
-            .map(Self::Regex)
-            .map_err(|cause| invalid(&cause))
-    }
-
-    fn matches(&self, text: &str) -> bool {
-        match self {
-            Self::Any => true,
-            Self::Exactly(expected) => expected == text,
-            Self::Regex(regex) => regex.is_match(text),
-        }
     }
 }
 

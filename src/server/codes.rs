@@ -3,6 +3,12 @@
 use crate::diagnostic::declare_codes;
 
 declare_codes! {
+    /// An update changes a field that the server does not allow to change.
+    ///
+    /// Some fields, such as a Deployment's selector, are fixed once an object exists. Keep the live value, or delete the
+    /// object and create it again, which `dryrig plan` calls a replace.
+    IMMUTABLE_FIELD = "immutable-field";
+
     /// A custom resource has a field that its CRD does not declare.
     ///
     /// The server prunes the field, so its controller never sees it, and kubectl refuses the object unless validation is

@@ -8,7 +8,7 @@ use super::decode::decode;
 use super::node::Node;
 use super::resource_metadata::{Naming, check_metadata};
 use super::rules;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::path::FieldPath;
 use crate::schema::codes::WRONG_TYPE;
 use crate::schema::openapi::Schema;
@@ -40,12 +40,7 @@ pub fn check_embedded_resources(node: &Node<'_>, schema: &Schema, release: &Rele
 }
 
 /// A finding for each field that the server would prune, unless an earlier finding is about that field.
-pub fn pruned_fields(
-    body: &Value,
-    shape: &Shape,
-    earlier: &[Diagnostic],
-    severity: Severity,
-) -> Vec<Diagnostic> {
+pub fn pruned_fields(body: &Value, shape: &Shape, earlier: &[Diagnostic]) -> Vec<Diagnostic> {
     let reported: HashSet<&FieldPath> = earlier.iter().map(Diagnostic::path).collect();
     let mut found = Vec::new();
     for unknown in decode(body, shape).unknown {
@@ -53,7 +48,7 @@ pub fn pruned_fields(
             continue;
         }
         let message = "unknown field, which the server would prune";
-        let mut pruned = Diagnostic::new(PRUNED_FIELD, severity, message);
+        let mut pruned = Diagnostic::warning(PRUNED_FIELD, message);
         if let Some(help) = unknown.help() {
             pruned = pruned.with_help(help);
         }

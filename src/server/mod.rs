@@ -1,6 +1,10 @@
-//! The API server's stages, in its order.
+//! The API server's stages, in its order. [`Cluster`] holds what they need to know, and `admit.rs` runs them.
 
+mod admit;
+mod carried;
+mod cluster;
 pub mod codes;
+mod content;
 mod custom;
 mod decode;
 mod doubt;
@@ -9,7 +13,10 @@ mod object;
 mod resource_metadata;
 mod rules;
 mod served;
+mod update_rules;
 
+pub use admit::Admission;
+pub use cluster::Cluster;
+pub use content::{content_of, is_content_of, keep_only_content};
 pub use decode::check_value;
-use doubt::unless_newer;
-pub use object::{Checked, Checker};
+pub use rules::codes as rule_codes;

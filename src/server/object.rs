@@ -11,7 +11,7 @@ use super::node::inspect;
 use super::resource_metadata::{Naming, check_metadata};
 use super::rules;
 use super::served::{Served, lookup};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{dns_label, dns_subdomain};
 use crate::object::{Object, ValueExt};
@@ -20,7 +20,6 @@ use crate::schema::codes::WRONG_FORMAT;
 use crate::schema::{Catalog, CompiledVersion, Resource, Scope, lifecycle, openapi, stored_form};
 use crate::upgrade;
 
-#[derive(Default)]
 pub struct Checked {
     pub problems: Vec<Diagnostic>,
     /// What could not be checked, and why.
@@ -30,17 +29,11 @@ pub struct Checked {
 pub struct Checker<'c> {
     catalog: &'c Catalog<'c>,
     target: KubeVersion,
-    /// How much it matters that the server would prune a field of a custom resource.
-    pruned: Severity,
 }
 
 impl<'c> Checker<'c> {
-    pub fn new(catalog: &'c Catalog<'c>, target: KubeVersion, pruned: Severity) -> Self {
-        Self {
-            catalog,
-            target,
-            pruned,
-        }
+    pub fn new(catalog: &'c Catalog<'c>, target: KubeVersion) -> Self {
+        Self { catalog, target }
     }
 
     pub fn check(&self, object: &Object) -> Checked {
@@ -135,7 +128,7 @@ impl<'c> Checker<'c> {
         if let Some(schema) = &version.schema {
             problems.extend(openapi::violations(&stored, schema));
         }
-        let pruned = custom::pruned_fields(object.body(), resource.shape, &problems, self.pruned);
+        let pruned = custom::pruned_fields(object.body(), resource.shape, &problems);
         problems.extend(pruned);
         Checked {
             problems,
@@ -158,7 +151,7 @@ impl<'c> Checker<'c> {
     fn identical_successor(&self, object: &Object) -> Option<Resource<'c>> {
         let known = self.catalog.release().schema_version();
         let successor = lifecycle::newest_served(object.group(), object.kind(), known)?;
-        let converted = upgrade::convert(object, successor.api_version)?;
+        let converted = upgrade::convert(object, successor.api_version, self.catalog.release())?;
         let old = object.body();
         let new = converted.body();
         let mut fields = old.entries().chain(new.entries());
@@ -248,7 +241,7 @@ fn came_from_string_data(key: &str, secret: &Value) -> bool {
     texts.get(key).is_some() || (texts.is_object() && secret["data"].is_null())
 }
 
-fn located(problem: Diagnostic, object: &Object) -> Diagnostic {
+pub fn located(problem: Diagnostic, object: &Object) -> Diagnostic {
     let problem = problem.about(object.subject());
     match object.origin().locate(problem.path()) {
         Some(location) => problem.at(location),

@@ -5,8 +5,9 @@ use super::mask::Masking;
 use super::secrets::SecretMarkers;
 use super::take::Snapshot;
 use super::{pairing, variation};
-use crate::drift::{self, Change};
+use crate::merge::{self, Change};
 use crate::object::{Identity, Object};
+use crate::schema::Release;
 
 pub enum Difference {
     Added(Identity),
@@ -21,7 +22,12 @@ pub struct SnapshotComparison {
 
 impl Snapshot {
     /// How `objects` differ from the stored ones. `masking` adds masks, and says whether Secrets' changes may be shown.
-    pub fn compare(&self, mut objects: Vec<Object>, masking: &Masking) -> SnapshotComparison {
+    pub fn compare(
+        &self,
+        mut objects: Vec<Object>,
+        masking: &Masking,
+        release: &Release,
+    ) -> SnapshotComparison {
         let both = Masking {
             shows_secrets: self.masking.shows_secrets,
             ..masking.including(&self.masking)
@@ -31,8 +37,8 @@ impl Snapshot {
         let mut stored = self.objects.clone();
         both.apply(&mut stored, &secrets);
         both.apply(&mut objects, &secrets);
-        let counterparts = pairing::with_stored(&stored, &objects);
-        variation::imitate_all(&mut objects, &stored, &counterparts);
+        let counterparts = pairing::with_stored(&stored, &objects, release);
+        variation::imitate_all(&mut objects, &stored, &counterparts, release);
 
         let mut differences = Vec::new();
         let mut unchanged = 0;
@@ -41,7 +47,7 @@ impl Snapshot {
                 differences.push(Difference::Removed(identity(old)));
                 continue;
             };
-            let changes = self.changes(old, &objects[*position], masking);
+            let changes = self.changes(old, &objects[*position], masking, release);
             if changes.is_empty() {
                 unchanged += 1;
             } else {
@@ -59,8 +65,14 @@ impl Snapshot {
         }
     }
 
-    fn changes(&self, old: &Object, new: &Object, masking: &Masking) -> Vec<Change> {
-        let mut changes = drift::compare_values(old.body(), new.body(), shape(old));
+    fn changes(
+        &self,
+        old: &Object,
+        new: &Object,
+        masking: &Masking,
+        release: &Release,
+    ) -> Vec<Change> {
+        let mut changes = merge::compare_values(old.body(), new.body(), shape(old, release));
         if self.masking.shows_secrets && !masking.shows_secrets {
             for change in &mut changes {
                 SecretMarkers::default().hide_in_change(change, old, new);

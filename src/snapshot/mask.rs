@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::identity::identity;
 use super::markers::MASKED;
 use super::secrets::SecretMarkers;
-use crate::drift::Rule;
+use crate::drift::IgnoreRule;
 use crate::object::Object;
 use crate::select::pattern::Hop;
 
@@ -61,7 +61,7 @@ impl Masking {
 #[derive(Clone)]
 pub struct Mask {
     text: String,
-    rule: Rule,
+    rule: IgnoreRule,
 }
 
 impl Mask {
@@ -69,7 +69,7 @@ impl Mask {
     fn cover_in(&self, object: &mut Object) -> bool {
         let mut has_matched = false;
         for pattern in self.rule.patterns() {
-            has_matched |= cover(object.body_mut(), &pattern.0);
+            has_matched |= cover(object.body_mut(), pattern.hops());
         }
         has_matched
     }
@@ -79,11 +79,11 @@ impl FromStr for Mask {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let rule = Rule::for_pointer(text)?;
+        let rule = IgnoreRule::for_pointer(text)?;
         if rule
             .patterns()
             .iter()
-            .any(|pattern| hides_identity(&pattern.0))
+            .any(|pattern| hides_identity(pattern.hops()))
         {
             return Err(
                 "a mask cannot cover a whole object, or its apiVersion, kind or metadata".into(),

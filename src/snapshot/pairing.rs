@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::identity::identity;
 use super::{order, variation};
 use crate::object::Object;
+use crate::schema::Release;
 
 /// How many objects with one key are tried for a fit, which keeps thousands of namesakes from taking quadratic time.
 const MOST_TRIED: usize = 100;
@@ -22,7 +23,9 @@ pub fn of_two_runs(first: &[Object], second: &[Object]) -> Vec<Option<usize>> {
 }
 
 /// For each of `stored`, its position in `objects`. The surest matches are made first.
-pub fn with_stored(stored: &[Object], objects: &[Object]) -> Vec<Option<usize>> {
+pub fn with_stored(stored: &[Object], objects: &[Object], release: &Release) -> Vec<Option<usize>> {
+    let is_same_once_masked =
+        |stored: &Object, object: &Object| is_same_once_masked(stored, object, release);
     let mut pairs = ObjectPairs::new(stored, objects);
     pairs.join(|object| (identity(object), order::text_of(object)), any_two);
     pairs.join(identity, is_same_once_masked);
@@ -65,9 +68,9 @@ fn is_named_alike(stored: &Object, object: &Object) -> bool {
         && variation::name_fits(stored_namespace, namespace)
 }
 
-fn is_same_once_masked(stored: &Object, object: &Object) -> bool {
+fn is_same_once_masked(stored: &Object, object: &Object, release: &Release) -> bool {
     let mut masked = object.clone();
-    variation::imitate(&mut masked, stored);
+    variation::imitate(&mut masked, stored, release);
     masked.body() == stored.body()
 }
 

@@ -4,9 +4,10 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::markers::{self, SECRET, VARIES};
-use crate::diagnostic::secrecy::{self, FieldView, Markers, Zone};
-use crate::drift::Change;
-use crate::object::{Object, ValueExt};
+use crate::diagnostic::secrecy::{self, Markers, Zone};
+use crate::object::Object;
+#[cfg(feature = "cli")]
+use crate::{diagnostic::secrecy::FieldView, merge::Change, object::ValueExt};
 
 /// The markers of the stored file.
 #[derive(Default)]
@@ -17,6 +18,7 @@ pub struct SecretMarkers<'s> {
 
 impl<'s> SecretMarkers<'s> {
     /// For a comparison with these stored objects.
+    #[cfg(feature = "cli")]
     pub fn keeping_keys_of(stored: &'s [Object]) -> Self {
         let mut markers = Self::default();
         for object in stored {
@@ -25,6 +27,7 @@ impl<'s> SecretMarkers<'s> {
         markers
     }
 
+    #[cfg(feature = "cli")]
     fn keep_keys(&mut self, value: &'s Value) {
         for (key, child) in value.entries() {
             self.stored_keys.insert(key);
@@ -43,6 +46,7 @@ impl<'s> SecretMarkers<'s> {
     }
 
     /// For a file that stores secrets, when they are not to be printed.
+    #[cfg(feature = "cli")]
     pub fn hide_in_change(&self, change: &mut Change, stored: &Object, object: &Object) {
         let views = [stored, object].map(|side| FieldView::of(side.body(), &change.path));
         for view in &views {

@@ -7,6 +7,7 @@ use super::{order, pairing, variation};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::Object;
 use crate::path::FieldPath;
+use crate::schema::Release;
 
 pub struct Snapshot {
     pub(super) masking: Masking,
@@ -21,6 +22,7 @@ impl Snapshot {
         again: Option<Vec<Object>>,
         previous: Option<&Self>,
         masking: &Masking,
+        release: &Release,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
         let kept = match previous {
@@ -35,8 +37,8 @@ impl Snapshot {
             kept.apply(&mut again, &secrets);
             mask_variation(&mut objects, &again, diagnostics);
         } else if let Some(previous) = previous {
-            let counterparts = pairing::with_stored(&previous.objects, &objects);
-            variation::imitate_all(&mut objects, &previous.objects, &counterparts);
+            let counterparts = pairing::with_stored(&previous.objects, &objects, release);
+            variation::imitate_all(&mut objects, &previous.objects, &counterparts, release);
         }
         diagnostics.check()?;
         order::sort(&mut objects);
@@ -46,11 +48,13 @@ impl Snapshot {
         })
     }
 
+    #[cfg(feature = "cli")]
     pub fn object_count(&self) -> usize {
         self.objects.len()
     }
 
     /// How many values are masked, wholly or in part, because they vary.
+    #[cfg(feature = "cli")]
     pub fn varying_count(&self) -> usize {
         self.objects
             .iter()

@@ -6,7 +6,7 @@ use super::identity::shape;
 use super::markers::VARIES;
 use crate::merge;
 use crate::object::{Object, ValueExt};
-use crate::schema::Shape;
+use crate::schema::{Release, Shape};
 
 /// The keys of `metadata` that say which object this is.
 const NAMING_KEYS: [&str; 2] = ["name", "namespace"];
@@ -121,16 +121,21 @@ pub fn name_fits(stored: &str, name: &str) -> bool {
 }
 
 /// Masks in `objects` whatever varied in `stored`. `counterparts` gives the position of each stored one among them.
-pub fn imitate_all(objects: &mut [Object], stored: &[Object], counterparts: &[Option<usize>]) {
+pub fn imitate_all(
+    objects: &mut [Object],
+    stored: &[Object],
+    counterparts: &[Option<usize>],
+    release: &Release,
+) {
     for (stored, counterpart) in stored.iter().zip(counterparts) {
         if let Some(position) = counterpart {
-            imitate(&mut objects[*position], stored);
+            imitate(&mut objects[*position], stored, release);
         }
     }
 }
 
 /// Masks in `object` whatever varied in `stored`.
-pub fn imitate(object: &mut Object, stored: &Object) {
+pub fn imitate(object: &mut Object, stored: &Object, release: &Release) {
     if object.body() == stored.body() {
         return;
     }
@@ -144,7 +149,7 @@ pub fn imitate(object: &mut Object, stored: &Object) {
             name.clone_from(stored_name);
         }
     }
-    copy_markers(body, stored.body(), shape(stored));
+    copy_markers(body, stored.body(), shape(stored, release));
 }
 
 fn copy_markers(value: &mut Value, stored: &Value, shape: &Shape) {
@@ -185,6 +190,7 @@ fn may_have_masked_name(item: &Value) -> bool {
     item == VARIES || item.entries().any(|(_, field)| field == VARIES)
 }
 
+#[cfg(feature = "cli")]
 pub fn count_varying(value: &Value) -> usize {
     let children = value
         .items()

@@ -41,20 +41,17 @@ impl TransformStep for AddObjects<'_> {
                 diagnostics.push(app_adds_app(object));
             }
         }
-        let namespace = batch.cluster.namespace;
-        let catalog = Catalog::new(
-            batch
-                .objects
-                .iter()
-                .chain(self.added)
-                .chain(batch.cluster.crds),
-        );
+        let namespace = batch.cluster.namespace();
+        let with_own_crds = batch
+            .cluster
+            .with_crds_of(batch.objects.iter().chain(self.added));
+        let catalog = with_own_crds.catalog();
         let identified = self
             .added
             .iter()
             .map(|object| (catalog.identity(object, namespace), object));
         diagnostics.extend(find_duplicates(identified));
-        let positions = positions_among(self.added, batch.objects, &catalog, namespace);
+        let positions = positions_among(self.added, batch.objects, catalog, namespace);
 
         let mut new = Vec::new();
         for (object, position) in self.added.iter().cloned().zip(positions) {
@@ -105,9 +102,14 @@ impl TransformStep for RestoreDisplaced {
         if displaced.is_empty() {
             return;
         }
-        let catalog = batch.cluster.catalog(batch.objects);
-        let positions =
-            positions_among(&displaced, batch.objects, &catalog, batch.cluster.namespace);
+        let with_own_crds = batch.cluster.with_crds_of(batch.objects.iter());
+        let catalog = with_own_crds.catalog();
+        let positions = positions_among(
+            &displaced,
+            batch.objects,
+            catalog,
+            batch.cluster.namespace(),
+        );
         for (old, position) in displaced.into_iter().zip(positions) {
             let Some(at) = position else { continue };
             let added = &mut batch.objects[at];

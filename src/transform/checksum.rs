@@ -64,7 +64,7 @@ impl TransformStep for StampChecksums {
     }
 
     fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, _: &mut Diagnostics) {
-        add_checksums(batch.objects, batch.cluster.namespace);
+        add_checksums(batch.objects, batch.cluster.namespace());
     }
 }
 

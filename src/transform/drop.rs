@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::context::ClusterFacts;
 use super::selection::{self, Selection};
 use super::step::{Batch, Reach, Tally, TransformStep};
 use crate::diagnostic::Diagnostics;
 use crate::object::Object;
+use crate::server::Cluster;
 use crate::upgrade::{self, Removed};
 
 const WAY_OUT: &str = "`--drop KIND`, or a rule under `transforms.drop`, leaves the object out";
@@ -29,9 +29,9 @@ impl TransformStep for DropAndUpgrade<'_> {
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
         let mut match_counts = vec![0; self.rules.len()];
         self.drop_matches(batch, &mut match_counts);
-        if let Some(release) = batch.cluster.kube_version {
+        if batch.cluster.known_version().is_some() {
             let removed = Removed::Refuse { way_out: WAY_OUT };
-            upgrade::upgrade(batch.objects, release, removed, diagnostics);
+            upgrade::upgrade(batch.objects, batch.cluster.release(), removed, diagnostics);
             self.drop_matches(batch, &mut match_counts);
         }
         for (rule, match_count) in self.rules.iter().zip(match_counts) {
@@ -39,7 +39,7 @@ impl TransformStep for DropAndUpgrade<'_> {
         }
     }
 
-    fn conclude(&self, tally: Tally, cluster: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+    fn conclude(&self, tally: Tally, cluster: &Cluster<'_>, diagnostics: &mut Diagnostics) {
         for (rule, search) in self.rules.iter().zip(&tally.searches) {
             diagnostics.extend(rule.unmatched("object", search, cluster));
         }

@@ -1,13 +1,13 @@
 //! Runs a list of steps. A stream that is taken whole is simply one batch.
 
-use super::context::ClusterFacts;
 use super::step::{Batch, Reach, Tally, TransformStep};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::Object;
+use crate::server::Cluster;
 
 pub struct Engine<'e> {
     steps: Vec<Box<dyn TransformStep + 'e>>,
-    cluster: ClusterFacts<'e>,
+    cluster: &'e Cluster<'e>,
 }
 
 /// What the steps had to say about some objects. It is kept by step, so that the order of the messages does not depend
@@ -23,7 +23,7 @@ struct JournalEntry {
 }
 
 impl<'e> Engine<'e> {
-    pub fn new(steps: Vec<Box<dyn TransformStep + 'e>>, cluster: ClusterFacts<'e>) -> Self {
+    pub fn new(steps: Vec<Box<dyn TransformStep + 'e>>, cluster: &'e Cluster<'e>) -> Self {
         Self { steps, cluster }
     }
 

@@ -13,7 +13,7 @@ use crate::ecosystem::markers;
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt, find_duplicates};
 use crate::path::FieldPath;
-use crate::schema::Catalog;
+use crate::schema::{Catalog, Release};
 use crate::yaml;
 
 pub const ENDING: &str = ".yaml";
@@ -61,9 +61,10 @@ fn first_line(name: &str) -> String {
 pub fn lay_out(
     objects: Vec<Object>,
     namespace: Option<&str>,
+    release: &Release,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<FolderFile>, Failed> {
-    let mut names = file_names(&objects, namespace, diagnostics)?;
+    let mut names = file_names(&objects, namespace, release, diagnostics)?;
     let mut files = Vec::with_capacity(objects.len() + 1);
     for (mut object, name) in objects.into_iter().zip(&names) {
         let is_secret = is_plain_secret(&object);
@@ -120,6 +121,7 @@ fn file_content(name: &str, body: &Value) -> String {
 fn file_names(
     objects: &[Object],
     namespace: Option<&str>,
+    release: &Release,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<String>, Failed> {
     for object in objects {
@@ -132,7 +134,8 @@ fn file_names(
             ));
         }
     }
-    let catalog = Catalog::new(objects);
+    // Names must not change with the CRDs that a run happens to be given, so only the objects' own count.
+    let catalog = Catalog::of(release, objects);
     let identified = objects
         .iter()
         .map(|object| (catalog.identity(object, namespace), object));

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::codes;
-use super::context::ClusterFacts;
 use super::image_search::{ImageCertainty, visit_images};
 use super::selection::OPTIONAL_HELP;
 use super::spec::ImageRule;
@@ -12,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, closest};
 use crate::kube::image::{self, Image};
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
+use crate::server::Cluster;
 
 /// Istio replaces this word with its proxy's image when the pod is created.
 const INJECTED_LATER: &str = "auto";
@@ -50,7 +50,7 @@ impl TransformStep for &ImageRewriter {
         }
     }
 
-    fn conclude(&self, tally: Tally, _: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+    fn conclude(&self, tally: Tally, _: &'_ Cluster<'_>, diagnostics: &mut Diagnostics) {
         let seen: Vec<Image<'_>> = tally
             .images
             .iter()

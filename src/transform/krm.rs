@@ -1,7 +1,7 @@
 //! The `ResourceList` in which kustomize and kpt pass objects to a function and take them back.
 
 use memchr::memmem;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::diagnostic::Diagnostic;
 use crate::object::{self, Object, Origin, ValueExt};
@@ -44,8 +44,10 @@ pub fn read(mut list: Parsed) -> Result<Call, Diagnostic> {
     })
 }
 
+#[cfg(feature = "cli")]
 pub fn reply(items: Vec<Object>) -> Value {
-    let mut list = json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList"});
+    let mut list =
+        serde_json::json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList"});
     list["items"] = items.into_iter().map(Object::into_body).collect();
     list
 }

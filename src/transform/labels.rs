@@ -11,7 +11,7 @@ use crate::kube::selector::Selector;
 use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
-use crate::schema::pods::Workload;
+use crate::schema::pods::WorkloadKind;
 
 pub fn check(labels: &Pairs, written: &Origin, diagnostics: &mut Diagnostics) {
     for (key, value) in labels {
@@ -40,7 +40,7 @@ impl TransformStep for SetLabels<'_> {
     }
 
     fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
-        let pickers = Pickers::among(batch.objects, self.labels, batch.cluster.namespace);
+        let pickers = Pickers::among(batch.objects, self.labels, batch.cluster.namespace());
         for object in batch.objects.iter_mut() {
             match metadata::pod_template(object) {
                 Some(workload) => self.label_workload(object, workload, &pickers, diagnostics),
@@ -54,7 +54,7 @@ impl SetLabels<'_> {
     fn label_workload(
         &self,
         object: &mut Object,
-        workload: &Workload,
+        workload: &WorkloadKind,
         pickers: &Pickers<'_>,
         diagnostics: &mut Diagnostics,
     ) {
@@ -75,13 +75,13 @@ impl SetLabels<'_> {
     }
 }
 
-fn pod_labels<'o>(object: &'o Object, workload: &Workload) -> &'o Value {
+fn pod_labels<'o>(object: &'o Object, workload: &WorkloadKind) -> &'o Value {
     object.body().at(workload.template).at(LABELS)
 }
 
 fn label_pods(
     object: &mut Object,
-    workload: &Workload,
+    workload: &WorkloadKind,
     key: &str,
     value: &str,
 ) -> Result<(), Diagnostic> {
@@ -96,7 +96,7 @@ fn label_pods(
 }
 
 /// The selector that the server would copy from the template's labels, in the APIs that allow leaving it out.
-fn implied_selector(object: &Object, workload: &Workload) -> Option<Value> {
+fn implied_selector(object: &Object, workload: &WorkloadKind) -> Option<Value> {
     let written = object.body().at(workload.selector?);
     let labels = pod_labels(object, workload);
     if !written.is_zero() || labels.is_zero() {
@@ -116,7 +116,7 @@ fn implied_selector(object: &Object, workload: &Workload) -> Option<Value> {
 fn obstacle(
     pickers: &Pickers<'_>,
     object: &Object,
-    workload: &Workload,
+    workload: &WorkloadKind,
     key: &str,
     value: &str,
 ) -> Option<Diagnostic> {

@@ -10,7 +10,7 @@ use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::codes::WRONG_TYPE;
-use crate::schema::pods::{self, Workload};
+use crate::schema::pods::{self, WorkloadKind};
 
 pub const LABELS: &str = "metadata.labels";
 pub const ANNOTATIONS: &str = "metadata.annotations";
@@ -73,7 +73,7 @@ pub fn set_all(
 }
 
 /// The row of a workload that has its own pod template; a Rollout may borrow a Deployment's.
-pub fn pod_template(object: &Object) -> Option<&'static Workload> {
+pub fn pod_template(object: &Object) -> Option<&'static WorkloadKind> {
     pods::workload(object).filter(|workload| object.body().at(workload.template).is_object())
 }
 

@@ -9,32 +9,29 @@ mod add;
 mod batches;
 mod checksum;
 pub mod codes;
-mod context;
 mod drop;
 mod engine;
+#[cfg(feature = "cli")]
 pub mod folder;
 mod image_rule;
 mod image_search;
 mod images;
 pub mod krm;
 mod labels;
-mod load;
+pub mod load;
 mod metadata;
 mod operations;
 mod owner;
 mod patch;
 mod patch_read;
 mod pickers;
-pub mod piecewise;
 mod selection;
 mod sidecar;
 mod spec;
 mod step;
 mod steps;
-#[cfg_attr(not(test), expect(dead_code, reason = "no command calls it yet"))]
 pub mod stream;
 
 pub use checksum::add_checksums;
-pub use context::Context;
 pub use spec::{DropRule, ImageRule, PatchRule, SidecarRule, Transforms};
-pub use steps::{Steps, apply};
+pub use steps::Steps;

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::context::ClusterFacts;
 use super::metadata::{self, ANNOTATIONS};
 use super::step::{Batch, Reach, Tally, TransformStep};
 use super::{codes, load};
@@ -12,6 +11,7 @@ use crate::object::{Loader, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::codes::WRONG_TYPE;
 use crate::schema::{Catalog, Scope};
+use crate::server::Cluster;
 
 const REFERENCES: &str = "metadata.ownerReferences";
 const OWNER_NAME_ANNOTATION: &str = "operator-sdk/primary-resource";
@@ -74,8 +74,9 @@ impl TransformStep for StampOwner<'_> {
 
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
         let cluster = batch.cluster;
-        let catalog = cluster.catalog(batch.objects);
-        let home = match namespace_of_owner(self.owner, &catalog, cluster) {
+        let with_own_crds = cluster.with_crds_of(batch.objects.iter());
+        let catalog = with_own_crds.catalog();
+        let home = match namespace_of_owner(self.owner, catalog, cluster) {
             Ok(home) => home,
             Err(problem) => {
                 tally.fault = Some(problem);
@@ -85,7 +86,7 @@ impl TransformStep for StampOwner<'_> {
         let marks: Vec<_> = batch
             .objects
             .iter()
-            .map(|object| choose_mark(object, self.owner, home, &catalog, cluster))
+            .map(|object| choose_mark(object, self.owner, home, catalog, cluster))
             .collect();
         for (object, mark) in batch.objects.iter_mut().zip(marks) {
             let outcome = match mark {
@@ -100,7 +101,7 @@ impl TransformStep for StampOwner<'_> {
         }
     }
 
-    fn conclude(&self, tally: Tally, _: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+    fn conclude(&self, tally: Tally, _: &'_ Cluster<'_>, diagnostics: &mut Diagnostics) {
         if let Some(problem) = tally.fault {
             diagnostics.push(problem);
         }
@@ -111,12 +112,12 @@ impl TransformStep for StampOwner<'_> {
 fn namespace_of_owner<'o>(
     owner: &'o Object,
     catalog: &Catalog<'_>,
-    cluster: ClusterFacts<'o>,
+    cluster: &Cluster<'o>,
 ) -> Result<Option<&'o str>, Diagnostic> {
     match catalog.scope(owner.group(), owner.kind()) {
         Some(Scope::Cluster) => Ok(None),
         None => Ok(owner.namespace()),
-        Some(Scope::Namespaced) => match owner.namespace().or(cluster.namespace) {
+        Some(Scope::Namespaced) => match owner.namespace().or(cluster.namespace()) {
             Some(namespace) => Ok(Some(namespace)),
             None => Err(incomplete(
                 owner,
@@ -133,14 +134,14 @@ fn choose_mark(
     owner: &Object,
     home: Option<&str>,
     catalog: &Catalog<'_>,
-    cluster: ClusterFacts<'_>,
+    cluster: &Cluster<'_>,
 ) -> Result<OwnerMark, Diagnostic> {
     // Helm 3 never sends hooks, and a delete hook must outlive the owner.
     if markers::is_hook(object) || markers::is_local_config(object) {
         return Ok(OwnerMark::Nothing);
     }
     let namespace = match catalog.scope(object.group(), object.kind()) {
-        Some(Scope::Namespaced) => object.namespace().or(cluster.namespace).or(home),
+        Some(Scope::Namespaced) => object.namespace().or(cluster.namespace()).or(home),
         Some(Scope::Cluster) => None,
         None => {
             let message = "this kind's scope is unknown, and decides how its owner is recorded";

@@ -6,7 +6,6 @@ use json_patch::PatchOperation;
 use serde_json::Value;
 
 use super::codes;
-use super::context::ClusterFacts;
 use super::metadata::ANNOTATIONS;
 use super::operations::{self, FailedOperation};
 use super::selection::{self, OPTIONAL_HELP, Selection};
@@ -17,6 +16,7 @@ use crate::kube::KubeVersion;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, ListKind, Shape, lifecycle};
+use crate::server::Cluster;
 use crate::{merge, server};
 
 const REPLACES_LIST: &str =
@@ -67,11 +67,12 @@ impl TransformStep for ApplyPatch<'_> {
             return;
         }
         // The catalogue borrows the objects, so none changes until every new body is known.
-        let catalog = batch.cluster.catalog(batch.objects);
+        let with_own_crds = batch.cluster.with_crds_of(batch.objects.iter());
+        let catalog = with_own_crds.catalog();
         let mut bodies = Vec::with_capacity(found.len());
         for at in found {
             let object = &batch.objects[at];
-            match patch.patched(object, &catalog, diagnostics) {
+            match patch.patched(object, catalog, diagnostics) {
                 Ok(Some(body)) => bodies.push((at, body)),
                 Ok(None) => {}
                 Err(problem) => diagnostics.push(problem.about(object.subject())),
@@ -82,7 +83,7 @@ impl TransformStep for ApplyPatch<'_> {
         }
     }
 
-    fn conclude(&self, tally: Tally, cluster: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+    fn conclude(&self, tally: Tally, cluster: &Cluster<'_>, diagnostics: &mut Diagnostics) {
         for search in &tally.searches {
             diagnostics.extend(self.patch.selection.unmatched("object", search, cluster));
         }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::codes;
-use super::context::ClusterFacts;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest};
 use crate::ecosystem::markers;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, Scope};
 use crate::select::target::{Matcher, Target};
+use crate::server::Cluster;
 
 pub const OPTIONAL_HELP: &str =
     "if that is expected, set `optional: true` on the rule, or pass --optional with its flag";
@@ -68,6 +68,15 @@ impl Selection {
         })
     }
 
+    pub fn of_flag(matcher: Matcher, target: Target, optional: bool) -> Self {
+        Self {
+            target,
+            matcher,
+            optional,
+            written: Origin::default(),
+        }
+    }
+
     /// Whether this object decides if others match: a CRD says whether its resources are in any namespace.
     pub fn consults(&self, object: &Object) -> bool {
         self.names_namespace() && object.is_crd()
@@ -78,10 +87,13 @@ impl Selection {
     }
 
     /// The positions of the objects that match, in order.
-    pub fn find(&self, objects: &[Object], cluster: ClusterFacts<'_>) -> Vec<usize> {
-        let catalog = self.names_namespace().then(|| cluster.catalog(objects));
+    pub fn find(&self, objects: &[Object], cluster: &Cluster<'_>) -> Vec<usize> {
+        let with_own_crds = self
+            .names_namespace()
+            .then(|| cluster.with_crds_of(objects));
+        let catalog = with_own_crds.as_ref().map(Cluster::catalog);
         (0..objects.len())
-            .filter(|at| self.matches(&objects[*at], catalog.as_ref(), cluster))
+            .filter(|at| self.matches(&objects[*at], catalog, cluster))
             .collect()
     }
 
@@ -89,12 +101,12 @@ impl Selection {
         &self,
         object: &Object,
         catalog: Option<&Catalog<'_>>,
-        cluster: ClusterFacts<'_>,
+        cluster: &Cluster<'_>,
     ) -> bool {
         let scope = catalog.and_then(|catalog| catalog.scope(object.group(), object.kind()));
         let namespace = match scope {
             Some(Scope::Cluster) => None,
-            Some(Scope::Namespaced) | None => object.namespace().or(cluster.namespace),
+            Some(Scope::Namespaced) | None => object.namespace().or(cluster.namespace()),
         };
         self.matcher.matches(object, namespace) && !markers::is_local_config(object)
     }
@@ -122,7 +134,7 @@ impl Selection {
         &self,
         noun: &str,
         search: &TargetSearch,
-        cluster: ClusterFacts<'_>,
+        cluster: &Cluster<'_>,
     ) -> Option<Diagnostic> {
         let TargetSearch::Unmatched { kinds, names } = search else {
             return None;
@@ -133,7 +145,7 @@ impl Selection {
             misspelt(&self.target.kind, &kinds).or_else(|| misspelt(&self.target.name, &names));
         let help = match meant {
             Some(meant) => format!("did you mean `{meant}`?"),
-            None if self.names_namespace() && cluster.namespace.is_none() => {
+            None if self.names_namespace() && cluster.namespace().is_none() => {
                 "objects that name no namespace match only if -n gives one".into()
             }
             None => OPTIONAL_HELP.into(),

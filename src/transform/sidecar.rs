@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::context::ClusterFacts;
 use super::images::ImageRewriter;
 use super::selection::Selection;
 use super::spec::SidecarRule;
@@ -13,8 +12,8 @@ use crate::kube::syntax;
 use crate::object::{Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::codes::WRONG_TYPE;
-use crate::schema::{self, pods::CONTAINER_LISTS};
-use crate::server;
+use crate::schema::{Release, pods::CONTAINER_LISTS};
+use crate::server::{self, Cluster};
 
 const VOLUMES: &str = "volumes";
 
@@ -34,6 +33,7 @@ impl Sidecar {
     pub fn new(
         rule: &SidecarRule,
         written: &Origin,
+        release: &Release,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
         if rule.containers.is_empty() && rule.init_containers.is_empty() {
@@ -44,15 +44,23 @@ impl Sidecar {
             "initContainers",
             &rule.init_containers,
             written,
+            release,
             diagnostics,
         );
         items.extend(read_items(
             "containers",
             &rule.containers,
             written,
+            release,
             diagnostics,
         ));
-        items.extend(read_items(VOLUMES, &rule.volumes, written, diagnostics));
+        items.extend(read_items(
+            VOLUMES,
+            &rule.volumes,
+            written,
+            release,
+            diagnostics,
+        ));
         Ok(Self {
             selection: Selection::new(&rule.target, rule.optional, written, diagnostics)?,
             items,
@@ -108,6 +116,7 @@ fn read_items(
     list: &'static str,
     bodies: &[Value],
     rule: &Origin,
+    release: &Release,
     diagnostics: &mut Diagnostics,
 ) -> Vec<SidecarItem> {
     let mut items = Vec::new();
@@ -116,7 +125,11 @@ fn read_items(
             list,
             body: body.clone(),
         };
-        item.check(&rule.inside(&FieldPath::of(list).index(index)), diagnostics);
+        item.check(
+            &rule.inside(&FieldPath::of(list).index(index)),
+            release,
+            diagnostics,
+        );
         items.push(item);
     }
     items
@@ -127,13 +140,13 @@ impl SidecarItem {
         self.list == VOLUMES
     }
 
-    fn check(&self, written: &Origin, diagnostics: &mut Diagnostics) {
+    fn check(&self, written: &Origin, release: &Release, diagnostics: &mut Diagnostics) {
         let type_name = if self.is_volume() {
             "core.v1.Volume"
         } else {
             "core.v1.Container"
         };
-        for fault in server::check_value(&self.body, &schema::shape_named(type_name)) {
+        for fault in server::check_value(&self.body, release.shape_named(type_name)) {
             match written.locate(fault.path()) {
                 Some(location) => diagnostics.push(fault.at(location)),
                 None => diagnostics.push(fault),
@@ -218,7 +231,7 @@ impl TransformStep for InjectSidecar<'_> {
             .push(selection.search(workload_count, batch.objects));
     }
 
-    fn conclude(&self, tally: Tally, cluster: ClusterFacts<'_>, diagnostics: &mut Diagnostics) {
+    fn conclude(&self, tally: Tally, cluster: &Cluster<'_>, diagnostics: &mut Diagnostics) {
         for search in &tally.searches {
             diagnostics.extend(
                 self.sidecar

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::context::ClusterFacts;
 use super::selection::TargetSearch;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::Object;
+use crate::server::Cluster;
 
 /// How much of a stream a step must see at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,13 +28,13 @@ pub trait TransformStep: Sync {
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics);
 
     /// Reports what only the whole stream shows, such as a rule that matched nothing.
-    fn conclude(&self, _tally: Tally, _cluster: ClusterFacts<'_>, _diagnostics: &mut Diagnostics) {}
+    fn conclude(&self, _tally: Tally, _cluster: &Cluster<'_>, _diagnostics: &mut Diagnostics) {}
 }
 
 /// The objects that pass through the steps together, which may be all of them.
 pub struct Batch<'b> {
     pub objects: &'b mut Vec<Object>,
-    pub cluster: ClusterFacts<'b>,
+    pub cluster: &'b Cluster<'b>,
     /// The input's objects whose places added ones have taken, until the last step compares the two.
     pub displaced: Vec<Object>,
 }

@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::add::{self, AddObjects, RestoreDisplaced};
 use super::checksum::StampChecksums;
-use super::context::{ClusterFacts, Context};
 use super::drop::DropAndUpgrade;
 use super::engine::Engine;
 use super::images::ImageRewriter;
@@ -20,25 +19,15 @@ use super::step::TransformStep;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::{Loader, Object, Origin};
 use crate::path::FieldPath;
-
-/// Runs the steps. `written` is where `transforms` stands in its config.
-pub fn apply(
-    objects: &mut Vec<Object>,
-    transforms: &Transforms,
-    written: &Origin,
-    context: Context<'_>,
-    diagnostics: &mut Diagnostics,
-) {
-    let mut steps = Steps::default();
-    steps.include(transforms, written, context.loader, diagnostics);
-    if !diagnostics.has_errors() {
-        steps.engine(context).run_whole(objects, diagnostics);
-    }
-}
+use crate::schema::Release;
+use crate::select::kind_name::KindName;
+use crate::select::target::Target;
+use crate::server::Cluster;
 
 /// Steps that have been checked and whose files have been read, gathered from any number of configs and flags.
-#[derive(Default)]
 pub struct Steps {
+    /// It says what a sidecar's containers and volumes may hold.
+    release: Release,
     added: Vec<Object>,
     drops: Vec<Selection>,
     patches: Vec<Patch>,
@@ -52,13 +41,30 @@ pub struct Steps {
 }
 
 impl Steps {
+    /// No steps yet.
+    pub fn new(release: &Release) -> Self {
+        Self {
+            release: release.clone(),
+            added: Vec::new(),
+            drops: Vec::new(),
+            patches: Vec::new(),
+            sidecars: Vec::new(),
+            images: ImageRewriter::default(),
+            labels: Pairs::default(),
+            annotations: Pairs::default(),
+            pod_annotations: Pairs::default(),
+            owner: None,
+            checksums: false,
+        }
+    }
+
     /// The steps that have something to do, in the order in which they run, whatever order they were given in.
-    fn in_order(&self, cluster: ClusterFacts<'_>) -> Vec<Box<dyn TransformStep + '_>> {
+    fn in_order(&self, cluster: &Cluster<'_>) -> Vec<Box<dyn TransformStep + '_>> {
         let mut steps: Vec<Box<dyn TransformStep>> = Vec::new();
         if self.adds_objects() {
             steps.push(Box::new(AddObjects { added: &self.added }));
         }
-        if !self.drops.is_empty() || cluster.kube_version.is_some() {
+        if !self.drops.is_empty() || cluster.known_version().is_some() {
             steps.push(Box::new(DropAndUpgrade { rules: &self.drops }));
         }
         for patch in &self.patches {
@@ -95,8 +101,7 @@ impl Steps {
         steps
     }
 
-    pub(super) fn engine<'e>(&'e self, context: Context<'e>) -> Engine<'e> {
-        let cluster = ClusterFacts::of(context);
+    pub(super) fn engine<'e>(&'e self, cluster: &'e Cluster<'e>) -> Engine<'e> {
         Engine::new(self.in_order(cluster), cluster)
     }
 
@@ -104,11 +109,11 @@ impl Steps {
     pub fn run(
         &self,
         objects: &mut Vec<Object>,
-        context: Context<'_>,
+        cluster: &Cluster<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Failed> {
         diagnostics.check()?;
-        self.engine(context).run_whole(objects, diagnostics);
+        self.engine(cluster).run_whole(objects, diagnostics);
         diagnostics.check()
     }
 
@@ -159,6 +164,12 @@ impl Steps {
         self.checksums |= spec.checksums;
     }
 
+    /// Leaves out the objects that a flag's `KIND/NAME` picks. `shown` is how messages name them.
+    pub fn include_drop(&mut self, picked: KindName, shown: Target, optional: bool) {
+        self.drops
+            .push(Selection::of_flag(picked.into_matcher(), shown, optional));
+    }
+
     pub fn include_patch(
         &mut self,
         rule: &PatchRule,
@@ -198,7 +209,7 @@ impl Steps {
         written: &Origin,
         diagnostics: &mut Diagnostics,
     ) {
-        if let Ok(sidecar) = Sidecar::new(rule, written, diagnostics) {
+        if let Ok(sidecar) = Sidecar::new(rule, written, &self.release, diagnostics) {
             self.sidecars.push(sidecar);
         }
     }

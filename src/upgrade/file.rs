@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{self, Object, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::Release;
 use crate::yaml::{self, Document, Parsed, Source};
 
 /// What to do with a document that has no `apiVersion` and `kind`.
@@ -45,10 +46,12 @@ enum DocumentContent {
 pub struct Upgraded {
     /// Read back from the new text, which they therefore print as.
     pub objects: Vec<Object>,
-    pub change: Change,
+    #[cfg(feature = "cli")]
+    pub change: FileChange,
 }
 
-pub enum Change {
+#[cfg(feature = "cli")]
+pub enum FileChange {
     None,
     /// The new content, in the input's own encoding.
     Bytes(Vec<u8>),
@@ -79,6 +82,11 @@ impl File {
         })
     }
 
+    #[cfg(feature = "cli")]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.documents.iter().flat_map(|entry| &entry.objects)
     }
@@ -99,7 +107,7 @@ impl File {
 
     pub fn upgrade(
         mut self,
-        target: KubeVersion,
+        target: &Release,
         removed: Removed,
         diagnostics: &mut Diagnostics,
     ) -> Result<Upgraded, Failed> {
@@ -107,7 +115,8 @@ impl File {
         if edits.iter().all(|edit| matches!(edit, DocumentEdit::Keep)) {
             return Ok(Upgraded {
                 objects: self.into_objects(),
-                change: Change::None,
+                #[cfg(feature = "cli")]
+                change: FileChange::None,
             });
         }
         let mut content = String::new();
@@ -121,14 +130,15 @@ impl File {
         };
         Ok(Upgraded {
             objects: reread.into_objects(),
-            change: encoded.map_or(Change::Lossy, Change::Bytes),
+            #[cfg(feature = "cli")]
+            change: encoded.map_or(FileChange::Lossy, FileChange::Bytes),
         })
     }
 
     /// Converts the objects, and gives the edit that each document needs.
     fn upgrade_documents(
         &mut self,
-        target: KubeVersion,
+        target: &Release,
         removed: Removed,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<DocumentEdit>, Failed> {
@@ -225,7 +235,7 @@ impl FileDocument {
         })
     }
 
-    fn upgrade(&mut self, target: KubeVersion, removed: Removed) -> (DocumentEdit, Diagnostics) {
+    fn upgrade(&mut self, target: &Release, removed: Removed) -> (DocumentEdit, Diagnostics) {
         let count_before = self.objects.len();
         let mut messages = Diagnostics::default();
         upgrade(&mut self.objects, target, removed, &mut messages);
@@ -237,7 +247,7 @@ impl FileDocument {
         };
         let text = match &self.content {
             DocumentContent::List(envelope) => {
-                self.rewritten(&list_of(envelope.clone(), &self.objects, target))
+                self.rewritten(&list_of(envelope.clone(), &self.objects, target.version()))
             }
             DocumentContent::Object | DocumentContent::Foreign => self.rewritten(first.body()),
         };

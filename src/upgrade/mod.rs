@@ -5,6 +5,8 @@ pub mod codes;
 mod crd;
 mod edit;
 mod file;
+#[cfg(feature = "cli")]
+mod finding;
 mod kinds;
 mod network;
 mod notes;
@@ -12,12 +14,21 @@ mod objects;
 mod outdated;
 mod references;
 mod simple;
+#[cfg(feature = "cli")]
 mod skip;
 mod version_change;
 mod webhooks;
 mod workloads;
 
-pub use file::{Change, File, Foreign, Upgraded};
-pub use objects::{Removed, convert, outdated, upgrade};
+#[cfg(feature = "cli")]
+pub use file::FileChange;
+pub use file::{File, Foreign};
+#[cfg(feature = "cli")]
+pub use finding::Finding;
+#[cfg(feature = "cli")]
+pub use objects::outdated;
+pub use objects::{Removed, convert, upgrade};
+#[cfg(feature = "cli")]
 pub use outdated::Outdated;
+#[cfg(feature = "cli")]
 pub use skip::read_or_skip;

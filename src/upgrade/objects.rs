@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::kube::KubeVersion;
 use crate::object::Object;
 use crate::path::FieldPath;
+use crate::schema::Release;
 
 /// What to do with a kind that has no successor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +28,7 @@ fn own_api(object: &Object, target: KubeVersion) -> Option<Outdated> {
 }
 
 /// Everything in an object that [`upgrade`] would change or refuse.
+#[cfg(feature = "cli")]
 pub fn outdated(object: &Object, target: KubeVersion) -> Vec<Outdated> {
     let mut found = references::outdated(object, target);
     if let Some(own) = own_api(object, target) {
@@ -38,7 +40,7 @@ pub fn outdated(object: &Object, target: KubeVersion) -> Vec<Outdated> {
 /// Converts, in place, whatever `target` no longer serves, and leaves the other objects untouched.
 pub fn upgrade(
     objects: &mut Vec<Object>,
-    target: KubeVersion,
+    target: &Release,
     removed: Removed,
     diagnostics: &mut Diagnostics,
 ) {
@@ -48,11 +50,11 @@ pub fn upgrade(
 /// Says whether the object stays.
 fn upgrade_one(
     object: &mut Object,
-    target: KubeVersion,
+    target: &Release,
     removed: Removed,
     diagnostics: &mut Diagnostics,
 ) -> bool {
-    if let Some(outdated) = own_api(object, target) {
+    if let Some(outdated) = own_api(object, target.version()) {
         let Some(successor) = outdated.successor else {
             diagnostics.push(no_successor(object, &outdated, removed));
             return removed != Removed::Drop;
@@ -69,7 +71,7 @@ fn upgrade_one(
             *object.body_mut() = body;
         }
     }
-    references::follow(object, target);
+    references::follow(object, target.version());
     true
 }
 
@@ -108,11 +110,11 @@ fn converted(body: &Value, change: VersionChange<'_>, notes: &mut Notes) -> Opti
 }
 
 /// A copy of a built-in object in a newer API version of its kind; `None` if dryrig has no such conversion.
-pub fn convert(object: &Object, api_version: &str) -> Option<Object> {
+pub fn convert(object: &Object, api_version: &str, release: &Release) -> Option<Object> {
     let change = VersionChange {
         from: object.api_version(),
         to: api_version,
-        target: KubeVersion::CATALOG,
+        target: &release.with_version(release.schema_version()),
     };
     if !kinds::can_convert(object.kind(), change) {
         return None;
@@ -127,6 +129,10 @@ mod tests {
 
     use super::*;
     use crate::object::parse;
+
+    fn convert(object: &Object, api_version: &str) -> Option<Object> {
+        super::convert(object, api_version, &Release::default())
+    }
 
     #[test]
     fn an_autoscaler_converts_from_v1_with_the_metrics_in_its_annotation() {

@@ -1,14 +1,14 @@
 //! What a conversion is asked to do.
 
-use crate::kube::KubeVersion;
 use crate::object::split_api_version;
+use crate::schema::Release;
 
 /// A change from one API version of a kind to a later one, for the release `target`.
 #[derive(Clone, Copy)]
 pub struct VersionChange<'v> {
     pub from: &'v str,
     pub to: &'v str,
-    pub target: KubeVersion,
+    pub target: &'v Release,
 }
 
 impl VersionChange<'_> {

@@ -7,10 +7,10 @@ use super::codes;
 use super::edit::{MapExt, maps_in};
 use super::notes::Notes;
 use super::version_change::VersionChange;
-use crate::kube::KubeVersion;
+use crate::kube::GroupKind;
 use crate::object::{Map, ValueExt, split_api_version};
 use crate::path::FieldPath;
-use crate::schema::{Catalog, lifecycle};
+use crate::schema::{Release, lifecycle};
 
 pub fn convert(object: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
     let mut names = WebhookNames::of(object.field("webhooks"));
@@ -86,8 +86,8 @@ impl WebhookNames {
 }
 
 /// With `matchPolicy: Exact`, a rule for a removed version silently stops seeing its resource.
-fn warn_of_dead_rules(rules: &Value, target: KubeVersion, at: &FieldPath, notes: &mut Notes) {
-    let catalog = Catalog::default();
+fn warn_of_dead_rules(rules: &Value, release: &Release, at: &FieldPath, notes: &mut Notes) {
+    let target = release.version();
     let removed_apis = lifecycle::APIS
         .iter()
         .filter(|api| api.is_removed_by(target));
@@ -95,7 +95,8 @@ fn warn_of_dead_rules(rules: &Value, target: KubeVersion, at: &FieldPath, notes:
         let old = api.api_version;
         let (group, _) = split_api_version(old);
         for kind in api.kinds {
-            let Some(plural) = catalog.plural(lifecycle::current_group(group, kind), kind) else {
+            let current = GroupKind::new(lifecycle::current_group(group, kind), kind);
+            let Some(plural) = release.kind(current).map(|kind| kind.plural.as_str()) else {
                 continue;
             };
             let Some(successor) = lifecycle::newest_served(group, kind, target) else {

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 
 use super::codes;
-use super::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ecosystem::operators::{Destination, destinations};
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
+use crate::server::Cluster;
 
 /// A Secret or ConfigMap, whether it exists yet or not.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ struct OperatorWrite<'o> {
 }
 
 /// An error for each destination that cannot be written, because of an earlier one or of an existing object.
-pub fn collisions(objects: &[Object], context: Context<'_>) -> Vec<Diagnostic> {
+pub fn collisions(objects: &[Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> {
     let mut writes = Vec::new();
     for writer in objects {
         for destination in destinations(writer) {
@@ -39,12 +39,12 @@ pub fn collisions(objects: &[Object], context: Context<'_>) -> Vec<Diagnostic> {
         return Vec::new();
     }
 
-    let existing = existing_objects(objects, context);
+    let existing = existing_objects(objects, cluster);
     let mut first_to_object = HashMap::default();
     let mut first_to_key = HashMap::default();
     let mut errors = Vec::new();
     for write in &writes {
-        let target = write.target(context);
+        let target = write.target(cluster);
         let to_object: &OperatorWrite<'_> = first_to_object.entry(target).or_insert(write);
         let to_key: &OperatorWrite<'_> = first_to_key
             .entry((target, write.destination.key))
@@ -66,14 +66,14 @@ pub fn collisions(objects: &[Object], context: Context<'_>) -> Vec<Diagnostic> {
 /// The objects of the core group. One in the input takes the place of its live counterpart.
 fn existing_objects<'o>(
     objects: &'o [Object],
-    context: Context<'o>,
+    cluster: &'o Cluster<'o>,
 ) -> HashMap<WrittenObject<'o>, &'o Object> {
     let mut existing = HashMap::default();
-    for object in context.live.iter().chain(objects) {
+    for object in cluster.live().iter().chain(objects) {
         if object.group().is_empty() {
             let key = WrittenObject {
                 kind: GroupKind::of(object),
-                namespace: object.namespace().or(context.namespace),
+                namespace: object.namespace().or(cluster.namespace()),
                 name: object.name(),
             };
             existing.insert(key, object);
@@ -83,10 +83,10 @@ fn existing_objects<'o>(
 }
 
 impl OperatorWrite<'_> {
-    fn target<'a>(&'a self, context: Context<'a>) -> WrittenObject<'a> {
+    fn target<'a>(&'a self, cluster: &'a Cluster<'a>) -> WrittenObject<'a> {
         WrittenObject {
             kind: GroupKind::core(self.destination.target.kind()),
-            namespace: self.writer.namespace().or(context.namespace),
+            namespace: self.writer.namespace().or(cluster.namespace()),
             name: &self.destination.name,
         }
     }

@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::codes;
-use super::context::Context;
 use super::needs::{CONFIG_MAP, Need, SECRET, SERVICE_ACCOUNT, needs, tls_secrets};
 use crate::diagnostic::Diagnostic;
 use crate::ecosystem::operators;
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
+use crate::server::Cluster;
 
 /// Starts of annotation keys which ask a controller to write a Secret, or more keys into this object.
 const INJECTORS: [&str; 5] = [
@@ -65,16 +65,16 @@ struct Provision<'o, 'k> {
 /// Everything that the objects and the live cluster provide.
 pub struct Providers<'o> {
     provided: HashMap<ProvidedObject<'o>, ProvidedKeys<'o>>,
-    context: Context<'o>,
+    cluster: &'o Cluster<'o>,
 }
 
 impl<'o> Providers<'o> {
-    pub fn new(objects: &'o [Object], context: Context<'o>) -> Self {
+    pub fn new(objects: &'o [Object], cluster: &'o Cluster<'o>) -> Self {
         let mut providers = Self {
             provided: HashMap::default(),
-            context,
+            cluster,
         };
-        for object in objects.iter().chain(context.live) {
+        for object in objects.iter().chain(cluster.live()) {
             providers.add_itself(object);
             providers.add_destinations(object);
             providers.add_certificates(object);
@@ -148,7 +148,7 @@ impl<'o> Providers<'o> {
     }
 
     fn namespace_of(&self, object: &'o Object) -> Option<&'o str> {
-        object.namespace().or(self.context.namespace)
+        object.namespace().or(self.cluster.namespace())
     }
 
     /// One warning for each thing that is missing, however often the object names it.
@@ -196,7 +196,7 @@ impl<'o> Providers<'o> {
     }
 
     fn missing_object(&self, user: &Object, need: &Need<'o>) -> Diagnostic {
-        let searched = if self.context.live.is_empty() {
+        let searched = if self.cluster.live().is_empty() {
             "the input"
         } else {
             "the input or the dump"

@@ -91,6 +91,7 @@ pub fn find_hidden_keys<'v>(value: &'v Value, zone: Zone, found: &mut Vec<&'v st
 pub struct FieldView {
     pub zone: Zone,
     /// The field's path, without the keys that may not be shown.
+    #[cfg(feature = "cli")]
     pub path: FieldPath,
 }
 
@@ -125,6 +126,7 @@ impl FieldView {
         }
         Self {
             zone,
+            #[cfg(feature = "cli")]
             path: shown.into_iter().collect(),
         }
     }

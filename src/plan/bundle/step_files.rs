@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use super::{handover, rules};
-use crate::drift::{Entry, Prediction, content_of, wanted_content};
+use crate::drift::{Entry, Prediction, wanted_content};
 use crate::ecosystem::kubectl;
 use crate::merge;
 use crate::object::{Object, ValueExt, split_api_version};
 use crate::plan::steps::Action;
 use crate::plan::{protect, recreate};
 use crate::schema::{Resource, stored_form};
+use crate::server::content_of;
 
 /// A function in `scripts/`, with its arguments.
 pub struct Call {

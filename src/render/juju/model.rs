@@ -2,7 +2,7 @@
 
 use super::dump::{self, DumpIndex, ModelDump};
 use super::scheme::LabelScheme;
-use crate::config::{Juju, Place};
+use crate::config::{ConfigPlace, Juju};
 use crate::kube::syntax;
 use crate::render::build::Build;
 use crate::render::codes;
@@ -14,7 +14,7 @@ use crate::render::stamp::MetadataStamp;
 pub struct Model<'m> {
     pub(super) config: &'m Juju,
     /// The place of `spec.juju`.
-    pub(super) place: Place<'m>,
+    pub(super) place: ConfigPlace<'m>,
     pub(super) namespace: &'m str,
     pub(super) dump: ModelDump<'m>,
     pub(super) scheme: LabelScheme<'m>,
@@ -25,7 +25,7 @@ pub struct Model<'m> {
 impl<'m> Model<'m> {
     pub fn new(
         config: &'m Juju,
-        place: Place<'m>,
+        place: ConfigPlace<'m>,
         index: &'m DumpIndex<'m>,
         build: &mut Build<'m>,
     ) -> Self {
@@ -88,7 +88,7 @@ impl<'m> Model<'m> {
 }
 
 /// These keys reach every object, so a fault in them is reported here, once.
-fn check_metadata(config: &Juju, place: &Place<'_>, build: &mut Build<'_>) {
+fn check_metadata(config: &Juju, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
     if let Some(model) = &config.model
         && let Err(rule) = syntax::label_value(&shorten(model, names::LABEL))
     {
@@ -106,7 +106,7 @@ fn check_metadata(config: &Juju, place: &Place<'_>, build: &mut Build<'_>) {
 
 /// The config's answer to one of Juju's questions, or else the dump's.
 pub fn answer<T: PartialEq>(
-    key: &Place<'_>,
+    key: &ConfigPlace<'_>,
     configured: Option<T>,
     seen: Option<T>,
     build: &mut Build<'_>,

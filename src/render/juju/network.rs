@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::ServicePort;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::model::{Model, answer};
-use crate::config::{IngressSettings, Place, ServiceSettings, Workload, WorkloadType};
+use crate::config::{ConfigPlace, IngressSettings, ServiceSettings, Workload, WorkloadType};
 use crate::render::build::Build;
 use crate::render::codes;
 use crate::render::ingress::{self, IngressRouting};
@@ -23,7 +23,7 @@ impl Model<'_> {
         &self,
         workload: &Workload,
         workload_type: WorkloadType,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         build: &mut Build<'_>,
     ) -> Option<String> {
         let mut ports = service::ports_of_workload(workload, place);
@@ -68,7 +68,7 @@ impl Model<'_> {
     fn existing_service_port<'o>(
         &self,
         ingress: &IngressSettings,
-        workload_place: &Place<'o>,
+        workload_place: &ConfigPlace<'o>,
         build: &mut Build<'_>,
     ) -> Option<ExposedPort<'o>> {
         let place = workload_place.at("ingress.port");

@@ -13,7 +13,7 @@ use super::model::{Model, answer};
 use super::scheme;
 use super::scripts::{self, DATA_DIR};
 use crate::config::{
-    self, Operator, Place, PodManagement, ServiceSettings, StringMap, WorkloadType,
+    self, ConfigPlace, Operator, PodManagement, ServiceSettings, StringMap, WorkloadType,
 };
 use crate::render::build::Build;
 use crate::render::codes;
@@ -29,7 +29,12 @@ const BINARIES_VOLUME: &str = "juju-bins";
 const BINARIES_DIR: &str = "/opt/juju";
 
 impl Model<'_> {
-    pub fn render_operator(&self, operator: &Operator, place: &Place<'_>, build: &mut Build<'_>) {
+    pub fn render_operator(
+        &self,
+        operator: &Operator,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
         refuse_other_keys(operator, place, build);
         let selector = self.scheme.operator_selector();
         let version = self
@@ -67,7 +72,7 @@ impl Model<'_> {
         &self,
         selector: &StringMap,
         stamp: &MetadataStamp,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         build: &mut Build<'_>,
     ) {
         let spec = ServicePort {
@@ -93,7 +98,7 @@ impl Model<'_> {
     fn render_operator_account(
         &self,
         stamp: &MetadataStamp,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         build: &mut Build<'_>,
     ) -> String {
         let mut account = Account::new(&self.operator_name, stamp, place);
@@ -111,7 +116,7 @@ impl Model<'_> {
         &self,
         operator: &Operator,
         config_volume: Volume,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         build: &mut Build<'_>,
     ) -> PodDraft {
         let agent_path = self.config.agent_path.as_deref().unwrap_or(DATA_DIR);
@@ -194,7 +199,7 @@ impl Model<'_> {
     }
 }
 
-fn refuse_other_keys(operator: &Operator, place: &Place<'_>, build: &mut Build<'_>) {
+fn refuse_other_keys(operator: &Operator, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
     let message = "with `spec.juju` the operator is Juju's, and takes only `image` and `storage`";
     let help = "to change it anyway, add a patch under `spec.transforms`";
     for key in other_keys(operator) {

@@ -11,7 +11,7 @@ use crate::render::build::Build;
 use crate::render::codes;
 use crate::render::names::{self, shorten};
 use crate::render::stamp::Winner;
-use crate::schema::{Catalog, Scope};
+use crate::schema::{Catalog, Release, Scope};
 use crate::upgrade::{self, Removed};
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
@@ -70,7 +70,7 @@ impl Model<'_> {
                 self.prefix_name(object);
                 fill_webhook_defaults(object, build.kube_version);
             }
-            upgrade_early(object, build);
+            upgrade_early(object, catalog.release(), build);
         }
 
         stamp.add_labels_to(object, Winner::Stamp);
@@ -122,7 +122,7 @@ fn fill_webhook_defaults(object: &mut Object, release: KubeVersion) {
     }
 }
 
-fn upgrade_early(object: &mut Object, build: &mut Build<'_>) {
+fn upgrade_early(object: &mut Object, release: &Release, build: &mut Build<'_>) {
     let kind = GroupKind::of(object);
     let is_due = EARLY_UPGRADES
         .iter()
@@ -130,9 +130,9 @@ fn upgrade_early(object: &mut Object, build: &mut Build<'_>) {
     if !is_due {
         return;
     }
-    let target = build.kube_version.max(BETAS_GONE);
+    let target = release.with_version(build.kube_version.max(BETAS_GONE));
     let mut objects = vec![object.clone()];
-    upgrade::upgrade(&mut objects, target, Removed::Drop, &mut build.diagnostics);
+    upgrade::upgrade(&mut objects, &target, Removed::Drop, &mut build.diagnostics);
     if let Some(upgraded) = objects.pop() {
         *object = upgraded;
     }

@@ -10,7 +10,7 @@ use super::model::{Model, looks_legacy};
 use super::scripts::DATA_DIR;
 use super::{dump, scheme};
 use crate::config::{
-    self, Exact, JujuStorage, Operator, Place, Provider, Storage, StringMap, WorkloadType,
+    self, ConfigPlace, Exact, JujuStorage, Operator, Provider, Storage, StringMap, WorkloadType,
 };
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
@@ -50,7 +50,7 @@ impl Model<'_> {
         &self,
         operator: &Operator,
         mount_path: &str,
-        operator_place: &Place<'_>,
+        operator_place: &ConfigPlace<'_>,
         pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {

@@ -9,7 +9,9 @@ use serde_json::json;
 use super::model::{Model, answer};
 use super::scripts::{self, DATA_DIR};
 use super::{dump, scheme};
-use crate::config::{self, ConfigFiles, Place, PodManagement, Workload, WorkloadType, unwrapped};
+use crate::config::{
+    self, ConfigFiles, ConfigPlace, PodManagement, Workload, WorkloadType, unwrapped,
+};
 use crate::kube::GroupKind;
 use crate::render::build::Build;
 use crate::render::codes;
@@ -27,7 +29,12 @@ const AGENT_CONTAINER: &str = "juju-pod-init";
 const UUID_DIGITS: usize = 8;
 
 impl Model<'_> {
-    pub fn render_workload(&self, workload: &Workload, place: &Place<'_>, build: &mut Build<'_>) {
+    pub fn render_workload(
+        &self,
+        workload: &Workload,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
         let workload_type = self.workload_type(workload, place, build);
         let uuid = self.app_uuid(workload_type, build);
         let charm_version = self.config.charm_modified_version.to_string();
@@ -76,7 +83,7 @@ impl Model<'_> {
     fn workload_type(
         &self,
         workload: &Workload,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         build: &mut Build<'_>,
     ) -> WorkloadType {
         let key = self.place.at("existingStatefulSet");
@@ -144,7 +151,7 @@ impl Model<'_> {
         metadata
     }
 
-    fn workload_pod(&self, workload: &Workload, place: &Place<'_>) -> PodDraft {
+    fn workload_pod(&self, workload: &Workload, place: &ConfigPlace<'_>) -> PodDraft {
         let mut pod = PodDraft::default();
         pod.spec.automount_service_account_token = workload.automount_service_account_token;
 
@@ -201,7 +208,7 @@ impl Model<'_> {
     fn add_account(
         &self,
         workload: &Workload,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {
@@ -237,7 +244,7 @@ impl Model<'_> {
     fn add_logins(
         &self,
         workload: &Workload,
-        place: &Place<'_>,
+        place: &ConfigPlace<'_>,
         pod: &mut PodDraft,
         build: &mut Build<'_>,
     ) {

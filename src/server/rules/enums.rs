@@ -5,8 +5,8 @@
 use crate::object::ValueExt;
 use crate::schema::Shape;
 use crate::schema::openapi::not_among;
+use crate::server::doubt::unless_newer;
 use crate::server::node::Node;
-use crate::server::unless_newer;
 
 /// A field of one of the catalogue's types.
 struct EnumField {
@@ -75,7 +75,7 @@ pub fn check(node: &Node<'_>, shape: &Shape) {
         };
         let is_enum = !field.allowed.is_empty();
         if is_enum {
-            if !field.allowed.contains(value) && is_enforced(object.name, key) {
+            if !field.allowed.contains(value) && is_enforced(object.type_name(), key) {
                 let problem = not_among(value, &field.allowed);
                 node.entry(key)
                     .report(unless_newer(problem, node.release()));

@@ -388,11 +388,11 @@ const KINDS: &[KindRules] = &[
 #[cfg(test)]
 mod tests {
     use super::KINDS;
-    use crate::schema::Catalog;
+    use crate::schema::{Catalog, Release};
 
     #[test]
     fn every_row_names_a_real_kind() {
-        let catalog = Catalog::default();
+        let catalog = Catalog::of(&Release::default(), []);
         for rules in KINDS {
             let scope = catalog.scope(rules.kind.group, rules.kind.kind);
             assert!(scope.is_some(), "{:?}", rules.kind);

@@ -4,7 +4,8 @@ use super::{EmptyInput, TransformedStream, transform};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{self, Loader, NoFiles, Origin};
-use crate::transform::{Context, Steps, Transforms, batches, codes};
+use crate::server::Cluster;
+use crate::transform::{Steps, Transforms, batches, codes};
 use crate::yaml::{self, Source};
 
 const PODS: usize = 2200;
@@ -25,12 +26,9 @@ impl Loader for OneConfigMap {
     }
 }
 
-const CONTEXT: Context<'_> = Context {
-    namespace: None,
-    kube_version: Some(KubeVersion::CATALOG),
-    crds: &[],
-    loader: &OneConfigMap,
-};
+fn cluster() -> Cluster<'static> {
+    Cluster::unknown().at_version(Some(KubeVersion::CATALOG))
+}
 
 /// A stream that is long enough for batches, with empty documents between its objects as Helm leaves them.
 fn long_stream(ending: &str) -> Source {
@@ -57,7 +55,7 @@ fn steps_of(config: &str) -> Steps {
     let source = Source::new("stream.yaml", config);
     let parsed = yaml::read(source, &mut diagnostics).unwrap().remove(0);
     let transforms: Transforms = serde_json::from_value(parsed.value).unwrap();
-    let mut steps = Steps::default();
+    let mut steps = Steps::new(cluster().release());
     steps.include(
         &transforms,
         &Origin::new(parsed.document),
@@ -75,11 +73,11 @@ fn codes_either_way(config: &str, ending: &str) -> Vec<&'static str> {
     assert!(batches::suits(&source));
 
     let mut from_batches = Diagnostics::default();
-    let parts = batches::run(&source, &steps.engine(CONTEXT), &mut from_batches).unwrap();
+    let parts = batches::run(&source, &steps.engine(&cluster()), &mut from_batches).unwrap();
 
     let mut from_whole = Diagnostics::default();
     let mut objects = object::read(source, &mut from_whole).unwrap();
-    let outcome = steps.run(&mut objects, CONTEXT, &mut from_whole);
+    let outcome = steps.run(&mut objects, &cluster(), &mut from_whole);
 
     assert_eq!(from_batches.as_slice(), from_whole.as_slice());
     assert_eq!(from_batches.check(), outcome);
@@ -98,7 +96,7 @@ fn transformed(
     transform(
         vec![source],
         &steps_of(config),
-        CONTEXT,
+        &cluster(),
         empty_input,
         &mut Diagnostics::default(),
     )

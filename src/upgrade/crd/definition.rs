@@ -9,8 +9,8 @@ use super::schema::{self, VersionTraits};
 use super::unread::{SCHEMA, drop_unread, drop_unread_below};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
+use crate::schema::Shape;
 use crate::schema::openapi::KEEP;
-use crate::schema::shape_named;
 use crate::upgrade::codes;
 use crate::upgrade::edit::{MapExt, map_in, maps_in};
 use crate::upgrade::notes::Notes;
@@ -39,7 +39,10 @@ const SHARED: [SharedSetting; 3] = [
     },
 ];
 
-pub fn convert(crd: &mut Map, _: VersionChange<'_>, notes: &mut Notes) {
+pub fn convert(crd: &mut Map, change: VersionChange<'_>, notes: &mut Notes) {
+    let shape = change
+        .target
+        .shape_named("apiextensions.v1.CustomResourceDefinition");
     let at = FieldPath::of("spec");
     crd.take("status");
     approval::annotate(crd, notes);
@@ -58,7 +61,12 @@ pub fn convert(crd: &mut Map, _: VersionChange<'_>, notes: &mut Notes) {
     if !list_versions(spec, notes) {
         return;
     }
-    repair_settings(spec, unknown, notes);
+    repair_settings(
+        spec,
+        unknown,
+        shape.child("spec").child("versions").item(),
+        notes,
+    );
     distribute(spec, unknown, notes);
     if let Some(conversion) = map_in(spec, "conversion") {
         move_webhook(conversion, notes);
@@ -68,8 +76,7 @@ pub fn convert(crd: &mut Map, _: VersionChange<'_>, notes: &mut Notes) {
     }
     // An installed CRD stores `true`, and an apply that omits the field leaves it so.
     spec.set_before("versions", "preserveUnknownFields", false);
-    let shape = shape_named("apiextensions.v1.CustomResourceDefinition");
-    drop_unread(crd, &shape, &FieldPath::root(), notes);
+    drop_unread(crd, shape, &FieldPath::root(), notes);
 }
 
 /// Replaces `version` with `versions`, and says whether there is now a list of them.
@@ -108,7 +115,12 @@ fn list_versions(spec: &mut Map, notes: &mut Notes) -> bool {
 }
 
 /// Repairs schemas and columns where they were written, so that each note is given once and at its own line.
-fn repair_settings(spec: &mut Map, unknown: UnknownFields, notes: &mut Notes) {
+fn repair_settings(
+    spec: &mut Map,
+    unknown: UnknownFields,
+    version_shape: &Shape,
+    notes: &mut Notes,
+) {
     let shares_status = serves_status(spec.field("subresources"));
     let versions = spec.field("versions").items();
     let any_has_status = versions
@@ -119,7 +131,7 @@ fn repair_settings(spec: &mut Map, unknown: UnknownFields, notes: &mut Notes) {
         unknown,
         has_status: shares_status || any_has_status,
     };
-    repair_holder(spec, "validation", shared_traits, &at, notes);
+    repair_holder(spec, "validation", shared_traits, version_shape, &at, notes);
     for (index, version) in maps_in(spec.get_mut("versions")) {
         let has_status = shares_status || serves_status(version.field("subresources"));
         let traits = VersionTraits {
@@ -130,6 +142,7 @@ fn repair_settings(spec: &mut Map, unknown: UnknownFields, notes: &mut Notes) {
             version,
             "schema",
             traits,
+            version_shape,
             &at.key("versions").index(index),
             notes,
         );
@@ -145,13 +158,13 @@ fn repair_holder(
     holder: &mut Map,
     schema_key: &str,
     traits: VersionTraits,
+    version_shape: &Shape,
     at: &FieldPath,
     notes: &mut Notes,
 ) {
     for (_, column) in maps_in(holder.get_mut(COLUMNS)) {
         column.rename("JSONPath", "jsonPath");
     }
-    let version_shape = shape_named("apiextensions.v1.CustomResourceDefinitionVersion");
     for SharedSetting { in_version, .. } in SHARED {
         let key = if in_version == "schema" {
             schema_key

@@ -2,13 +2,12 @@
 
 use serde_json::Value;
 
-use super::unread::{drop_unread, note_unread};
+use super::unread::{drop_all_but, note_unread};
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
 use crate::schema::openapi::{
     EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern,
 };
-use crate::schema::shape_named;
 use crate::upgrade::codes;
 use crate::upgrade::edit::{MapExt, map_in};
 use crate::upgrade::notes::Notes;
@@ -107,8 +106,12 @@ pub fn repair(schema: &mut Map, at: &FieldPath, notes: &mut Notes) -> bool {
         );
     }
     if let Some(docs) = map_in(schema, "externalDocs") {
-        let shape = shape_named("apiextensions.v1.ExternalDocumentation");
-        drop_unread(docs, &shape, &at.key("externalDocs"), notes);
+        drop_all_but(
+            docs,
+            &["description", "url"],
+            &at.key("externalDocs"),
+            notes,
+        );
     }
     repair_pattern(schema, at, notes)
 }

@@ -16,6 +16,14 @@ pub fn note_unread(at: FieldPath, notes: &mut Notes) {
     notes.note(codes::UNREAD_FIELD_REMOVED, at, message);
 }
 
+/// Removes the fields of a map that are not among `known`.
+pub fn drop_all_but(map: &mut Map, known: &[&str], at: &FieldPath, notes: &mut Notes) {
+    for key in map.keys().filter(|key| !known.contains(&key.as_str())) {
+        note_unread(at.key(key), notes);
+    }
+    map.retain(|key, _| known.contains(&key.as_str()));
+}
+
 /// Removes the fields that `shape` lacks, at any depth. Schemas have rules of their own.
 pub fn drop_unread(map: &mut Map, shape: &Shape, at: &FieldPath, notes: &mut Notes) {
     let Some(object) = shape.object() else { return };

@@ -150,7 +150,7 @@ fn an_object_in_the_wrong_list_is_refused() {
     let config_map = "crds: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]";
     assert_refuses(render(config_map, &[]), "not-a-crd-entry", "kind");
     let inner_app = "resources: [{apiVersion: dryrig/v1, kind: App, metadata: {name: a}}]";
-    assert_refuses(render(inner_app, &[]), "nested-app", "kind");
+    assert_refuses(render(inner_app, &[]), "app-adds-app", "kind");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use crate::merge::Layout;
-use crate::merge::item_names;
-use crate::object::{Map, ValueExt};
+use super::fields::Layout;
+use super::pairing::item_names;
+use crate::object::Map;
 use crate::path::{FieldPath, Segment};
 use crate::schema::{Scalar, Shape};
 
@@ -34,20 +34,18 @@ pub struct Change {
 
 /// Empty exactly when the two are equal.
 pub fn compare_values(before: &Value, after: &Value, shape: &Shape) -> Vec<Change> {
-    let mut walk = Walk {
-        path: Vec::new(),
-        changes: Vec::new(),
-    };
-    walk.value(Some(before), Some(after), shape);
-    walk.changes
+    let mut finder = ChangeFinder::default();
+    finder.value(Some(before), Some(after), shape);
+    finder.changes
 }
 
-struct Walk {
+#[derive(Default)]
+struct ChangeFinder {
     path: Vec<Segment>,
     changes: Vec<Change>,
 }
 
-impl Walk {
+impl ChangeFinder {
     fn record(&mut self, kind: ChangeKind, live: Option<Value>, desired: Option<Value>) {
         let path = self.path.iter().cloned().collect();
         self.changes.push(Change {
@@ -60,7 +58,8 @@ impl Walk {
         });
     }
 
-    fn step(
+    /// The segment is made only for a value that differs, which few do.
+    fn descend(
         &mut self,
         segment: impl FnOnce() -> Segment,
         before: Option<&Value>,
@@ -76,12 +75,13 @@ impl Walk {
 
     fn value(&mut self, before: Option<&Value>, after: Option<&Value>, shape: &Shape) {
         // The first label or env variable reads best as one more entry, not as a new map or list.
+        let entry_shape = shape.object().and_then(|object| object.others.as_ref());
         let holds_text = matches!(
-            shape.object().and_then(|it| it.others.as_ref()),
+            entry_shape,
             Some(Shape::Scalar(Scalar::String | Scalar::Bytes))
         );
         let is_keyed = matches!(Layout::of(shape, &[]), Layout::Keyed(_));
-        let count = self.changes.len();
+        let count_before = self.changes.len();
         match (before, after) {
             (Some(Value::Object(old)), Some(Value::Object(new))) => self.map(old, new, shape),
             (Some(Value::Object(old)), None) if holds_text => self.map(old, &Map::new(), shape),
@@ -91,27 +91,25 @@ impl Walk {
             (None, Some(Value::Array(new))) if is_keyed => self.list(&[], new, shape),
             _ => {}
         }
-        if self.changes.len() == count && before != after {
+        let found_nothing_inside = self.changes.len() == count_before;
+        if found_nothing_inside && before != after {
             self.record(ChangeKind::Value, before.cloned(), after.cloned());
         }
     }
 
     fn map(&mut self, old: &Map, new: &Map, shape: &Shape) {
-        // `serviceAccount` only mirrors `serviceAccountName`.
         let is_pod = shape
             .object()
-            .is_some_and(|object| object.name == "core.v1.PodSpec");
-        let is_mirror = |key: &str| {
-            is_pod
-                && key == "serviceAccount"
-                && old.get("serviceAccountName") != new.get("serviceAccountName")
-        };
-        for key in old
-            .keys()
-            .chain(new.keys().filter(|key| !old.contains_key(*key)))
-            .filter(|key| !is_mirror(key))
-        {
-            self.step(
+            .is_some_and(|object| object.type_name() == "core.v1.PodSpec");
+        let changes_account =
+            is_pod && old.get("serviceAccountName") != new.get("serviceAccountName");
+        let added_keys = new.keys().filter(|key| !old.contains_key(*key));
+        for key in old.keys().chain(added_keys) {
+            // `serviceAccount` only mirrors `serviceAccountName`.
+            if changes_account && key == "serviceAccount" {
+                continue;
+            }
+            self.descend(
                 || Segment::Key(key.clone()),
                 old.get(key),
                 new.get(key),
@@ -125,82 +123,83 @@ impl Walk {
         if !old.iter().chain(new).all(Value::is_object) {
             return;
         }
-        let Some((old_names, new_names)) = item_names(old, shape).zip(item_names(new, shape))
+        let (Some(old_names), Some(new_names)) = (item_names(old, shape), item_names(new, shape))
         else {
-            // Position identifies an item only while its neighbours have not moved into its place.
-            let has_moved = |index: usize| {
-                old[index] != new[index]
-                    && (old[index.saturating_sub(1)..].iter().take(3))
-                        .any(|near| *near == new[index])
-            };
-            if old.len() == new.len() && !(0..old.len()).any(has_moved) {
-                for (index, (before, after)) in old.iter().zip(new).enumerate() {
-                    self.step(
-                        || Segment::Index(index),
-                        Some(before),
-                        Some(after),
-                        shape.item(),
-                    );
-                }
-            }
-            return;
+            return self.nameless_items(old, new, shape);
         };
-        let new_places: HashMap<&String, usize> = new_names.iter().zip(0..).collect();
-        let counterparts: Vec<Option<usize>> = old_names
-            .iter()
-            .map(|name| new_places.get(name).copied())
-            .collect();
+        let new_positions: HashMap<&String, usize> = new_names.iter().zip(0..).collect();
+        let mut kept_positions = Vec::new();
         let mut is_added = vec![true; new.len()];
-        for (index, (before, counterpart)) in old.iter().zip(&counterparts).enumerate() {
-            counterpart.iter().for_each(|at| is_added[*at] = false);
-            self.step(
-                || Segment::Item {
-                    index,
-                    label: label(before, shape),
-                },
+        for (index, before) in old.iter().enumerate() {
+            let position = new_positions.get(&old_names[index]).copied();
+            if let Some(position) = position {
+                kept_positions.push(position);
+                is_added[position] = false;
+            }
+            let segment = || Segment::Item {
+                index,
+                label: label(before, shape),
+            };
+            self.descend(
+                segment,
                 Some(before),
-                counterpart.map(|at| &new[at]),
+                position.map(|position| &new[position]),
                 shape.item(),
             );
         }
-        for (index, after) in new.iter().enumerate().filter(|(index, _)| is_added[*index]) {
-            self.step(
-                || Segment::Item {
+        for (index, after) in new.iter().enumerate() {
+            if is_added[index] {
+                let segment = || Segment::Item {
                     index,
                     label: label(after, shape),
-                },
-                None,
+                };
+                self.descend(segment, None, Some(after), shape.item());
+            }
+        }
+        if !kept_positions.is_sorted() {
+            self.record(
+                ChangeKind::Order,
+                Some(labels(old, shape)),
+                Some(labels(new, shape)),
+            );
+        }
+    }
+
+    /// Position identifies an item only while it has not taken a neighbour's place.
+    fn nameless_items(&mut self, old: &[Value], new: &[Value], shape: &Shape) {
+        let has_moved = |index: usize| {
+            let mut neighbours = old.iter().skip(index.saturating_sub(1)).take(3);
+            old[index] != new[index] && neighbours.any(|neighbour| *neighbour == new[index])
+        };
+        if old.len() != new.len() || (0..old.len()).any(has_moved) {
+            return;
+        }
+        for (index, (before, after)) in old.iter().zip(new).enumerate() {
+            self.descend(
+                || Segment::Index(index),
+                Some(before),
                 Some(after),
                 shape.item(),
             );
         }
-        if !counterparts.iter().flatten().is_sorted() {
-            let labels = |items: &[Value]| items.iter().map(|item| label(item, shape)).collect();
-            self.record(ChangeKind::Order, Some(labels(old)), Some(labels(new)));
-        }
     }
 }
 
+fn labels(items: &[Value], list_shape: &Shape) -> Value {
+    items.iter().map(|item| label(item, list_shape)).collect()
+}
+
 /// `name=web`, or `port=80,protocol=TCP`.
-fn label(item: &Value, shape: &Shape) -> String {
-    let pair = |key: &str| {
-        item.get(key).map(|value| {
-            format!(
-                "{key}={}",
-                if value.is_string() {
-                    value.text().to_owned()
-                } else {
-                    value.to_string()
-                }
-            )
-        })
+fn label(item: &Value, list_shape: &Shape) -> String {
+    let pair = |key: &str| match item.get(key)? {
+        Value::String(text) => Some(format!("{key}={text}")),
+        other => Some(format!("{key}={other}")),
     };
-    match Layout::of(shape, &[]) {
-        Layout::Keyed(keys) => keys
-            .iter()
-            .filter_map(|key| pair(key))
-            .collect::<Vec<_>>()
-            .join(","),
+    match Layout::of(list_shape, &[]) {
+        Layout::Keyed(keys) => {
+            let pairs: Vec<String> = keys.iter().filter_map(|key| pair(key)).collect();
+            pairs.join(",")
+        }
         _ => pair("name").unwrap_or_default(),
     }
 }

@@ -1,0 +1,156 @@
+//! The program's arguments, and its way from them to an exit status.
+
+use std::panic;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::disk::Disk;
+use super::invocation::Invocation;
+use super::output::{self, Outcome};
+use super::{
+    check_chart, codes, diff, explain, plan, post_render, render, snapshot, upgrade, validate,
+};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Policy};
+
+/// Render, post-render, upgrade, validate and diff Kubernetes manifests with no cluster.
+#[derive(Parser)]
+#[command(name = "dryrig", version, max_term_width = 120, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// For inputs that are not trusted: keep every path inside this folder, and hide variables from configs [env: DRYRIG_CONFINE]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Confinement")]
+    confine: Option<PathBuf>,
+    /// Do not report the problems with this code; may be repeated [env: DRYRIG_ALLOW]
+    #[arg(
+        long,
+        global = true,
+        value_name = "CODE",
+        value_delimiter = ',',
+        help_heading = "Problems"
+    )]
+    allow: Vec<String>,
+    /// Make the problems with this code errors; may be repeated [env: DRYRIG_DENY]
+    #[arg(
+        long,
+        global = true,
+        value_name = "CODE",
+        value_delimiter = ',',
+        help_heading = "Problems"
+    )]
+    deny: Vec<String>,
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 for success, 1 when a check finds something, 2 for any error.";
+
+#[derive(Subcommand)]
+enum Command {
+    Render(Box<render::Args>),
+    PostRender(Box<post_render::Args>),
+    Upgrade(Box<upgrade::Args>),
+    Diff(Box<diff::Args>),
+    Validate(Box<validate::Args>),
+    Plan(Box<plan::Args>),
+    Snapshot(Box<snapshot::Args>),
+    CheckChart(Box<check_chart::Args>),
+    Explain(explain::Args),
+    /// Print the config's JSON Schema, for completion in editors
+    #[command(after_help = "Example:\n  dryrig schema > dryrig.schema.json")]
+    Schema,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  dryrig completions bash > dryrig.bash")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command line. Not part of the library's API.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    panic::set_hook(Box::new(report_panic));
+    let disk = match Disk::new(cli.confine) {
+        Ok(disk) => disk,
+        Err(problem) => {
+            output::print_messages(&[problem]);
+            return ExitCode::from(output::EXIT_ERROR);
+        }
+    };
+    let report = match &cli.command {
+        Command::PostRender(args) => args.report(&disk),
+        _ => None,
+    };
+    let mut diagnostics = Diagnostics::default();
+    let invocation = match policy(cli.allow, cli.deny, &disk) {
+        Ok(policy) => Invocation { disk, policy },
+        Err(problem) => {
+            let failure = Err(diagnostics.fail(problem));
+            return output::finish(failure, report.as_deref(), &disk, diagnostics);
+        }
+    };
+    let attempt = panic::AssertUnwindSafe(|| run(cli.command, &invocation, &mut diagnostics));
+    let outcome = panic::catch_unwind(attempt).unwrap_or(Err(Failed));
+    diagnostics.extend(invocation.disk.take_notes());
+    invocation.policy.judge_messages(&mut diagnostics);
+    output::finish(outcome, report.as_deref(), &invocation.disk, diagnostics)
+}
+
+/// Where a flag and a variable disagree about a code, the flag wins.
+fn policy(
+    allow_flags: Vec<String>,
+    deny_flags: Vec<String>,
+    disk: &Disk,
+) -> Result<Policy, Diagnostic> {
+    let mut allowed = disk.listed_setting("ALLOW");
+    let mut denied = disk.listed_setting("DENY");
+    allowed.retain(|code| !deny_flags.contains(code));
+    denied.retain(|code| !allow_flags.contains(code));
+    allowed.extend(allow_flags);
+    denied.extend(deny_flags);
+    if allowed.is_empty() && denied.is_empty() {
+        return Ok(Policy::default());
+    }
+    explain::code_book().policy(&allowed, &denied)
+}
+
+fn report_panic(info: &panic::PanicHookInfo<'_>) {
+    let message = format!("internal error, please report it: {info}");
+    output::print_messages(&[Diagnostic::error(codes::INTERNAL_ERROR, message)]);
+}
+
+fn run(
+    command: Command,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    match command {
+        Command::Render(args) => render::run(*args, invocation, diagnostics),
+        Command::PostRender(args) => {
+            // Huge pages pay for the large heaps of other commands. Here they would add half again to the memory.
+            #[cfg(target_os = "linux")]
+            rustix::thread::disable_transparent_huge_pages(true).ok();
+            post_render::run(*args, invocation, diagnostics)
+        }
+        Command::Upgrade(args) => upgrade::run(*args, invocation, diagnostics),
+        Command::Diff(args) => diff::run(*args, invocation, diagnostics),
+        Command::Validate(args) => validate::run(*args, invocation, diagnostics),
+        Command::Plan(args) => plan::run(*args, invocation, diagnostics),
+        Command::Snapshot(args) => snapshot::run(*args, invocation, diagnostics),
+        Command::CheckChart(args) => check_chart::run(*args, &invocation.disk, diagnostics),
+        Command::Explain(args) => explain::run(args, diagnostics),
+        Command::Schema => Ok(Outcome::success(format!(
+            "{:#}\n",
+            crate::config::json_schema()
+        ))),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "dryrig", &mut script);
+            Ok(Outcome::success(
+                String::from_utf8_lossy(&script).into_owned(),
+            ))
+        }
+    }
+}

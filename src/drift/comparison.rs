@@ -1,0 +1,24 @@
+//! What to compare with a cluster's live objects, and how.
+
+use super::deployer::Deployer;
+use super::ignore::IgnoreRule;
+use crate::kube::selector::Selector;
+use crate::object::Object;
+
+#[derive(Clone, Copy, Default)]
+pub struct Comparison<'o> {
+    pub desired: &'o [Object],
+    /// The manifests that were deployed last.
+    pub previous: Option<&'o [Object]>,
+    pub deployer: Deployer<'o>,
+    /// Live objects that it selects belong to this app, whether or not they are still wanted.
+    pub selector: Option<&'o Selector>,
+    pub ignored: &'o [IgnoreRule],
+}
+
+impl Comparison<'_> {
+    /// Whether there is a way to tell which live objects belong to the app.
+    pub fn finds_extras(&self) -> bool {
+        self.previous.is_some() || self.selector.is_some()
+    }
+}

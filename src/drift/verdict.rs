@@ -1,0 +1,148 @@
+//! The result of a comparison, from which every report, patch and plan derives.
+
+use serde_json::Value;
+
+use crate::merge::Change;
+use crate::object::{Identity, Object, ValueExt};
+use crate::schema::Resource;
+use crate::server::Cluster;
+
+#[derive(Debug)]
+pub struct Drift<'o> {
+    /// The desired objects in their order, then the extra ones.
+    pub entries: Vec<Entry<'o>>,
+    /// The cluster that they were compared with, once their own CRDs are installed.
+    pub cluster: Cluster<'o>,
+    /// Whether live objects that are no longer wanted were looked for.
+    pub extras_checked: bool,
+}
+
+/// The verdict on one object.
+#[derive(Debug)]
+pub struct Entry<'o> {
+    pub identity: Identity,
+    /// The version in which it was compared, and which its patch is for.
+    pub api_version: String,
+    pub state: State,
+    /// `None` if there were not two objects to compare.
+    pub evidence: Option<Evidence>,
+    pub changes: Vec<Change>,
+    /// What had to be assumed, or why the state is unknown.
+    pub notes: Vec<String>,
+    pub desired: Option<&'o Object>,
+    pub live: Option<&'o Object>,
+    /// Set if there are changes.
+    pub prediction: Option<Box<Prediction>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    InSync,
+    Changed,
+    Missing,
+    Extra,
+    Unknown,
+}
+
+/// What showed which fields the deployer sent before, and so which it has stopped sending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    ManagedFields,
+    Previous,
+    LastApplied,
+    /// Removals were not checked.
+    None,
+}
+
+/// Both sides of a change. Neither has a status or server metadata.
+#[derive(Debug)]
+pub struct Prediction {
+    pub live: Value,
+    pub predicted: Value,
+    /// The desired object in the version that was compared.
+    pub wanted: Value,
+    /// The deployer that applies this object server-side, if one does.
+    #[cfg(feature = "cli")]
+    pub applier: Option<String>,
+    /// Whether it removes Secret keys that may be a controller's.
+    pub drops_doubtful_keys: bool,
+}
+
+impl Drift<'_> {
+    /// An unknown state counts: it is never reported as in sync.
+    pub fn found(&self) -> bool {
+        self.entries
+            .iter()
+            .any(|entry| entry.state != State::InSync)
+    }
+
+    pub fn resource_of(&self, entry: &Entry<'_>) -> Resource<'_> {
+        self.cluster
+            .resource_or_schemaless(&entry.api_version, &entry.identity.kind)
+    }
+
+    /// A live object names its own namespace.
+    pub fn identity_of(&self, live: &Object) -> Identity {
+        self.cluster.catalog().identity(live, None)
+    }
+}
+
+impl Entry<'_> {
+    pub(super) fn new(identity: Identity, state: State, object: &Object) -> Self {
+        Self {
+            identity,
+            api_version: object.api_version().to_owned(),
+            state,
+            evidence: None,
+            changes: Vec::new(),
+            notes: Vec::new(),
+            desired: None,
+            live: None,
+            prediction: None,
+        }
+    }
+
+    /// Whether the server would refuse the update, so that the object has to be deleted and created.
+    pub fn needs_replace(&self) -> bool {
+        self.changes.iter().any(|change| change.immutable)
+    }
+
+    /// False if an ignore rule or a marker exempts it, or if one of its two sides is missing.
+    pub fn was_compared(&self) -> bool {
+        self.evidence.is_some()
+    }
+
+    pub fn is_being_deleted(&self) -> bool {
+        self.live
+            .is_some_and(|live| live.body().at("metadata.deletionTimestamp").is_string())
+    }
+
+    /// The live object's `resourceVersion`, if the dump has it.
+    pub fn resource_version(&self) -> Option<&Value> {
+        let version = self.live?.body().at("metadata.resourceVersion");
+        version.is_string().then_some(version)
+    }
+}
+
+impl State {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::InSync => "in-sync",
+            Self::Changed => "changed",
+            Self::Missing => "missing",
+            Self::Extra => "extra",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl Evidence {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::ManagedFields => "managedFields",
+            Self::Previous => "previous",
+            Self::LastApplied => "lastApplied",
+            Self::None => "none",
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The problems of a request as a whole.
+
+use crate::diagnostic::declare_codes;
+
+declare_codes! {
+    /// A command that needs objects has none to print or compare.
+    ///
+    /// Helm, Argo CD and Flux take an empty result as "delete everything", and a pipe hides the failure of the command
+    /// before it. Check that command, and any step that drops objects.
+    NO_OBJECTS = "no-objects";
+
+    /// A flag, a variable or an option has a value that cannot be used, or lacks another that it needs.
+    ///
+    /// The message names it and says what it takes. `dryrig COMMAND --help` lists them all.
+    INVALID_OPTION = "invalid-option";
+
+    /// A code that was to be explained, allowed or denied does not exist.
+    ///
+    /// A misspelt code would deny nothing, so it is an error. `dryrig explain` lists every code.
+    UNKNOWN_CODE = "unknown-code";
+
+    /// A file that should hold steps, or objects to add, has no document or the wrong number of them.
+    ///
+    /// A config is one YAML document, and a file of patches or sidecars has at least one. An empty file usually means that
+    /// the command which wrote it has failed.
+    UNUSABLE_STEP_FILE = "unusable-step-file";
+
+    /// A KRM function's ResourceList comes with other input, or its answer was to go to a folder.
+    ///
+    /// kustomize sends exactly one ResourceList, and reads the answer from standard output. Give it no further input, and
+    /// leave out `--out-dir`.
+    MISUSED_RESOURCE_LIST = "misused-resource-list";
+
+    /// A folder has a `dryrig.yaml`, so only that config was read.
+    ///
+    /// The other files in such a folder are taken to be what the config includes. To read one by itself, name it.
+    CONFIG_STANDS_FOR_FOLDER = "config-stands-for-folder";
+
+    /// The target is another release than the one whose schemas and APIs dryrig knows.
+    ///
+    /// Fields that an older target does not have yet are not reported, and nor are APIs that a newer one has removed. The
+    /// APIs that an older target serves are checked all the same.
+    RELEASE_NOT_EXACT = "release-not-exact";
+
+    /// Rewriting a file in place would lose some of its bytes.
+    ///
+    /// The file holds bytes that are not text in its encoding, or text after its manifests. Save the manifests alone, as
+    /// UTF-8.
+    LOSSY_REWRITE = "lossy-rewrite";
+}

@@ -1,0 +1,221 @@
+//! `diff` and `plan`: desired objects against live ones.
+
+use super::codes;
+use super::desired::{Desired, Unit, cluster_of};
+use super::request::{CompareRequest, Request};
+use super::steps;
+use super::target::ClusterInputs;
+use crate::config;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode};
+use crate::kube::selector::Selector;
+use crate::object::{self, Loader, Object};
+use crate::plan::{Permissions, Plan};
+use crate::server::Cluster;
+
+/// A request's inputs, loaded. Results borrow from them, so that no object is copied.
+pub struct CompareInputs {
+    target: ClusterInputs,
+    desired: Unit,
+    previous: Option<Vec<Object>>,
+    mode: Mode,
+    field_manager: Option<String>,
+    selector: Option<Selector>,
+    ignored: Vec<IgnoreRule>,
+    shows_secrets: bool,
+}
+
+#[derive(Default)]
+pub struct PlanRequest {
+    pub permissions: Permissions,
+    /// The digest that the plan must still have.
+    pub approved: Option<String>,
+    /// Whether to make the scripts and their files.
+    #[cfg(feature = "cli")]
+    pub wants_bundle: bool,
+}
+
+pub struct Planned<'o> {
+    pub plan: Plan<'o>,
+    /// Whether a step is blocked, or the approval is stale.
+    pub must_stop: bool,
+    /// There is none for a plan that must stop.
+    #[cfg(feature = "cli")]
+    pub bundle: Option<Vec<crate::plan::BundleFile>>,
+}
+
+impl CompareInputs {
+    pub fn load(
+        request: Request,
+        loader: &dyn Loader,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
+        for dump in &request.target.live {
+            if dump.bytes().trim_ascii().is_empty() {
+                let message =
+                    "this dump is empty; if kubectl failed, objects will wrongly count as missing";
+                diagnostics.push(
+                    Diagnostic::warning(drift::codes::EMPTY_DUMP, message).in_file(dump.name()),
+                );
+            }
+        }
+        let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
+        let desired = Desired::load(
+            request.inputs,
+            &target.cluster(),
+            loader,
+            |objects, cluster, diagnostics| {
+                steps::run_on_rendered(&request.steps, objects, cluster, loader, diagnostics)
+            },
+            diagnostics,
+        )?;
+        Self::configured(
+            target,
+            desired.into_one_unit(),
+            request.compare,
+            diagnostics,
+        )
+    }
+
+    /// Adds the request's settings to those of the Apps.
+    fn configured(
+        target: ClusterInputs,
+        mut desired: Unit,
+        request: CompareRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
+        let mut all_settings = std::mem::take(&mut desired.drift);
+        for source in request.settings {
+            all_settings.extend(config::read_drift_settings(source, diagnostics)?);
+        }
+        let mut ignored = request.ignored;
+        let mut field_manager = request.field_manager;
+        for (settings, written) in all_settings {
+            ignored.extend(settings.rules(&written, diagnostics));
+            field_manager = field_manager.or(settings.field_manager);
+        }
+        diagnostics.check()?;
+
+        let mut previous = None;
+        if !request.previous.is_empty() {
+            let objects = object::read_all(request.previous, diagnostics)?;
+            previous = Some(drift::read_previous(objects, diagnostics)?);
+        }
+        Ok(Self {
+            target,
+            desired,
+            previous,
+            mode: request.mode,
+            field_manager,
+            selector: request.selector,
+            ignored,
+            shows_secrets: request.shows_secrets,
+        })
+    }
+
+    fn cluster(&self) -> Cluster<'_> {
+        cluster_of(&self.desired, self.target.cluster())
+    }
+
+    fn comparison(&self) -> Comparison<'_> {
+        Comparison {
+            desired: &self.desired.objects,
+            previous: self.previous.as_deref(),
+            deployer: Deployer {
+                field_manager: self.field_manager.as_deref(),
+                mode: self.mode,
+            },
+            selector: self.selector.as_ref(),
+            ignored: &self.ignored,
+        }
+    }
+}
+
+pub fn diff<'o>(
+    inputs: &'o CompareInputs,
+    diagnostics: &mut Diagnostics,
+) -> Result<Drift<'o>, Failed> {
+    if inputs.desired.objects.is_empty() {
+        let problem =
+            Diagnostic::error(codes::NO_OBJECTS, "there are no desired objects to compare");
+        let help = "check the command that made them; `dryrig plan --prune` plans a teardown";
+        return Err(diagnostics.fail(problem.with_help(help)));
+    }
+    let mut drift = drift::diff(inputs.comparison(), &inputs.cluster(), diagnostics)?;
+    warn_of_unserved_apis(&mut drift, diagnostics);
+    if !inputs.shows_secrets {
+        drift::mask_secrets(&mut drift);
+    }
+    Ok(drift)
+}
+
+/// A manifest of a removed API is compared in the live object's version, although the target would not take it as it is.
+fn warn_of_unserved_apis(drift: &mut Drift<'_>, diagnostics: &mut Diagnostics) {
+    if drift.cluster.known_version().is_none() {
+        return;
+    }
+    for entry in &mut drift.entries {
+        if let Some(problem) = entry
+            .desired
+            .and_then(|desired| drift.cluster.unserved_api(desired))
+        {
+            entry.notes.push(format!(
+                "the server would refuse the manifest: {}",
+                problem.message()
+            ));
+            diagnostics.push(problem.with_severity(Severity::Warning));
+        }
+    }
+}
+
+pub fn plan<'o>(
+    inputs: &'o CompareInputs,
+    request: &PlanRequest,
+    diagnostics: &mut Diagnostics,
+) -> Result<Planned<'o>, Failed> {
+    let comparison = inputs.comparison();
+    let prunes = request.permissions.prune;
+    if prunes && !comparison.finds_extras() {
+        let problem = Diagnostic::error(
+            codes::INVALID_OPTION,
+            "--prune needs to know which live objects belong to the app",
+        );
+        return Err(diagnostics.fail(problem.with_help("add --previous or --selector")));
+    }
+    if !prunes && comparison.desired.is_empty() {
+        let problem = Diagnostic::error(codes::NO_OBJECTS, "there are no desired objects");
+        return Err(diagnostics.fail(problem.with_help("--prune plans a teardown")));
+    }
+    let mut plan = crate::plan::plan(
+        comparison,
+        &inputs.cluster(),
+        request.permissions,
+        diagnostics,
+    )?;
+    let is_stale = request
+        .approved
+        .as_ref()
+        .is_some_and(|digest| *digest != plan.digest);
+    let must_stop = is_stale || plan.blocked_steps() > 0;
+
+    // The scripts need the values that masking takes away.
+    #[cfg(feature = "cli")]
+    let bundle = if request.wants_bundle && !must_stop {
+        Some(crate::plan::bundle(
+            &plan,
+            comparison.deployer.field_manager,
+            diagnostics,
+        )?)
+    } else {
+        None
+    };
+    if !inputs.shows_secrets {
+        drift::mask_secrets(&mut plan.drift);
+    }
+    Ok(Planned {
+        plan,
+        must_stop,
+        #[cfg(feature = "cli")]
+        bundle,
+    })
+}

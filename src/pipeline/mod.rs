@@ -1,0 +1,33 @@
+//! One [`Request`], one way to load its inputs, and one function for each command.
+//!
+//! The command line and the public API only build a request and show its result, so they cannot disagree.
+
+pub mod codes;
+mod compare;
+mod desired;
+mod explain;
+mod post_render;
+mod render;
+mod request;
+mod snapshot;
+mod steps;
+mod target;
+mod upgrade;
+#[cfg(feature = "cli")]
+pub mod upgrade_files;
+mod validate;
+
+pub use compare::{CompareInputs, PlanRequest, diff, plan};
+#[cfg(feature = "cli")]
+pub use desired::{FOLDER_CONFIG, config_stands_for_folder};
+pub use explain::CodeBook;
+pub use post_render::post_render;
+pub use render::render;
+#[cfg(feature = "cli")]
+pub use request::{AddedInput, StepRequest, WhenEmpty};
+pub use request::{CompareRequest, Request, TargetRequest};
+#[cfg(feature = "cli")]
+pub use snapshot::compare_snapshot;
+pub use snapshot::{SnapshotRequest, take_snapshot};
+pub use upgrade::upgrade;
+pub use validate::validate;

@@ -1,0 +1,40 @@
+//! Puts each object through admission, and then looks at what the objects need of one another.
+
+use rayon::prelude::*;
+
+use super::references::Providers;
+use super::{destinations, gaps, report_order};
+use crate::diagnostic::Diagnostic;
+use crate::object::{Object, find_duplicates};
+use crate::server::{Admission, Cluster};
+
+/// Below this many objects, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 64;
+
+/// Every problem of these objects that the user has not allowed, in input order.
+pub fn validate(objects: &[Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> {
+    let cluster = cluster.with_crds_of(objects);
+    let providers = Providers::new(objects, &cluster);
+    let check = |object| {
+        let mut admission = cluster.admit(object, None);
+        admission.problems.extend(providers.missing_for(object));
+        admission
+    };
+    let admissions: Vec<Admission> = if objects.len() < PARALLEL_FROM {
+        objects.iter().map(check).collect()
+    } else {
+        objects.par_iter().map(check).collect()
+    };
+
+    let mut problems = gaps::warnings(objects, &admissions);
+    for admission in admissions {
+        problems.extend(admission.problems);
+    }
+    let identified = objects
+        .iter()
+        .map(|object| (cluster.identity(object), object));
+    problems.extend(find_duplicates(identified));
+    problems.extend(destinations::collisions(objects, &cluster));
+    report_order::sort(&mut problems, objects);
+    cluster.policy().judge_findings(problems)
+}
