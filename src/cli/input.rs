@@ -225,7 +225,8 @@ pub fn read_limited(expected: u64, reader: impl Read) -> io::Result<Vec<u8>> {
     let limit = limits::INPUT_BYTES as u64;
     let too_large = || {
         let limit = limits::in_mib(limits::INPUT_BYTES);
-        io::Error::other(format!("it is larger than the limit of {limit}"))
+        let message = format!("it is larger than the limit of {limit}");
+        io::Error::new(io::ErrorKind::FileTooLarge, message)
     };
     if expected > limit {
         return Err(too_large());

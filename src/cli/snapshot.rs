@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::codes;
 use super::disk::Disk;
+use super::failure::code_of_read;
 use super::files::{Access, NewFile};
 use super::input;
 use super::invocation::Invocation;
@@ -205,8 +206,10 @@ fn output_of(program: &Path, arguments: &[OsString]) -> Result<Source, Diagnosti
         child.kill().ok();
     }
     let status = child.wait().map_err(cannot_run)?;
-    let printed =
-        printed.map_err(|error| failed(format!("cannot read the output of {name}: {error}")))?;
+    let printed = printed.map_err(|error| {
+        let code = code_of_read(&error, codes::COMMAND_FAILED);
+        Diagnostic::error(code, format!("cannot read the output of {name}: {error}"))
+    })?;
     if !status.success() {
         return Err(failed(format!(
             "{name} failed with {status}; the snapshot is untouched"

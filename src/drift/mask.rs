@@ -3,15 +3,17 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::verdict::{Drift, Entry};
+use super::verdict::{Drift, Entry, Prediction};
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
-use crate::merge::Change;
+use crate::merge::{self, Change};
 use crate::object::{Object, ValueExt};
 use crate::path::Segment;
 
 /// No mask is valid base64, so the server refuses a masked patch instead of storing the mask.
 const LIVE: &str = "*** (live)";
 const DESIRED: &str = "*** (desired)";
+/// Anywhere but in a Secret's `data` a mask could be stored, so such a patch also sets this label to an invalid value.
+const MASKED_LABEL: &str = "dryrig/masked";
 
 /// One side of a comparison.
 struct SideMarkers {
@@ -43,15 +45,15 @@ pub fn mask_secrets(drift: &mut Drift<'_>) {
 
 fn mask_secret(entry: &mut Entry<'_>) {
     let sides = [entry.live, entry.desired];
-    let bodies = || sides.into_iter().flatten().map(Object::body);
-    if !bodies().any(holds_secrets) {
+    let objects = || sides.into_iter().flatten();
+    if !objects().any(holds_secrets) {
         return;
     }
     mask_names(entry);
     let slipped_keys = slipped_keys(entry.desired);
     for change in &mut entry.changes {
         let written = change.path.to_string();
-        mask_change(change, bodies(), &slipped_keys);
+        mask_change(change, objects(), &slipped_keys);
         let shown = change.path.to_string();
         if shown != written {
             for note in &mut entry.notes {
@@ -64,23 +66,47 @@ fn mask_secret(entry: &mut Entry<'_>) {
         let live = prediction.live.clone();
         let predicted = prediction.predicted.clone();
         // The prediction may lack the kind, so the object itself says what it is.
-        let zone = bodies()
-            .map(Zone::of_document)
-            .next()
-            .unwrap_or(Zone::Secret);
+        let zone = match objects().next() {
+            Some(object) if !objects().any(Object::is_disguised_secret) => object.zone(),
+            _ => Zone::Secret,
+        };
         let live_markers = SideMarkers { differing: LIVE };
         let desired_markers = SideMarkers { differing: DESIRED };
         secrecy::conceal(&mut prediction.live, &predicted, zone, &live_markers);
         secrecy::conceal(&mut prediction.predicted, &live, zone, &desired_markers);
         prediction.wanted = Value::Null;
+        if let Some(live) = entry.live
+            && could_store_mask(prediction, live)
+            && let Some(metadata) = prediction.predicted.get_mut("metadata")
+            && let Some(labels) = metadata.map_at("labels")
+        {
+            labels.insert(MASKED_LABEL.into(), HIDDEN.into());
+        }
+    }
+}
+
+/// Whether the patch of a masked prediction sets a mask, and none where the server is sure to refuse it.
+fn could_store_mask(prediction: &Prediction, live: &Object) -> bool {
+    let patch = merge::create_merge_patch(&prediction.live, &prediction.predicted);
+    let is_refused = live.is("", "Secret") && holds_mask(&patch["data"]);
+    holds_mask(&patch) && !is_refused
+}
+
+fn holds_mask(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text == HIDDEN || text == DESIRED,
+        Value::Array(items) => items.iter().any(holds_mask),
+        Value::Object(map) => map.values().any(holds_mask),
+        _ => false,
     }
 }
 
 /// A Secret deep inside an ordinary object does not count, since the server would store a mask in a patch for that.
-fn holds_secrets(body: &Value) -> bool {
-    let zone = Zone::of_document(body);
+fn holds_secrets(object: &Object) -> bool {
+    let zone = object.zone();
     zone.is_guarded()
-        || body
+        || object
+            .body()
             .entries()
             .any(|(key, value)| zone.of_field(key, value) == Zone::Data)
 }
@@ -88,8 +114,8 @@ fn holds_secrets(body: &Value) -> bool {
 /// The keys that may not be shown as they were written. A prediction may have moved them, and given them a value.
 fn slipped_keys(desired: Option<&Object>) -> HashSet<&str> {
     let mut keys = Vec::new();
-    if let Some(body) = desired.map(Object::body) {
-        secrecy::find_hidden_keys(body, Zone::of_document(body), &mut keys);
+    if let Some(object) = desired {
+        secrecy::find_hidden_keys(object.body(), object.zone(), &mut keys);
     }
     keys.into_iter().collect()
 }
@@ -129,11 +155,11 @@ fn mask_names(entry: &mut Entry<'_>) {
 /// A change is shown only as far as both the live and the desired object allow.
 fn mask_change<'o>(
     change: &mut Change,
-    bodies: impl Iterator<Item = &'o Value>,
+    objects: impl Iterator<Item = &'o Object>,
     slipped_keys: &HashSet<&str>,
 ) {
-    let views: Vec<FieldView> = bodies
-        .map(|body| FieldView::of(body, &change.path))
+    let views: Vec<FieldView> = objects
+        .map(|object| FieldView::of(object.body(), object.zone(), &change.path))
         .collect();
     let is_shown = |value: &Value| {
         views

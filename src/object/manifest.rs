@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::origin::Origin;
 use super::value::ValueExt;
+use crate::diagnostic::secrecy::Zone;
 use crate::diagnostic::{Code, Diagnostic, Severity, Subject};
 use crate::path::FieldPath;
 
@@ -89,6 +90,21 @@ impl Object {
 
     pub fn is_crd(&self) -> bool {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    /// Whether it was written as a Secret or an App, and a repeated key has made it something else.
+    pub fn is_disguised_secret(&self) -> bool {
+        let document = self.origin.document();
+        document.is_some_and(|document| document.disguises_secret(self.origin.base()))
+    }
+
+    /// Where the secrecy rule starts for this object.
+    pub fn zone(&self) -> Zone {
+        if self.is_disguised_secret() {
+            Zone::Secret
+        } else {
+            Zone::of_document(&self.body)
+        }
     }
 
     /// Empty if it has none, as with `generateName`.

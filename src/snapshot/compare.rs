@@ -35,6 +35,9 @@ impl Snapshot {
         // The stored objects are masked again, since this run may mask more than the one that wrote them.
         let secrets = SecretMarkers::keeping_keys_of(&self.objects);
         let mut stored = self.objects.clone();
+        if !both.shows_secrets {
+            secrets.hide_in_stored_copies(&mut stored, &objects);
+        }
         both.apply(&mut stored, &secrets);
         both.apply(&mut objects, &secrets);
         let counterparts = pairing::with_stored(&stored, &objects, release);

@@ -3,8 +3,10 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
+#[cfg(feature = "cli")]
+use super::identity::identity;
 use super::markers::{self, SECRET, VARIES};
-use crate::diagnostic::secrecy::{self, Markers, Zone};
+use crate::diagnostic::secrecy::{self, Markers};
 use crate::object::Object;
 #[cfg(feature = "cli")]
 use crate::{diagnostic::secrecy::FieldView, merge::Change, object::ValueExt};
@@ -40,15 +42,27 @@ impl<'s> SecretMarkers<'s> {
 
     pub fn hide_in(&self, objects: &mut [Object]) {
         for object in objects {
-            let zone = Zone::of_document(object.body());
+            let zone = object.zone();
             secrecy::conceal(object.body_mut(), &Value::Null, zone, self);
+        }
+    }
+
+    /// A stored object has lost the repeated kind that marks its counterpart as a Secret, and may hold it in clear.
+    #[cfg(feature = "cli")]
+    pub fn hide_in_stored_copies(&self, stored: &mut [Object], objects: &[Object]) {
+        for object in objects.iter().filter(|object| object.is_disguised_secret()) {
+            let wanted = identity(object);
+            for copy in stored.iter_mut().filter(|copy| identity(copy) == wanted) {
+                secrecy::conceal(copy.body_mut(), &Value::Null, object.zone(), self);
+            }
         }
     }
 
     /// For a file that stores secrets, when they are not to be printed.
     #[cfg(feature = "cli")]
     pub fn hide_in_change(&self, change: &mut Change, stored: &Object, object: &Object) {
-        let views = [stored, object].map(|side| FieldView::of(side.body(), &change.path));
+        let views =
+            [stored, object].map(|side| FieldView::of(side.body(), side.zone(), &change.path));
         for view in &views {
             for value in change.live.iter_mut().chain(&mut change.desired) {
                 secrecy::conceal(value, &Value::Null, view.zone, self);

@@ -24,6 +24,7 @@ pub struct Document {
     /// The documents of an input tile it: each has the separators and comments before it, the last also those after.
     with_filler: Range<usize>,
     syntax: Syntax,
+    has_repeated_keys: bool,
     outline: OnceLock<Box<Outline>>,
 }
 
@@ -31,19 +32,29 @@ pub struct Document {
 struct Outline {
     root: OutlineNode,
     redaction: Redaction,
+    /// Whether `root` was read from the text, and so has the keys that later ones override.
+    is_as_written: bool,
 }
 
 impl Outline {
     fn of(text: &str) -> Self {
         if let Some(root) = OutlineNode::of_text(text) {
             let redaction = Redaction::of(text, &root);
-            return Self { root, redaction };
+            return Self {
+                root,
+                redaction,
+                is_as_written: true,
+            };
         }
         // This is JSON that is not YAML, so its values are known but their places are not.
         let value = json::load(text).map(|loaded| loaded.value);
         let root = OutlineNode::of_value(&value.unwrap_or_default());
         let redaction = Redaction::of(text, &root).hiding_all(text);
-        Self { root, redaction }
+        Self {
+            root,
+            redaction,
+            is_as_written: false,
+        }
     }
 }
 
@@ -66,8 +77,25 @@ impl Document {
             range,
             with_filler,
             syntax,
+            has_repeated_keys: false,
             outline: OnceLock::new(),
         }
+    }
+
+    pub(super) fn note_repeated_keys(&mut self) {
+        self.has_repeated_keys = true;
+    }
+
+    /// Whether the value at `path` holds a Secret that its data does not show to be one, as after a missing `---`.
+    pub fn disguises_secret(&self, path: &FieldPath) -> bool {
+        if !self.has_repeated_keys {
+            return false;
+        }
+        let outline = self.outline();
+        if !outline.is_as_written {
+            return self.text().contains("Secret");
+        }
+        outline.root.nearest(path).holds_disguised_secret()
     }
 
     pub fn input(&self) -> &Text {

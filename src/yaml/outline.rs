@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::events::{Events, is_end, key_of, span};
 use super::scalar::{self, Plain};
-use crate::diagnostic::secrecy::{ValueForm, Written};
+use crate::diagnostic::secrecy::{ValueForm, Written, Zone};
 use crate::limits;
 use crate::path::{FieldPath, Segment};
 
@@ -91,6 +91,35 @@ impl OutlineNode {
             }
         }
         marked
+    }
+
+    /// The value at a path, or its nearest ancestor that the text spells out.
+    pub fn nearest(&self, path: &FieldPath) -> &Self {
+        let mut node = self;
+        for segment in path.segments() {
+            if let Some(entry) = node.entry(segment) {
+                node = &entry.value;
+            } else if let Some(item) = node.item(segment) {
+                node = item;
+            } else {
+                break;
+            }
+        }
+        node
+    }
+
+    /// Whether this value, or one inside it, is a Secret or an App whose kind has been overridden.
+    pub fn holds_disguised_secret(&self) -> bool {
+        match &self.content {
+            NodeContent::List(items) => items.iter().any(Self::holds_disguised_secret),
+            NodeContent::Map { entries, .. } => {
+                Zone::is_disguised(self)
+                    || entries
+                        .iter()
+                        .any(|entry| entry.value.holds_disguised_secret())
+            }
+            _ => false,
+        }
     }
 
     fn entry(&self, segment: &Segment) -> Option<&OutlineEntry> {

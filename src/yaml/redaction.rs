@@ -11,7 +11,6 @@ use crate::diagnostic::secrecy::{Withheld, Zone};
 
 /// An excerpt is seldom about these values, so it leaves them out even in an ordinary object.
 const ALWAYS_HIDDEN: &[&str] = &[
-    "password",
     "stringData",
     "kubectl.kubernetes.io/last-applied-configuration",
 ];
@@ -138,7 +137,9 @@ impl<'n> Survey<'n> {
         } = entry;
         self.add(key_span, key, zone.shows_key(key, value));
         let mut inner = zone.of_field(key, value);
-        if inner == Zone::Open && ALWAYS_HIDDEN.contains(&key.as_str()) {
+        if inner == Zone::Open && key == "password" {
+            inner = Zone::Password;
+        } else if inner == Zone::Open && ALWAYS_HIDDEN.contains(&key.as_str()) {
             inner = Zone::Unknown;
         }
         self.visit(value, inner);

@@ -60,7 +60,11 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
         };
         let with_filler = filler_start..filler_end;
         filler_start = filler_end;
-        let document = Document::new(Arc::clone(&input), piece.range, with_filler, piece.syntax);
+        let mut document =
+            Document::new(Arc::clone(&input), piece.range, with_filler, piece.syntax);
+        if !warnings.is_empty() {
+            document.note_repeated_keys();
+        }
         for fault in warnings.into_iter().take(MOST_FAULTS) {
             let location = document.locate_offset(fault.offset);
             diagnostics.push(fault.into_diagnostic(Severity::Warning, location));

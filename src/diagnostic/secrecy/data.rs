@@ -96,11 +96,11 @@ pub struct FieldView {
 }
 
 impl FieldView {
-    /// The object need not have the field.
-    pub fn of(object: &Value, path: &FieldPath) -> Self {
+    /// `top` is the zone of the object, which need not have the field.
+    pub fn of(object: &Value, top: Zone, path: &FieldPath) -> Self {
         // What the object lacks is judged as if it had some value.
         let absent = Value::Bool(true);
-        let mut zone = Zone::of_document(object);
+        let mut zone = top;
         let mut value = object;
         let mut shown = Vec::new();
         for segment in path.segments() {

@@ -100,6 +100,8 @@ pub const KEY_ENDINGS: Words = Words(
 
 /// A run of letters and digits this long, with both in it, is taken to be random.
 const TOKEN_LENGTH: usize = 16;
+/// A longer word or number may be a passphrase or a key.
+const LONGEST_HARMLESS_VALUE: usize = 20;
 /// Kubernetes allows no longer key.
 const LONGEST_KEY: usize = 253;
 
@@ -151,6 +153,23 @@ pub fn is_string_data_key(key: &str) -> bool {
 /// A wrong indent or a missing comma joins the next line to a value, with a space between them.
 pub fn is_one_word(text: &str) -> bool {
     !text.contains(char::is_whitespace)
+}
+
+/// Whether a text is a short number or a short lower-case word, which may have hyphens.
+pub fn is_plainly_harmless(text: &str) -> bool {
+    let is_word = text
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    let is_number = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    text.len() <= LONGEST_HARMLESS_VALUE && (is_word || is_number)
+}
+
+/// Whether a text holds something like `postgres://user:password@host`.
+pub fn has_url_with_login(text: &str) -> bool {
+    text.split_once("://")
+        .is_some_and(|(_, rest)| rest.contains('@'))
 }
 
 pub fn looks_random(text: &str) -> bool {

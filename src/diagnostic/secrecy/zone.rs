@@ -26,8 +26,14 @@ pub enum Zone {
     Entries,
     /// The `metadata` of a guarded object.
     Metadata,
-    /// Labels, annotations and the like.
+    /// Labels and the like.
     Labels,
+    /// A guarded object's own annotations, under which the keys of a Secret easily slip.
+    Annotations,
+    /// The value of a label with no prefix, which is shown unless it has several lines or a login.
+    BareLabel,
+    /// The value of an annotation with no prefix, which is shown only if it is plainly harmless.
+    BareAnnotation,
     /// A value that is shown if it is one word, or a list of such.
     Word,
     /// The name of a key, file or variable, where a secret itself is easily put by mistake.
@@ -36,6 +42,8 @@ pub enum Zone {
     Phrase,
     /// A secret, or a map that says where to find it.
     Content,
+    /// A `password` in an ordinary object: the secret itself, or a map that names the Secret which holds it.
+    Password,
     /// A map from names to secrets.
     Data,
     /// Below a key that is not known, where other keys are shown but no value is.
@@ -60,6 +68,7 @@ impl Zone {
         }
         // A missing `---` gives a map two kinds, either of which may guard it.
         let is_custom = map.texts_at("apiVersion").count() == 1
+            && map.texts_at("kind").count() <= 1
             && map.texts_at("apiVersion").all(is_custom_version);
         let is_secret = map.texts_at("kind").any(is_secret_kind);
         if is_secret && !is_custom {
@@ -77,6 +86,13 @@ impl Zone {
             _ if map.fields().any(|(key, _)| words::CONFIG_SECTIONS.has(key)) => Self::Settings,
             _ => Self::Fragment,
         }
+    }
+
+    /// Whether a map, as it is written, is a Secret or an App with a second kind or version, which may disguise it.
+    pub fn is_disguised(map: &impl Written) -> bool {
+        let is_ambiguous =
+            has_conflicting_values(map, "kind") || has_conflicting_values(map, "apiVersion");
+        is_ambiguous && matches!(Self::of_map(map), Self::Secret | Self::Settings)
     }
 
     /// Whether only what is known to be safe is shown here.
@@ -98,6 +114,12 @@ impl Zone {
             (Self::Settings | Self::Word, ValueForm::Text(text)) => words::is_one_word(text),
             (Self::Settings | Self::Word, ValueForm::NumberOrBoolean | ValueForm::Alias) => true,
             (Self::Reference, ValueForm::Text(text)) => words::reads_as_name(text),
+            (Self::BareLabel, ValueForm::Text(text)) => {
+                !text.contains('\n') && !words::has_url_with_login(text)
+            }
+            (Self::BareAnnotation, ValueForm::Text(text)) => words::is_plainly_harmless(text),
+            (Self::BareLabel | Self::BareAnnotation, ValueForm::NumberOrBoolean) => true,
+            (Self::BareLabel, ValueForm::Alias) => true,
             _ => false,
         }
     }
@@ -119,7 +141,9 @@ impl Zone {
         }
         match self {
             // The user chooses these keys, and has to see which one the server refuses.
-            Self::Labels => !key.contains([':', '=']) && !words::looks_random(key),
+            Self::Labels | Self::Annotations => {
+                !key.contains([':', '=']) && !words::looks_random(key)
+            }
             Self::Data => key.split(' ').all(words::reads_as_name),
             _ => words::reads_as_name(key),
         }
@@ -129,7 +153,7 @@ impl Zone {
     pub fn of_item(self, item: &impl Written) -> Self {
         match self {
             Self::Documents => Self::of_document(item),
-            Self::Metadata | Self::Labels | Self::Content => Self::Unknown,
+            Self::Metadata | Self::Labels | Self::Annotations | Self::Content => Self::Unknown,
             _ => self.settled(item),
         }
     }
@@ -147,7 +171,8 @@ impl Zone {
             Self::Ordinary { .. } => Self::Open,
             Self::List if matches!(key, "apiVersion" | "kind" | "metadata") => Self::Open,
             Self::List => Self::Documents,
-            Self::Labels => Self::of_label(key),
+            Self::Labels => Self::of_label(key, Self::BareLabel),
+            Self::Annotations => Self::of_label(key, Self::BareAnnotation),
             _ if words::is_data_key(key) => Self::Data,
             Self::Secret => Self::of_secret_field(key),
             Self::Fragment => Self::of_fragment_field(key),
@@ -155,9 +180,14 @@ impl Zone {
             Self::Settings | Self::Entries => Self::of_setting(key, value),
             Self::Content if matches!(key, "file" | "env") => Self::Reference,
             Self::Content => Self::Hidden,
-            Self::Documents | Self::Word | Self::Reference | Self::Phrase | Self::Unknown => {
-                Self::Unknown
-            }
+            Self::Password => Self::of_password_field(key),
+            Self::BareLabel
+            | Self::BareAnnotation
+            | Self::Documents
+            | Self::Word
+            | Self::Reference
+            | Self::Phrase
+            | Self::Unknown => Self::Unknown,
         };
         zone.settled(value)
     }
@@ -184,20 +214,32 @@ impl Zone {
 
     fn of_metadata_field(key: &str) -> Self {
         match key {
-            "labels" | "annotations" => Self::Labels,
+            "labels" => Self::Labels,
+            "annotations" => Self::Annotations,
             "ownerReferences" | "managedFields" => Self::Settings,
             _ if words::METADATA.has(key) => Self::Word,
             _ => Self::Unknown,
         }
     }
 
-    fn of_label(key: &str) -> Self {
-        let is_misplaced = !key.contains('/')
-            && (key == "value" || words::CREDENTIALS.any_inside(&key.to_lowercase()));
-        if is_misplaced || words::COPIES.any_inside(key) {
+    /// `bare` is the zone for a key with no prefix. Only such a key can be a Secret's, since those have no `/`.
+    fn of_label(key: &str, bare: Self) -> Self {
+        if words::COPIES.any_inside(key) {
+            Self::Hidden
+        } else if key.contains('/') {
+            Self::Phrase
+        } else if key == "value" || words::CREDENTIALS.any_inside(&key.to_lowercase()) {
             Self::Hidden
         } else {
-            Self::Phrase
+            bare
+        }
+    }
+
+    fn of_password_field(key: &str) -> Self {
+        match key {
+            "secretName" | "secretKey" => Self::Reference,
+            "secretRef" | "secretKeyRef" => Self::Settings,
+            _ => Self::Password,
         }
     }
 
@@ -227,12 +269,22 @@ impl Zone {
             }
             (Self::Open, ValueForm::Map) if is_embedded_config(value) => Self::Settings,
             // Data that has slipped under the labels may have brought its entries along.
-            (Self::Labels, ValueForm::Map) if value.fields().any(is_empty_data_key) => {
+            (Self::Labels | Self::Annotations, ValueForm::Map)
+                if value.fields().any(is_empty_data_key) =>
+            {
                 Self::Unknown
             }
             _ => self,
         }
     }
+}
+
+fn has_conflicting_values(map: &impl Written, wanted: &str) -> bool {
+    let mut values = map.fields().filter(|(key, _)| *key == wanted);
+    let Some((_, first)) = values.next() else {
+        return false;
+    };
+    values.any(|(_, later)| later.form() != first.form())
 }
 
 fn is_empty_data_key((key, value): (&str, &impl Written)) -> bool {

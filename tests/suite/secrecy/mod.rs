@@ -1,6 +1,7 @@
 //! In a Secret or an App, only what is known to be safe is shown, whatever slip the manifest has.
 
 mod cases;
+mod misplaced;
 mod random;
 mod slips;
 
