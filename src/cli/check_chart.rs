@@ -8,7 +8,7 @@ use super::codes;
 use super::confine::{Intent, without_dots};
 use super::disk::Disk;
 use super::output::Outcome;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::yaml;
 
 /// `helm dependency build` follows the lock file if there is one. The last two are for charts of `apiVersion: v1`.
@@ -36,8 +36,7 @@ pub fn run(args: Args, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<Out
         let problem = Diagnostic::error(codes::INVALID_CONFINEMENT, "this run is not confined");
         return Err(diagnostics.fail(problem.with_help("name the repository with --confine")));
     }
-    disk.permit_tree(&args.chart)
-        .map_err(|problem| diagnostics.fail(problem))?;
+    disk.permit_tree(&args.chart).or_report(diagnostics)?;
     for path in &args.values {
         if let Err(problem) = disk.read_file(path) {
             diagnostics.push(problem);
@@ -58,9 +57,7 @@ fn dependencies_in(
     disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Value>, Failed> {
-    let source = disk
-        .read_file_if_present(list)
-        .map_err(|problem| diagnostics.fail(problem))?;
+    let source = disk.read_file_if_present(list).or_report(diagnostics)?;
     let Some(source) = source else {
         return Ok(Vec::new());
     };

@@ -14,7 +14,7 @@ use crate::transform::folder;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub struct Destination {
+pub struct OutputDestination {
     /// Format of standard output
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: ManifestFormat,
@@ -26,7 +26,7 @@ pub struct Destination {
     check: bool,
 }
 
-impl Destination {
+impl OutputDestination {
     /// The format for standard output, or `None` if manifests go to a folder.
     pub fn format(&self) -> Option<ManifestFormat> {
         self.out_dir.is_none().then_some(self.output)

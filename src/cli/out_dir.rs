@@ -14,7 +14,7 @@ use super::disk::Disk;
 use super::failure::cannot_read;
 use super::files::{Access, NewFile};
 use super::transaction::Transaction;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::transform::folder::{self, Author, FolderFile};
 
 /// kustomize refuses a folder that has one of these beside `kustomization.yaml`.
@@ -60,11 +60,9 @@ pub fn update(
     transaction: &mut Transaction<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Failed> {
-    transaction
-        .take_turn_in(folder)
-        .map_err(|problem| diagnostics.fail(problem))?;
+    transaction.take_turn_in(folder).or_report(diagnostics)?;
     let difference = compare(folder, files, transaction.disk(), diagnostics)?;
-    carry_out(difference, transaction).map_err(|problem| diagnostics.fail(problem))
+    carry_out(difference, transaction).or_report(diagnostics)
 }
 
 fn carry_out(
@@ -87,8 +85,7 @@ fn compare(
     diagnostics: &mut Diagnostics,
 ) -> Result<FolderDifference, Failed> {
     // No link inside the folder is ever followed, so this covers its files too.
-    disk.permit(folder, Intent::Read)
-        .map_err(|problem| diagnostics.fail(problem))?;
+    disk.permit(folder, Intent::Read).or_report(diagnostics)?;
     let stale = stale_files(folder, &files, diagnostics)?;
     let outdated = outdated_files(folder, files, diagnostics)?;
     diagnostics.check()?;
@@ -102,7 +99,9 @@ fn stale_files(
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<PathBuf>, Failed> {
     let wanted: HashSet<&str> = files.iter().map(|file| file.name.as_str()).collect();
-    let names = names_in(folder).map_err(|error| diagnostics.fail(cannot_read(folder, &error)))?;
+    let names = names_in(folder)
+        .map_err(|error| cannot_read(folder, &error))
+        .or_report(diagnostics)?;
     let mut stale = Vec::new();
     for name in names {
         let path = folder.join(&name);

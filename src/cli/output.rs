@@ -12,7 +12,7 @@ use super::disk::Disk;
 use super::report_file;
 use super::transaction::Transaction;
 use super::writes::Writes;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 
 const EXIT_FOUND: u8 = 1;
 pub const EXIT_ERROR: u8 = 2;
@@ -122,8 +122,7 @@ fn write_report(
     let Some(path) = report else {
         return Ok(());
     };
-    report_file::write(path, diagnostics.as_slice(), disk)
-        .map_err(|problem| diagnostics.fail(problem))
+    report_file::write(path, diagnostics.as_slice(), disk).or_report(diagnostics)
 }
 
 fn print_result(parts: &[Cow<'static, str>]) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::destination::Destination;
+use super::destination::OutputDestination;
 use super::disk::Disk;
 use super::flags::{ManifestFormat, TargetFlags};
 use super::input;
@@ -47,7 +47,7 @@ pub struct Args {
     #[command(flatten)]
     steps: StepFlags,
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputDestination,
 }
 
 impl Args {

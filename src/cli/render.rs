@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::destination::Destination;
+use super::destination::OutputDestination;
 use super::flags::TargetFlags;
 use super::invocation::Invocation;
 use super::output::Outcome;
@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     steps: StepFlags,
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputDestination,
 }
 
 pub fn run(

@@ -23,14 +23,14 @@ pub struct Transaction<'d> {
     disk: &'d Disk,
     /// The key is the real folder that the workspace is in.
     workspaces: HashMap<PathBuf, Workspace>,
-    done: Vec<FileChange>,
+    done: Vec<DiskChange>,
     /// Parents come before their children.
     created_folders: Vec<PathBuf>,
     /// The locks of the folders that no other run may update meanwhile.
     turns: Vec<File>,
 }
 
-enum FileChange {
+enum DiskChange {
     Created {
         target: PathBuf,
     },
@@ -50,7 +50,7 @@ enum FileChange {
 /// A file that is written in full in the workspace beside its target.
 struct StagedFile {
     new: PathBuf,
-    change: FileChange,
+    change: DiskChange,
 }
 
 impl<'d> Transaction<'d> {
@@ -154,7 +154,7 @@ impl<'d> Transaction<'d> {
             .map_err(unremovable)?
             .new_path();
         fs::rename(&target, &saved).map_err(unremovable)?;
-        self.done.push(FileChange::Displaced { target, saved });
+        self.done.push(DiskChange::Displaced { target, saved });
         Ok(())
     }
 
@@ -174,7 +174,7 @@ impl<'d> Transaction<'d> {
         })?;
         let replaced = fs::metadata(&target).ok().map(|old| old.permissions());
         fs::rename(&staged, &target).map_err(unwritable)?;
-        self.done.push(FileChange::PlacedFolder {
+        self.done.push(DiskChange::PlacedFolder {
             target,
             staged,
             replaced,
@@ -222,7 +222,7 @@ impl<'d> Transaction<'d> {
     }
 }
 
-impl FileChange {
+impl DiskChange {
     fn target(&self) -> &Path {
         match self {
             Self::Created { target }
@@ -279,14 +279,14 @@ fn stage(file: &NewFile, target: &Path, workspace: &Workspace) -> Result<StagedF
     file.write_to(&new, replaced.as_ref())?;
     let target = target.to_owned();
     let change = if is_absent(&target) {
-        FileChange::Created { target }
+        DiskChange::Created { target }
     } else {
         let saved = workspace.new_path();
         // Some file systems have no hard links.
         if fs::hard_link(&target, &saved).is_err() {
             fs::copy(&target, &saved).map_err(unwritable)?;
         }
-        FileChange::Displaced { target, saved }
+        DiskChange::Displaced { target, saved }
     };
     Ok(StagedFile { new, change })
 }
@@ -379,7 +379,7 @@ mod tests {
         let mut transaction = Transaction::new(&disk);
         transaction.remove(&path).unwrap();
         let saved = match &transaction.done[0] {
-            FileChange::Displaced { saved, .. } => saved.clone(),
+            DiskChange::Displaced { saved, .. } => saved.clone(),
             _ => panic!("a removal saves the file"),
         };
         fs::create_dir(&path).unwrap();

@@ -7,7 +7,7 @@ use super::codes;
 use super::files::NewFile;
 use super::out_dir;
 use super::transaction::Transaction;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::transform::folder::FolderFile;
 
 pub enum Writes {
@@ -45,7 +45,7 @@ impl Writes {
                 return out_dir::update(&folder, files, transaction, diagnostics);
             }
         };
-        written.map_err(|problem| diagnostics.fail(problem))
+        written.or_report(diagnostics)
     }
 }
 

@@ -41,6 +41,22 @@ impl Diagnostics {
     }
 }
 
+/// Turns the one problem of a result into the failure of a step.
+#[cfg(feature = "cli")]
+pub trait OrReport<T> {
+    fn or_report(self, diagnostics: &mut Diagnostics) -> Result<T, Failed>;
+}
+
+#[cfg(feature = "cli")]
+impl<T> OrReport<T> for Result<T, Diagnostic> {
+    fn or_report(self, diagnostics: &mut Diagnostics) -> Result<T, Failed> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(problem) => Err(diagnostics.fail(problem)),
+        }
+    }
+}
+
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, more: I) {
         self.0.extend(more);

@@ -13,6 +13,8 @@ mod spelling;
 
 pub use code::Code;
 pub(crate) use code::declare_codes;
+#[cfg(feature = "cli")]
+pub use list::OrReport;
 pub use list::{Diagnostics, Failed};
 pub use location::{Excerpt, Location, Subject};
 pub use message::{Diagnostic, Severity};

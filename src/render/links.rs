@@ -7,10 +7,10 @@ use crate::path::FieldPath;
 /// Which key of the config each field of one object came from.
 #[derive(Default)]
 pub struct FieldLinks {
-    links: Vec<FieldLink>,
+    links: Vec<KeyLink>,
 }
 
-struct FieldLink {
+struct KeyLink {
     field: FieldPath,
     /// The key's path in the config's document.
     key: FieldPath,
@@ -24,7 +24,7 @@ impl FieldLinks {
 
     pub fn add_path(&mut self, field: FieldPath, key: &ConfigPlace<'_>) {
         let key = key.origin().base().clone();
-        self.links.push(FieldLink { field, key });
+        self.links.push(KeyLink { field, key });
     }
 
     /// The origin of an object that is about `place`, to which all fields without a link point.

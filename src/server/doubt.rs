@@ -2,14 +2,31 @@
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::kube::KubeVersion;
+use crate::schema::Catalog;
+
+/// The release that an object is checked for, and the one whose schemas it is checked with.
+#[derive(Clone, Copy)]
+pub struct Versions {
+    pub target: KubeVersion,
+    schemas: KubeVersion,
+}
+
+impl Versions {
+    pub fn of(catalog: &Catalog<'_>, target: KubeVersion) -> Self {
+        Self {
+            target,
+            schemas: catalog.release().schema_version(),
+        }
+    }
+}
 
 /// For what the catalogue does not know: an error, but only a warning if the target may know more.
-pub fn unless_newer(problem: Diagnostic, target: KubeVersion) -> Diagnostic {
-    let known = KubeVersion::CATALOG;
-    if target <= known {
+pub fn unless_newer(problem: Diagnostic, versions: Versions) -> Diagnostic {
+    let Versions { target, schemas } = versions;
+    if target <= schemas {
         return problem;
     }
-    let doubt = format!("dryrig has the schemas of {known}; this may be new in {target}");
+    let doubt = format!("dryrig has the schemas of {schemas}; this may be new in {target}");
     let help = match problem.help() {
         Some(help) => format!("{help} {doubt}"),
         None => doubt,

@@ -8,7 +8,8 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::rules::codes;
+use super::doubt::Versions;
+use super::rule_codes as codes;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
 use crate::kube::quantity::Quantity;
@@ -24,13 +25,13 @@ use crate::schema::openapi::not_among;
 pub struct Node<'a> {
     value: &'a Value,
     /// `None` at the root.
-    trail: Option<Rc<Trail<'a>>>,
+    trail: Option<Rc<NodeTrail<'a>>>,
     inspection: &'a Inspection,
 }
 
 /// The way from the root to a node. It becomes a `FieldPath` only when there is something to report.
-struct Trail<'a> {
-    parent: Option<Rc<Trail<'a>>>,
+struct NodeTrail<'a> {
+    parent: Option<Rc<NodeTrail<'a>>>,
     descent: Descent<'a>,
 }
 
@@ -44,18 +45,18 @@ enum Descent<'a> {
 
 /// What all the nodes of one value share.
 struct Inspection {
-    release: KubeVersion,
+    versions: Versions,
     problems: RefCell<Vec<Diagnostic>>,
 }
 
 /// What `rules` find in a value: the first problem of each field, with no location.
 pub fn inspect(
     value: &Value,
-    release: KubeVersion,
+    versions: Versions,
     rules: impl FnOnce(&Node<'_>),
 ) -> Vec<Diagnostic> {
     let inspection = Inspection {
-        release,
+        versions,
         problems: RefCell::default(),
     };
     rules(&Node {
@@ -74,7 +75,7 @@ pub fn inspect(
     first_problems
 }
 
-fn path_of(trail: Option<&Trail<'_>>) -> FieldPath {
+fn path_of(trail: Option<&NodeTrail<'_>>) -> FieldPath {
     let Some(trail) = trail else {
         return FieldPath::root();
     };
@@ -89,7 +90,7 @@ fn path_of(trail: Option<&Trail<'_>>) -> FieldPath {
 /// Moving through the value, and reading it.
 impl<'a> Node<'a> {
     fn child(&self, value: &'a Value, descent: Descent<'a>) -> Self {
-        let trail = Trail {
+        let trail = NodeTrail {
             parent: self.trail.clone(),
             descent,
         };
@@ -215,7 +216,11 @@ impl<'a> Node<'a> {
 
     /// The release whose rules apply.
     pub fn release(&self) -> KubeVersion {
-        self.inspection.release
+        self.inspection.versions.target
+    }
+
+    pub fn versions(&self) -> Versions {
+        self.inspection.versions
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::codes::{UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_OLD_API};
 use super::custom;
 use super::decode::{Decoded, decode};
-use super::doubt::unless_newer;
+use super::doubt::{Versions, unless_newer};
 use super::node::inspect;
 use super::resource_metadata::{Naming, check_metadata};
 use super::rules;
@@ -28,16 +28,19 @@ pub struct Checked {
 
 pub struct Checker<'c> {
     catalog: &'c Catalog<'c>,
-    target: KubeVersion,
+    versions: Versions,
 }
 
 impl<'c> Checker<'c> {
     pub fn new(catalog: &'c Catalog<'c>, target: KubeVersion) -> Self {
-        Self { catalog, target }
+        Self {
+            catalog,
+            versions: Versions::of(catalog, target),
+        }
     }
 
     pub fn check(&self, object: &Object) -> Checked {
-        let mut checked = match lookup(object, self.catalog, self.target) {
+        let mut checked = match lookup(object, self.catalog, self.versions.target) {
             Served::Yes(resource) => match resource.custom {
                 Some(version) => self.check_custom(object, resource, version),
                 None => self.check_builtin(object, resource),
@@ -66,7 +69,7 @@ impl<'c> Checker<'c> {
             mistyped
         };
         for problem in unknown {
-            problems.push(unless_newer(problem, self.target));
+            problems.push(unless_newer(problem, self.versions));
         }
         Checked {
             problems,
@@ -84,16 +87,20 @@ impl<'c> Checker<'c> {
         let holders = drop_unknown_fields(&mut stored, unknown);
         stored_form(&mut stored, resource);
 
-        let mut found = inspect(&stored, self.target, |node| {
+        let mut found = inspect(&stored, self.versions, |node| {
             rules::builtin(node, resource.shape);
         });
-        found.extend(inspect(object.body(), self.target, rules::builtin_as_sent));
+        found.extend(inspect(
+            object.body(),
+            self.versions,
+            rules::builtin_as_sent,
+        ));
 
         let mut problems = Vec::new();
         for mut problem in found {
             // A field that is new in the target may be just what its holder seems to lack.
             if holders.contains(problem.path()) {
-                problem = unless_newer(problem, self.target);
+                problem = unless_newer(problem, self.versions);
             }
             problems.extend(as_written(problem, object.body()));
         }
@@ -107,7 +114,7 @@ impl<'c> Checker<'c> {
         version: &CompiledVersion,
     ) -> Checked {
         let release = self.catalog.release();
-        let mut problems = inspect(object.body(), self.target, |root| {
+        let mut problems = inspect(object.body(), self.versions, |root| {
             check_metadata(root, Naming::Required(dns_subdomain), release);
             if let Some(schema) = &version.schema {
                 custom::check_embedded_resources(root, schema, release);
@@ -121,7 +128,7 @@ impl<'c> Checker<'c> {
         }
 
         if let Some(path) = &version.replicas_path {
-            problems.extend(inspect(&stored, self.target, |root| {
+            problems.extend(inspect(&stored, self.versions, |root| {
                 root.at(path).not_negative();
             }));
         }
@@ -165,7 +172,7 @@ impl<'c> Checker<'c> {
     fn check_metadata_only(&self, object: &Object, gap: Diagnostic) -> Checked {
         // Aggregated APIs have names of their own, so only what holds for all is asked.
         let naming = Naming::Required(rules::path_segment);
-        let problems = inspect(object.body(), self.target, |root| {
+        let problems = inspect(object.body(), self.versions, |root| {
             check_metadata(root, naming, self.catalog.release());
         });
         Checked {

@@ -3,13 +3,13 @@
 use super::decode::{Decoded, decode};
 use super::doubt::unless_newer;
 use super::node::Node;
-use super::rules::{self, Syntax, metadata};
+use super::rules::{self, SyntaxCheck, metadata};
 use crate::schema::Release;
 
 /// What a resource's name must be.
 #[derive(Clone, Copy)]
 pub enum Naming {
-    Required(Syntax),
+    Required(SyntaxCheck),
     /// An embedded resource needs no name.
     Optional,
 }
@@ -30,6 +30,6 @@ pub fn check_metadata(resource: &Node<'_>, naming: Naming, release: &Release) {
         meta.report(problem);
     }
     for problem in unknown {
-        meta.report(unless_newer(problem, meta.release()));
+        meta.report(unless_newer(problem, meta.versions()));
     }
 }

@@ -4,7 +4,7 @@ use super::codes::{
     API_TOO_NEW, REMOVED_API, UNCHECKED_OPTIONAL_API, UNCHECKED_WITHOUT_CRD, UNKNOWN_KIND,
     UNSERVED_VERSION,
 };
-use super::doubt::unless_newer;
+use super::doubt::{Versions, unless_newer};
 use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::kube::KubeVersion;
 use crate::object::Object;
@@ -51,7 +51,8 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, target: KubeVersion
         let message = format!("{name} is not served by default, so only metadata was checked");
         return Served::Perhaps(Diagnostic::warning(UNCHECKED_OPTIONAL_API, message));
     }
-    Served::No(unless_newer(unknown_builtin(object, release), target))
+    let versions = Versions::of(catalog, target);
+    Served::No(unless_newer(unknown_builtin(object, release), versions))
 }
 
 /// A CRD's group needs a dot.

@@ -183,7 +183,10 @@ impl SidecarItem {
         let spec = spec_path
             .get_mut(object.body_mut())
             .and_then(Value::as_object_mut);
-        let list = spec.map(|spec| spec.entry(self.list).or_insert(Value::Null));
+        let mut list = None;
+        if let Some(spec) = spec {
+            list = Some(spec.entry(self.list).or_insert(Value::Null));
+        }
         match list {
             Some(Value::Array(items)) => items.push(self.body.clone()),
             Some(absent @ Value::Null) => *absent = vec![self.body.clone()].into(),

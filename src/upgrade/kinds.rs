@@ -7,7 +7,7 @@ use super::{autoscaler, crd, network, simple, webhooks, workloads};
 use crate::kube::GroupKind;
 use crate::object::{Map, Object, ValueExt, split_api_version};
 use crate::schema::lifecycle;
-use crate::yaml::Moves;
+use crate::yaml::{KeyMove, Moves};
 
 struct KindConversion {
     /// Each kind is in the group that it has today.
@@ -106,27 +106,90 @@ const CONVERSIONS: &[KindConversion] = &[
 
 /// Where the conversions move values to, so that a rewrite can take their comments along.
 pub const MOVES: Moves = &[
-    ("version", "versions"),
-    ("validation", "schema"),
-    ("subresources", "subresources"),
-    ("additionalPrinterColumns", "additionalPrinterColumns"),
-    ("JSONPath", "jsonPath"),
-    ("webhookClientConfig", "clientConfig"),
-    ("conversionReviewVersions", "conversionReviewVersions"),
-    ("oneOf", "anyOf"),
-    ("backend", "defaultBackend"),
-    ("serviceName", "name"),
-    ("servicePort", "name"),
-    ("servicePort", "number"),
-    ("metricName", "name"),
-    ("selector", "selector"),
-    ("metricSelector", "selector"),
-    ("targetValue", "value"),
-    ("averageValue", "averageValue"),
-    ("targetAverageValue", "averageValue"),
-    ("targetAverageUtilization", "averageUtilization"),
-    ("assuredConcurrencyShares", "nominalConcurrencyShares"),
-    ("group", "groups"),
+    KeyMove {
+        from: "version",
+        to: "versions",
+    },
+    KeyMove {
+        from: "validation",
+        to: "schema",
+    },
+    KeyMove {
+        from: "subresources",
+        to: "subresources",
+    },
+    KeyMove {
+        from: "additionalPrinterColumns",
+        to: "additionalPrinterColumns",
+    },
+    KeyMove {
+        from: "JSONPath",
+        to: "jsonPath",
+    },
+    KeyMove {
+        from: "webhookClientConfig",
+        to: "clientConfig",
+    },
+    KeyMove {
+        from: "conversionReviewVersions",
+        to: "conversionReviewVersions",
+    },
+    KeyMove {
+        from: "oneOf",
+        to: "anyOf",
+    },
+    KeyMove {
+        from: "backend",
+        to: "defaultBackend",
+    },
+    KeyMove {
+        from: "serviceName",
+        to: "name",
+    },
+    KeyMove {
+        from: "servicePort",
+        to: "name",
+    },
+    KeyMove {
+        from: "servicePort",
+        to: "number",
+    },
+    KeyMove {
+        from: "metricName",
+        to: "name",
+    },
+    KeyMove {
+        from: "selector",
+        to: "selector",
+    },
+    KeyMove {
+        from: "metricSelector",
+        to: "selector",
+    },
+    KeyMove {
+        from: "targetValue",
+        to: "value",
+    },
+    KeyMove {
+        from: "averageValue",
+        to: "averageValue",
+    },
+    KeyMove {
+        from: "targetAverageValue",
+        to: "averageValue",
+    },
+    KeyMove {
+        from: "targetAverageUtilization",
+        to: "averageUtilization",
+    },
+    KeyMove {
+        from: "assuredConcurrencyShares",
+        to: "nominalConcurrencyShares",
+    },
+    KeyMove {
+        from: "group",
+        to: "groups",
+    },
 ];
 
 /// What to use in place of a kind that has no successor.

@@ -27,5 +27,5 @@ pub use document::{Document, Syntax};
 pub use emit::{emit, to_yaml};
 pub use rewrite::rewrite;
 pub use source::Source;
-pub use splice::Moves;
+pub use splice::{KeyMove, Moves};
 pub use stream::{Parsed, read};

@@ -37,9 +37,9 @@ pub struct Redaction {
 
 impl Redaction {
     pub fn of(text: &str, root: &OutlineNode) -> Self {
-        let mut survey = Survey::of(root, HashSet::default());
+        let mut survey = TokenSurvey::of(root, HashSet::default());
         if !survey.hidden_aliases.is_empty() {
-            survey = Survey::of(root, survey.hidden_aliases);
+            survey = TokenSurvey::of(root, survey.hidden_aliases);
         }
         if !survey.has_guarded_part {
             return Self::default();
@@ -77,7 +77,7 @@ struct Token {
 
 /// What a walk over a document has found.
 #[derive(Default)]
-struct Survey<'n> {
+struct TokenSurvey<'n> {
     /// Anchors whose values are used as secrets somewhere else.
     secret_anchors: HashSet<&'n str>,
     /// In the order of the text.
@@ -88,7 +88,7 @@ struct Survey<'n> {
     has_guarded_part: bool,
 }
 
-impl<'n> Survey<'n> {
+impl<'n> TokenSurvey<'n> {
     fn of(root: &'n OutlineNode, secret_anchors: HashSet<&'n str>) -> Self {
         let mut survey = Self {
             secret_anchors,

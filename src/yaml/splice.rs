@@ -9,8 +9,14 @@ use serde_json::{Map, Value};
 use super::emit::to_yaml;
 use super::layout::{LaidOutValue, Member, TextLayout, ValueStyle, next_line};
 
-/// Pairs of an old key and a key that may now hold its value, at the same level or deeper. Comments follow the value.
-pub type Moves = &'static [(&'static str, &'static str)];
+/// A value that may have gone to another key, and whose comments then follow it.
+pub struct KeyMove {
+    pub from: &'static str,
+    /// This key is at the same level as the old one, or deeper.
+    pub to: &'static str,
+}
+
+pub type Moves = &'static [KeyMove];
 
 /// How far the data of a list item stands from its dash.
 const DASH_WIDTH: usize = 2;
@@ -83,8 +89,8 @@ impl<'a> MapScope<'a> {
     fn take_moved(&self, key: &str, value: &Value, moves: Moves) -> Option<OldMember<'a>> {
         let sources = moves
             .iter()
-            .filter(|(_, to)| *to == key)
-            .map(|(from, _)| *from);
+            .filter(|moved| moved.to == key)
+            .map(|moved| moved.from);
         let gone = sources
             .filter(|from| self.positions.contains_key(from) && !self.new.contains_key(*from));
         match gone.min_by_key(|from| self.old.value[from] != *value) {

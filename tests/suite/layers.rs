@@ -50,8 +50,6 @@ const IMPURE: &[&str] = &[
     "std::eprintln",
     "std::dbg",
 ];
-/// The folders, with those inside them, that are known to have no import circle.
-const FOLDERS_WITHOUT_CIRCLES: &[&str] = &["diagnostic", "object", "report", "snapshot", "yaml"];
 
 fn layer_of(module: &str) -> Option<usize> {
     if module == TEST_SUPPORT {
@@ -176,15 +174,13 @@ fn only_the_command_line_does_io() {
 #[test]
 fn the_files_of_a_folder_import_each_other_in_no_circle() {
     let tree = SourceTree::of_crate();
-    for top in FOLDERS_WITHOUT_CIRCLES {
-        let folders = tree.folders_from(top);
-        assert!(!folders.is_empty(), "there is no folder {top}");
-        for folder in folders {
-            assert_eq!(
-                import_circles(&tree, &folder),
-                BTreeSet::new(),
-                "in {folder}"
-            );
+    let folders = tree.folders();
+    assert!(folders.contains("yaml/quick"), "{folders:?}");
+    let mut circles = Vec::new();
+    for folder in folders {
+        for circle in import_circles(&tree, &folder) {
+            circles.push(format!("{folder}: {circle}"));
         }
     }
+    assert!(circles.is_empty(), "{circles:#?}");
 }

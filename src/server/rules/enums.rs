@@ -78,7 +78,7 @@ pub fn check(node: &Node<'_>, shape: &Shape) {
             if !field.allowed.contains(value) && is_enforced(object.type_name(), key) {
                 let problem = not_among(value, &field.allowed);
                 node.entry(key)
-                    .report(unless_newer(problem, node.release()));
+                    .report(unless_newer(problem, node.versions()));
             }
         } else if value.is_object() || value.is_array() {
             check(&node.entry(key), &field.shape);

@@ -1,6 +1,6 @@
 //! Which rules each built-in kind is held to.
 
-use super::text::{Syntax, path_segment};
+use super::text::{SyntaxCheck, path_segment};
 use super::{
     access, admission, autoscaling, claim, cluster, config, crd, devices, endpoints, enums, flow,
     ingress, job, limit_range, metadata, network, pod, quota, service, storage, volume, workload,
@@ -51,7 +51,7 @@ fn group_kind<'a>(object: &Node<'a>) -> GroupKind<'a> {
 
 struct KindRules {
     kind: GroupKind<'static>,
-    name_syntax: Syntax,
+    name_syntax: SyntaxCheck,
     /// Whether a finalizer must be under a domain, unless it is one of Kubernetes' own.
     finalizers_need_domain: bool,
     /// The rules for all that is particular to the kind.

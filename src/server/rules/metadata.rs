@@ -4,14 +4,14 @@
 //! labels and selectors follow `staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go`.
 
 use super::codes;
-use super::text::{Syntax, as_prefix, caseless_qualified_name};
+use super::text::{SyntaxCheck, as_prefix, caseless_qualified_name};
 use crate::kube::syntax::{Verdict, label_value, qualified_name, require};
 use crate::server::node::Node;
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// Follows the first part of `ValidateObjectMetaAccessor`.
-pub fn name(metadata: &Node<'_>, syntax: Syntax) {
+pub fn name(metadata: &Node<'_>, syntax: SyntaxCheck) {
     let prefix = metadata.at("generateName").nonzero();
     prefix.is(|text| as_prefix(text, syntax));
 

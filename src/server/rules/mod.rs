@@ -10,7 +10,6 @@ mod admission;
 mod autoscaling;
 mod claim;
 mod cluster;
-pub mod codes;
 mod config;
 mod container;
 mod crd;
@@ -43,5 +42,6 @@ mod volume_source;
 mod webhook;
 mod workload;
 
+use super::rule_codes as codes;
 pub use kinds::{builtin, builtin_as_sent};
-pub use text::{Syntax, kind_name, path_segment};
+pub use text::{SyntaxCheck, kind_name, path_segment};

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::codes;
 use super::container::all_containers;
-use super::text::Syntax;
+use super::text::SyntaxCheck;
 use crate::kube::quantity::Quantity;
 use crate::kube::syntax::{Verdict, dns_label, dns_subdomain, qualified_name, require};
 use crate::server::node::Node;
@@ -84,7 +84,7 @@ pub fn quota_resource(name: &str) -> Verdict {
 }
 
 /// Follows `ValidateResourceQuantityValue`, for each entry of a map from resources to amounts.
-pub fn amounts(list: &Node<'_>, name_syntax: Syntax) {
+pub fn amounts(list: &Node<'_>, name_syntax: SyntaxCheck) {
     for (name, amount) in list.entries() {
         amount.key_is(name, name_syntax).not_negative();
         let is_fraction = amount.amount().is_some_and(|nanos| nanos % ONE != 0);
@@ -188,7 +188,7 @@ fn requested_by_containers(spec: &Node<'_>, name: &str) -> i128 {
 }
 
 /// Follows `validateResourceRequirements`.
-fn requirements(resources: &Node<'_>, name_syntax: Syntax) {
+fn requirements(resources: &Node<'_>, name_syntax: SyntaxCheck) {
     let limits = resources.at("limits");
     let requests = resources.at("requests");
     amounts(&limits, name_syntax);

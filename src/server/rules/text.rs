@@ -9,7 +9,7 @@ use crate::schema::openapi::formats::{parse_cidr, parse_ip};
 use crate::server::node::Node;
 
 /// A check of a string, such as `dns_label`.
-pub type Syntax = fn(&str) -> Verdict;
+pub type SyntaxCheck = fn(&str) -> Verdict;
 
 /// A name that only has to fit in a URL.
 pub fn path_segment(text: &str) -> Verdict {
@@ -20,7 +20,7 @@ pub fn path_segment(text: &str) -> Verdict {
 }
 
 /// Checks the start of a name. Letters will follow, so it may end in `-`.
-pub fn as_prefix(text: &str, syntax: Syntax) -> Verdict {
+pub fn as_prefix(text: &str, syntax: SyntaxCheck) -> Verdict {
     match text.strip_suffix('-') {
         Some(start) => syntax(&format!("{start}a")),
         None => syntax(text),

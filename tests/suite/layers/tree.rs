@@ -92,10 +92,9 @@ impl SourceTree {
         self.files.iter()
     }
 
-    /// A top-level folder and those inside it.
-    pub fn folders_from(&self, top: &str) -> BTreeSet<String> {
+    /// Every folder below `src`, at any depth.
+    pub fn folders(&self) -> BTreeSet<String> {
         self.files()
-            .filter(|file| file.module.first().is_some_and(|module| module == top))
             .filter_map(|file| file.name.rsplit_once('/'))
             .map(|(folder, _)| folder.to_owned())
             .collect()
