@@ -181,13 +181,6 @@ impl<'o> Owners<'o> {
             .collect()
     }
 
-    /// The deployer that applies this object server-side, if one does.
-    #[cfg(feature = "cli")]
-    pub fn applier(&self) -> Option<&'o str> {
-        let applier = self.deployers().find(|deployer| deployer.applies)?;
-        Some(applier.name)
-    }
-
     /// Who, other than the deployer, set the live value at a path.
     pub fn author(&self, path: &FieldPath, live: &Value, shape: &Shape) -> Option<&'o str> {
         let others = self

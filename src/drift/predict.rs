@@ -181,8 +181,6 @@ impl<'o, 'c> Predictor<'o, 'c> {
         let prediction = Prediction {
             live: as_dumped(live, resource),
             wanted: wanted_content(desired, resource),
-            #[cfg(feature = "cli")]
-            applier: owners.applier().map(str::to_owned),
             drops_doubtful_keys: doubtful_keys
                 .iter()
                 .any(|key| predicted["data"].get(key).is_none()),

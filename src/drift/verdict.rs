@@ -61,9 +61,6 @@ pub struct Prediction {
     pub predicted: Value,
     /// The desired object in the version that was compared.
     pub wanted: Value,
-    /// The deployer that applies this object server-side, if one does.
-    #[cfg(feature = "cli")]
-    pub applier: Option<String>,
     /// Whether it removes Secret keys that may be a controller's.
     pub drops_doubtful_keys: bool,
 }

@@ -44,9 +44,7 @@ pub fn update_record(content: &mut Value, manifest: &Value) {
     if record_in(content).is_none() {
         return;
     }
-    // kubectl ends its own record with a line break. Without one, this always differs from it, and so takes the
-    // annotation from kubectl's manager, whose fields a later server-side apply would otherwise take over and remove.
-    content["metadata"]["annotations"][LAST_APPLIED] = manifest.to_string().into();
+    content["metadata"]["annotations"][LAST_APPLIED] = format!("{manifest}\n").into();
     let annotations = content.at("metadata.annotations").entries();
     let bytes: usize = annotations
         .map(|(key, value)| key.len() + value.text().len())

@@ -7,7 +7,7 @@ use crate::object::{Object, ValueExt};
 pub const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
 
 /// Managers that install manifests.
-const DEPLOYERS: &[&str] = &[
+pub const DEPLOYERS: &[&str] = &[
     "dryrig",
     "dryrig-plan",
     "helm",

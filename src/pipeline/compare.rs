@@ -203,7 +203,7 @@ pub fn plan<'o>(
     let bundle = if request.wants_bundle && !must_stop {
         Some(crate::plan::bundle(
             &plan,
-            comparison.deployer.field_manager,
+            comparison.deployer,
             diagnostics,
         )?)
     } else {

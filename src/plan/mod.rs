@@ -11,6 +11,7 @@ mod one_way;
 mod protect;
 mod recreate;
 mod refusals;
+mod schema_change;
 mod steps;
 
 pub use assemble::plan;

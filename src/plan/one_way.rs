@@ -1,9 +1,8 @@
 //! Steps that `undo.sh` cannot take back, or not in full.
 
-use serde_json::Value;
-
 use super::protect;
 use super::refusals::StepWrite;
+use super::schema_change::{SchemaChange, storage_version};
 use super::steps::{Action, Step};
 use crate::diagnostic::Diagnostic;
 use crate::drift::{Drift, Entry};
@@ -47,6 +46,18 @@ fn reasons(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> 
             "{version} becomes a stored version, which the CRD has to keep from then on"
         ));
     }
+    if let Some(change) = SchemaChange::of(entry, drift)
+        && !change.dropped.is_empty()
+    {
+        let names: Vec<String> = change.dropped.iter().map(|field| field.name()).collect();
+        reasons.push(format!(
+            "each resource loses {} when it is next written",
+            names.join(", ")
+        ));
+    }
+    if let Some(loss) = protect::loss_from_undoing(prediction) {
+        reasons.push(format!("going back {loss}"));
+    }
     if live.is("", "Service")
         && before.at("spec.type") == "LoadBalancer"
         && after.at("spec.type") != "LoadBalancer"
@@ -76,9 +87,4 @@ fn refused_in_reverse(entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> {
     }
     let problems = drift.cluster.update_problems(&earlier, &changed);
     problems.iter().map(Diagnostic::field_path).collect()
-}
-
-fn storage_version(crd: &Value) -> Option<&str> {
-    let versions = crd.at("spec.versions").items();
-    versions.iter().find(|version| version["storage"] == true)?["name"].as_str()
 }

@@ -1,9 +1,11 @@
 //! What a plan must not delete, or not without being told to.
 
 use foldhash::HashMap;
+use serde_json::Value;
 
+use super::schema_change::SchemaChange;
 use super::steps::{Action, Permissions, Step};
-use crate::drift::{Drift, Entry, State};
+use crate::drift::{Drift, Entry, Prediction, State};
 use crate::ecosystem::protections;
 use crate::kube::GroupKind;
 use crate::object::{Identity, Object, ValueExt};
@@ -78,7 +80,7 @@ pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissi
                 ));
             }
         }
-        if let Some(loss) = lasting_loss(step.action, entry) {
+        if let Some(loss) = lasting_loss(step.action, entry, drift) {
             step.is_reversible = false;
             needs_permission(
                 step,
@@ -106,17 +108,51 @@ pub fn needs_permission(step: &mut Step, loss: String, permissions: Permissions)
     }
 }
 
-fn lasting_loss(action: Action, entry: &Entry<'_>) -> Option<String> {
+fn lasting_loss(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Option<String> {
     if action.deletes()
         && let Some(loss) = entry.live.and_then(loss_from_deleting)
     {
         return Some(format!("deleting it {loss}"));
     }
     let prediction = entry.prediction.as_ref()?;
-    let spec = &prediction.predicted["spec"];
-    let scales_down = spec["replicas"].as_i64() < prediction.live.at("spec.replicas").as_i64();
-    if scales_down && spec.at("persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete" {
+    if deletes_claims(&prediction.live, &prediction.predicted) {
         return Some("scaling it down deletes claims, by its retention policy".into());
+    }
+    pruned_value(entry, drift)
+}
+
+/// What undoing a patch would destroy. It completes the words "undoing the step".
+pub fn loss_from_undoing(prediction: &Prediction) -> Option<&'static str> {
+    let scales_down = deletes_claims(&prediction.predicted, &prediction.live);
+    scales_down.then_some("deletes the new replicas' claims, by the retention policy")
+}
+
+/// Whether this change to a StatefulSet scales it down under a policy that then deletes claims.
+fn deletes_claims(from: &Value, to: &Value) -> bool {
+    to.at("spec.replicas").as_i64() < from.at("spec.replicas").as_i64()
+        && to.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete"
+}
+
+/// A value in the dump that a CRD's new schema has no place for.
+fn pruned_value(entry: &Entry<'_>, drift: &Drift<'_>) -> Option<String> {
+    let change = SchemaChange::of(entry, drift)?;
+    for resource in drift
+        .cluster
+        .live()
+        .iter()
+        .filter(|object| GroupKind::of(object) == change.kind)
+    {
+        if let Some(field) = change
+            .dropped
+            .iter()
+            .find(|field| field.is_set_in(resource))
+        {
+            return Some(format!(
+                "its new schema prunes {} of {}",
+                field.name(),
+                resource.subject()
+            ));
+        }
     }
     None
 }

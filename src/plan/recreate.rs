@@ -36,13 +36,9 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>, permissions: 
                     ));
                 }
             }
-            (Action::Patch, Some(prediction)) => {
-                if kubectl::record_in(&prediction.live).is_some()
-                    && kubectl::record_in(&patched(prediction)).is_none()
-                {
-                    let warning = "it outgrows kubectl's last-applied annotation, which is removed; apply it server-side from now on";
-                    step.warnings.push(warning.into());
-                }
+            (Action::Patch, Some(prediction)) if outgrows_record(prediction) => {
+                let warning = "it outgrows kubectl's last-applied annotation, which is removed; apply it server-side from now on";
+                step.warnings.push(warning.into());
             }
             (Action::Replace, Some(prediction)) => {
                 let lost = lost_in_replacing(prediction, desired, drift.resource_of(entry));
@@ -51,6 +47,11 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>, permissions: 
             _ => {}
         }
     }
+}
+
+fn outgrows_record(prediction: &Prediction) -> bool {
+    kubectl::record_in(&prediction.live).is_some()
+        && kubectl::record_in(&patched(prediction)).is_none()
 }
 
 /// The release that has installed the app's other objects.

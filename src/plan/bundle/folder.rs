@@ -2,17 +2,17 @@
 
 use foldhash::HashMap;
 
+use super::heirs::Heirs;
 use super::step_files::{Call, StepFiles};
 use crate::diagnostic::{Diagnostics, Failed};
-use crate::drift::Entry;
+use crate::drift::{Deployer, Entry};
+use crate::kube::GroupKind;
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::plan::codes;
-use crate::plan::steps::Plan;
-
-/// The field manager of what a plan writes, where no other deployer applies it.
-const OWN_MANAGER: &str = "dryrig";
+use crate::plan::schema_change::SchemaChange;
+use crate::plan::steps::{Action, Plan};
 
 const COMMON_FUNCTIONS: &str = include_str!("../scripts/common.sh");
 const APPLY_FUNCTIONS: &str = include_str!("../scripts/apply.sh");
@@ -48,7 +48,7 @@ impl BundleFile {
 /// Take it before Secrets are masked, and only of a plan that is not blocked.
 pub fn bundle(
     plan: &Plan<'_>,
-    field_manager: Option<&str>,
+    deployer: Deployer<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<BundleFile>, Failed> {
     require_stamps(plan, diagnostics)?;
@@ -59,21 +59,19 @@ pub fn bundle(
         BundleFile::data("lib/main.awk", include_str!("../scripts/main.awk")),
     ];
     let new_apis = new_apis(plan);
+    let heirs = Heirs::of(&plan.drift, deployer);
+    let narrowed_kinds = narrowed_kinds(plan);
     let total = plan.steps().count();
     let width = total.to_string().len();
     let mut checks = String::new();
     let mut actions = String::new();
     let mut reversals = Vec::new();
+    let mut repeats = String::new();
     for (number, (step, entry)) in (1..).zip(plan.steps()) {
         let folder = format!("{number:0width$}-{}", file_stem(&entry.identity));
         let object = entry.identity.to_string();
-        let applier = entry
-            .prediction
-            .as_ref()
-            .and_then(|prediction| prediction.applier.as_deref());
-        let manager = field_manager.or(applier).unwrap_or(OWN_MANAGER);
         let new_api = new_apis.get(&(entry.api_version.clone(), entry.identity.kind.as_str()));
-        let written = StepFiles::of(step.action, entry, plan.drift.resource_of(entry), manager);
+        let written = StepFiles::of(step.action, entry, &plan.drift, &heirs);
 
         // kubectl cannot ask for a resource whose API is not served yet.
         if new_api.is_none() {
@@ -81,18 +79,23 @@ pub fn bundle(
         }
         let progress = format!("[{number}/{total}] {} {object}", step.action.word());
         actions += "\n";
-        actions += &line("start", &[&folder, &progress, manager]);
+        actions += &line("start", &[&folder, &progress]);
         for call in &written.apply {
             actions += &line(call.function, call.arguments.as_slice());
         }
         reversals.push(undo_line(&written.undo, &folder, &object, new_api));
+        if step.action == Action::Patch
+            && narrowed_kinds.contains(&GroupKind::of_identity(&entry.identity))
+        {
+            repeats += &line("again", &[&folder, &object, "unpatch"]);
+        }
         for (name, content) in written.files {
             files.push(BundleFile::data(format!("steps/{folder}/{name}"), content));
         }
     }
     reversals.reverse();
     let apply = format!("{checks}begin\n{actions}");
-    let undo = format!("begin\n{}finish\n", reversals.concat());
+    let undo = format!("begin\n{}{repeats}finish\n", reversals.concat());
     files.push(BundleFile::script(
         "apply.sh",
         &plan.digest,
@@ -125,6 +128,17 @@ fn require_stamps(plan: &Plan<'_>, diagnostics: &mut Diagnostics) -> Result<(), 
 /// Empty if the object is missing.
 fn resource_version<'e>(entry: &'e Entry<'_>) -> &'e str {
     entry.resource_version().map_or("", ValueExt::text)
+}
+
+/// The kinds whose CRDs lose fields in this plan.
+fn narrowed_kinds<'p>(plan: &Plan<'p>) -> Vec<GroupKind<'p>> {
+    let changes = plan
+        .steps()
+        .filter_map(|(_, entry)| SchemaChange::of(entry, &plan.drift));
+    changes
+        .filter(|change| !change.dropped.is_empty())
+        .map(|change| change.kind)
+        .collect()
 }
 
 /// A version of a CRD that is served only once the plan has run.

@@ -1,7 +1,7 @@
 //! A plan as files: the objects and patches, and the two scripts that hand them to kubectl.
 
 mod folder;
-mod handover;
+mod heirs;
 mod rules;
 mod step_files;
 

@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::heirs::Heirs;
 use crate::drift::Entry;
-use crate::ecosystem::kubectl;
+use crate::ecosystem::kubectl::LAST_APPLIED;
 use crate::kube::GroupKind;
 use crate::merge::{FieldSet, Layout};
 use crate::object::ValueExt;
+use crate::plan::schema_change::SchemaField;
 use crate::schema::{Resource, Shape};
+use crate::select::pattern::Hop;
 
 /// The keys that lead to a field.
 type Route = &'static [&'static str];
@@ -31,7 +34,6 @@ const BOOKKEEPING: &[Route] = &[
     &["metadata", "deletionGracePeriodSeconds"],
     &["metadata", "deletionTimestamp"],
     &["metadata", "finalizers"],
-    &["metadata", "annotations", kubectl::LAST_APPLIED],
     &["status"],
 ];
 
@@ -95,8 +97,17 @@ fn is_aggregated(role: &Value) -> bool {
     role["aggregationRule"].is_object()
 }
 
-pub fn of(entry: &Entry<'_>, resource: Resource<'_>, manager: &str) -> String {
-    let mut lines = vec![format!("deployer\t{}", key_token(manager))];
+pub fn of(entry: &Entry<'_>, resource: Resource<'_>, heirs: &Heirs<'_>) -> Vec<String> {
+    let mut lines = vec![rule(
+        "deployer",
+        &[heirs.usual_operation, heirs.usual_manager],
+    )];
+    for name in &heirs.appliers {
+        lines.push(rule("applier", &[name]));
+    }
+    for name in &heirs.updaters {
+        lines.push(rule("updater", &[name]));
+    }
     for route in SERVER_FIELDS {
         lines.push(rule("server", route));
     }
@@ -129,7 +140,50 @@ pub fn of(entry: &Entry<'_>, resource: Resource<'_>, manager: &str) -> String {
         );
         lines.extend(lists);
     }
-    lines.join("\n") + "\n"
+    lines
+}
+
+/// The lines for the fields that a replacement has and its manifest lacks. No deployer may own those, or its next apply
+/// would remove them.
+pub fn carried(replacement: &Value, manifest: &Value) -> Vec<String> {
+    let mut lines = Vec::new();
+    for parent in [
+        "metadata",
+        "metadata.labels",
+        "metadata.annotations",
+        "spec",
+    ] {
+        for (key, value) in replacement.at(parent).entries() {
+            // kubectl's record is its deployer's own.
+            if value.is_object() || manifest.at(parent).get(key).is_some() || key == LAST_APPLIED {
+                continue;
+            }
+            let keys = parent.split('.').chain([key.as_str()]);
+            let tokens: Vec<String> = keys.map(|key| key_token(&format!("f:{key}"))).collect();
+            lines.push(format!("carried\t{}", tokens.join("\t")));
+        }
+    }
+    lines
+}
+
+/// The line for a field that a step adds to a CRD, with its default if that is a scalar.
+pub fn added(field: &SchemaField) -> String {
+    let default = field
+        .default
+        .as_ref()
+        .filter(|value| !value.is_object() && !value.is_array());
+    let mut line = format!(
+        "added\t{}",
+        default.map(as_kubectl_prints).unwrap_or_default()
+    );
+    for hop in field.pattern.hops() {
+        line.push('\t');
+        match hop {
+            Hop::Key(key) => line += &key_token(key),
+            _ => line.push('*'),
+        }
+    }
+    line
 }
 
 fn rule(word: &str, route: &[&str]) -> String {

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{handover, rules};
-use crate::drift::{Entry, Prediction, wanted_content};
+use super::heirs::Heirs;
+use super::rules;
+use crate::drift::{Drift, Entry, Prediction, wanted_content};
 use crate::ecosystem::kubectl;
-use crate::merge;
+use crate::merge::{self, FieldSet};
 use crate::object::{Object, ValueExt, split_api_version};
+use crate::plan::schema_change::SchemaChange;
 use crate::plan::steps::Action;
 use crate::plan::{protect, recreate};
 use crate::schema::{Resource, stored_form};
@@ -37,6 +39,8 @@ impl Call {
 pub struct StepFiles<'e> {
     entry: &'e Entry<'e>,
     resource: Resource<'e>,
+    /// The lines of the `rules` file.
+    rules: Vec<String>,
     /// Each file's name and content.
     pub files: Vec<(&'static str, String)>,
     pub apply: Vec<Call>,
@@ -44,7 +48,13 @@ pub struct StepFiles<'e> {
 }
 
 impl<'e> StepFiles<'e> {
-    pub fn of(action: Action, entry: &'e Entry<'e>, resource: Resource<'e>, manager: &str) -> Self {
+    pub fn of(
+        action: Action,
+        entry: &'e Entry<'e>,
+        drift: &'e Drift<'e>,
+        heirs: &Heirs<'_>,
+    ) -> Self {
+        let resource = drift.resource_of(entry);
         let identity = &entry.identity;
         let (group, version) = split_api_version(&entry.api_version);
         let files = vec![
@@ -56,11 +66,11 @@ impl<'e> StepFiles<'e> {
                 "namespace",
                 format!("{}\n", identity.namespace.as_deref().unwrap_or_default()),
             ),
-            ("rules", rules::of(entry, resource, manager)),
         ];
         let mut step = Self {
             entry,
             resource,
+            rules: rules::of(entry, resource, heirs),
             files,
             apply: Vec::new(),
             undo: Call::of("true"),
@@ -73,7 +83,8 @@ impl<'e> StepFiles<'e> {
         ) {
             (Action::Create, Some(desired), ..) => step.create(desired),
             (Action::Patch, _, Some(live), Some(prediction)) => {
-                step.patch(live, prediction, manager)
+                step.patch(live, prediction);
+                step.guard_added_fields(drift);
             }
             (Action::Replace, Some(desired), Some(live), Some(prediction)) => {
                 step.replace(desired, live, prediction)
@@ -87,6 +98,7 @@ impl<'e> StepFiles<'e> {
         if entry.desired.is_some_and(Object::is_crd) {
             step.apply.push(Call::of("established"));
         }
+        step.files.push(("rules", step.rules.join("\n") + "\n"));
         step
     }
 
@@ -107,59 +119,81 @@ impl<'e> StepFiles<'e> {
 
     fn create(&mut self, desired: &Object) {
         let wanted = wanted_content(desired, self.resource);
-        self.create_from(&wanted, &wanted);
+        self.create_from(&wanted);
         self.undo = match protect::reason_to_leave(desired) {
             Some(reason) => Call::with("leave", reason),
             None => Call::of("uncreate"),
         };
     }
 
-    /// Creates `content`, of which the deployer is to own what the manifest sets.
-    fn create_from(&mut self, content: &Value, manifest: &Value) {
+    /// It sends the fields that `content` sets, as they will be stored, and no default beside them.
+    fn create_from(&mut self, content: &Value) {
         let shape = self.resource.shape;
         let mut stored = content.clone();
         stored_form(&mut stored, self.resource);
-        let mut created = handover::owned_part(&stored, content, &[], shape);
-        let owned = handover::owned_part(&stored, manifest, &[], shape);
-        if !merge::can_apply(&created, shape) {
-            // `kubectl create` would rewrite the record, which may then not fit.
-            kubectl::remove_record(&mut created);
-            self.apply.push(Call::of("create_only"));
-        } else if created == owned {
+        let mut set_fields = content.clone();
+        // A Secret's `stringData` is stored as `data`.
+        if stored["kind"] == "Secret" && content["stringData"].is_object() {
+            set_fields["data"] = stored["data"].clone();
+        }
+        let tree = FieldSet::tree_of(&set_fields, shape);
+        let mut sent = merge::extract(&stored, &FieldSet::from_iter([&tree]), shape);
+        if merge::can_apply(&sent, shape) {
             self.apply.push(Call::of("create"));
         } else {
-            self.apply.push(Call::of("create_carrying"));
-            self.add_object("manifest.json", owned);
+            // `kubectl create` would rewrite the record, which may then not fit.
+            kubectl::remove_record(&mut sent);
+            self.apply.push(Call::of("create_only"));
         }
-        self.add_object("object.json", created);
+        self.add_object("object.json", sent);
     }
 
-    fn patch(&mut self, live: &Object, prediction: &Prediction, manager: &str) {
+    fn patch(&mut self, live: &Object, prediction: &Prediction) {
         let after = recreate::patched(prediction);
-        let mut forward = merge::create_merge_patch(&prediction.live, &after);
-        forward["metadata"]["resourceVersion"] = live.body().at("metadata.resourceVersion").clone();
-        self.add_json("patch.json", &forward);
-        if merge::can_apply(&after, self.resource.shape) {
-            let inherited = handover::inherited_trees(live, &after, manager);
-            let owned =
-                handover::owned_part(&after, &prediction.wanted, &inherited, self.resource.shape);
-            self.add_object("manifest.json", owned);
-            self.apply.push(Call::of("update"));
+        let version = live.body().at("metadata.resourceVersion");
+        let mut by_merging = merge::create_merge_patch(&prediction.live, &after);
+        by_merging["metadata"]["resourceVersion"] = version.clone();
+        // A merge patch cannot store a null, which a custom resource may hold.
+        if !self.resource.is_builtin() && holds_null(&after) {
+            let mut operations = merge::create_json_patch(&prediction.live, &after);
+            operations.insert(
+                0,
+                json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}),
+            );
+            self.add_json("patch.json", &operations.into());
+            self.apply.push(Call::with("update", "json"));
         } else {
-            self.apply.push(Call::of("patch_only"));
+            self.add_json("patch.json", &by_merging);
+            self.apply.push(Call::with("update", "merge"));
         }
 
         // undo.sh goes by what the server answered. These two stand in where apply.sh could not save that.
         self.add_json("before.json", live.body());
         let mut expected = live.body().clone();
-        merge::merge_patch(&mut expected, &forward);
+        merge::merge_patch(&mut expected, &by_merging);
         self.add_json("after.json", &expected);
-        self.undo = Call::of("unpatch");
+        self.undo = match protect::loss_from_undoing(prediction) {
+            Some(loss) => Call::with("unpatch", loss),
+            None => Call::of("unpatch"),
+        };
+    }
+
+    /// Has undo.sh make sure that no resource uses a field which it is about to take out of the CRD again.
+    fn guard_added_fields(&mut self, drift: &Drift<'_>) {
+        if let Some(change) = SchemaChange::of(self.entry, drift)
+            && !change.added.is_empty()
+        {
+            self.rules.extend(change.added.iter().map(rules::added));
+            self.files.push(("resources", change.resources + "\n"));
+        }
     }
 
     fn replace(&mut self, desired: &Object, live: &Object, prediction: &Prediction) {
         self.delete(live, "--timeout=5m");
-        self.create_from(&recreate::replacement(prediction), &prediction.wanted);
+        let replacement = recreate::replacement(prediction);
+        self.rules
+            .extend(rules::carried(&replacement, &prediction.wanted));
+        self.create_from(&replacement);
         self.undo = match protect::loss_from_deleting(desired) {
             Some(loss) => Call::with("unreplace", loss),
             None => Call::of("unreplace"),
@@ -183,4 +217,8 @@ impl<'e> StepFiles<'e> {
             self.files.push(("is-crd", String::new()));
         }
     }
+}
+
+fn holds_null(value: &Value) -> bool {
+    value.is_null() || value.entries().any(|(_, child)| holds_null(child))
 }

@@ -56,6 +56,18 @@ ask() {
     -- "$step/rules" "$@"
 }
 
+# retrying FUNCTION: runs it on the latest revision, and again if it failed because that one was replaced meanwhile.
+retrying() {
+  fetch "$seen/now.json" || return
+  for _try in 1 2 3 4 5; do
+    _revision=$(ask metadata "$seen/now.json" resourceVersion)
+    if "$1"; then return 0; fi
+    fetch "$seen/now.json" || return
+    [ "$(ask metadata "$seen/now.json" resourceVersion)" != "$_revision" ] || return 1
+  done
+  return 1
+}
+
 # established: waits until a CRD's resources are served.
 established() {
   _tries=0

@@ -14,15 +14,39 @@ function is_about_status(entry) {
   return text[field(entry, "subresource")] == quoted("status")
 }
 
-# Whether a step's own writes make this manager's entry, directly or through kubectl or the server.
-function is_ours(manager) {
-  if (manager == PLAN_MANAGER || manager == deployer) return 1
-  return manager == quoted("kubectl-last-applied") || manager == quoted("before-first-apply")
+function operation_of(entry) {
+  return text[field(entry, "operation")]
+}
+
+# The entry of whoever deploys the object, or 0. One that applies server-side comes before one that updates.
+function deployer_entry(object,    entry) {
+  entry = entry_among(object, quoted("Apply"), appliers)
+  return entry ? entry : entry_among(object, quoted("Update"), updaters)
+}
+
+# In `names`, one that ends in * is a prefix.
+function entry_among(object, operation, names,    entries, i, entry, name) {
+  entries = entries_of(object)
+  for (i = 1; i <= size[entries]; i++) {
+    entry = item_at[entries, i]
+    if (operation_of(entry) != operation || field(entry, "subresource")) continue
+    for (name in names) {
+      if (name == manager_of(entry)) return entry
+      if (name ~ /[*]"$/ && index(manager_of(entry), substr(name, 1, length(name) - 2)) == 1) return entry
+    }
+  }
+  return 0
+}
+
+# The name of the manager that a step hands its fields to.
+function deployer_of(before,    entry) {
+  entry = deployer_entry(before)
+  return entry ? manager_of(entry) : usual_deployer
 }
 
 # What tells an entry from the others.
 function heading_of(entry,    heading) {
-  heading = manager_of(entry) "\t" text[field(entry, "operation")]
+  heading = manager_of(entry) "\t" operation_of(entry)
   return heading "\t" text[field(entry, "apiVersion")] "\t" text[field(entry, "subresource")]
 }
 
@@ -65,17 +89,49 @@ function time_of(object, heading,    entries, i) {
   return 0
 }
 
+# The entries in which the plan's claims are the deployer's, but for what a replaced object has only handed down.
+function handed_over_entries(before, now,    plan, heir, earlier, current, claim, claims) {
+  plan = item_at[entries_of(now), place_of(now, PLAN_MANAGER)]
+  heir = empty_copy(plan)
+  earlier = deployer_entry(before)
+  set(heir, quoted("manager"), new_node("scalar", deployer_of(before)))
+  set(heir, quoted("operation"), new_node("scalar", earlier ? operation_of(earlier) : usual_operation))
+  # A manager can have only one entry for its applies, and the fields in that are those of one API version.
+  if (applies_in_another_version(now, heir)) set(heir, quoted("operation"), new_node("scalar", quoted("Update")))
+
+  collect_claims(now, current)
+  for (claim in current) {
+    if (claim_manager(claim) != PLAN_MANAGER) claims[claim] = claim_heading(claim) == heading_of(heir) ? heir : current[claim]
+    else if (!is_handed_down(claim_route(claim))) claims[heading_of(heir) "\n" claim_route(claim)] = heir
+  }
+  return entries_from(claims, 0, 0, 0)
+}
+
+function applies_in_another_version(object, heir,    names, entry) {
+  names[manager_of(heir)] = 1
+  entry = entry_among(object, quoted("Apply"), names)
+  return entry && operation_of(heir) == quoted("Apply") && heading_of(entry) != heading_of(heir)
+}
+
+function is_handed_down(route,    carried) {
+  for (carried in carried_routes) {
+    if (index(route "\t", carried "\t") == 1) return 1
+  }
+  return 0
+}
+
 # The entries that undo a step's effect on ownership, and keep everyone else's. The four revisions are from before
 # the step, after it, before its values were taken back, and now.
 function restored_entries(before, after, found, now,
-                          old, new, standing, current, reverted, claim, kept) {
+                          old, new, standing, current, reverted, claim, kept, deployer) {
+  deployer = deployer_of(before)
   collect_claims(before, old)
   collect_claims(after, new)
   collect_claims(found, standing)
   collect_claims(now, current)
   for (claim in current) {
     if (claim_manager(claim) == PLAN_MANAGER) reverted[claim_route(claim)] = 1
-    else if (!(is_ours(claim_manager(claim)) && claim in new && !(claim in old))) kept[claim] = current[claim]
+    else if (!(claim_manager(claim) == deployer && claim in new && !(claim in old))) kept[claim] = current[claim]
   }
   for (claim in old) {
     if (is_about_status(old[claim])) continue
@@ -121,26 +177,55 @@ function hold(tree, route,    keys, count, i) {
   set(tree, quoted("."), new_node("map"))
 }
 
-# Names each other manager that holds a field in one revision and not in the next.
-function note_lost_claims(object, next_revision,    held, left, claim, named, manager) {
+# Names each manager, other than the step's own, that holds a field in one revision and not in the next.
+function note_lost_claims(object, next_revision, deployer,    held, left, claim, named, manager) {
   collect_claims(object, held)
   collect_claims(next_revision, left)
   for (claim in held) {
     manager = claim_manager(claim)
-    if (claim in left || is_ours(manager) || manager in named) continue
+    if (claim in left || manager == PLAN_MANAGER || manager == deployer || manager in named) continue
     named[manager] = 1
     note_conflict(" the fields that " manager " has applied")
   }
 }
 
-# Names each other manager of the object, or with `appliers_only` each one that applies it.
-function note_other_managers(object, appliers_only,    entries, i, entry) {
+# Notes a deployment since the step: kubectl's record is another, or the deployer has written again.
+function note_deployment(before, settled, now,    deployer, earlier, current, claim, heading) {
+  if (!same(get(metadata(settled, "annotations"), RECORD), get(metadata(now, "annotations"), RECORD))) {
+    note_conflict(" the manifest that kubectl applied last")
+    return
+  }
+  # If apply.sh could not save the handover, the deployer may have the plan's claims without having written.
+  if (place_of(settled, PLAN_MANAGER)) return
+  deployer = deployer_of(before)
+  collect_claims(settled, earlier)
+  collect_claims(now, current)
+  for (claim in current) {
+    if (claim_manager(claim) != deployer || field(current[claim], "subresource")) continue
+    heading = claim_heading(claim)
+    if (!(claim in earlier) || !same(time_of(now, heading), time_of(settled, heading))) {
+      note_conflict(" the manifest that " deployer " deployed last")
+      return
+    }
+  }
+}
+
+# Names each manager of the object but the plan's own.
+function note_other_managers(object,    entries, i, entry) {
   entries = entries_of(object)
   for (i = 1; i <= size[entries]; i++) {
     entry = item_at[entries, i]
-    if (is_ours(manager_of(entry)) || is_about_status(entry)) continue
-    if (appliers_only && text[field(entry, "operation")] != quoted("Apply")) continue
-    note_conflict(" the fields of " manager_of(entry))
+    if (manager_of(entry) != PLAN_MANAGER && !is_about_status(entry)) note_conflict(" the fields of " manager_of(entry))
+  }
+}
+
+# Names each manager that has started to apply the object between two revisions.
+function note_new_appliers(earlier, later,    entries, i, entry) {
+  entries = entries_of(later)
+  for (i = 1; i <= size[entries]; i++) {
+    entry = item_at[entries, i]
+    if (operation_of(entry) != quoted("Apply") || is_about_status(entry)) continue
+    if (!place_of(earlier, manager_of(entry))) note_conflict(" the fields of " manager_of(entry))
   }
 }
 

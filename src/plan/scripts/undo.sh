@@ -1,6 +1,7 @@
 # Each function first looks at what is there, so this can follow a partial apply, and can be run again.
 # `attempt` switches off `set -e`, so each of them checks its own commands.
 failed=''
+has_waited=''
 
 begin() {
   for _started in "$here"/steps/*/seen; do
@@ -25,6 +26,18 @@ attempt() {
   fi
 }
 
+# again STEP OBJECT FUNCTION: a resource gets back the fields that only its CRD's old schema has, once that is restored.
+again() {
+  enter "$1"
+  [ -e "$seen/undone" ] && [ ! -e "$seen/repeated" ] || return 0
+  # The server takes a moment to start using a changed schema.
+  [ -n "$has_waited" ] || sleep 2
+  has_waited=yes
+  rm -- "$seen/undone"
+  attempt "$@"
+  [ -n "$failed" ] || : >"$seen/repeated"
+}
+
 finish() { [ -z "$failed" ] || { say 'Some objects were not restored; see above.' && exit 1; }; }
 
 # first_of FILE...: the first that has content. What apply.sh saw comes before what the plan expected.
@@ -37,18 +50,6 @@ first_of() {
 
 uid_of() { ask metadata "$1" uid; }
 
-# retrying FUNCTION: runs it on the latest revision, and again if it failed because that one was replaced meanwhile.
-retrying() {
-  fetch "$seen/now.json" || return
-  for _try in 1 2 3 4 5; do
-    _revision=$(ask metadata "$seen/now.json" resourceVersion)
-    if "$1"; then return 0; fi
-    fetch "$seen/now.json" || return
-    [ "$(ask metadata "$seen/now.json" resourceVersion)" != "$_revision" ] || return 1
-  done
-  return 1
-}
-
 refuse_edited() {
   say "Someone has changed the above in $object since the apply, so it stays as it is. --force overrides that."
   return 1
@@ -58,22 +59,38 @@ restore_values() {
   if [ "$(uid_of "$seen/now.json")" != "$(uid_of "$before")" ]; then
     say "$object has been deleted or recreated since the apply" && return 1
   fi
-  _written=$(first_of "$seen/written.json" "$step/after.json")
-  ask values "$before" "$_written" "$seen/settled.json" "$seen/now.json" "$force" >"$seen/values.json" || refuse_edited || return
+  written=$(first_of "$seen/written.json" "$step/after.json")
+  ask values "$before" "$written" "$seen/now.json" "$force" >"$seen/values.json" || refuse_edited || return
   if [ ! -s "$seen/values.json" ]; then
     # An earlier run may have stopped between the values and their owners. Then what it found still counts.
     [ -e "$seen/found.json" ] || cp -- "$seen/now.json" "$seen/found.json"
     return
   fi
-  if [ -z "$force" ]; then
-    # Someone who has applied the very value that the plan set shows only in managedFields.
-    save "$seen/trial.json" patch json "$seen/values.json" --field-manager=dryrig-plan --dry-run=server || return
-    ask keeps-claims "$seen/now.json" "$seen/trial.json" || refuse_edited || return
-  fi
+  [ -n "$force" ] || harms_nobody || return
   say "restoring $object"
   cp -- "$seen/now.json" "$seen/found.json" || return
   : >"$seen/reverted"
   patch json "$seen/values.json" --field-manager=dryrig-plan >/dev/null
+}
+
+# harms_nobody: looks for what the values alone do not show.
+harms_nobody() {
+  if [ -n "$loss" ]; then
+    say "Undoing the step $loss, so $object stays as it is. --force overrides that." && return 1
+  fi
+  # Whoever has deployed since may want the very values that the plan set.
+  if [ ! -e "$seen/reverted" ]; then
+    ask was-not-deployed "$before" "$(first_of "$seen/settled.json" "$written")" "$seen/now.json" || refuse_edited || return
+  fi
+  if [ -e "$step/resources" ]; then
+    save "$seen/resources.json" kube get --all-namespaces -o json -- "$(cat "$step/resources")" || return
+    if ! ask has-no-added-field "$seen/resources.json"; then
+      say "The old schema of $object would drop the above, so it stays as it is. --force overrides that." && return 1
+    fi
+  fi
+  # The server may drop more than it is asked to, such as the node ports of a Service whose type changes.
+  save "$seen/trial.json" patch json "$seen/values.json" --field-manager=dryrig-plan --dry-run=server || return
+  ask keeps-the-rest "$before" "$written" "$seen/now.json" "$seen/trial.json" || refuse_edited
 }
 
 # restore_owners: `settled` names the revision that the step left behind.
@@ -82,7 +99,9 @@ restore_owners() {
   patch json "$seen/owners.json" >/dev/null
 }
 
+# unpatch [LOSS]: with a loss, going back would itself destroy something.
 unpatch() {
+  loss=${1:-}
   before=$(first_of "$seen/before.json" "$step/before.json")
   retrying restore_values || return
   [ -s "$seen/written.json" ] || [ -e "$seen/reverted" ] || return 0
@@ -95,7 +114,7 @@ is_the_steps_own() {
   if [ -s "$seen/written.json" ]; then
     [ "$(uid_of "$seen/written.json")" = "$(uid_of "$seen/now.json")" ]
   else
-    ask has-our-manager "$seen/now.json"
+    ask has-plan-manager "$seen/now.json" || { [ -n "$force" ] && ask has-deployer "$seen/now.json"; }
   fi
 }
 
@@ -105,7 +124,8 @@ delete_if_unedited() {
     _written=$(first_of "$seen/written.json" "$seen/now.json")
     ask is-ours-alone "$_written" || refuse_edited || return
     ask is-unedited "$_written" "$seen/now.json" || refuse_edited || return
-    ask has-no-other-applier "$seen/now.json" || refuse_edited || return
+    _settled=$(first_of "$seen/settled.json" "$seen/now.json")
+    ask has-no-new-applier "$_settled" "$seen/now.json" || refuse_edited || return
   fi
   say "deleting $object"
   : >"$seen/deleted"
@@ -139,12 +159,16 @@ old_one_stays() {
 
 # was_recreated: whether an earlier run made the object again, and stopped before it had finished with it.
 was_recreated() {
+  if [ -e "$seen/recreating" ] && [ ! -s "$seen/recreated.json" ] && ask has-plan-manager "$seen/now.json"; then
+    cp -- "$seen/now.json" "$seen/recreated.json"
+  fi
   [ -s "$seen/recreated.json" ] && [ "$(uid_of "$seen/recreated.json")" = "$(uid_of "$seen/now.json")" ]
 }
 
 recreate() {
   if ! was_recreated; then
     say "recreating $object"
+    : >"$seen/recreating"
     save "$seen/recreated.json" kube create --field-manager=dryrig-plan -o json -f - <"$step/recreate.json" || return
   fi
   # kubectl create would have rewritten the record of kubectl apply, so that comes back in a write of its own.

@@ -43,9 +43,9 @@ function revert(before, after, now, route, label,    merged) {
 }
 
 function settle_conflict(before, now, label) {
-  # kubectl's record describes the last apply, so a later one stands.
-  if (label == ".metadata.annotations." unquoted(RECORD)) return now
   note_conflict(label)
+  # kubectl's record describes the last apply, so a later one stands even when all else is forced back.
+  if (label == ".metadata.annotations." unquoted(RECORD)) return now
   return forced ? before : now
 }
 
@@ -167,4 +167,37 @@ function note_differences(one, other, label,    keys, i, key) {
     key = key_at[keys, i]
     note_differences(get(one, key), get(other, key), label "." unquoted(key))
   }
+}
+
+# Names each value that `wanted` has kept from the current object, whose nodes start at `first_current`, and that
+# `result` does not have.
+function note_dropped(wanted, result, first_current, label,    i, key) {
+  if (kind[wanted] == "scalar") {
+    if (wanted >= first_current && text[wanted] != "null" && !same(wanted, result)) note_conflict(label)
+  } else if (kind[wanted] == "map") {
+    for (i = 1; i <= size[wanted]; i++) {
+      key = key_at[wanted, i]
+      note_dropped(get(wanted, key), get(result, key), first_current, label "." unquoted(key))
+    }
+  } else if (kind[wanted] == "list" && size[result] <= size[wanted]) {
+    # A longer list has had items added by admission, which may have moved the others.
+    for (i = 1; i <= size[wanted]; i++) {
+      note_dropped(item_at[wanted, i], item_at[result, i] + 0, first_current, label "[" (i - 1) "]")
+    }
+  }
+}
+
+# Whether there is a value other than `usual` at a route, in which * stands for any item or entry.
+function has_value_at(value, route, usual,    rest, tab, key, i) {
+  if (!value) return 0
+  if (route == "") return kind[value] != "scalar" || text[value] != usual
+  rest = substr(route, 2)
+  tab = index(rest, "\t")
+  key = tab ? substr(rest, 1, tab - 1) : rest
+  rest = tab ? substr(rest, tab) : ""
+  if (key != "*") return has_value_at(get(value, key), rest, usual)
+  for (i = 1; i <= size[value]; i++) {
+    if (has_value_at(kind[value] == "list" ? item_at[value, i] : get(value, key_at[value, i]), rest, usual)) return 1
+  }
+  return 0
 }

@@ -323,3 +323,40 @@ fn a_step_that_the_server_would_not_take_back_is_marked() {
         }
     }
 }
+
+#[test]
+fn a_schema_that_would_prune_a_live_value_takes_the_flag() {
+    let crd = |fields: &str| {
+        let schema = format!(
+            "{{type: object, properties: {{spec: {{type: object, properties: {{{fields}}}}}}}}}"
+        );
+        let version = format!(
+            "{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {schema}}}}}"
+        );
+        let spec = format!(
+            "spec: {{group: example.com, scope: Cluster, names: {{kind: A, plural: as}}, versions: [{version}]}}"
+        );
+        object(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            "name: as.example.com",
+            &spec,
+        )
+    };
+    let desired = crd("kept: {type: string}");
+    let live_with = |spec: &str| {
+        crd("kept: {type: string}, gone: {type: string, default: usual}")
+            + &object("example.com/v1", "A", "name: a", spec)
+    };
+    let unused = report(&desired, &live_with("spec: {kept: a, gone: usual}"), &[]);
+    assert_eq!(unused["blocked"], false);
+    assert_eq!(unused["steps"][0]["reversible"], false);
+    let used = live_with("spec: {gone: precious}");
+    assert!(
+        plan(&desired, &used, &[])
+            .exits(1)
+            .stdout
+            .contains("spec.gone of A a")
+    );
+    plan(&desired, &used, &["--allow-data-loss"]).exits(0);
+}

@@ -106,6 +106,160 @@ fn apply_and_undo_survive_awkward_histories() {
     an_object_without_managers_keeps_what_others_wrote(&cluster);
     a_new_claim_is_not_deleted_unasked(&cluster);
     a_copy_of_the_folder_can_undo(&cluster);
+    a_later_deployment_keeps_the_plans_values(&cluster);
+    a_node_port_that_the_server_would_drop_is_kept(&cluster);
+    new_claims_are_not_scaled_away(&cluster);
+    a_schema_change_goes_back_without_pruning(&cluster);
+    the_deployer_stays_the_only_manager(&cluster, &[]);
+    the_deployer_stays_the_only_manager(&cluster, &["--server-side"]);
+}
+
+#[test]
+#[ignore = "needs a real API server"]
+fn the_scripts_work_on_the_oldest_release_that_they_support() {
+    let cluster = Cluster::start_1_21();
+    the_deployer_stays_the_only_manager(&cluster, &[]);
+    the_deployer_stays_the_only_manager(&cluster, &["--server-side"]);
+    cluster.apply(
+        &stateful_set("grown", 1, "1Gi").to_string(),
+        &["--server-side"],
+    );
+    let applied = Applied::new(&cluster, &stateful_set("grown", 1, "2Gi"));
+    applied.script("undo.sh", &[]).exits(0);
+}
+
+fn stateful_set(name: &str, replicas: u8, size: &str) -> Value {
+    let mut set = deployment(name, "db", "db:1");
+    set["kind"] = "StatefulSet".into();
+    set["spec"]["serviceName"] = "db".into();
+    set["spec"]["replicas"] = replicas.into();
+    let claim =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
+    set["spec"]["volumeClaimTemplates"] = json!([{"metadata": {"name": "data"}, "spec": claim}]);
+    set
+}
+
+fn managers_of(object: &Value) -> Vec<String> {
+    let entries = object["metadata"]["managedFields"].as_array().unwrap();
+    entries
+        .iter()
+        .map(|entry| format!("{} {}", entry["manager"], entry["operation"]))
+        .collect()
+}
+
+/// The step changes every field that the deployer has, which leaves it none for a moment.
+fn the_deployer_stays_the_only_manager(cluster: &Cluster, apply_flags: &[&str]) {
+    let name = format!("sole-{}", apply_flags.len());
+    let with_data = |data: Value| config_map(&name, json!({"data": data}));
+    let original = with_data(json!({"a": "1"})).to_string();
+    cluster.apply(&original, apply_flags);
+    let managers = managers_of(&cluster.dump(&original, &[])["items"][0]);
+    let desired = with_data(json!({"a": "2", "b": "2"}));
+    let applied = Applied::new(cluster, &desired);
+    assert_eq!(managers_of(&applied.live()), managers);
+    applied.script("undo.sh", &[]).exits(0);
+    assert_eq!(applied.live()["data"], json!({"a": "1"}));
+
+    let applied = Applied::new(cluster, &desired);
+    cluster.apply(&with_data(json!({"a": "3"})).to_string(), apply_flags);
+    assert_eq!(applied.live()["data"], json!({"a": "3"}));
+}
+
+fn a_later_deployment_keeps_the_plans_values(cluster: &Cluster) {
+    for (name, flags) in [("client", &[][..]), ("server", &["--server-side"])] {
+        let with_data = |data: Value| config_map(name, json!({"data": data}));
+        cluster.apply(&with_data(json!({"a": "1"})).to_string(), flags);
+        let applied = Applied::new(cluster, &with_data(json!({"a": "1", "b": "1"})));
+        let later = json!({"a": "1", "b": "1", "c": "1"});
+        cluster.apply(&with_data(later.clone()).to_string(), flags);
+        applied.script("undo.sh", &[]).exits(1);
+        assert_eq!(applied.live()["data"], later);
+    }
+    let adopted = config_map("adopted", json!({"data": {"a": "1"}}));
+    let applied = Applied::new(cluster, &adopted);
+    cluster.apply(&adopted.to_string(), &[]);
+    applied.script("undo.sh", &[]).exits(1);
+}
+
+fn a_node_port_that_the_server_would_drop_is_kept(cluster: &Cluster) {
+    let service = |kind: &str| {
+        object(
+            "v1",
+            "Service",
+            "ports",
+            json!({"spec": {"type": kind, "ports": [{"name": "a", "port": 80}]}}),
+        )
+    };
+    cluster.apply(&service("ClusterIP").to_string(), &["--server-side"]);
+    let applied = Applied::new(cluster, &service("NodePort"));
+    applied.edit(
+        json!({"spec": {"ports": [{"name": "b", "port": 81, "nodePort": 31999}]}}),
+        &[],
+    );
+    assert!(
+        applied
+            .script("undo.sh", &[])
+            .exits(1)
+            .stderr
+            .contains("nodePort")
+    );
+}
+
+fn new_claims_are_not_scaled_away(cluster: &Cluster) {
+    let with_replicas = |replicas: u8| {
+        let mut set = stateful_set("scaled-up", replicas, "1Gi");
+        set["spec"]["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Delete"});
+        set
+    };
+    cluster.apply(&with_replicas(1).to_string(), &["--server-side"]);
+    let applied = Applied::new(cluster, &with_replicas(3));
+    applied.script("undo.sh", &[]).exits(1);
+    assert_eq!(applied.live()["spec"]["replicas"], 3);
+    applied.script("undo.sh", &["--force"]).exits(0);
+    assert_eq!(applied.live()["spec"]["replicas"], 1);
+}
+
+fn a_schema_change_goes_back_without_pruning(cluster: &Cluster) {
+    let crd = |field: &str| {
+        let free = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let spec =
+            json!({"type": "object", "properties": {field: {"type": "string"}, "free": free}});
+        let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+        json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": "notes.example.com"},
+            "spec": {
+                "group": "example.com", "scope": "Namespaced", "names": {"kind": "Note", "plural": "notes"},
+                "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+            },
+        })
+    };
+    let note =
+        |name: &str, spec: Value| object("example.com/v1", "Note", name, json!({"spec": spec}));
+    let list = |items: [Value; 2]| json!({"apiVersion": "v1", "kind": "List", "items": items});
+    let ours = note("ours", json!({"old": "precious"}));
+    cluster.apply(
+        &list([crd("old"), ours.clone()]).to_string(),
+        &["--server-side"],
+    );
+    let renamed = note("ours", json!({"new": "fresh", "free": {"nothing": null}}));
+    let applied = Applied::new(cluster, &list([crd("new"), renamed]));
+
+    let theirs = note("theirs", json!({"new": "theirs"})).to_string();
+    cluster.apply(&theirs, &["--server-side"]);
+    assert!(
+        applied
+            .script("undo.sh", &[])
+            .exits(1)
+            .stderr
+            .contains(r#"spec.new of "theirs""#)
+    );
+    cluster.kubectl(&["delete", "-f", "-"], &theirs).exits(0);
+    applied.script("undo.sh", &[]).exits(0);
+    assert_eq!(
+        cluster.dump(&ours.to_string(), &[])["items"][0]["spec"],
+        ours["spec"]
+    );
 }
 
 fn a_forced_undo_takes_back_only_the_plans_own_keys(cluster: &Cluster) {
