@@ -7,9 +7,10 @@ use foldhash::{HashMap, HashSet};
 use super::steps::{Action, Effect, Impact, Step};
 use crate::drift::{Drift, Entry};
 use crate::ecosystem::operators;
+use crate::kube::GroupKind;
 use crate::object::{Identity, Object, ValueExt};
 use crate::path::{FieldPath, Segment};
-use crate::schema::pods::{self, Usage};
+use crate::schema::pods::{self, ConfigKind, Usage};
 
 /// One object's use of a Secret or ConfigMap.
 struct Use<'o> {
@@ -148,10 +149,10 @@ fn is_made_by_workload(object: &Object) -> bool {
 }
 
 fn add_uses<'o>(uses: &mut Uses<'o>, user: &Identity, object: &'o Object) {
-    let mut add = |kind: &str, name: &str, effect: Effect, keys: Vec<&'o str>| {
+    let mut add = |kind: ConfigKind, name: &str, effect: Effect, keys: Vec<&'o str>| {
         let used = Identity {
             group: String::new(),
-            kind: kind.to_owned(),
+            kind: kind.kind().to_owned(),
             namespace: user.namespace.clone(),
             name: name.to_owned(),
         };
@@ -169,19 +170,12 @@ fn add_uses<'o>(uses: &mut Uses<'o>, user: &Identity, object: &'o Object) {
             Usage::Volume => Effect::FilesChange,
             _ => Effect::Uses,
         };
-        if matches!(reference.target.kind(), "Secret" | "ConfigMap") {
-            add(
-                reference.target.kind(),
-                reference.name,
-                effect,
-                reference.keys,
-            );
-        }
+        add(reference.target, reference.name, effect, reference.keys);
     }
-    if user.kind == "Ingress" {
+    if GroupKind::of_identity(user) == GroupKind::new("networking.k8s.io", "Ingress") {
         for certificate in object.body().at("spec.tls").items() {
             add(
-                "Secret",
+                ConfigKind::Secret,
                 certificate["secretName"].text(),
                 Effect::Uses,
                 Vec::new(),
@@ -189,6 +183,6 @@ fn add_uses<'o>(uses: &mut Uses<'o>, user: &Identity, object: &'o Object) {
         }
     }
     for name in operators::secrets_used(object) {
-        add("Secret", &name, Effect::Reconciles, Vec::new());
+        add(ConfigKind::Secret, &name, Effect::Reconciles, Vec::new());
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::heirs::Heirs;
-use super::step_files::{Call, StepFiles};
+use super::step_files::{ScriptCall, StepFiles};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{Deployer, Entry};
 use crate::kube::GroupKind;
@@ -180,7 +180,12 @@ fn served_versions(crd: &Object) -> Vec<&str> {
         .collect()
 }
 
-fn undo_line(call: &Call, folder: &str, object: &str, new_api: Option<&NewApi<'_>>) -> String {
+fn undo_line(
+    call: &ScriptCall,
+    folder: &str,
+    object: &str,
+    new_api: Option<&NewApi<'_>>,
+) -> String {
     let mut words = vec![folder, object, call.function];
     words.extend(call.arguments.iter().map(String::as_str));
     if let (Some(api), "uncreate") = (new_api, call.function) {

@@ -15,12 +15,12 @@ use crate::schema::{Resource, stored_form};
 use crate::server::content_of;
 
 /// A function in `scripts/`, with its arguments.
-pub struct Call {
+pub struct ScriptCall {
     pub function: &'static str,
     pub arguments: Vec<String>,
 }
 
-impl Call {
+impl ScriptCall {
     fn of(function: &'static str) -> Self {
         Self {
             function,
@@ -43,8 +43,8 @@ pub struct StepFiles<'e> {
     rules: Vec<String>,
     /// Each file's name and content.
     pub files: Vec<(&'static str, String)>,
-    pub apply: Vec<Call>,
-    pub undo: Call,
+    pub apply: Vec<ScriptCall>,
+    pub undo: ScriptCall,
 }
 
 impl<'e> StepFiles<'e> {
@@ -73,7 +73,7 @@ impl<'e> StepFiles<'e> {
             rules: rules::of(entry, resource, heirs),
             files,
             apply: Vec::new(),
-            undo: Call::of("true"),
+            undo: ScriptCall::of("true"),
         };
         match (
             action,
@@ -91,12 +91,12 @@ impl<'e> StepFiles<'e> {
             }
             (Action::Delete, _, Some(live), _) => {
                 step.delete(live, "--wait=false");
-                step.undo = Call::of("undelete");
+                step.undo = ScriptCall::of("undelete");
             }
             _ => {}
         }
         if entry.desired.is_some_and(Object::is_crd) {
-            step.apply.push(Call::of("established"));
+            step.apply.push(ScriptCall::of("established"));
         }
         step.files.push(("rules", step.rules.join("\n") + "\n"));
         step
@@ -121,8 +121,8 @@ impl<'e> StepFiles<'e> {
         let wanted = wanted_content(desired, self.resource);
         self.create_from(&wanted);
         self.undo = match protect::reason_to_leave(desired) {
-            Some(reason) => Call::with("leave", reason),
-            None => Call::of("uncreate"),
+            Some(reason) => ScriptCall::with("leave", reason),
+            None => ScriptCall::of("uncreate"),
         };
     }
 
@@ -139,11 +139,11 @@ impl<'e> StepFiles<'e> {
         let tree = FieldSet::tree_of(&set_fields, shape);
         let mut sent = merge::extract(&stored, &FieldSet::from_iter([&tree]), shape);
         if merge::can_apply(&sent, shape) {
-            self.apply.push(Call::of("create"));
+            self.apply.push(ScriptCall::of("create"));
         } else {
             // `kubectl create` would rewrite the record, which may then not fit.
             kubectl::remove_record(&mut sent);
-            self.apply.push(Call::of("create_only"));
+            self.apply.push(ScriptCall::of("create_only"));
         }
         self.add_object("object.json", sent);
     }
@@ -161,10 +161,10 @@ impl<'e> StepFiles<'e> {
                 json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}),
             );
             self.add_json("patch.json", &operations.into());
-            self.apply.push(Call::with("update", "json"));
+            self.apply.push(ScriptCall::with("update", "json"));
         } else {
             self.add_json("patch.json", &by_merging);
-            self.apply.push(Call::with("update", "merge"));
+            self.apply.push(ScriptCall::with("update", "merge"));
         }
 
         // undo.sh goes by what the server answered. These two stand in where apply.sh could not save that.
@@ -173,8 +173,8 @@ impl<'e> StepFiles<'e> {
         merge::merge_patch(&mut expected, &by_merging);
         self.add_json("after.json", &expected);
         self.undo = match protect::loss_from_undoing(prediction) {
-            Some(loss) => Call::with("unpatch", loss),
-            None => Call::of("unpatch"),
+            Some(loss) => ScriptCall::with("unpatch", loss),
+            None => ScriptCall::of("unpatch"),
         };
     }
 
@@ -195,13 +195,13 @@ impl<'e> StepFiles<'e> {
             .extend(rules::carried(&replacement, &prediction.wanted));
         self.create_from(&replacement);
         self.undo = match protect::loss_from_deleting(desired) {
-            Some(loss) => Call::with("unreplace", loss),
-            None => Call::of("unreplace"),
+            Some(loss) => ScriptCall::with("unreplace", loss),
+            None => ScriptCall::of("unreplace"),
         };
     }
 
     fn delete(&mut self, live: &Object, flag: &str) {
-        self.apply.push(Call::with("delete", flag));
+        self.apply.push(ScriptCall::with("delete", flag));
         self.add_json("before.json", live.body());
         self.add_object(
             "recreate.json",
