@@ -197,6 +197,9 @@ impl Options {
     }
 
     fn compare_request(&self) -> Result<CompareRequest, String> {
+        if self.field_manager.as_deref() == Some("") {
+            return Err("the field manager's name is empty".into());
+        }
         let mut ignored = Vec::new();
         for rule in &self.ignored_pointers {
             ignored.push(IgnoreRule::for_pointer(rule)?);

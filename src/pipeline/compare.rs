@@ -155,15 +155,20 @@ fn warn_of_unserved_apis(drift: &mut Drift<'_>, diagnostics: &mut Diagnostics) {
         return;
     }
     for entry in &mut drift.entries {
-        if let Some(problem) = entry
+        let unserved = entry
             .desired
-            .and_then(|desired| drift.cluster.unserved_api(desired))
-        {
-            entry.notes.push(format!(
+            .and_then(|desired| drift.cluster.unserved_api(desired));
+        let Some(problem) = unserved else {
+            continue;
+        };
+        let warning = problem.with_severity(Severity::Warning);
+        for reported in drift.cluster.policy().judge_findings(vec![warning]) {
+            let note = format!(
                 "the server would refuse the manifest: {}",
-                problem.message()
-            ));
-            diagnostics.push(problem.with_severity(Severity::Warning));
+                reported.message()
+            );
+            entry.notes.push(note);
+            diagnostics.push(reported);
         }
     }
 }
