@@ -7,8 +7,8 @@ use crate::support::{Run, Scratch, dryrig_command, repository};
 
 const CONFIG_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: inside}}\n";
 const OUTSIDE: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: canary}}\n";
-const PATH_NOT_ALLOWED: &str = "[path-not-allowed]";
-const VARIABLE_NOT_ALLOWED: &str = "[variable-not-allowed]";
+const PATH_NOT_ALLOWED: &str = "path-not-allowed";
+const VARIABLE_NOT_ALLOWED: &str = "variable-not-allowed";
 
 /// A repository with an app in `repo/apps/shop`, beside a folder `outside`.
 struct Machine(Scratch);
@@ -70,7 +70,7 @@ spec:
     fn refuses(&self, line: &str, variables: &[(&str, &str)]) {
         let confined = format!("{line} --confine ../..");
         for run in [self.argo(line, variables), self.run(&confined, variables)] {
-            let run = run.refuses(&[PATH_NOT_ALLOWED]);
+            let run = run.refuses_with(PATH_NOT_ALLOWED, &[]);
             assert!(!run.stderr.contains("name: canary"), "{}", run.stderr);
         }
         assert_eq!(self.0.read("outside/canary.yaml"), OUTSIDE);
@@ -177,7 +177,7 @@ fn the_message_does_not_tell_what_exists_outside() {
         ];
         paths.map(|path| {
             let run = machine.argo(&format!("validate {path}"), &[]);
-            run.refuses(&[PATH_NOT_ALLOWED]).stderr
+            run.refuses_with(PATH_NOT_ALLOWED, &[]).stderr
         })
     };
     let when_absent = messages();
@@ -196,21 +196,23 @@ fn gits_folder_and_loops_of_links_are_refused() {
     machine.link("loop", "loop");
     machine
         .argo("post-render loop", &[])
-        .refuses(&["[cannot-read]"]);
+        .refuses_with("cannot-read", &[]);
 }
 
 #[test]
 fn a_config_reads_only_the_variables_that_it_may() {
     let machine = Machine::new();
     machine.write_app("{env: SIDECAR_TOKEN}", "");
-    let when_set = machine.argo("render", &[]).refuses(&[VARIABLE_NOT_ALLOWED]);
+    let when_set = machine
+        .argo("render", &[])
+        .refuses_with(VARIABLE_NOT_ALLOWED, &[]);
     assert!(!when_set.stderr.contains("canary"));
     machine
         .argo("render", &[("ARGOCD_ENV_DRYRIG_READABLE_VARIABLES", "*")])
-        .refuses(&[VARIABLE_NOT_ALLOWED]);
+        .refuses_with(VARIABLE_NOT_ALLOWED, &[]);
     machine
         .argo("render", &[("DRYRIG_READABLE_VARIABLES", "SIDECAR")])
-        .refuses(&[VARIABLE_NOT_ALLOWED]);
+        .refuses_with(VARIABLE_NOT_ALLOWED, &[]);
     for allowed in ["OTHER, SIDECAR_TOKEN", "SIDECAR_*"] {
         let run = machine.argo("render", &[("DRYRIG_READABLE_VARIABLES", allowed)]);
         assert!(run.exits(0).stdout.contains("canary"));
@@ -228,7 +230,7 @@ fn a_config_reads_only_the_variables_that_it_may() {
     // In CI such a variable may be Argo CD's own token.
     machine
         .run("render", &[colour, ("DRYRIG_CONFINE", ".")])
-        .refuses(&[VARIABLE_NOT_ALLOWED]);
+        .refuses_with(VARIABLE_NOT_ALLOWED, &[]);
 }
 
 #[test]
@@ -242,10 +244,10 @@ fn only_the_sidecars_own_environment_opens_other_folders() {
     }
     machine
         .argo(&format!("{read} --confine ../../.."), &[])
-        .refuses(&[PATH_NOT_ALLOWED]);
+        .refuses_with(PATH_NOT_ALLOWED, &[]);
     machine
         .argo("post-render ../../shared --confine .", &[])
-        .refuses(&[PATH_NOT_ALLOWED]);
+        .refuses_with(PATH_NOT_ALLOWED, &[]);
 
     let readable = [("DRYRIG_READABLE_PATHS", outside.as_str())];
     assert_eq!(machine.argo(read, &readable).exits(0).stdout, OUTSIDE);
@@ -256,7 +258,7 @@ fn only_the_sidecars_own_environment_opens_other_folders() {
     assert_eq!(machine.0.read("outside/report.log"), "");
     machine
         .run("post-render --confine absent", &[])
-        .refuses(&["[invalid-confinement]"]);
+        .refuses_with("invalid-confinement", &[]);
 }
 
 #[test]
@@ -271,7 +273,7 @@ fn a_charts_links_and_dependencies_stay_inside() {
         .exits(0);
     machine
         .run("check-chart chart", &[])
-        .refuses(&["[invalid-confinement]"]);
+        .refuses_with("invalid-confinement", &[]);
     machine.refuses("check-chart chart --values exit/canary.yaml", &[]);
 
     let absolute = format!("repository: 'file://{}'", machine.0.path("outside"));

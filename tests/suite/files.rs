@@ -11,7 +11,7 @@ use crate::support::{BINARY, Run, Scratch, dryrig_command};
 const OLD: &str =
     "apiVersion: rbac.authorization.k8s.io/v1beta1\nkind: Role\nmetadata: {name: a}\n";
 const NEW: &str = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: a}\n";
-const REPORT_OVERWRITES_FILE: &str = "[report-overwrites-file]";
+const REPORT_OVERWRITES_FILE: &str = "report-overwrites-file";
 
 /// Runs a shell line in the folder, where `$0` is dryrig.
 fn shell(folder: &Scratch, line: &str) -> Run {
@@ -63,7 +63,8 @@ fn in_place_refuses_a_hard_link_before_changing_anything() {
     folder.write("a.yaml", OLD);
     fs::hard_link(folder.write("b.yaml", OLD), folder.path("elsewhere")).unwrap();
     let before = tree(folder.path(""));
-    dryrig_in(&folder, "upgrade --in-place .").refuses(&["b.yaml", "[cannot-keep-file-identity]"]);
+    dryrig_in(&folder, "upgrade --in-place .")
+        .refuses_with("cannot-keep-file-identity", &["b.yaml"]);
     assert_eq!(tree(folder.path("")), before);
 
     folder.write("b.yaml", NEW);
@@ -106,7 +107,7 @@ fn a_failure_to_print_puts_the_files_back() {
         "plan new.yaml --live live.yaml --out-dir deep/plan",
         "plan new.yaml --live live.yaml --out-dir empty",
     ] {
-        dryrig_in(&folder, &format!("{arguments} > /dev/full")).refuses(&["[cannot-write]"]);
+        dryrig_in(&folder, &format!("{arguments} > /dev/full")).refuses_with("cannot-write", &[]);
         assert_eq!(tree(folder.path("")), before, "{arguments}");
     }
     dryrig_in(&folder, "post-render new.yaml --report log > /dev/full").exits(2);
@@ -220,14 +221,15 @@ fn a_report_never_replaces_an_input() {
         "--report hard < added/empty.yaml",
         "new.yaml --report hard >> added/empty.yaml",
     ] {
-        dryrig_in(&folder, &format!("post-render {arguments}")).refuses(&[REPORT_OVERWRITES_FILE]);
+        dryrig_in(&folder, &format!("post-render {arguments}"))
+            .refuses_with(REPORT_OVERWRITES_FILE, &[]);
         assert_eq!(tree(folder.path("")), before, "{arguments}");
     }
     shell(
         &folder,
         "/bin/cat new.yaml | \"$0\" post-render --report new.yaml",
     )
-    .refuses(&[REPORT_OVERWRITES_FILE]);
+    .refuses_with(REPORT_OVERWRITES_FILE, &[]);
     assert_eq!(tree(folder.path("")), before);
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod confinement;
+mod crd_precedence;
 mod diff;
 #[cfg(unix)]
 mod files;
@@ -11,8 +12,10 @@ mod library;
 #[cfg(unix)]
 mod manual;
 mod merge_rules;
+mod patterns;
 mod plan;
 mod post_render;
+mod problems;
 mod render;
 mod secrecy;
 mod snapshot;

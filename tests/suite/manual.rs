@@ -11,153 +11,214 @@ use std::{env, fs};
 use crate::support::cluster::{Cluster, assets};
 use crate::support::{BINARY, Run, Scratch, dryrig, repository};
 
+/// A kind of block that these tests run.
+struct Shell {
+    info: &'static str,
+    /// The pinned program that is `helm` in it.
+    helm: &'static str,
+    needs_cluster: bool,
+}
+
+const SHELLS: [Shell; 3] = [
+    Shell {
+        info: "sh",
+        helm: "helm4",
+        needs_cluster: false,
+    },
+    Shell {
+        info: "sh cluster",
+        helm: "helm4",
+        needs_cluster: true,
+    },
+    Shell {
+        info: "sh helm3",
+        helm: "helm3",
+        needs_cluster: true,
+    },
+];
+
+const RUN_BY_CI: &str = "sh source";
+
 struct Block {
+    /// What follows the opening fence.
     info: String,
     text: String,
 }
 
-fn pages() -> Vec<(String, Vec<Block>)> {
-    let docs = fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    let blocks_of = |page: &str| {
-        let text = fs::read_to_string(repository(page)).unwrap();
-        let fenced = text
-            .split("\n```")
-            .skip(1)
-            .step_by(2)
-            .map(|block| block.split_once('\n').unwrap());
-        fenced
-            .map(|(info, text)| Block {
+impl Block {
+    fn shell(&self) -> Option<&'static Shell> {
+        SHELLS.iter().find(|shell| shell.info == self.info)
+    }
+
+    fn needs_cluster(&self) -> bool {
+        self.shell().is_some_and(|shell| shell.needs_cluster)
+    }
+
+    fn looks_like_commands(&self) -> bool {
+        let language = self.info.split(' ').next().unwrap();
+        ["sh", "bash", "shell", "console"].contains(&language)
+    }
+}
+
+struct Page {
+    path: String,
+    blocks: Vec<Block>,
+}
+
+impl Page {
+    fn read(path: String) -> Self {
+        let markdown = fs::read_to_string(repository(&path)).unwrap();
+        let mut blocks = Vec::new();
+        // Prose and blocks alternate between the fences.
+        for fenced in markdown.split("\n```").skip(1).step_by(2) {
+            let (info, text) = fenced.split_once('\n').unwrap();
+            blocks.push(Block {
                 info: info.into(),
                 text: format!("{text}\n"),
-            })
-            .collect()
-    };
-    docs.chain(["README.md".into()])
-        .map(|page| (page.clone(), blocks_of(&page)))
-        .collect()
+            });
+        }
+        Self { path, blocks }
+    }
 }
 
-fn needs_cluster(blocks: &[Block]) -> bool {
-    blocks
-        .iter()
-        .any(|block| matches!(block.info.as_str(), "sh cluster" | "sh helm3"))
+fn pages() -> Vec<Page> {
+    let mut pages = vec![Page::read("README.md".into())];
+    for entry in fs::read_dir(repository("docs")).unwrap() {
+        let name = entry.unwrap().file_name();
+        pages.push(Page::read(format!("docs/{}", name.display())));
+    }
+    pages
 }
 
+/// Whether `shown` is what was printed, with any lines in place of each `...`.
 fn shows(printed: &str, shown: &str) -> bool {
     let mut parts = shown.split("...\n").map(|part| part.trim_end_matches(' '));
-    let rest = printed.strip_prefix(parts.next().unwrap());
-    let rest =
-        rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
-    rest.is_some_and(|rest| rest.is_empty() || shown.ends_with("...\n"))
+    let Some(mut rest) = printed.strip_prefix(parts.next().unwrap()) else {
+        return false;
+    };
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            return false;
+        };
+        rest = after;
+    }
+    rest.is_empty() || shown.ends_with("...\n")
 }
 
-/// Without a cluster, it stops at the first block that needs one.
-fn follow(page: &str, blocks: &[Block], cluster: Option<&Cluster>) {
-    let scratch = Scratch::new();
-    let mut copy = Command::new("cp");
-    copy.arg("-R")
-        .args(["fixtures", "integrations"].map(repository))
-        .arg(scratch.path(""));
-    Run::of(copy, "").exits(0);
-    for (folder, helm) in [
-        (".sh helm3", "helm3"),
-        (".sh cluster", "helm4"),
-        (".sh", "helm4"),
-    ] {
-        fs::create_dir(scratch.path(folder)).unwrap();
-        symlink(BINARY, scratch.path(&format!("{folder}/dryrig"))).unwrap();
-        cluster.inspect(|_| {
-            symlink(assets().join(helm), scratch.path(&format!("{folder}/helm"))).unwrap()
-        });
+/// The folder and the programs of someone who follows one page.
+struct Reader<'c> {
+    scratch: Scratch,
+    cluster: Option<&'c Cluster>,
+}
+
+impl<'c> Reader<'c> {
+    fn new(cluster: Option<&'c Cluster>) -> Self {
+        let reader = Self {
+            scratch: Scratch::new(),
+            cluster,
+        };
+        let mut copy = Command::new("cp");
+        copy.arg("-R");
+        copy.args(["fixtures", "integrations"].map(repository));
+        copy.arg(reader.scratch.path(""));
+        Run::of(copy, "").exits(0);
+        for shell in &SHELLS {
+            let programs = reader.programs_of(shell);
+            fs::create_dir(&programs).unwrap();
+            symlink(BINARY, format!("{programs}/dryrig")).unwrap();
+            if cluster.is_some() {
+                symlink(assets().join(shell.helm), format!("{programs}/helm")).unwrap();
+            }
+        }
+        reader
     }
-    let mut printed = String::new();
-    for Block { info, text } in blocks
-        .iter()
-        .take_while(|block| cluster.is_some() || !needs_cluster(std::slice::from_ref(block)))
-    {
-        if matches!(info.as_str(), "sh" | "sh cluster" | "sh helm3") {
-            let mut shell = cluster.map_or_else(
-                || Command::new("/usr/bin/env"),
-                |cluster| cluster.command("/usr/bin/env"),
-            );
-            let tools = cluster.map_or(String::new(), |_| format!("{}:", assets().display()));
-            shell.env(
-                "PATH",
-                format!(
-                    "{}:{tools}{}",
-                    scratch.path(&format!(".{info}")),
-                    env::var("PATH").unwrap()
-                ),
-            );
-            shell
-                .env("HELM_DATA_HOME", scratch.path(&format!(".{info}/data")))
-                .env("NO_COLOR", "1");
-            shell
-                .args(["bash", "-e", "-o", "pipefail", "-c", text])
-                .current_dir(scratch.path(""));
-            let run = Run::of(shell, "");
-            assert_eq!(
-                run.code,
-                Some(0),
-                "{page}:\n{text}\n{}{}",
-                run.stdout,
-                run.stderr
-            );
-            printed = run.stdout;
-        } else if info.ends_with(" output") {
-            assert!(
-                shows(&printed, text),
-                "{page} shows:\n{text}\nbut the command prints:\n{printed}"
-            );
-        } else if let Some((_, file)) = info.split_once(" file=") {
-            assert_eq!(
-                *text,
-                fs::read_to_string(repository(file)).unwrap(),
-                "{page}"
-            );
+
+    /// The folder that leads a shell's `PATH`.
+    fn programs_of(&self, shell: &Shell) -> String {
+        self.scratch.path(&format!(".{}", shell.info))
+    }
+
+    fn run(&self, shell: &Shell, script: &str) -> Run {
+        let programs = self.programs_of(shell);
+        let mut search_path = vec![programs.clone()];
+        let mut command = Command::new("/usr/bin/env");
+        if let Some(cluster) = self.cluster {
+            command = cluster.command("/usr/bin/env");
+            search_path.push(assets().display().to_string());
+        }
+        search_path.push(env::var("PATH").unwrap());
+        command
+            .env("PATH", search_path.join(":"))
+            .env("HELM_DATA_HOME", format!("{programs}/data"))
+            .env("NO_COLOR", "1")
+            .args(["bash", "-e", "-o", "pipefail", "-c", script])
+            .current_dir(self.scratch.path(""));
+        Run::of(command, "")
+    }
+
+    /// Without a cluster, it stops at the first block that needs one.
+    fn follow(&self, page: &Page) {
+        let path = &page.path;
+        let mut printed = String::new();
+        for block in &page.blocks {
+            if block.needs_cluster() && self.cluster.is_none() {
+                break;
+            }
+            let text = &block.text;
+            if let Some(shell) = block.shell() {
+                let run = self.run(shell, text);
+                assert!(
+                    run.succeeded(),
+                    "{path}:\n{text}\n{}{}",
+                    run.stdout,
+                    run.stderr
+                );
+                printed = run.stdout;
+            } else if block.info.ends_with(" output") {
+                assert!(
+                    shows(&printed, text),
+                    "{path} shows:\n{text}\nbut the command prints:\n{printed}"
+                );
+            } else if let Some((_, file)) = block.info.split_once(" file=") {
+                let content = fs::read_to_string(repository(file)).unwrap();
+                assert_eq!(*text, content, "{path}");
+            }
         }
     }
 }
 
 #[test]
 fn offline_commands_run() {
-    pages()
-        .iter()
-        .for_each(|(page, blocks)| follow(page, blocks, None));
+    for page in pages() {
+        Reader::new(None).follow(&page);
+    }
 }
 
 #[test]
 #[ignore = "needs a real API server, Helm and kustomize"]
 fn cluster_commands_run() {
-    for (page, blocks) in pages().iter().filter(|(_, blocks)| needs_cluster(blocks)) {
-        let cluster = Cluster::start();
-        cluster.create_namespace("demo");
-        follow(page, blocks, Some(&cluster));
+    for page in pages() {
+        if page.blocks.iter().any(Block::needs_cluster) {
+            let cluster = Cluster::start();
+            cluster.create_namespace("demo");
+            Reader::new(Some(&cluster)).follow(&page);
+        }
     }
 }
 
 #[test]
 fn commands_that_build_the_project_are_run_by_ci() {
     let script = fs::read_to_string(repository(".ci/run")).unwrap();
-    for (page, blocks) in pages() {
-        for Block { info, text } in blocks {
-            let is_shell =
-                ["sh", "bash", "shell", "console"].contains(&info.split(' ').next().unwrap());
-            assert!(
-                !is_shell || ["sh", "sh cluster", "sh helm3", "sh source"].contains(&info.as_str()),
-                "{page}: nothing runs `{info}`"
-            );
-            for command in text
-                .lines()
-                .filter(|_| info == "sh source")
-                .map(|line| line.split(" #").next().unwrap().trim())
-            {
-                assert!(
-                    script.lines().any(|line| line.trim().starts_with(command)),
-                    "{page}: .ci/run does not run `{command}`"
-                );
+    for Page { path, blocks } in pages() {
+        for block in blocks {
+            if !block.looks_like_commands() || block.shell().is_some() {
+                continue;
+            }
+            assert_eq!(block.info, RUN_BY_CI, "{path}: nothing runs this block");
+            for line in block.text.lines() {
+                let command = line.split(" #").next().unwrap().trim();
+                let is_run = script.lines().any(|step| step.trim().starts_with(command));
+                assert!(is_run, "{path}: .ci/run does not run `{command}`");
             }
         }
     }
@@ -173,20 +234,20 @@ fn every_command_has_an_example_in_its_help() {
         "validate",
         "plan",
         "snapshot",
+        "check-chart",
+        "explain",
         "schema",
         "completions",
     ] {
         let help = dryrig(&[command, "--help"], "").exits(0).stdout;
-        assert!(
-            help.split_once("Example")
-                .is_some_and(|(_, examples)| examples.contains(&format!("dryrig {command}"))),
-            "{help}"
-        );
+        let (_, examples) = help.split_once("Example").unwrap_or_default();
+        assert!(examples.contains(&format!("dryrig {command}")), "{help}");
     }
-    assert!(
-        dryrig(&["completions", "zsh"], "")
-            .exits(0)
-            .stdout
-            .contains("post-render")
-    );
+}
+
+#[test]
+fn completions_know_the_commands() {
+    dryrig(&["completions", "zsh"], "")
+        .exits(0)
+        .stdout_has(&["post-render", "explain"]);
 }

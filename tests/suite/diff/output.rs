@@ -1,9 +1,9 @@
 //! What `diff` prints.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{EXAMPLE, diff, example, object};
-use crate::support::{Run, dryrig, dryrig_command};
+use super::helpers::{EXAMPLE, config_map, diff, example, example_report, secret};
+use crate::support::{Run, dryrig, dryrig_command, words};
 
 #[test]
 fn text_names_items_authors_and_lines() {
@@ -30,105 +30,86 @@ Drift: 3 changed, 1 in sync
     assert_eq!(example(&[]).exits(1).stdout, expected);
 }
 
+fn is_coloured(variables: &[(&str, &str)]) -> bool {
+    let mut command = dryrig_command();
+    command.args(EXAMPLE).envs(variables.iter().copied());
+    Run::of(command, "").stdout.contains('\u{1b}')
+}
+
 #[test]
 fn colour_follows_the_environment() {
-    let coloured = |variables: &[(&str, &str)]| {
-        let mut command = dryrig_command();
-        command.args(EXAMPLE).envs(variables.iter().copied());
-        Run::of(command, "").stdout.contains('\u{1b}')
-    };
-    assert!(coloured(&[("CLICOLOR_FORCE", "1")]));
-    assert!(!coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+    assert!(is_coloured(&[("CLICOLOR_FORCE", "1")]));
+    assert!(!is_coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+}
+
+fn deployments_patch(patch_type: &str) -> Value {
+    let mut report = example_report(&["--patch-type", patch_type]);
+    report["objects"][2]["patch"].take()
 }
 
 #[test]
 fn each_patch_type_is_guarded_by_the_resource_version() {
-    let patch = |kind: &str| {
-        example(&["-o", "json", "--patch-type", kind]).json()["objects"][2]["patch"].take()
-    };
-    let version = patch("merge")["metadata"]["resourceVersion"].take();
+    let version = deployments_patch("merge")["metadata"]["resourceVersion"].take();
     assert!(version.is_string());
-    assert_eq!(
-        patch("json")[0],
-        json!({"op": "test", "path": "/metadata/resourceVersion", "value": version})
-    );
+
+    let guard = json!({"op": "test", "path": "/metadata/resourceVersion", "value": version});
+    assert_eq!(deployments_patch("json")[0], guard);
+
     let container = json!({"name": "web", "env": null, "image": "registry.example.com/web:1.5"});
     let pod = json!({"$setElementOrder/containers": [{"name": "web"}], "containers": [container]});
-    assert_eq!(
-        patch("strategic"),
-        json!({"metadata": {"resourceVersion": version}, "spec": {"replicas": 2, "template": {"spec": pod}}})
-    );
+    let spec = json!({"replicas": 2, "template": {"spec": pod}});
+    let expected = json!({"metadata": {"resourceVersion": version}, "spec": spec});
+    assert_eq!(deployments_patch("strategic"), expected);
+}
+
+/// Metadata with the annotations in which deployers keep a copy of an object.
+fn keeping_copies(text: &str) -> Value {
+    json!({"annotations": {
+        "kubectl.kubernetes.io/last-applied-configuration": text,
+        "kapp.k14s.io/original": text,
+    }})
 }
 
 #[test]
 fn secrets_are_masked_everywhere_until_asked_for() {
-    let copy = |text: &str| json!({"kubectl.kubernetes.io/last-applied-configuration": text, "kapp.k14s.io/original": text});
-    let live = [object(
-        "v1",
-        "Secret",
-        json!({"metadata": {"annotations": copy("old-secret")}, "data": {"key": "b2xkLXNlY3JldA=="}}),
-    )];
-    let desired = [object(
-        "v1",
-        "Secret",
-        json!({"metadata": {"annotations": copy("new-secret")}, "stringData": {"key": "new-secret"}}),
-    )];
+    let live = [secret(json!({
+        "metadata": keeping_copies("old-secret"),
+        "data": {"key": "b2xkLXNlY3JldA=="},
+    }))];
+    let desired = [secret(json!({
+        "metadata": keeping_copies("new-secret"),
+        "stringData": {"key": "new-secret"},
+    }))];
     for flags in [
-        &["-o", "text"][..],
-        &["-o", "markdown"],
-        &["-o", "json"],
-        &["-o", "json", "--patch-type", "json"],
+        "-o text",
+        "-o markdown",
+        "-o json",
+        "-o json --patch-type json",
     ] {
-        let printed = diff(&desired, &live, flags).exits(1).stdout;
-        assert!(
-            ["-secret", "b2xkLXNl", "bmV3LXNl"]
-                .iter()
-                .all(|value| !printed.contains(value)),
-            "{printed}"
-        );
+        let printed = diff(&desired, &live, &words(flags)).exits(1).stdout;
+        for value in ["-secret", "b2xkLXNl", "bmV3LXNl"] {
+            assert!(!printed.contains(value), "{printed}");
+        }
     }
-    let malformed = [object(
-        "v1",
-        "Secret",
-        json!({"metadata": {"annotations": []}}),
-    )];
-    assert!(
-        !diff(&malformed, &live, &["-o", "json"])
-            .exits(1)
-            .stdout
-            .contains("-secret")
-    );
-    assert!(
-        diff(&desired, &live, &["--show-secrets"])
-            .stdout
-            .contains("bmV3LXNlY3JldA==")
-    );
+    let malformed = [secret(json!({"metadata": {"annotations": []}}))];
+    let printed = diff(&malformed, &live, &["-o", "json"]).exits(1).stdout;
+    assert!(!printed.contains("-secret"), "{printed}");
+
+    diff(&desired, &live, &["--show-secrets"]).stdout_has(&["bmV3LXNlY3JldA=="]);
 }
 
 #[test]
 fn users_text_stays_text() {
-    let config = |text: &str| {
-        [object(
-            "v1",
-            "ConfigMap",
-            json!({"metadata": {"name": "`<b>"}, "data": {"page": text}}),
-        )]
-    };
-    let (desired, live) = (config("```\n# @everyone \u{1b}[2J\n"), config("old\n"));
-    let markdown = diff(&desired, &live, &["-o", "markdown"]).stdout;
-    assert!(
-        markdown.contains("#### `` ConfigMap shop/`<b> ``: changed\n\n````diff\n"),
-        "{markdown}"
-    );
-    assert!(
-        diff(&desired, &live, &[])
-            .stdout
-            .contains(r"+ # @everyone \u{1b}[2J")
-    );
+    let page = |text| config_map(json!({"metadata": {"name": "`<b>"}, "data": {"page": text}}));
+    let desired = [page("```\n# @everyone \u{1b}[2J\n")];
+    let live = [page("old\n")];
+    let heading = "#### `` ConfigMap shop/`<b> ``: changed\n\n````diff\n";
+    diff(&desired, &live, &["-o", "markdown"]).stdout_has(&[heading]);
+    diff(&desired, &live, &[]).stdout_has(&[r"+ # @everyone \u{1b}[2J"]);
 }
 
 #[test]
 fn no_desired_objects_is_an_error_rather_than_no_drift() {
-    dryrig(&["diff", "--live", "fixtures/diff/live.yaml"], "").refuses(&["no desired objects"]);
-    dryrig(&["diff", "--live", "-"], "").refuses(&["only one input"]);
+    dryrig(&["diff", "--live", "fixtures/diff/live.yaml"], "").refuses_with("no-objects", &[]);
+    dryrig(&["diff", "--live", "-"], "").refuses_with("stdin-unavailable", &[]);
 }

@@ -118,7 +118,7 @@ fn silently_replaced_values_are_warned_of() {
 #[test]
 fn an_error_quotes_its_line_but_never_a_secret() {
     dryrig(&["post-render"], format!("{CONFIG_MAP}data: a: b\n"))
-        .refuses(&["<stdin>:5:8", "data: a: b"]);
+        .refuses_with("invalid-syntax", &["<stdin>:5:8", "data: a: b"]);
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n";
     for (command, rest) in [
         ("post-render", "stringData: {key: \"hunter2}\n"),

@@ -29,7 +29,7 @@ fn a_closed_pipe_ends_quietly_but_not_with_success() {
 #[test]
 fn a_full_disk_is_named() {
     let full = File::create("/dev/full").unwrap();
-    print_to(full.into()).refuses(&["[cannot-write]", "standard output", "No space left"]);
+    print_to(full.into()).refuses_with("cannot-write", &["standard output", "No space left"]);
 }
 
 #[test]
@@ -44,7 +44,8 @@ fn symbolic_links_in_a_loop_end() {
         CONFIG_MAP
     );
     symlink("self.yaml", scratch.path("self.yaml")).unwrap();
-    dryrig(&["post-render", &scratch.path("")], "").refuses(&["self.yaml", "symbolic links"]);
+    dryrig(&["post-render", &scratch.path("")], "")
+        .refuses_with("cannot-read", &["self.yaml", "symbolic links"]);
 }
 
 /// Runs dryrig with a limit on file size, which fails a write as a full disk does. Unless `prelude` has its signal
@@ -68,7 +69,7 @@ fn a_failed_or_killed_write_leaves_the_old_file() {
         ["upgrade", "--in-place", &manifest],
         ["snapshot", "--update", &snapshot],
     ] {
-        with_no_room("trap '' XFSZ;", &args).refuses(&["[cannot-write]"]);
+        with_no_room("trap '' XFSZ;", &args).refuses_with("cannot-write", &[]);
         let killed = with_no_room("", &args);
         assert_eq!(killed.code, None, "{killed:?}");
         assert_eq!(scratch.read("chart/role.yaml"), old);

@@ -17,7 +17,7 @@ fn every_command_refuses(file: &str, limit: &str) {
         &["plan", desired, "--live", file],
         &["snapshot", file],
     ] {
-        dryrig(args, CONFIG_MAP).refuses(&[file, limit]);
+        dryrig(args, CONFIG_MAP).refuses_with("limit-exceeded", &[file, limit]);
     }
 }
 
@@ -41,7 +41,6 @@ fn nesting() {
         format!("{{\"a\": {deep}}}"),
     ] {
         every_command_refuses(&scratch.write("deep.yaml", text), "200 levels");
-        dryrig(&["validate", &scratch.path("deep.yaml")], "").refuses(&["[limit-exceeded]"]);
     }
 }
 
@@ -88,5 +87,5 @@ fn aliases() {
         "{CONFIG_MAP}k0: &k0 x\n{}",
         (1..12).map(level).collect::<String>()
     );
-    dryrig(&["post-render"], nested).refuses(&["128 MiB", "[limit-exceeded]"]);
+    dryrig(&["post-render"], nested).refuses_with("limit-exceeded", &["128 MiB"]);
 }

@@ -40,7 +40,7 @@ fn helms_dry_run_output_gives_its_hooks_and_manifests() {
         "MANIFEST:\n",
         "MANIFEST:\n---\n# HIDDEN: The Secret output has been suppressed\n",
     );
-    dryrig(&["post-render"], hidden).refuses(&["<stdin>:11", "[secret-hidden-by-helm]"]);
+    dryrig(&["post-render"], hidden).refuses_with("secret-hidden-by-helm", &["<stdin>:11"]);
     let run = dryrig(&["post-render"], pasted).exits(0);
     assert_eq!(
         run.objects(),
@@ -71,5 +71,6 @@ fn a_folder_gives_its_manifests_in_order() {
         .map(|object| &object["metadata"]["name"])
         .collect();
     assert_eq!(names, ["a", "b"]);
-    dryrig(&["post-render", "absent.yaml", "gone.yaml"], "").refuses(&["absent.yaml", "gone.yaml"]);
+    dryrig(&["post-render", "absent.yaml", "gone.yaml"], "")
+        .refuses_with("cannot-read", &["absent.yaml", "gone.yaml"]);
 }

@@ -1,37 +1,41 @@
 //! Order, protection, impact, the digest and the written folder.
 
 use std::fs;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{object, plan, report};
-use crate::support::{Scratch, dryrig, repository};
+use super::helpers::{config_map, object, plan, report};
+use crate::support::{Scratch, dryrig, fixture, items_of, words};
 
+const PRUNE: [&str; 3] = ["--prune", "-l", "app=shop"];
+const EMPTY_CLUSTER: &str = "# nothing";
+
+/// Each step as `ACTION KIND NAME`.
 fn outline(report: &Value) -> Vec<String> {
-    let line = |step: &Value| {
-        ["action", "kind", "name"]
-            .map(|key| step[key].as_str().unwrap())
-            .join(" ")
-    };
-    report["steps"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect()
+    let mut lines = Vec::new();
+    for step in items_of(&report["steps"]) {
+        let parts = ["action", "kind", "name"].map(|key| step[key].as_str().unwrap());
+        lines.push(parts.join(" "));
+    }
+    lines
 }
 
-fn example(name: &str) -> String {
-    fs::read_to_string(repository(&format!("fixtures/plan/{name}.yaml"))).unwrap()
+fn before() -> String {
+    fixture("plan/before.yaml")
+}
+
+/// The folder of each step in a written plan, in order.
+fn step_folders(plan_folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(format!("{plan_folder}/steps")).unwrap();
+    let mut folders: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    folders.sort();
+    folders
 }
 
 #[test]
 fn writes_come_in_install_order_and_deletes_last() {
-    let steps = outline(&report(
-        &example("after"),
-        &example("before"),
-        &["--prune", "-l", "app=shop"],
-    ));
+    let steps = outline(&report(&fixture("plan/after.yaml"), &before(), &PRUNE));
     let expected = [
         "create CustomResourceDefinition backups.example.com",
         "create Role it's $(touch pwned)",
@@ -48,25 +52,13 @@ fn writes_come_in_install_order_and_deletes_last() {
 
 #[test]
 fn a_teardown_runs_backwards_and_spares_what_is_marked() {
-    let marked = object(
-        "v1",
-        "ConfigMap",
-        "name: a, labels: {app: shop}, annotations: {helm.sh/resource-policy: Keep}",
-        "",
-    ) + &object(
-        "v1",
-        "ConfigMap",
-        "name: b, labels: {app: shop, juju-resource-lifecycle: model}",
-        "",
-    );
-    let live = marked + "---\n" + &example("before");
-    let teardown = report("", &live, &["--prune", "-l", "app=shop"]);
-    let kinds: Vec<&Value> = teardown["steps"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|step| &step["kind"])
-        .collect();
+    let kept_by_helm =
+        config_map("name: a, labels: {app: shop}, annotations: {helm.sh/resource-policy: Keep}");
+    let kept_by_juju = config_map("name: b, labels: {app: shop, juju-resource-lifecycle: model}");
+    let live = format!("{kept_by_helm}{kept_by_juju}---\n{}", before());
+    let teardown = report("", &live, &PRUNE);
+    let steps = items_of(&teardown["steps"]);
+    let kinds: Vec<&Value> = steps.iter().map(|step| &step["kind"]).collect();
     assert_eq!(
         kinds,
         [
@@ -78,310 +70,245 @@ fn a_teardown_runs_backwards_and_spares_what_is_marked() {
             "Secret"
         ]
     );
-    assert_eq!(teardown["remarks"].as_array().unwrap().len(), 2);
-    plan("", &live, &["-l", "app=shop"]).refuses(&["--prune plans a teardown"]);
-    plan("", &live, &["--prune"]).refuses(&["--previous or --selector"]);
+    assert_eq!(items_of(&teardown["remarks"]).len(), 2);
 }
 
 #[test]
-fn losing_data_takes_a_flag_and_never_takes_a_kept_object_along() {
-    let claim = |mode: &str| {
-        object(
-            "v1",
-            "PersistentVolumeClaim",
-            "name: data",
-            &format!("spec: {{accessModes: [{mode}], resources: {{requests: {{storage: 1Gi}}}}}}"),
-        )
-    };
-    let (desired, live) = (claim("ReadWriteMany"), claim("ReadWriteOnce"));
-    assert!(
-        plan(&desired, &live, &[])
-            .exits(1)
-            .stdout
-            .contains("pass --allow-data-loss")
-    );
-    assert!(
-        plan(&desired, &live, &["--allow-data-loss"])
-            .exits(0)
-            .stdout
-            .contains("1. replace PersistentVolumeClaim shop/data")
-    );
+fn a_teardown_takes_both_the_flag_and_a_way_to_find_the_objects() {
+    plan("", &before(), &["-l", "app=shop"]).refuses_with("no-objects", &["--prune"]);
+    plan("", &before(), &["--prune"]).refuses_with("invalid-option", &["--previous", "--selector"]);
+}
 
+fn claim(access_mode: &str) -> String {
+    let spec = format!(
+        "spec: {{accessModes: [{access_mode}], resources: {{requests: {{storage: 1Gi}}}}}}"
+    );
+    object("v1", "PersistentVolumeClaim", "name: data", &spec)
+}
+
+#[test]
+fn losing_data_takes_a_flag() {
+    let desired = claim("ReadWriteMany");
+    let live = claim("ReadWriteOnce");
+    plan(&desired, &live, &[])
+        .exits(1)
+        .stdout_has(&["--allow-data-loss"]);
+    plan(&desired, &live, &["--allow-data-loss"])
+        .exits(0)
+        .stdout_has(&["1. replace PersistentVolumeClaim shop/data"]);
+}
+
+#[test]
+fn losing_data_never_takes_a_kept_object_along() {
+    let desired = claim("ReadWriteMany");
     let live = object("v1", "Namespace", "name: shop, labels: {app: shop}", "") + &desired;
-    let run = plan(
+    plan(
         &desired,
         &live,
-        &["--prune", "-l", "app=shop", "--allow-data-loss"],
+        &words("--prune -l app=shop --allow-data-loss"),
     )
-    .exits(1);
-    assert!(
-        run.stdout
-            .contains("would also delete PersistentVolumeClaim shop/data")
-    );
+    .exits(1)
+    .stdout_has(&["would also delete PersistentVolumeClaim shop/data"]);
 }
 
 #[test]
 fn a_write_that_the_server_would_refuse_is_blocked() {
-    let desired = object(
-        "v1",
-        "Service",
-        "name: web",
-        "spec: {ports: [{port: 99999}]}",
-    );
-    assert!(
-        plan(&desired, "# nothing", &[])
-            .exits(1)
-            .stdout
-            .contains("blocked: the server would refuse it: spec.ports[0].port")
-    );
+    let spec = "spec: {ports: [{port: 99999}]}";
+    let desired = object("v1", "Service", "name: web", spec);
+    plan(&desired, EMPTY_CLUSTER, &[]).exits(1).stdout_has(&[
+        "blocked:",
+        "spec.ports[0].port",
+        "[out-of-range]",
+    ]);
+}
+
+fn impact(effect: &str, kind: &str, name: &str) -> Value {
+    json!({"effect": effect, "kind": kind, "namespace": "shop", "name": name})
 }
 
 #[test]
 fn impact_names_who_restarts_and_who_keeps_old_values() {
+    let spec = "spec: {connection: {secretRef: {name: login}}}";
     let policy = object(
         "pgroles.io/v1alpha1",
         "PostgresPolicy",
         "name: db, namespace: shop",
-        "spec: {connection: {secretRef: {name: login}}}",
+        spec,
     );
-    let (live, desired) = (
-        example("before") + &policy,
-        example("before").replace("first-password", "new"),
-    );
-    let impact = report(&desired, &live, &[])["steps"][0]["impact"].take();
-    let user = |effect, kind, name| json!({"effect": effect, "kind": kind, "namespace": "shop", "name": name});
-    assert_eq!(
-        impact,
-        json!([
-            user("stale-environment", "Deployment", "web"),
-            user("reconciles", "PostgresPolicy", "db")
-        ])
-    );
+    let new_password = before().replace("first-password", "new");
+    let steps = report(&new_password, &(before() + &policy), &[])["steps"].take();
+    let expected = [
+        impact("stale-environment", "Deployment", "web"),
+        impact("reconciles", "PostgresPolicy", "db"),
+    ];
+    assert_eq!(items_of(&steps[0]["impact"]), expected);
 
-    let steps = report(
-        &desired.replace("Seconds: 90", "Seconds: 60"),
-        &example("before"),
-        &[],
-    )["steps"]
-        .take();
+    // Pods that restart anyway pick up the new password.
+    let new_pods_too = new_password.replace("Seconds: 90", "Seconds: 60");
+    let steps = report(&new_pods_too, &before(), &[])["steps"].take();
+    assert_eq!(steps[0]["impact"], json!([]));
     assert_eq!(
-        (&steps[0]["impact"], &steps[1]["impact"]),
-        (&json!([]), &json!([user("restarts", "Deployment", "web")]))
+        steps[1]["impact"],
+        json!([impact("restarts", "Deployment", "web")])
     );
+}
+
+fn secret_holding(value: &str, further_metadata: &str) -> String {
+    let metadata = format!("name: a, uid: u1, {further_metadata}");
+    let data = format!("stringData: {{key: {value}}}");
+    object("v1", "Secret", &metadata, &data)
 }
 
 #[test]
 fn the_digest_follows_effects_and_not_noise() {
-    let secret = |metadata: &str, value: &str| {
-        object(
-            "v1",
-            "Secret",
-            &format!("name: a, uid: u1, {metadata}"),
-            &format!("stringData: {{key: {value}}}"),
-        )
-    };
-    let (desired, live) = (
-        secret("", "new") + &object("v1", "ConfigMap", "name: b", "data: {k: v}"),
-        secret("resourceVersion: '1'", "old"),
-    );
+    let desired = secret_holding("new", "") + &object("v1", "ConfigMap", "name: b", "data: {k: v}");
+    let live = secret_holding("old", "resourceVersion: '1'");
     // Stored approvals depend on this value: it changes only with the digest's tag.
     let digest = "sha256:3765731f106622f117f866a4c6a311bdfe64710d9bc92b1b78ff6ba33909ff44";
     assert_eq!(report(&desired, &live, &[])["digest"], digest);
-    plan(
-        &desired,
-        &secret(
-            "resourceVersion: '9', annotations: {other.tool/seen: now}",
-            "old",
-        ),
-        &["--approved", digest],
-    )
-    .exits(0);
-    for (desired, live) in [
-        (desired.replace("new", "newer"), live.clone()),
-        (desired.clone(), live.replace("u1", "u2")),
-    ] {
-        let run = plan(&desired, &live, &["--approved", digest]).exits(1);
-        assert!(run.stdout.contains("approval is stale") && !run.stdout.contains("bmV3"));
+
+    let approved = ["--approved", digest];
+    let noisy = secret_holding(
+        "old",
+        "resourceVersion: '9', annotations: {other.tool/seen: now}",
+    );
+    plan(&desired, &noisy, &approved).exits(0);
+
+    let other_value = plan(&desired.replace("new", "newer"), &live, &approved);
+    let other_object = plan(&desired, &live.replace("u1", "u2"), &approved);
+    for run in [other_value, other_object] {
+        let run = run.exits(1).stdout_has(&["approval is stale"]);
+        assert!(!run.stdout.contains("bmV3"), "{}", run.stdout);
     }
-    plan(&desired, &live, &["--approved", "sha256:abc"]).refuses(&["64 hex digits"]);
+    plan(&desired, &live, &["--approved", "sha256:abc"]).refuses(&["--approved", "sha256:abc"]);
+}
+
+#[cfg(unix)]
+fn mode_of(path: impl AsRef<std::path::Path>) -> u32 {
+    use std::os::unix::fs::PermissionsExt;
+
+    fs::metadata(path).unwrap().permissions().mode() & 0o777
 }
 
 #[cfg(unix)]
 #[test]
 fn the_folder_is_private_and_never_replaces_an_earlier_plan() {
-    use std::os::unix::fs::PermissionsExt;
-
     let scratch = Scratch::new();
     let folder = scratch.path("change");
-    let args = [
-        "plan",
-        "fixtures/diff/desired.yaml",
-        "--live",
-        "fixtures/diff/live.yaml",
-        "--out-dir",
-        &folder,
-    ];
+    let mut args = words("plan fixtures/diff/desired.yaml --live fixtures/diff/live.yaml");
+    args.extend(["--out-dir", &folder]);
     let stale = format!("sha256:{}", "0".repeat(64));
-    dryrig(&[&args[..], &["--approved", &stale]].concat(), "").exits(1);
+    dryrig(&[&args[..], &["--approved", &stale]].concat(), "")
+        .exits(1)
+        .reports("plan-not-written", &[]);
     assert!(!fs::exists(&folder).unwrap());
 
     dryrig(&args, "").exits(0);
-    let mode = |name: &str| {
-        fs::metadata(scratch.path(name))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777
-    };
-    let step = fs::read_dir(scratch.path("change/steps"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .file_name();
-    assert_eq!(
-        [
-            mode("change"),
-            mode("change/apply.sh"),
-            mode(&format!("change/steps/{}/patch.json", step.display()))
-        ],
-        [0o700, 0o700, 0o600]
-    );
-    dryrig(&args, "").refuses(&["is not empty"]);
+    assert_eq!(mode_of(&folder), 0o700);
+    assert_eq!(mode_of(scratch.path("change/apply.sh")), 0o700);
+    assert_eq!(mode_of(step_folders(&folder)[0].join("patch.json")), 0o600);
+    dryrig(&args, "").refuses_with("file-in-the-way", &[&folder]);
+}
+
+#[track_caller]
+fn assert_needs_the_flag(desired: &str, live: &str, reason: &str) {
+    plan(desired, live, &[]).exits(1).stdout_has(&[reason]);
+    plan(desired, live, &["--allow-data-loss"]).exits(0);
+}
+
+fn set_that_deletes_claims(replicas: u8) -> String {
+    let retention = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}";
+    let spec = format!("spec: {{replicas: {replicas}, {retention}}}");
+    object("apps/v1", "StatefulSet", "name: db", &spec)
 }
 
 #[test]
 fn quieter_ways_to_lose_data_take_the_flag_too() {
-    let set = |replicas: u8| {
-        let spec = format!(
-            "spec: {{replicas: {replicas}, persistentVolumeClaimRetentionPolicy: {{whenScaled: Delete}}}}"
-        );
-        object("apps/v1", "StatefulSet", "name: db", &spec)
-    };
-    let secret = |data: &str| object("v1", "Secret", "name: a", data);
-    for (desired, live, phrase) in [
-        (set(1), set(3), "deletes claims"),
-        (
-            secret("stringData: {a: a}"),
-            secret("data: {a: YQ==, b: Yg==}"),
-            "may be a controller's",
-        ),
-    ] {
-        assert!(plan(&desired, &live, &[]).exits(1).stdout.contains(phrase));
-        plan(&desired, &live, &["--allow-data-loss"]).exits(0);
-    }
-    plan(&set(3), &set(1), &[]).exits(0);
+    let small = set_that_deletes_claims(1);
+    let large = set_that_deletes_claims(3);
+    assert_needs_the_flag(&small, &large, "deletes claims");
+    plan(&large, &small, &[]).exits(0);
+
+    let one_key = object("v1", "Secret", "name: a", "stringData: {a: a}");
+    let two_keys = object("v1", "Secret", "name: a", "data: {a: YQ==, b: Yg==}");
+    assert_needs_the_flag(&one_key, &two_keys, "may be a controller's");
+}
+
+fn with_strategy(strategy: &str) -> String {
+    before().replace("  replicas: 2\n", &format!("  strategy: {strategy}\n"))
 }
 
 #[test]
 fn a_patch_is_checked_as_the_object_will_be() {
-    let deployment = |strategy: &str| {
-        example("before").replace("  replicas: 2\n", &format!("  strategy: {strategy}\n"))
-    };
-    let (desired, live) = (
-        deployment("{type: Recreate}"),
-        deployment("{rollingUpdate: {maxSurge: 1}}"),
-    );
-    assert!(
-        plan(&desired, &live, &["--mode", "apply"])
-            .exits(1)
-            .stdout
-            .contains("would refuse it: spec.strategy.rollingUpdate")
-    );
+    let desired = with_strategy("{type: Recreate}");
+    let live = with_strategy("{rollingUpdate: {maxSurge: 1}}");
+    plan(&desired, &live, &["--mode", "apply"])
+        .exits(1)
+        .stdout_has(&["spec.strategy.rollingUpdate", "[forbidden-field]"]);
     plan(&desired, &live, &[]).exits(0);
+}
+
+/// The fields of a Deployment's spec that select and make pods with this `app` label.
+fn pods_of(app: &str) -> String {
+    let labels = format!("{{app: {app}}}");
+    let pod =
+        format!("metadata: {{labels: {labels}}}, spec: {{containers: [{{name: a, image: a}}]}}");
+    format!("selector: {{matchLabels: {labels}}}, template: {{{pod}}}")
 }
 
 #[test]
 fn a_replacement_keeps_its_scale_and_its_release() {
-    let deployment = |metadata: &str, replicas: &str, app: &str| {
-        let pod = format!(
-            "metadata: {{labels: {{app: {app}}}}}, spec: {{containers: [{{name: a, image: a}}]}}"
-        );
-        object(
-            "apps/v1",
-            "Deployment",
-            &format!("name: web, {metadata}"),
-            &format!(
-                "spec: {{{replicas} selector: {{matchLabels: {{app: {app}}}}}, template: {{{pod}}}}}"
-            ),
-        )
-    };
-    let live = deployment(
-        "uid: u, resourceVersion: '1', annotations: {meta.helm.sh/release-name: shop, other.tool/seen: now}",
-        "replicas: 7,",
-        "old",
-    );
-    let (desired, scratch) = (
-        deployment("", "", "new") + &object("v1", "ConfigMap", "name: a", ""),
-        Scratch::new(),
-    );
-    let text = plan(&desired, &live, &["--out-dir", &scratch.path("plan")])
+    let annotations = "{meta.helm.sh/release-name: shop, other.tool/seen: now}";
+    let metadata = format!("name: web, uid: u, resourceVersion: '1', annotations: {annotations}");
+    let old_spec = format!("spec: {{replicas: 7, {}}}", pods_of("old"));
+    let live = object("apps/v1", "Deployment", &metadata, &old_spec);
+    let new_spec = format!("spec: {{{}}}", pods_of("new"));
+    let desired = object("apps/v1", "Deployment", "name: web", &new_spec) + &config_map("name: a");
+
+    let scratch = Scratch::new();
+    let folder = scratch.path("plan");
+    plan(&desired, &live, &["--out-dir", &folder])
         .exits(0)
-        .stdout;
-    assert!(
-        text.contains(r#"live values: metadata.annotations["other.tool/seen"]"#)
-            && text.contains("release `shop` will not own it"),
-        "{text}"
-    );
-    let step = fs::read_dir(scratch.path("plan/steps"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .max()
-        .unwrap();
-    let created: Value =
-        serde_json::from_slice(&fs::read(step.join("object.json")).unwrap()).unwrap();
+        .stdout_has(&[
+            r#"live values: metadata.annotations["other.tool/seen"]"#,
+            "release `shop` will not own it",
+        ]);
+    let replacement = step_folders(&folder).pop().unwrap();
+    let written = fs::read(replacement.join("object.json")).unwrap();
+    let created: Value = serde_json::from_slice(&written).unwrap();
+    assert_eq!(created["spec"]["replicas"], 7);
     assert_eq!(
-        (
-            &created["spec"]["replicas"],
-            &created["metadata"]["annotations"]
-        ),
-        (&json!(7), &json!({"meta.helm.sh/release-name": "shop"}))
+        created["metadata"]["annotations"],
+        json!({"meta.helm.sh/release-name": "shop"})
     );
 }
 
-#[test]
-fn pruning_spares_other_installations_and_the_owners_of_what_stays() {
-    let role = |name: &str| {
-        let metadata =
-            format!("name: '{name}', labels: {{app: shop, app.kubernetes.io/managed-by: dryrig}}");
-        object("rbac.authorization.k8s.io/v1", "ClusterRole", &metadata, "")
-    };
-    let prune = ["--prune", "-l", "app=shop"];
-    assert_eq!(
-        outline(&report("", &(role("prod:web") + &role("shop:web")), &prune)),
-        ["delete ClusterRole shop:web"]
-    );
+fn cluster_role(name: &str) -> String {
+    let labels = "{app: shop, app.kubernetes.io/managed-by: dryrig}";
+    let metadata = format!("name: '{name}', labels: {labels}");
+    object("rbac.authorization.k8s.io/v1", "ClusterRole", &metadata, "")
+}
 
-    let child = object(
-        "v1",
-        "Secret",
-        "name: child, ownerReferences: [{uid: u1}]",
-        "",
-    );
-    let live = object(
-        "v1",
-        "ConfigMap",
-        "name: owner, uid: u1, labels: {app: shop}",
-        "",
-    ) + &child;
-    assert!(
-        plan(&child, &live, &prune)
-            .exits(1)
-            .stdout
-            .contains("would also delete Secret shop/child")
-    );
+#[test]
+fn pruning_spares_other_installations() {
+    let live = cluster_role("prod:web") + &cluster_role("shop:web");
+    let steps = outline(&report("", &live, &PRUNE));
+    assert_eq!(steps, ["delete ClusterRole shop:web"]);
+}
+
+#[test]
+fn pruning_spares_the_owners_of_what_stays() {
+    let metadata = "name: child, ownerReferences: [{uid: u1}]";
+    let child = object("v1", "Secret", metadata, "");
+    let live = config_map("name: owner, uid: u1, labels: {app: shop}") + &child;
+    plan(&child, &live, &PRUNE)
+        .exits(1)
+        .stdout_has(&["would also delete Secret shop/child"]);
 }
 
 #[test]
 fn an_object_exempt_from_drift_is_still_created() {
-    let exempt = object(
-        "v1",
-        "ConfigMap",
-        "name: a, labels: {helm.toolkit.fluxcd.io/driftDetection: disabled}",
-        "",
-    );
-    assert_eq!(
-        outline(&report(&exempt, "# nothing", &[])),
-        ["create ConfigMap a"]
-    );
+    let exempt = config_map("name: a, labels: {helm.toolkit.fluxcd.io/driftDetection: disabled}");
+    let steps = outline(&report(&exempt, EMPTY_CLUSTER, &[]));
+    assert_eq!(steps, ["create ConfigMap a"]);
 }

@@ -94,7 +94,7 @@ fn argo_cd_supplies_the_namespace_the_release_and_settings() {
         &folder,
         &[("ARGOCD_ENV_DRYRIG_IMAGE", "nginx:1")],
     )
-    .refuses(&["`nginx`"]);
+    .refuses_with("unmatched-rule", &["`nginx`"]);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn under_argo_cd_empty_input_is_an_error() {
     command
         .current_dir(repository(""))
         .env("ARGOCD_APP_NAME", "shop");
-    Run::of(command, "").refuses(&["[no-objects]"]);
+    Run::of(command, "").refuses_with("no-objects", &[]);
 }
 
 #[test]
@@ -178,10 +178,10 @@ fn the_helm_plugin_gives_helm_nothing_outside_the_repository() {
     let outside_name = Path::new(&secret).parent().unwrap().file_name().unwrap();
     let relative = format!("../{}/values.yaml", outside_name.display());
     for values in [&secret, &relative, &format!("own.yaml,{secret}")] {
-        with_values(values).refuses(&["[path-not-allowed]"]);
+        with_values(values).refuses_with("path-not-allowed", &[]);
     }
     for values in [&format!("file://{secret}"), "-"] {
-        with_values(values).refuses(&["[cannot-read]"]);
+        with_values(values).refuses_with("cannot-read", &[]);
     }
     for values in [format!("\"{secret}\""), format!("own.yaml\n{secret}")] {
         with_values(&values).refuses(&["HELM_VALUES"]);
@@ -189,7 +189,7 @@ fn the_helm_plugin_gives_helm_nothing_outside_the_repository() {
     generate("ARGOCD_ENV_HELM_RELEASE", &format!("--values={secret}")).refuses(&["HELM_RELEASE"]);
     symlink(&secret, folder.path("link")).unwrap();
     for phase in ["init", "generate"] {
-        argo("plugin-helm.yaml", phase, &folder, &[]).refuses(&["[path-not-allowed]"]);
+        argo("plugin-helm.yaml", phase, &folder, &[]).refuses_with("path-not-allowed", &[]);
     }
     assert_eq!(folder.read("helm.log"), "");
 
@@ -253,7 +253,7 @@ fn the_workflow_is_confined_to_the_checkout() {
     folder.write("dryrig.yaml", APP);
     symlink(outside.path(""), folder.path("manifests")).unwrap();
     for line in workflow_lines() {
-        shell(&folder, &line).refuses(&["[path-not-allowed]"]);
+        shell(&folder, &line).refuses_with("path-not-allowed", &[]);
     }
 }
 
@@ -279,9 +279,9 @@ fn a_resource_list_is_answered_with_one() {
             .all(|item| item["metadata"]["labels"]["team"] == "red")
     );
 
-    post_render(&["--drop", ".*"], &input).refuses(&["[no-objects]"]);
+    post_render(&["--drop", ".*"], &input).refuses_with("no-objects", &[]);
     let misspelt = resource_list(json!({"kind": "PostRender", "spec": {"transform": {}}}));
-    post_render(&[], &misspelt).refuses(&["did you mean `transforms`?"]);
+    post_render(&[], &misspelt).refuses_with("unknown-config-key", &["`transforms`"]);
 }
 
 #[test]

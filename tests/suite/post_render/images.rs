@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::coded::Coded;
 use super::{each, fixture, pod_of, post_render, settled};
 
 fn pod(image: &str) -> String {

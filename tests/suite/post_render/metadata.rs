@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::coded::Coded;
 use super::{fixture, pod_of, post_render, settled, with_file};
 use crate::support::{Scratch, find, parse_yaml};
 

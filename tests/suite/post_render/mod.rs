@@ -1,6 +1,5 @@
 //! `dryrig post-render`, and the hosts that run it.
 
-pub mod coded;
 mod hosts;
 mod images;
 mod metadata;

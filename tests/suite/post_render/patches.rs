@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::coded::Coded;
 use super::{each, fixture, kinds, pod_of, post_render, settled, with_file};
 use crate::support::{Run, Scratch, find, parse_yaml};
 
@@ -203,7 +202,7 @@ fn a_patch_that_cannot_apply_says_where() {
     for BadPatch { patch, code, named } in cases {
         on_shop("--patch", patch).refuses_with(code, named);
     }
-    on_shop("--patch", "").refuses(&["file.yaml"]);
+    on_shop("--patch", "").refuses_with("unusable-step-file", &["file.yaml"]);
 }
 
 #[test]
@@ -295,7 +294,8 @@ fn a_sidecar_that_does_not_fit_is_refused() {
     {
         on_shop("--sidecar", sidecar).refuses_with(code, named);
     }
-    on_shop("--sidecar", "name: a\nimage: a\narg: [x]").refuses(&["file.yaml:3", "`args`"]);
+    on_shop("--sidecar", "name: a\nimage: a\narg: [x]")
+        .refuses_with("unknown-field", &["file.yaml:3", "`args`"]);
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::coded::Coded;
 use super::{APP, each, fixture, kinds, post_render, settled, with_file};
 use crate::support::{Scratch, find};
 
@@ -70,14 +69,16 @@ fn a_bad_config_is_located() {
             post_render(&["-c", path], &fixture("post-render/shop.yaml"))
         })
     };
-    run("transforms:\n  lables: {a: b}\n").refuses(&["file.yaml:2", "did you mean `labels`?"]);
+    run("transforms:\n  lables: {a: b}\n")
+        .refuses_with("unknown-config-key", &["file.yaml:2", "`labels`"]);
     run("transforms:\n  labels:\n    a: b c\n")
         .refuses_with("invalid-metadata-rule", &["file.yaml:3", "`b c`"]);
     run("transforms:\n  drop:\n    - target: {name: '*'}\n")
-        .refuses(&["file.yaml:3", "not a regular expression"]);
-    run("kubeVersion: new\n").refuses(&["file.yaml:1", "not a Kubernetes version"]);
-    run("{kind: ConfigMap, data: {labels: a}}").refuses(&["spec.transforms"]);
-    run("").refuses(&["one YAML document"]);
+        .refuses_with("invalid-target", &["file.yaml:3"]);
+    run("kubeVersion: new\n").refuses_with("invalid-config-value", &["file.yaml:1", "`new`"]);
+    run("{kind: ConfigMap, data: {labels: a}}")
+        .refuses_with("misplaced-steps", &["spec.transforms"]);
+    run("").refuses_with("unusable-step-file", &["file.yaml"]);
 }
 
 #[test]
@@ -129,8 +130,8 @@ fn dropping_needs_a_match_and_must_leave_something() {
     );
     post_render(&["--drop", "service"], &input).refuses_with("unmatched-rule", &["`Service`"]);
     post_render(&["--drop", "Secret"], &input).refuses_with("unmatched-rule", &["--optional"]);
-    post_render(&["--drop", ""], &input).refuses(&["KIND/NAME"]);
-    post_render(&["--drop", ".*"], &input).refuses(&["no objects"]);
+    post_render(&["--drop", ""], &input).refuses_with("invalid-target", &["--drop"]);
+    post_render(&["--drop", ".*"], &input).refuses_with("no-objects", &[]);
 }
 
 #[test]
@@ -196,7 +197,8 @@ fn the_report_keeps_errors_and_is_cleared_by_a_clean_run() {
     let input = fixture("post-render/shop.yaml");
     let text = folder.path("report.log");
     let json = folder.path("report.json");
-    post_render(&["--report", &text, "--label", "team"], &input).refuses(&["--label"]);
+    post_render(&["--report", &text, "--label", "team"], &input)
+        .refuses_with("invalid-option", &["--label"]);
     assert!(folder.read("report.log").starts_with("error: --label"));
     post_render(&["--report", &text], &input).exits(0);
     assert_eq!(folder.read("report.log"), "");
@@ -206,7 +208,7 @@ fn the_report_keeps_errors_and_is_cleared_by_a_clean_run() {
     assert_eq!(problem["severity"], "warning");
     assert_eq!(problem["kind"], "Deployment");
     post_render(&["--report", &folder.path("absent/report.log")], &input)
-        .refuses(&["cannot write"]);
+        .refuses_with("cannot-write", &["report.log"]);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    WEB, app, assert_error_at, assert_only_error, assert_only_error_at, assert_reports,
-    error_count, pod, render, rendered, titles, web_with,
+    WEB, app, assert_only_error, assert_reports, error_count, pod, render, rendered, titles,
+    web_with,
 };
 use crate::support::{Run, Scratch, dryrig, find, repository};
 
@@ -35,13 +35,13 @@ resources: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}]";
         "did you mean `livenessProbe`?",
         "put it in quotes",
     ]);
-    assert_error_at(&run, "spec.operator.imag");
-    assert_error_at(&run, "spec.workload.type");
-    assert_error_at(&run, "spec.workload.replicas");
-    assert_error_at(&run, "livenesProbe");
-    assert_error_at(&run, "env[0].value");
-    assert_error_at(&run, "ports[0].containerPort");
-    assert_error_at(&run, "spec.kubeVersion");
+    assert_reports(&run, "unknown-config-key", "spec.operator.imag");
+    assert_reports(&run, "invalid-config-value", "spec.workload.type");
+    assert_reports(&run, "invalid-config-value", "spec.workload.replicas");
+    assert_reports(&run, "unknown-config-key", "livenesProbe");
+    assert_reports(&run, "invalid-config-value", "env[0].value");
+    assert_reports(&run, "missing-config-key", "ports[0].containerPort");
+    assert_reports(&run, "invalid-config-value", "spec.kubeVersion");
     assert_reports(&run, "unset-app-variable", "`NOT_SET`");
     assert_reports(&run, "resource-without-crd", "example.com");
     assert_eq!(error_count(&run), 10, "{}", run.stderr);
@@ -54,19 +54,19 @@ fn render_container(container: &str) -> Run {
 #[test]
 fn a_faulty_field_of_a_kubernetes_type_is_neither_dropped_nor_made_up() {
     let run = render_container("{name: a, image: a, resources: {limit: {cpu: 1}}}");
-    assert_only_error_at(run, "resources.limit");
+    assert_only_error(run, "unknown-config-key", "resources.limit");
     let run = render_container("{name: a, image: a, securityContext: {capabilities: {ad: [X]}}}");
-    let run = run.refuses(&["did you mean `add`?"]);
-    assert_only_error_at(run, "capabilities.ad");
+    let run = run.refuses_with("unknown-config-key", &["`add`"]);
+    assert_only_error(run, "unknown-config-key", "capabilities.ad");
 
     let run = render_container("{image: a}");
-    assert_only_error_at(run, "containers[0].name");
+    assert_only_error(run, "missing-config-key", "containers[0].name");
     let run = render_container("{name: a, image: a, readinessProbe: {httpGet: {path: /}}}");
-    assert_only_error_at(run, "httpGet.port");
+    assert_only_error(run, "missing-config-key", "httpGet.port");
 
     let run = render_container("{name: a, image: a, ports: [{containerPort: 99999999999}]}");
-    let run = run.refuses(&["at most 2147483647"]);
-    assert_only_error_at(run, "containerPort");
+    let run = run.refuses_with("invalid-config-value", &["2147483647"]);
+    assert_only_error(run, "invalid-config-value", "containerPort");
 }
 
 #[test]
@@ -128,13 +128,13 @@ fn render_config(config: &str) -> Run {
 
 #[test]
 fn an_input_without_an_app_gives_a_single_error() {
-    let run = render_config("").refuses(&["dryrig/v1 App"]);
+    let run = render_config("").refuses_with("no-objects", &["dryrig/v1 App"]);
     assert_eq!(error_count(&run), 1, "{}", run.stderr);
     let run = render_config("{apiVersion: v1, kind: ConfigMap}");
     assert_only_error(run, "not-an-app", "kind");
     let run = render_config(&app(WEB).replace("dryrig/v1", "dryrig/v2"));
-    assert_only_error_at(run, "apiVersion");
-    dryrig(&["render"], "").refuses(&["dryrig.yaml"]);
+    assert_only_error(run, "invalid-config-value", "apiVersion");
+    dryrig(&["render"], "").refuses_with("cannot-read", &["dryrig.yaml"]);
 }
 
 #[test]
@@ -148,27 +148,30 @@ fn a_faulty_name_gives_a_single_error() {
 #[test]
 fn a_single_fault_gives_a_single_error() {
     let run = render(&web_with("service: [false]"), &[]);
-    assert_only_error_at(run, "service");
+    assert_only_error(run, "invalid-config-value", "service");
     let run = render(&format!("{WEB}juju:"), &[]);
     assert_only_error(run, "empty-app-value", "spec.juju");
     assert_only_error(render("{}", &[]), "empty-app", "spec");
-    let run = render(&format!("{WEB}kubeVersion: 1.30"), &[]).refuses(&["put it in quotes"]);
-    assert_only_error_at(run, "kubeVersion");
+    let run = render(&format!("{WEB}kubeVersion: 1.30"), &[])
+        .refuses_with("invalid-config-value", &["in quotes"]);
+    assert_only_error(run, "invalid-config-value", "kubeVersion");
 
     let bad_rule = format!("{WEB}drift: {{ignore: [{{paths: [spec]}}]}}");
-    let run = render(&bad_rule, &[]).refuses(&["paths[0]", "<stdin>:6:"]);
+    let run =
+        render(&bad_rule, &[]).refuses_with("invalid-ignore-rule", &["paths[0]", "<stdin>:6:"]);
     assert_eq!(error_count(&run), 1, "{}", run.stderr);
     let bad_port = web_with("ingress: {host: a.example}").replace("80", "70000");
-    let run = render(&bad_port, &[]).refuses(&["containerPort"]);
+    let run = render(&bad_port, &[]).refuses_with("out-of-range", &["containerPort"]);
     assert_eq!(error_count(&run), 1, "{}", run.stderr);
 }
 
 #[test]
 fn only_a_pod_field_that_the_config_lacks_gets_the_advice_to_patch() {
-    let run = render(&web_with("nodeSelector: {}"), &[]).refuses(&["with a patch"]);
-    assert_only_error_at(run, "nodeSelector");
+    let run = render(&web_with("nodeSelector: {}"), &[])
+        .refuses_with("unknown-config-key", &["with a patch"]);
+    assert_only_error(run, "unknown-config-key", "nodeSelector");
     let run = render(&web_with("volumes: 1"), &[]);
-    let run = assert_only_error_at(run, "volumes");
+    let run = assert_only_error(run, "invalid-config-value", "volumes");
     assert!(!run.stderr.contains("with a patch"), "{}", run.stderr);
 }
 
@@ -177,11 +180,10 @@ fn two_objects_with_one_identity_are_refused_across_files() {
     let scratch = Scratch::new();
     let first = scratch.write("first.yaml", app(WEB));
     let second = scratch.write("second.yaml", app(WEB));
-    dryrig(&["render", &first, &second], "").refuses(&[
-        "Deployment demo/shop",
-        "first.yaml:5",
-        "second.yaml:5",
-    ]);
+    dryrig(&["render", &first, &second], "").refuses_with(
+        "duplicate-object",
+        &["Deployment demo/shop", "first.yaml:5", "second.yaml:5"],
+    );
     let elsewhere = scratch.write("second.yaml", app(WEB).replace("demo", "other"));
     let run = dryrig(&["render", &first, &elsewhere], "").exits(0);
     assert_eq!(

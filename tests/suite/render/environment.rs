@@ -28,7 +28,7 @@ fn an_app_is_compared_as_render_prints_it() {
     assert!(plan.stdout.contains("nothing to do"), "{}", plan.stdout);
     dryrig(&["diff", "--live", &live], &config).exits(1);
     with_steps(&["validate"], &config.replace("nginx", "redis"))
-        .refuses(&["[unmatched-rule]", "`nginx`"]);
+        .refuses_with("unmatched-rule", &["`nginx`"]);
 }
 
 #[test]

@@ -101,20 +101,3 @@ fn assert_only_error(run: Run, code: &str, key: &str) -> Run {
     assert_eq!(error_count(&run), 1, "{}", run.stderr);
     run
 }
-
-/// Asserts that a run printed an error about this key.
-#[track_caller]
-fn assert_error_at(run: &Run, key: &str) {
-    let mut lines = run.stderr.lines();
-    let is_reported = lines.any(|line| line.starts_with("error") && line.contains(key));
-    assert!(is_reported, "no error about `{key}` in:\n{}", run.stderr);
-}
-
-/// Asserts that a run failed with one error, which is about this key.
-#[track_caller]
-fn assert_only_error_at(run: Run, key: &str) -> Run {
-    let run = run.refuses(&[]);
-    assert_error_at(&run, key);
-    assert_eq!(error_count(&run), 1, "{}", run.stderr);
-    run
-}

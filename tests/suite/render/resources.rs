@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    WEB, app, assert_only_error, assert_only_error_at, assert_refuses, assert_reports, render,
-    rendered, titles,
+    WEB, app, assert_only_error, assert_refuses, assert_reports, render, rendered, titles,
 };
 use crate::support::{Scratch, dryrig};
 
@@ -130,7 +129,7 @@ fn a_resource_that_its_crd_would_refuse_says_what_to_change() {
 
     let too_small = WIDGET.replace("size: 1", "size: 0");
     let run = render(&format!("{too_small}crds: [{}]", crd("Namespaced")), &[]);
-    assert_only_error_at(run.refuses(&["<stdin>:5:"]), "spec.size");
+    assert_only_error(run.refuses(&["<stdin>:5:"]), "out-of-range", "spec.size");
     assert_widget_refused(
         "kind: Widget, ",
         "",

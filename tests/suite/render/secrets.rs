@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    app, assert_error_at, assert_reports, error_count, pod, render, rendered, secret_text, titles,
-};
+use super::{app, assert_reports, error_count, pod, render, rendered, secret_text, titles};
 use crate::support::{Run, Scratch, dryrig_command, find};
 
 #[test]
@@ -42,14 +40,13 @@ secrets:
 workload:
   containers: [{name: a, image: a}]
   registryCredentials: [{registry: r.example, username: '', password: hunter2}]";
-    let run =
-        render(spec, &[]).refuses(&["already set by spec.secrets[0]", "did you mean `value`?"]);
+    let run = render(spec, &[]).refuses(&["spec.secrets[0]", "`value`"]);
     assert_reports(&run, "duplicate-app-entry", "spec.secrets[1].key");
     assert_reports(&run, "duplicate-app-entry", "spec.secrets[1].type");
     assert_reports(&run, "empty-app-value", "spec.secrets[2].value");
     assert_reports(&run, "ambiguous-value-source", "spec.secrets[3]");
-    assert_error_at(&run, "spec.secrets[4].vaule");
-    assert_error_at(&run, "spec.secrets[5].value");
+    assert_reports(&run, "unknown-config-key", "spec.secrets[4].vaule");
+    assert_reports(&run, "invalid-config-value", "spec.secrets[5].value");
     assert_reports(&run, "empty-app-value", "registryCredentials[0].username");
     assert!(
         !run.stderr.contains("hunter2") && !run.stderr.contains("24681357"),
@@ -64,7 +61,10 @@ fn a_resource_cannot_share_a_secrets_name() {
     let spec = "
 secrets: [{name: db, key: a, value: b}]
 resources: [{apiVersion: v1, kind: Secret, metadata: {name: db}}]";
-    render(spec, &[]).refuses(&["Secret demo/db", "<stdin>:5", "<stdin>:6"]);
+    render(spec, &[]).refuses_with(
+        "duplicate-object",
+        &["Secret demo/db", "<stdin>:5", "<stdin>:6"],
+    );
 }
 
 #[test]

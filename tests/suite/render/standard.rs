@@ -199,7 +199,7 @@ fn faulty_storage_and_files_are_refused() {
     assert_refuses(run, "inapplicable-app-key", "storage[0].juju");
 
     let run = render_workload("storage: [{size: 1Gi, mountPath: /a, containers: [wbe]}]");
-    let run = run.refuses(&["did you mean `web`?"]);
+    let run = run.refuses(&["`web`"]);
     assert_reports(&run, "unknown-mount-container", "containers[0]");
     let run = render_workload("config: {mountPath: /a, mode: 644, files: {a: b}}");
     assert_refuses(run, "invalid-config-value", "config.mode");

@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Run, Scratch};
+use super::data::{is_crd, list, parse_yaml};
+use super::run::{Run, words};
+use super::scratch::Scratch;
 
 const TOKEN: &str = "test";
 
@@ -19,6 +21,25 @@ pub fn assets() -> PathBuf {
     std::env::var_os("KUBEBUILDER_ASSETS")
         .expect("set KUBEBUILDER_ASSETS=$(.ci/install-tools)")
         .into()
+}
+
+/// The listeners are all open at once, so that the ports differ.
+fn free_ports() -> [u16; 3] {
+    let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    listeners.map(|listener| listener.local_addr().unwrap().port())
+}
+
+/// The CRDs in a stream, also those inside a List.
+fn crds_in(manifests: &str) -> Vec<Value> {
+    let mut objects = Vec::new();
+    for document in parse_yaml(manifests) {
+        match document["items"].as_array() {
+            Some(items) => objects.extend_from_slice(items),
+            None => objects.push(document),
+        }
+    }
+    objects.retain(is_crd);
+    objects
 }
 
 pub struct Cluster {
@@ -41,15 +62,14 @@ impl Cluster {
     }
 
     fn of_release(suffix: &'static str) -> Self {
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [client, peer, port] = listeners.map(|listener| listener.local_addr().unwrap().port());
+        let [client, peer, port] = free_ports();
         let mut cluster = Self {
             servers: Vec::new(),
             folder: Scratch::new(),
             suffix,
             port,
         };
-        cluster.write_credentials(port);
+        cluster.write_credentials();
         let etcd = format!("http://127.0.0.1:{client}");
         cluster.spawn(
             "etcd",
@@ -73,13 +93,18 @@ impl Cluster {
         cluster
     }
 
-    fn write_credentials(&self, port: u16) {
+    fn url(&self) -> String {
+        format!("https://127.0.0.1:{}", self.port)
+    }
+
+    fn write_credentials(&self) {
         let mut openssl = Command::new("openssl");
         openssl.args(["genrsa", "-out", &self.folder.path("sa.key"), "2048"]);
         Run::of(openssl, "").exits(0);
         self.folder
             .write("tokens.csv", format!("{TOKEN},test,test,system:masters\n"));
-        let server = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": self.folder.path("apiserver.crt")});
+        let authority = self.folder.path("apiserver.crt");
+        let server = json!({"server": self.url(), "certificate-authority": authority});
         let config = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
             "clusters": [{"name": "test", "cluster": server}],
@@ -95,26 +120,21 @@ impl Cluster {
         command
             .args(flags.split_whitespace())
             .current_dir(self.folder.path(""))
-            .env_clear();
-        self.servers.push(
-            command
-                .stdout(log.try_clone().unwrap())
-                .stderr(log)
-                .spawn()
-                .unwrap(),
-        );
+            .env_clear()
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
+        self.servers.push(command.spawn().unwrap());
+    }
+
+    fn answers(&self, path: &str) -> bool {
+        self.kubectl(&["get", "--raw", path], "").succeeded()
     }
 
     fn await_ready(&self) {
         let deadline = Instant::now() + Duration::from_secs(180);
-        let answers = |path| self.kubectl(&["get", "--raw", path], "").code == Some(0);
-        while !(answers("/readyz") && answers("/api/v1/namespaces/default")) {
-            assert!(
-                Instant::now() < deadline,
-                "{}",
-                self.folder
-                    .read(&format!("kube-apiserver{}.log", self.suffix))
-            );
+        let log = format!("kube-apiserver{}.log", self.suffix);
+        while !(self.answers("/readyz") && self.answers("/api/v1/namespaces/default")) {
+            assert!(Instant::now() < deadline, "{}", self.folder.read(&log));
             std::thread::sleep(Duration::from_millis(500));
         }
     }
@@ -149,73 +169,48 @@ impl Cluster {
     /// Applies manifests with these extra flags, first their CRDs, so that the resources of those are served.
     #[track_caller]
     pub fn apply(&self, manifests: &str, flags: &[&str]) {
-        let apply = |stream: &str| {
-            self.kubectl(&[&["apply", "-f", "-"], flags].concat(), stream)
-                .exits(0)
-        };
-        let documents = super::parse_yaml(manifests).into_iter();
-        let mut crds: Vec<Value> = documents
-            .flat_map(|it| it["items"].as_array().cloned().unwrap_or(vec![it]))
-            .collect();
-        crds.retain(|object| object["kind"] == "CustomResourceDefinition");
+        let args = [&["apply", "-f", "-"], flags].concat();
+        let crds = crds_in(manifests);
         if !crds.is_empty() {
-            let crds = super::list(&crds);
-            apply(&crds);
-            // `kubectl wait` fails at once, rather than waiting, on a CRD that has no conditions yet.
-            let wait = || {
-                self.kubectl(
-                    &[
-                        "wait",
-                        "--for=condition=Established",
-                        "--timeout=60s",
-                        "-f",
-                        "-",
-                    ],
-                    &crds,
-                )
-            };
-            assert!((0..20).any(|_| wait().code == Some(0)), "{:?}", wait());
+            let crds = list(&crds);
+            self.kubectl(&args, &crds).exits(0);
+            self.await_established(&crds);
         }
-        apply(manifests);
+        self.kubectl(&args, manifests).exits(0);
+    }
+
+    /// `kubectl wait` fails at once, rather than waiting, on a CRD that has no conditions yet. So it gets several tries.
+    #[track_caller]
+    fn await_established(&self, crds: &str) {
+        let wait = words("wait --for=condition=Established --timeout=60s -f -");
+        for _ in 0..20 {
+            if self.kubectl(&wait, crds).succeeded() {
+                return;
+            }
+        }
+        self.kubectl(&wait, crds).exits(0);
     }
 
     /// A server-side apply as a controller sends it. kubectl's own would also take over a client-side install's fields.
     #[track_caller]
     pub fn apply_as_controller(&self, path: &str, fields: &Value) {
         let mut curl = Command::new("curl");
-        curl.args([
-            "--silent",
-            "--show-error",
-            "--fail-with-body",
-            "--noproxy",
-            "*",
-            "--request",
-            "PATCH",
-        ]);
-        curl.args([
-            "--cacert",
-            &self.folder.path("apiserver.crt"),
-            "--oauth2-bearer",
-            TOKEN,
-        ]);
-        curl.args([
-            "--header",
-            "Content-Type: application/apply-patch+yaml",
-            "--data-binary",
-            "@-",
-        ]);
-        curl.arg(format!("https://127.0.0.1:{}{path}", self.port));
+        curl.args(["--silent", "--show-error", "--fail-with-body"])
+            .args(["--noproxy", "*"])
+            .args(["--request", "PATCH"])
+            .args(["--cacert", &self.folder.path("apiserver.crt")])
+            .args(["--oauth2-bearer", TOKEN])
+            .args(["--header", "Content-Type: application/apply-patch+yaml"])
+            .args(["--data-binary", "@-"])
+            .arg(self.url() + path);
         Run::of(curl, fields.to_string()).exits(0);
     }
 
     /// The stored form of these manifests' objects, with `managedFields`, as one List.
     #[track_caller]
     pub fn dump(&self, manifests: &str, flags: &[&str]) -> Value {
-        let args = [
-            &["get", "-f", "-", "-o", "json", "--show-managed-fields"],
-            flags,
-        ]
-        .concat();
+        let mut args = words("get -f - -o json --show-managed-fields");
+        args.extend(flags);
         let found = self.kubectl(&args, manifests).exits(0).json();
         if found["kind"] == "List" {
             found
@@ -228,7 +223,9 @@ impl Cluster {
 impl Drop for Cluster {
     fn drop(&mut self) {
         for server in &mut self.servers {
-            let _ = server.kill().and_then(|()| server.wait());
+            if server.kill().is_ok() {
+                server.wait().ok();
+            }
         }
     }
 }

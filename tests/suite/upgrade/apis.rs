@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::{ExpectedNote, assert_noted, upgrade, yaml};
-use crate::post_render::coded::Coded;
 use crate::support::{Run, dryrig};
 
 const POD: &str = "template: {metadata: {labels: {app: a}}}";

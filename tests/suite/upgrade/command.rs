@@ -5,7 +5,6 @@ use std::fs;
 use serde_json::json;
 
 use super::upgrade;
-use crate::post_render::coded::Coded;
 use crate::support::{Run, Scratch, dryrig};
 
 const OLD: &str =
@@ -74,7 +73,8 @@ fn check_lists_objects_and_references_and_exits_1() {
          extensions/v1beta1 was removed in 1.16; use apps/v1\n"
     );
     dryrig(&["upgrade", "--check"], NEW).exits(0);
-    dryrig(&["upgrade", "--check"], "Error: chart not found\n").refuses(&["apiVersion"]);
+    dryrig(&["upgrade", "--check"], "Error: chart not found\n")
+        .refuses_with("not-an-object", &["apiVersion"]);
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn in_place_changes_all_files_or_none() {
     assert_nothing_is_written_beside(POLICY.as_bytes(), "no-successor");
     assert_nothing_is_written_beside(b"apiVersion: v1\nkind: [\n", "invalid-syntax");
     assert_nothing_is_written_beside(&[OLD.as_bytes(), b"# \xFF\n"].concat(), "invalid-encoding");
-    dryrig(&["upgrade", "--in-place"], OLD).refuses(&["not standard input"]);
+    dryrig(&["upgrade", "--in-place"], OLD).refuses_with("stdin-unavailable", &["--in-place"]);
 }
 
 #[test]

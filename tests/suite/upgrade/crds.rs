@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::{ExpectedNote, assert_noted, crd_with_schema, old_crd, schema_of, upgrade, yaml};
-use crate::post_render::coded::Coded;
 use crate::support::Run;
 
 /// YAML in which `KEEP`, `ANY` and `x-` stand for their long spellings.

@@ -54,9 +54,10 @@ fn annotations_name_the_line_and_stay_on_one() {
 
 #[test]
 fn unreadable_input_is_not_a_finding() {
-    dryrig(&["validate"], "kind: [").refuses(&["<stdin>:"]);
-    dryrig(&["validate", "absent.yaml"], "").refuses(&["absent.yaml"]);
-    dryrig(&["validate", MISTAKES, "--live", "absent.yaml"], "").refuses(&["absent.yaml"]);
+    dryrig(&["validate"], "kind: [").refuses_with("invalid-syntax", &["<stdin>:"]);
+    dryrig(&["validate", "absent.yaml"], "").refuses_with("cannot-read", &["absent.yaml"]);
+    dryrig(&["validate", MISTAKES, "--live", "absent.yaml"], "")
+        .refuses_with("cannot-read", &["absent.yaml"]);
 }
 
 #[test]
@@ -137,12 +138,7 @@ fn a_node_port_outside_the_default_range_is_a_warning() {
 #[test]
 fn an_older_target_is_told_what_is_not_checked() {
     let run = dryrig(&["validate", MISTAKES, "--kube-version", "1.28"], "").exits(1);
-    assert!(
-        run.stderr
-            .contains("one that 1.28 does not have yet is not reported"),
-        "{}",
-        run.stderr
-    );
+    run.reports("release-not-exact", &["1.28"]);
 }
 
 #[test]
@@ -244,7 +240,7 @@ spec:
 
     let scratch = Scratch::new();
     let file = scratch.write("dryrig.yaml", config);
-    dryrig(&["render", &file], "").refuses(&["dryrig.yaml:10", "[out-of-range]"]);
+    dryrig(&["render", &file], "").refuses_with("out-of-range", &["dryrig.yaml:10"]);
 }
 
 #[test]
@@ -260,5 +256,5 @@ fn the_items_of_a_secret_list_are_secrets_too() {
 
 #[test]
 fn an_empty_pipe_does_not_pass() {
-    dryrig(&["validate"], "").refuses(&["no objects"]);
+    dryrig(&["validate"], "").refuses_with("no-objects", &[]);
 }
