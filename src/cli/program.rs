@@ -4,7 +4,7 @@ use std::panic;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::disk::Disk;
 use super::invocation::Invocation;
@@ -23,10 +23,16 @@ struct Cli {
     /// For inputs that are not trusted: keep every path inside this folder, and hide variables from configs [env: DRYRIG_CONFINE]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Confinement")]
     confine: Option<PathBuf>,
+    #[command(flatten)]
+    problems: ProblemFlags,
+}
+
+// These may stand both before and after the command. As global flags, the later ones would replace the earlier.
+#[derive(clap::Args)]
+struct ProblemFlags {
     /// Do not report the problems with this code; may be repeated [env: DRYRIG_ALLOW]
     #[arg(
         long,
-        global = true,
         value_name = "CODE",
         value_delimiter = ',',
         help_heading = "Problems"
@@ -35,7 +41,6 @@ struct Cli {
     /// Make the problems with this code errors; may be repeated [env: DRYRIG_DENY]
     #[arg(
         long,
-        global = true,
         value_name = "CODE",
         value_delimiter = ',',
         help_heading = "Problems"
@@ -70,7 +75,7 @@ enum Command {
 
 /// Runs the command line. Not part of the library's API.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse_arguments().unwrap_or_else(|error| error.exit());
     panic::set_hook(Box::new(report_panic));
     let disk = match Disk::new(cli.confine) {
         Ok(disk) => disk,
@@ -84,7 +89,7 @@ pub fn main() -> ExitCode {
         _ => None,
     };
     let mut diagnostics = Diagnostics::default();
-    let invocation = match policy(cli.allow, cli.deny, &disk) {
+    let invocation = match policy(cli.problems, &disk) {
         Ok(policy) => Invocation { disk, policy },
         Err(problem) => {
             let failure = Err(diagnostics.fail(problem));
@@ -98,18 +103,29 @@ pub fn main() -> ExitCode {
     output::finish(outcome, report.as_deref(), &invocation.disk, diagnostics)
 }
 
+fn grammar() -> clap::Command {
+    Cli::command().mut_subcommands(ProblemFlags::augment_args)
+}
+
+fn parse_arguments() -> Result<Cli, clap::Error> {
+    let matches = grammar().try_get_matches()?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    if let Some((_, after_command)) = matches.subcommand() {
+        let later = ProblemFlags::from_arg_matches(after_command)?;
+        cli.problems.allow.extend(later.allow);
+        cli.problems.deny.extend(later.deny);
+    }
+    Ok(cli)
+}
+
 /// Where a flag and a variable disagree about a code, the flag wins.
-fn policy(
-    allow_flags: Vec<String>,
-    deny_flags: Vec<String>,
-    disk: &Disk,
-) -> Result<Policy, Diagnostic> {
+fn policy(flags: ProblemFlags, disk: &Disk) -> Result<Policy, Diagnostic> {
     let mut allowed = disk.listed_setting("ALLOW");
     let mut denied = disk.listed_setting("DENY");
-    allowed.retain(|code| !deny_flags.contains(code));
-    denied.retain(|code| !allow_flags.contains(code));
-    allowed.extend(allow_flags);
-    denied.extend(deny_flags);
+    allowed.retain(|code| !flags.deny.contains(code));
+    denied.retain(|code| !flags.allow.contains(code));
+    allowed.extend(flags.allow);
+    denied.extend(flags.deny);
     if allowed.is_empty() && denied.is_empty() {
         return Ok(Policy::default());
     }
@@ -147,7 +163,7 @@ fn run(
         ))),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "dryrig", &mut script);
+            clap_complete::generate(shell, &mut grammar(), "dryrig", &mut script);
             Ok(Outcome::success(
                 String::from_utf8_lossy(&script).into_owned(),
             ))

@@ -42,8 +42,12 @@ impl Policy {
         self.allowed.iter().any(|code| problem.is(*code))
     }
 
+    pub fn denies(&self, problem: &Diagnostic) -> bool {
+        self.denied.iter().any(|code| problem.is(*code))
+    }
+
     fn escalated(&self, problem: Diagnostic) -> Diagnostic {
-        if self.denied.iter().any(|code| problem.is(*code)) {
+        if self.denies(&problem) {
             problem.with_severity(Severity::Error)
         } else {
             problem

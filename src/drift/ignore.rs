@@ -59,6 +59,11 @@ impl IgnoreRule {
         !self.managers.is_empty()
     }
 
+    #[cfg(feature = "cli")]
+    pub fn names_manager(&self, manager: &str) -> bool {
+        self.managers.iter().any(|named| named == manager)
+    }
+
     pub fn patterns(&self) -> &[Pattern] {
         &self.patterns
     }

@@ -38,13 +38,17 @@ pub fn keep_record(predicted: &mut Value, live: &Value) {
 }
 
 /// Makes an existing record describe this manifest, or kubectl's next apply would not see what a plan added.
-///
-/// A record that no longer fits is removed, as the server does in a server-side apply.
 pub fn update_record(content: &mut Value, manifest: &Value) {
-    if record_in(content).is_none() {
-        return;
+    if record_in(content).is_some() {
+        write_record(content, manifest);
     }
-    content["metadata"]["annotations"][LAST_APPLIED] = format!("{manifest}\n").into();
+}
+
+/// A record that does not fit is left out, as the server does in a server-side apply.
+pub fn write_record(content: &mut Value, manifest: &Value) {
+    if let Some(annotations) = content.map_at("metadata.annotations") {
+        annotations.insert(LAST_APPLIED.into(), format!("{manifest}\n").into());
+    }
     let annotations = content.at("metadata.annotations").entries();
     let bytes: usize = annotations
         .map(|(key, value)| key.len() + value.text().len())

@@ -206,11 +206,7 @@ pub fn plan<'o>(
     // The scripts need the values that masking takes away.
     #[cfg(feature = "cli")]
     let bundle = if request.wants_bundle && !must_stop {
-        Some(crate::plan::bundle(
-            &plan,
-            comparison.deployer,
-            diagnostics,
-        )?)
+        Some(crate::plan::bundle(&plan, comparison, diagnostics)?)
     } else {
         None
     };

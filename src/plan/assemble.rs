@@ -51,7 +51,7 @@ pub fn plan<'o>(
     protect::block_losses(&mut steps, &drift, permissions);
     recreate::warn_of_side_effects(&mut steps, &drift, permissions);
     one_way::mark(&mut steps, &drift);
-    refusals::block(&mut steps, &drift);
+    refusals::block(&mut steps, &drift, comparison.desired);
     impact::add(&mut steps, &drift);
     let digest = digest::of(&steps, &drift);
     Ok(Plan {

@@ -9,6 +9,8 @@ use crate::drift::{Drift, Entry};
 use crate::object::{Object, ValueExt};
 use crate::validate;
 
+const REFUSED: &str = "the server would refuse it";
+
 /// What one step sends to the server.
 pub struct StepWrite {
     pub new: Object,
@@ -50,7 +52,8 @@ fn in_place_of(desired: &Object, mut content: Value) -> Object {
     Object::new(content, desired.origin().clone())
 }
 
-pub fn block(steps: &mut [Step], drift: &Drift<'_>) {
+pub fn block(steps: &mut [Step], drift: &Drift<'_>, desired: &[Object]) {
+    let policy = drift.cluster.policy();
     let mut written = Vec::new();
     let mut replaced = Vec::new();
     for step in steps.iter_mut() {
@@ -58,7 +61,7 @@ pub fn block(steps: &mut [Step], drift: &Drift<'_>) {
             continue;
         };
         for problem in drift.cluster.admit(&write.new, write.old.as_ref()).problems {
-            block_for(step, &problem);
+            block_for(step, problem, REFUSED);
         }
         written.push(write.new);
         replaced.extend(write.old);
@@ -66,30 +69,49 @@ pub fn block(steps: &mut [Step], drift: &Drift<'_>) {
 
     // An operator's own webhook refuses two resources that would write over one another.
     let standing = validate::collisions(&replaced, &drift.cluster);
-    let collisions = validate::collisions(&written, &drift.cluster);
-    for problem in drift.cluster.policy().judge_findings(collisions) {
-        let is_same = |other: &Diagnostic| {
-            other.subject() == problem.subject()
-                && other.code() == problem.code()
-                && other.path() == problem.path()
-        };
-        if standing.iter().any(is_same) {
-            continue;
+    for problem in policy.judge_findings(validate::collisions(&written, &drift.cluster)) {
+        if !standing.iter().any(|other| is_same(other, &problem))
+            && let Some(step) = step_about(&problem, steps, drift)
+        {
+            block_for(step, problem, REFUSED);
         }
-        for step in steps.iter_mut() {
-            let subject = drift.entries[step.entry].desired.map(Object::subject);
-            if subject.as_ref() == problem.subject() {
-                block_for(step, &problem);
-            }
+    }
+
+    // Validation's other warnings, such as a missing Secret, matter to a plan only if the user has denied them.
+    if policy.denied.is_empty() {
+        return;
+    }
+    for problem in validate::validate(desired, &drift.cluster) {
+        if policy.denies(&problem)
+            && let Some(step) = step_about(&problem, steps, drift)
+            && !step.problems.iter().any(|other| is_same(other, &problem))
+        {
+            block_for(step, problem, "it has a problem that is denied");
         }
     }
 }
 
-fn block_for(step: &mut Step, problem: &Diagnostic) {
+fn is_same(one: &Diagnostic, other: &Diagnostic) -> bool {
+    one.subject() == other.subject() && one.code() == other.code() && one.path() == other.path()
+}
+
+fn step_about<'s>(
+    problem: &Diagnostic,
+    steps: &'s mut [Step],
+    drift: &Drift<'_>,
+) -> Option<&'s mut Step> {
+    let subject = problem.subject()?;
+    steps.iter_mut().find(|step| {
+        let desired = drift.entries[step.entry].desired;
+        desired.is_some_and(|desired| desired.subject() == *subject)
+    })
+}
+
+fn block_for(step: &mut Step, problem: Diagnostic, verdict: &str) {
     if problem.severity() != Severity::Error {
         return;
     }
-    let mut reason = "the server would refuse it: ".to_owned();
+    let mut reason = format!("{verdict}: ");
     if !problem.path().is_root() {
         reason += &format!("{}: ", problem.field_path());
     }
@@ -98,4 +120,5 @@ fn block_for(step: &mut Step, problem: &Diagnostic) {
         reason += &format!(" ({location})");
     }
     step.blocked.push(format!("{reason} [{}]", problem.code()));
+    step.problems.push(problem);
 }

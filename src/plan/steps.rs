@@ -1,5 +1,6 @@
 //! What a plan consists of.
 
+use crate::diagnostic::Diagnostic;
 use crate::drift::{Drift, Entry};
 use crate::object::Identity;
 
@@ -29,6 +30,8 @@ pub struct Step {
     pub(super) entry: usize,
     /// Why it must not run; empty if it may.
     pub blocked: Vec<String>,
+    /// The problems of the object that are among those reasons.
+    pub problems: Vec<Diagnostic>,
     pub warnings: Vec<String>,
     pub impact: Vec<Impact>,
     /// Whether `undo.sh` can take all of it back. If not, a warning says why.
@@ -108,6 +111,7 @@ impl Step {
             action,
             entry,
             blocked: Vec::new(),
+            problems: Vec::new(),
             warnings: Vec::new(),
             impact: Vec::new(),
             is_reversible: true,

@@ -4,10 +4,10 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
-use super::counted;
 use super::drift::{change_json, identity_json, unchecked_removals};
 #[cfg(feature = "cli")]
 use super::markdown;
+use super::{counted, problems};
 use crate::drift::Entry;
 use crate::plan::{Action, Effect, Impact, Plan, Step};
 
@@ -201,6 +201,7 @@ fn step_json(step: &Step, entry: &Entry<'_>) -> Value {
         .map(String::as_str)
         .collect();
     object["blocked"] = step.blocked.clone().into();
+    object["problems"] = step.problems.iter().map(problems::json_entry).collect();
     object["reversible"] = step.is_reversible.into();
     object
 }

@@ -48,7 +48,7 @@ pub fn json(problems: &[Diagnostic]) -> Value {
     json!({"version": 1, "problems": entries})
 }
 
-fn json_entry(problem: &Diagnostic) -> Value {
+pub(super) fn json_entry(problem: &Diagnostic) -> Value {
     let subject = problem.subject();
     json!({
         "severity": problem.severity().word(),

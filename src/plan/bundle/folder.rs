@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::heirs::Heirs;
+use super::heirs::Succession;
 use super::step_files::{ScriptCall, StepFiles};
 use crate::diagnostic::{Diagnostics, Failed};
-use crate::drift::{Deployer, Entry};
+use crate::drift::{Comparison, Entry};
 use crate::kube::GroupKind;
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt};
@@ -48,7 +48,7 @@ impl BundleFile {
 /// Take it before Secrets are masked, and only of a plan that is not blocked.
 pub fn bundle(
     plan: &Plan<'_>,
-    deployer: Deployer<'_>,
+    comparison: Comparison<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<BundleFile>, Failed> {
     require_stamps(plan, diagnostics)?;
@@ -59,7 +59,7 @@ pub fn bundle(
         BundleFile::data("lib/main.awk", include_str!("../scripts/main.awk")),
     ];
     let new_apis = new_apis(plan);
-    let heirs = Heirs::of(&plan.drift, deployer);
+    let succession = Succession::of(&plan.drift, comparison);
     let narrowed_kinds = narrowed_kinds(plan);
     let total = plan.steps().count();
     let width = total.to_string().len();
@@ -71,6 +71,7 @@ pub fn bundle(
         let folder = format!("{number:0width$}-{}", file_stem(&entry.identity));
         let object = entry.identity.to_string();
         let new_api = new_apis.get(&(entry.api_version.clone(), entry.identity.kind.as_str()));
+        let heirs = succession.heirs_of(entry, &plan.drift);
         let written = StepFiles::of(step.action, entry, &plan.drift, &heirs);
 
         // kubectl cannot ask for a resource whose API is not served yet.

@@ -100,13 +100,15 @@ fn is_aggregated(role: &Value) -> bool {
 pub fn of(entry: &Entry<'_>, resource: Resource<'_>, heirs: &Heirs<'_>) -> Vec<String> {
     let mut lines = vec![rule(
         "deployer",
-        &[heirs.usual_operation, heirs.usual_manager],
+        &[heirs.usual.operation, heirs.usual.manager],
     )];
-    for name in &heirs.appliers {
-        lines.push(rule("applier", &[name]));
+    for heir in &heirs.candidates {
+        lines.push(rule("candidate", &[heir.operation, heir.manager]));
     }
-    for name in &heirs.updaters {
-        lines.push(rule("updater", &[name]));
+    if let Some(secret) = entry.desired.filter(|desired| desired.is("", "Secret")) {
+        for (key, _) in secret.body()["stringData"].entries() {
+            lines.push(rule("text", &[&format!("f:{key}")]));
+        }
     }
     for route in SERVER_FIELDS {
         lines.push(rule("server", route));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::heirs::Heirs;
 use super::rules;
 use crate::drift::{Drift, Entry, Prediction, wanted_content};
-use crate::ecosystem::kubectl;
+use crate::ecosystem::{kubectl, managers};
 use crate::merge::{self, FieldSet};
 use crate::object::{Object, ValueExt, split_api_version};
 use crate::plan::schema_change::SchemaChange;
@@ -81,7 +81,7 @@ impl<'e> StepFiles<'e> {
             entry.live,
             entry.prediction.as_deref(),
         ) {
-            (Action::Create, Some(desired), ..) => step.create(desired),
+            (Action::Create, Some(desired), ..) => step.create(desired, heirs),
             (Action::Patch, _, Some(live), Some(prediction)) => {
                 step.patch(live, prediction);
                 step.guard_added_fields(drift);
@@ -117,9 +117,14 @@ impl<'e> StepFiles<'e> {
         self.add_json(name, &body);
     }
 
-    fn create(&mut self, desired: &Object) {
+    fn create(&mut self, desired: &Object, heirs: &Heirs<'_>) {
         let wanted = wanted_content(desired, self.resource);
-        self.create_from(&wanted);
+        let mut content = wanted.clone();
+        // Without its record, a client-side apply would never remove a field.
+        if heirs.usual.manager == managers::CLIENT_SIDE_APPLY {
+            kubectl::write_record(&mut content, &wanted);
+        }
+        self.create_from(&content);
         self.undo = match protect::reason_to_leave(desired) {
             Some(reason) => ScriptCall::with("leave", reason),
             None => ScriptCall::of("uncreate"),
@@ -154,18 +159,24 @@ impl<'e> StepFiles<'e> {
         let mut by_merging = merge::create_merge_patch(&prediction.live, &after);
         by_merging["metadata"]["resourceVersion"] = version.clone();
         // A merge patch cannot store a null, which a custom resource may hold.
-        if !self.resource.is_builtin() && holds_null(&after) {
+        let (patch_type, patch) = if !self.resource.is_builtin() && holds_null(&after) {
             let mut operations = merge::create_json_patch(&prediction.live, &after);
             operations.insert(
                 0,
                 json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}),
             );
-            self.add_json("patch.json", &operations.into());
-            self.apply.push(ScriptCall::with("update", "json"));
+            ("json", operations.into())
         } else {
-            self.add_json("patch.json", &by_merging);
-            self.apply.push(ScriptCall::with("update", "merge"));
+            ("merge", by_merging.clone())
+        };
+        self.add_json("patch.json", &patch);
+        if managers::entries(live).is_empty() {
+            self.add_json(
+                "first-patch.json",
+                &naming_a_manager(patch, &self.entry.api_version),
+            );
         }
+        self.apply.push(ScriptCall::with("update", patch_type));
 
         // undo.sh goes by what the server answered. These two stand in where apply.sh could not save that.
         self.add_json("before.json", live.body());
@@ -221,4 +232,19 @@ impl<'e> StepFiles<'e> {
 
 fn holds_null(value: &Value) -> bool {
     value.is_null() || value.entries().any(|(_, child)| holds_null(child))
+}
+
+/// The patch with an entry for `managedFields`, which makes the server start tracking the object. The entry's one field
+/// is among those that the server takes out again.
+fn naming_a_manager(mut patch: Value, api_version: &str) -> Value {
+    let entries = json!([{
+        "manager": "dryrig-plan", "operation": "Update", "apiVersion": api_version,
+        "fieldsType": "FieldsV1", "fieldsV1": {"f:metadata": {"f:name": {}}},
+    }]);
+    match &mut patch {
+        Value::Array(operations) => operations
+            .push(json!({"op": "add", "path": "/metadata/managedFields", "value": entries})),
+        merge_patch => merge_patch["metadata"]["managedFields"] = entries,
+    }
+    patch
 }

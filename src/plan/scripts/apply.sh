@@ -47,7 +47,10 @@ create_only() {
 
 # update PATCH_TYPE: one write makes the whole change.
 update() {
-  save "$seen/written.json" patch "$1" "$step/patch.json" --field-manager=dryrig-plan
+  _change=$step/patch.json
+  # The server records no manager for an update to an object that has none, unless the update itself names one.
+  if [ -e "$step/first-patch.json" ] && ! ask is-tracked "$seen/before.json"; then _change=$step/first-patch.json; fi
+  save "$seen/written.json" patch "$1" "$_change" --field-manager=dryrig-plan
   hand_over
 }
 

@@ -7,6 +7,7 @@ BEGIN {
   read_rules(ARGV[1])
   question = ARGV[2]
   if (question == "metadata") print unquoted(text[metadata(read_json(ARGV[3]), ARGV[4])])
+  else if (question == "is-tracked") exit !entries_of(read_json(ARGV[3]))
   else if (question == "has-plan-manager") exit !place_of(read_json(ARGV[3]), PLAN_MANAGER)
   else if (question == "has-deployer") exit !deployer_entry(read_json(ARGV[3]))
   else if (question == "is-ours-alone") note_other_managers(read_json(ARGV[3]))
@@ -29,8 +30,8 @@ function read_rules(file,    line, word, rest, first, second) {
     rest = substr(line, length(word) + 2)
     first = substr(rest, 1, index(rest, "\t") - 1)
     second = substr(rest, length(first) + 2)
-    if (word == "applier") appliers[rest] = 1
-    else if (word == "updater") updaters[rest] = 1
+    if (word == "candidate") candidates[rest] = 1
+    else if (word == "text") text_keys[rest] = 1
     else if (word == "server") server_routes["\t" rest] = 1
     else if (word == "controller") controller_routes["\t" rest] = 1
     else if (word == "carried") carried_routes["\t" rest] = 1

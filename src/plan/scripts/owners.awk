@@ -18,24 +18,37 @@ function operation_of(entry) {
   return text[field(entry, "operation")]
 }
 
-# The entry of whoever deploys the object, or 0. One that applies server-side comes before one that updates.
-function deployer_entry(object,    entry) {
-  entry = entry_among(object, quoted("Apply"), appliers)
-  return entry ? entry : entry_among(object, quoted("Update"), updaters)
-}
-
-# In `names`, one that ends in * is a prefix.
-function entry_among(object, operation, names,    entries, i, entry, name) {
+# The entry of whoever deploys the object, or 0. Of several that might, the one with the most fields counts.
+function deployer_entry(object,    entries, i, entry, best, most, count) {
   entries = entries_of(object)
+  best = 0
   for (i = 1; i <= size[entries]; i++) {
     entry = item_at[entries, i]
-    if (operation_of(entry) != operation || field(entry, "subresource")) continue
-    for (name in names) {
-      if (name == manager_of(entry)) return entry
-      if (name ~ /[*]"$/ && index(manager_of(entry), substr(name, 1, length(name) - 2)) == 1) return entry
+    if (!may_be_deployer(entry)) continue
+    count = count_nodes(field(entry, "fieldsV1"))
+    if (!best || count > most) {
+      best = entry
+      most = count
     }
   }
+  return best
+}
+
+# In the rules, a name that ends in * is a prefix.
+function may_be_deployer(entry,    candidate, own) {
+  if (field(entry, "subresource")) return 0
+  own = operation_of(entry) "\t" manager_of(entry)
+  for (candidate in candidates) {
+    if (candidate == own) return 1
+    if (candidate ~ /[*]"$/ && index(own, substr(candidate, 1, length(candidate) - 2)) == 1) return 1
+  }
   return 0
+}
+
+function count_nodes(tree,    i, count) {
+  count = 1
+  for (i = 1; i <= size[tree]; i++) count += count_nodes(get(tree, key_at[tree, i]))
+  return count
 }
 
 # The name of the manager that a step hands its fields to.
@@ -90,27 +103,37 @@ function time_of(object, heading,    entries, i) {
 }
 
 # The entries in which the plan's claims are the deployer's, but for what a replaced object has only handed down.
-function handed_over_entries(before, now,    plan, heir, earlier, current, claim, claims) {
+function handed_over_entries(before, now,    plan, heir, earlier, current, claim, route, claims) {
   plan = item_at[entries_of(now), place_of(now, PLAN_MANAGER)]
   heir = empty_copy(plan)
   earlier = deployer_entry(before)
   set(heir, quoted("manager"), new_node("scalar", deployer_of(before)))
   set(heir, quoted("operation"), new_node("scalar", earlier ? operation_of(earlier) : usual_operation))
-  # A manager can have only one entry for its applies, and the fields in that are those of one API version.
-  if (applies_in_another_version(now, heir)) set(heir, quoted("operation"), new_node("scalar", quoted("Update")))
+  # A manager has only one entry for its applies, whichever API version they were in.
+  if (earlier && operation_of(heir) == quoted("Apply")) set(heir, quoted("apiVersion"), field(earlier, "apiVersion"))
 
   collect_claims(now, current)
   for (claim in current) {
-    if (claim_manager(claim) != PLAN_MANAGER) claims[claim] = claim_heading(claim) == heading_of(heir) ? heir : current[claim]
-    else if (!is_handed_down(claim_route(claim))) claims[heading_of(heir) "\n" claim_route(claim)] = heir
+    if (claim_manager(claim) != PLAN_MANAGER) {
+      claims[claim] = claim_heading(claim) == heading_of(heir) ? heir : current[claim]
+      continue
+    }
+    route = claim_route(claim)
+    if (is_handed_down(route)) continue
+    if (operation_of(heir) == quoted("Apply")) route = as_applied(route)
+    if (route != "") claims[heading_of(heir) "\n" route] = heir
   }
   return entries_from(claims, 0, 0, 0)
 }
 
-function applies_in_another_version(object, heir,    names, entry) {
-  names[manager_of(heir)] = 1
-  entry = entry_among(object, quoted("Apply"), names)
-  return entry && operation_of(heir) == quoted("Apply") && heading_of(entry) != heading_of(heir)
+# The route by which an applier would hold a field, or "" if it would not. One that sends a Secret's `stringData` must
+# hold nothing in `data`, or its next apply would remove the keys that others have sent as `stringData` too.
+function as_applied(route,    data, key) {
+  data = "\t" quoted("f:data")
+  if (route == data) return ""
+  if (index(route, data "\t") != 1) return route
+  key = substr(route, length(data) + 2)
+  return (key in text_keys) ? "\t" quoted("f:stringData") "\t" key : route
 }
 
 function is_handed_down(route,    carried) {

@@ -360,3 +360,33 @@ fn a_schema_that_would_prune_a_live_value_takes_the_flag() {
     );
     plan(&desired, &used, &["--allow-data-loss"]).exits(0);
 }
+
+#[test]
+fn a_denied_warning_blocks_its_step_wherever_the_flag_stands() {
+    let container = "{name: a, image: a, envFrom: [{secretRef: {name: absent}}]}";
+    let pod = object(
+        "v1",
+        "Pod",
+        "name: a",
+        &format!("spec: {{containers: [{container}]}}"),
+    );
+    plan(&pod, "# nothing", &[]).exits(0);
+    let scratch = Scratch::new();
+    let live = scratch.write("live.yaml", "# nothing");
+    let args = [
+        "--deny",
+        "missing-reference",
+        "plan",
+        "--live",
+        &live,
+        "--deny",
+        "wrong-type",
+        "-o",
+        "json",
+    ];
+    let report = dryrig(&args, &pod).exits(1).json();
+    assert_eq!(
+        report["steps"][0]["problems"][0]["code"],
+        "missing-reference"
+    );
+}

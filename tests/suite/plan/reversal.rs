@@ -16,6 +16,10 @@ struct Applied<'c> {
 
 impl<'c> Applied<'c> {
     fn new(cluster: &'c Cluster, desired: &Value) -> Self {
+        Self::with_flags(cluster, desired, &[])
+    }
+
+    fn with_flags(cluster: &'c Cluster, desired: &Value, flags: &[&str]) -> Self {
         let applied = Self {
             cluster,
             scratch: Scratch::new(),
@@ -23,10 +27,13 @@ impl<'c> Applied<'c> {
         };
         let folder = applied.scratch.path("change");
         applied
-            .dryrig("plan", &["--allow-data-loss", "--out-dir", &folder])
+            .dryrig(
+                "plan",
+                &[&["--allow-data-loss", "--out-dir", &folder], flags].concat(),
+            )
             .exits(0);
         applied.script("apply.sh", &[]).exits(0);
-        applied.dryrig("diff", &[]).exits(0);
+        applied.dryrig("diff", flags).exits(0);
         applied
     }
 
@@ -106,6 +113,11 @@ fn apply_and_undo_survive_awkward_histories() {
     an_object_without_managers_keeps_what_others_wrote(&cluster);
     a_new_claim_is_not_deleted_unasked(&cluster);
     a_copy_of_the_folder_can_undo(&cluster);
+    the_next_apply_keeps_anothers_string_data(&cluster);
+    fields_go_to_the_manager_of_the_manifest(&cluster);
+    an_applier_keeps_its_fields_in_its_own_api_version(&cluster);
+    an_object_with_no_manager_gets_one(&cluster);
+    a_new_object_gets_a_record_for_client_side_apply(&cluster);
     a_later_deployment_keeps_the_plans_values(&cluster);
     a_node_port_that_the_server_would_drop_is_kept(&cluster);
     new_claims_are_not_scaled_away(&cluster);
@@ -415,4 +427,83 @@ fn a_copy_of_the_folder_can_undo(cluster: &Cluster) {
     applied.edit(json!({"data": {"theirs": "1"}}), &[]);
     applied.script("undo.sh", &["--force"]).exits(0);
     assert_eq!(applied.live()["data"], json!({"a": "<1>", "theirs": "1"}));
+}
+
+fn apply_as(cluster: &Cluster, manager: &str, object: &Value) {
+    cluster.apply(
+        &object.to_string(),
+        &["--server-side", "--field-manager", manager],
+    );
+}
+
+fn the_next_apply_keeps_anothers_string_data(cluster: &Cluster) {
+    let secret = |texts: Value| object("v1", "Secret", "texts", json!({"stringData": texts}));
+    apply_as(cluster, "kubectl", &secret(json!({"a": "1"})));
+    apply_as(cluster, "operator", &secret(json!({"token": "1"})));
+    let desired = secret(json!({"a": "2"}));
+    let applied = Applied::new(cluster, &desired);
+    apply_as(cluster, "kubectl", &desired);
+    assert_eq!(
+        applied.live()["data"],
+        json!({"a": "Mg==", "token": "MQ=="})
+    );
+}
+
+/// The deployer is not recognised, and a recognised one has only a label of its own.
+fn fields_go_to_the_manager_of_the_manifest(cluster: &Cluster) {
+    let with_data = |value: &str| config_map("shared", json!({"data": {"a": value}}));
+    let label = config_map("shared", json!({"metadata": {"labels": {"team": "red"}}}));
+    apply_as(cluster, "Terraform", &label);
+    apply_as(cluster, "ci", &with_data("1"));
+    let applied = Applied::with_flags(cluster, &with_data("2"), &["--ignore", "/metadata/labels"]);
+    apply_as(cluster, "Terraform", &label);
+    assert_eq!(applied.live()["data"]["a"], "2");
+    apply_as(cluster, "ci", &with_data("3"));
+}
+
+fn an_applier_keeps_its_fields_in_its_own_api_version(cluster: &Cluster) {
+    let scaler = |api_version: &str, most: u8| {
+        let spec = json!({"maxReplicas": most, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}});
+        object(
+            api_version,
+            "HorizontalPodAutoscaler",
+            "scaler",
+            json!({"spec": spec}),
+        )
+    };
+    apply_as(cluster, "kubectl", &scaler("autoscaling/v1", 3));
+    let applied = Applied::new(cluster, &scaler("autoscaling/v2", 4));
+    apply_as(cluster, "kubectl", &scaler("autoscaling/v1", 5));
+    assert_eq!(applied.live()["spec"]["maxReplicas"], 5);
+}
+
+fn an_object_with_no_manager_gets_one(cluster: &Cluster) {
+    let account = |metadata: Value| {
+        object(
+            "v1",
+            "ServiceAccount",
+            "bare",
+            json!({"metadata": metadata}),
+        )
+    };
+    apply_as(cluster, "kubectl", &account(json!({})));
+    let desired = account(json!({"annotations": {"role": "a"}}));
+    let applied = Applied::with_flags(cluster, &desired, &["--field-manager", "kubectl"]);
+    apply_as(cluster, "kubectl", &account(json!({})));
+    assert_eq!(applied.live()["metadata"].get("annotations"), None);
+}
+
+fn a_new_object_gets_a_record_for_client_side_apply(cluster: &Cluster) {
+    let sibling = config_map("sibling", json!({"data": {"a": "1"}}));
+    cluster.apply(&sibling.to_string(), &[]);
+    let newcomer = config_map("newcomer", json!({"data": {"a": "1", "b": "1"}}));
+    let applied = Applied::new(
+        cluster,
+        &json!({"apiVersion": "v1", "kind": "List", "items": [newcomer, sibling]}),
+    );
+    cluster.apply(
+        &config_map("newcomer", json!({"data": {"a": "1"}})).to_string(),
+        &[],
+    );
+    assert_eq!(applied.live()["data"], json!({"a": "1"}));
 }
