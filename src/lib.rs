@@ -18,6 +18,8 @@ mod ecosystem;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod hex;
+#[cfg(feature = "cli")]
+mod import;
 mod kube;
 mod limits;
 mod merge;

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn code_book() -> CodeBook {
-    CodeBook::with(codes::ALL)
+    CodeBook::with(&[codes::ALL, crate::import::codes::ALL].concat())
 }
 
 pub fn run(args: Args, diagnostics: &mut Diagnostics) -> Result<Outcome, Failed> {

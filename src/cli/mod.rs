@@ -12,6 +12,8 @@ mod failure;
 mod files;
 mod flags;
 mod identity;
+mod import;
+mod init;
 mod input;
 mod invocation;
 mod out_dir;

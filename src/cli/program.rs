@@ -10,7 +10,8 @@ use super::disk::Disk;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::{
-    check_chart, codes, diff, explain, plan, post_render, render, snapshot, upgrade, validate,
+    check_chart, codes, diff, explain, import, init, plan, post_render, render, snapshot, upgrade,
+    validate,
 };
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Policy};
 
@@ -54,6 +55,8 @@ const EXIT_STATUS: &str =
 #[derive(Subcommand)]
 enum Command {
     Render(Box<render::Args>),
+    Init(Box<init::Args>),
+    Import(Box<import::Args>),
     PostRender(Box<post_render::Args>),
     Upgrade(Box<upgrade::Args>),
     Diff(Box<diff::Args>),
@@ -150,6 +153,8 @@ fn run(
             rustix::thread::disable_transparent_huge_pages(true).ok();
             post_render::run(*args, invocation, diagnostics)
         }
+        Command::Init(args) => init::run(*args, invocation, diagnostics),
+        Command::Import(args) => import::run(*args, invocation, diagnostics),
         Command::Upgrade(args) => upgrade::run(*args, invocation, diagnostics),
         Command::Diff(args) => diff::run(*args, invocation, diagnostics),
         Command::Validate(args) => validate::run(*args, invocation, diagnostics),

@@ -1,12 +1,19 @@
 //! The top of the config. Doc comments on these types are the descriptions that editors show.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
+use super::bundle::Bundle;
+use super::defaults::Defaults;
+use super::environments::Environment;
 use super::juju::Juju;
+use super::pod_security::PodSecurity;
 #[cfg(feature = "cli")]
 use super::schema;
+use super::values::{ConfigMaps, StringMap};
 use super::workload::{Operator, Workload};
 use crate::drift;
 use crate::kube::KubeVersion;
@@ -68,10 +75,26 @@ pub struct Metadata {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Spec {
-    /// A controller that runs as one pod: a container's own keys, such as `image`, and those for what it needs.
+    /// A controller of custom resources: a container's own keys, such as `image`, and those for what it needs.
     pub operator: Option<Operator>,
     /// The app's pods, with their Service, Ingress, storage and files.
     pub workload: Option<Workload>,
+    /// Further workloads, such as workers and jobs. The objects of each are named after the app and its key.
+    pub workloads: BTreeMap<String, Workload>,
+    /// Settings that the operator and every workload start from.
+    pub defaults: Option<Defaults>,
+    /// Changes to this config, by name. `--env` chooses one.
+    pub environments: BTreeMap<String, Environment>,
+    /// An operator's OLM bundle, to render as plain manifests.
+    pub bundle: Option<Bundle>,
+    /// The Pod Security profile that every pod must meet. `restricted` also fills in what that profile asks for.
+    pub pod_security: Option<PodSecurity>,
+    /// ConfigMaps that any part may use: each one's name, and under it its keys and their content.
+    pub config_maps: ConfigMaps,
+    /// Labels for every object, but not for pods. `transforms.labels` reaches those too.
+    pub labels: StringMap,
+    /// `false` leaves dryrig's own `app.kubernetes.io` labels off the objects. Pods keep those of their selector.
+    pub standard_labels: Option<bool>,
     /// CustomResourceDefinitions to install. v1beta1 is upgraded for Kubernetes 1.22 and later.
     pub crds: Vec<ManifestSource>,
     /// CustomResourceDefinitions that something else installs, as with `--crds`. They are read but not rendered.
@@ -128,4 +151,10 @@ pub struct SecretEntry {
     /// The Secret's type, such as `kubernetes.io/tls`. One of its entries is enough to set it. Default: `Opaque`.
     #[serde(rename = "type")]
     pub secret_type: Option<String>,
+    /// Labels of the Secret. One of its entries is enough to set them.
+    #[serde(default)]
+    pub labels: StringMap,
+    /// Annotations of the Secret. One of its entries is enough to set them.
+    #[serde(default)]
+    pub annotations: StringMap,
 }

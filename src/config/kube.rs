@@ -60,6 +60,18 @@ fn changed_key<'v>(written: &'v Value, kept: &'v Value) -> Option<&'v str> {
         .find_map(|(written, kept)| changed_key(written, kept))
 }
 
+/// A key, at any depth, that was written and not kept.
+pub(super) fn unknown_key<'v>(written: &'v Value, kept: &Value) -> Option<&'v str> {
+    if let Some(key) = key_only_in(written, kept) {
+        return Some(key);
+    }
+    let fields = written.entries().map(|(key, value)| (value, &kept[key]));
+    let items = written.items().iter().zip(kept.items());
+    fields
+        .chain(items)
+        .find_map(|(written, kept)| unknown_key(written, kept))
+}
+
 /// A key that has a value in `map` and none in `other`.
 fn key_only_in<'v>(map: &'v Value, other: &Value) -> Option<&'v str> {
     let (key, _) = map

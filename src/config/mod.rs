@@ -2,16 +2,26 @@
 
 mod app;
 mod branch;
+pub mod bundle;
 mod check;
 pub mod codes;
+mod defaults;
 mod drift_file;
-mod juju;
+mod environments;
+pub mod juju;
 mod kube;
+mod monitor;
+mod network;
+pub mod overlay;
+mod part;
+mod pod_security;
 mod read;
 mod schema;
+mod spec_fields;
 mod steps_file;
 mod strict;
 mod values;
+pub mod webhooks;
 mod workload;
 
 #[cfg(feature = "cli")]
@@ -20,10 +30,17 @@ pub use app::{API_VERSION, App, ManifestSource, SecretEntry, Spec, is_app};
 pub use drift_file::read_drift_settings;
 pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
+pub use monitor::MonitorSettings;
+pub use network::{HeadlessService, IngressSettings, RouteSettings, ServiceSettings};
+pub use part::{
+    AccountSettings, BoundRole, Companion, GrantScope, PartKeys, PodSettings, RoleKind,
+};
+pub use pod_security::PodSecurity;
 pub use read::{ConfigPlace, decode, salvage};
+pub use spec_fields::{ControllerFields, controller_takes, remove_nulls};
 pub use steps_file::StepSettings;
-pub use values::{Content, OneOrMany, StringMap};
+pub use values::{ConfigMaps, Content, OneOrMany, StringMap};
 pub use workload::{
-    AccessMode, ConfigFiles, IngressSettings, Operator, PodManagement, RegistryCredential,
-    ServiceSettings, Storage, UpdateStrategy, Workload, WorkloadType,
+    AccessMode, ConfigFiles, Operator, PodManagement, RegistryCredential, Storage, SubPath,
+    UpdateStrategy, Workload, WorkloadType,
 };

@@ -3,11 +3,25 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::read::ConfigPlace;
+use super::strict::Strict;
 
 pub type StringMap = BTreeMap<String, String>;
+
+/// The keys of each ConfigMap, by its name.
+pub type ConfigMaps = BTreeMap<String, BTreeMap<String, Content>>;
+
+/// Reads a key of a flattened struct by the config's own rules, which serde's buffer would otherwise replace.
+pub(super) fn strictly<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    let written = Value::deserialize(deserializer)?;
+    T::deserialize(Strict(&written)).map_err(D::Error::custom)
+}
 
 /// Text, given in place or taken from a file or an environment variable.
 #[derive(Clone, Deserialize, JsonSchema)]

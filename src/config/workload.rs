@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use k8s_openapi::api::core::v1::{Container, LocalObjectReference, ServicePort, Volume};
+use k8s_openapi::api::core::v1::{Container, LocalObjectReference, Volume};
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
@@ -12,12 +12,34 @@ use serde::{Deserialize, Serialize};
 
 use super::juju::JujuStorage;
 use super::kube::{Exact, OperatorContainer};
-use super::values::{Content, OneOrMany, StringMap};
+use super::network::{IngressSettings, ServiceSettings, ServiceType};
+use super::part::PartKeys;
+use super::values::{Content, OneOrMany};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(deny_unknown_fields)]
 pub struct Operator {
+    /// What runs the pods. Default: `stateful`.
+    #[serde(rename = "type")]
+    pub workload_type: Option<WorkloadType>,
+    /// How many pods to run. Default: 1. With more, set `leaderElection`.
+    #[schemars(range(min = 0))]
+    pub replicas: Option<i32>,
+    /// Further containers, after the operator's own.
+    #[serde(default)]
+    pub containers: Vec<Exact<Container>>,
+    /// Containers that run first.
+    #[serde(default)]
+    pub init_containers: Vec<Exact<Container>>,
+    /// Settings of the Service, which is rendered whenever a container has ports.
+    pub service: Option<ServiceSettings>,
+    /// Routes a host name to the Service.
+    pub ingress: Option<IngressSettings>,
+    /// Whether the pods of a `stateful` operator start one by one. Default: `OrderedReady`.
+    pub pod_management_policy: Option<PodManagement>,
+    /// How pods are replaced when their template changes.
+    pub update_strategy: Option<UpdateStrategy>,
     /// Files for a ConfigMap, and where to mount them; or a list of such sets.
     #[serde(default)]
     pub config: OneOrMany<ConfigFiles>,
@@ -38,6 +60,8 @@ pub struct Operator {
     /// Logins from which to make a pull Secret.
     #[serde(default)]
     pub registry_credentials: Vec<RegistryCredential>,
+    #[serde(flatten)]
+    pub keys: PartKeys,
     // Takes every other key, and refuses those that a container does not have.
     #[serde(flatten)]
     pub main: OperatorContainer,
@@ -46,12 +70,16 @@ pub struct Operator {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Workload {
-    /// What runs the pods. Default: `stateful` if there is `storage`, otherwise `stateless`.
+    /// The name of the object that runs the pods and the stem of the others' names, in place of the derived one.
+    pub name: Option<String>,
+    /// What runs the pods. Default: `job` with `schedule`, `stateful` with `storage`, and otherwise `stateless`.
     #[serde(rename = "type")]
     pub workload_type: Option<WorkloadType>,
     /// How many pods to run. Left out, Kubernetes starts one and an autoscaler is free to change that.
     #[schemars(range(min = 0))]
     pub replicas: Option<i32>,
+    /// When a `job` runs, in cron's format, such as "0 3 * * *". It makes the job a CronJob.
+    pub schedule: Option<String>,
     /// The pod's containers, as Kubernetes has them. Their ports become the Service's.
     pub containers: Vec<Exact<Container>>,
     /// Containers that run first.
@@ -88,6 +116,8 @@ pub struct Workload {
     pub pod_management_policy: Option<PodManagement>,
     /// How pods are replaced when their template changes.
     pub update_strategy: Option<UpdateStrategy>,
+    #[serde(flatten)]
+    pub keys: PartKeys,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -99,6 +129,8 @@ pub enum WorkloadType {
     Stateless,
     /// A DaemonSet.
     Daemon,
+    /// A Job, or with `schedule` a CronJob.
+    Job,
 }
 
 impl WorkloadType {
@@ -107,6 +139,7 @@ impl WorkloadType {
             Self::Stateful => "StatefulSet",
             Self::Stateless => "Deployment",
             Self::Daemon => "DaemonSet",
+            Self::Job => "Job",
         }
     }
 }
@@ -148,14 +181,27 @@ pub struct RollingUpdate {
 pub struct ConfigFiles {
     /// Tells several sets apart, and becomes part of the ConfigMap's name.
     pub name: Option<String>,
-    /// The folder in which the files appear.
+    /// The folder in which the files appear; or, if `subPath` names one file, that file's path.
     pub mount_path: String,
-    /// Each file's name and content.
-    pub files: BTreeMap<String, Content>,
+    /// Each file's name and content. Give either this or `configMap`.
+    pub files: Option<BTreeMap<String, Content>>,
+    /// The name of a ConfigMap to mount, such as one of `spec.configMaps`.
+    pub config_map: Option<String>,
+    /// Mounts single files, so that the folder keeps what the image has in it.
+    pub sub_path: Option<SubPath>,
     /// The files' permissions, in octal with a leading zero, such as 0755.
     pub mode: Option<i32>,
     /// The containers that mount it. Default: the first of `containers`.
     pub containers: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum SubPath {
+    /// `true` mounts each file on its own in the folder `mountPath`.
+    EachFile(bool),
+    /// The name of the one file to mount at `mountPath`.
+    OneFile(String),
 }
 
 /// A persistent volume.
@@ -190,57 +236,6 @@ pub enum AccessMode {
     ReadWriteOncePod,
     ReadWriteMany,
     ReadOnlyMany,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct ServiceSettings {
-    /// `false` leaves the Service out.
-    pub enabled: Option<bool>,
-    /// How the Service is exposed. Default: `ClusterIP`.
-    #[serde(rename = "type")]
-    pub service_type: ServiceType,
-    /// The Service's ports. Default: one for each port of the containers, with the same number.
-    pub ports: Vec<Exact<ServicePort>>,
-    /// Annotations of the Service.
-    pub annotations: StringMap,
-    /// Addresses of nodes that also accept the Service's traffic.
-    #[serde(rename = "externalIPs")]
-    pub external_ips: Option<Vec<String>>,
-    /// The address to ask a load balancer for.
-    #[serde(rename = "loadBalancerIP")]
-    pub load_balancer_ip: Option<String>,
-    /// The address ranges that a load balancer lets in.
-    pub load_balancer_source_ranges: Option<Vec<String>>,
-    /// The host name that an `ExternalName` Service stands for.
-    pub external_name: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
-pub enum ServiceType {
-    #[default]
-    ClusterIP,
-    NodePort,
-    LoadBalancer,
-    ExternalName,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct IngressSettings {
-    /// The host name, such as shop.example.com.
-    pub host: String,
-    /// The path prefix. Default: `/`.
-    pub path: Option<String>,
-    /// The IngressClass. Default: the cluster's; with `juju`, `nginx`.
-    pub class: Option<String>,
-    /// The name or number of the Service's port. Default: its first.
-    pub port: Option<IntOrString>,
-    /// The Secret that holds the host's certificate.
-    pub tls_secret: Option<String>,
-    /// Annotations of the Ingress.
-    #[serde(default)]
-    pub annotations: StringMap,
 }
 
 /// A login at an image registry.

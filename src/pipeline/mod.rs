@@ -6,6 +6,10 @@ pub mod codes;
 mod compare;
 mod desired;
 mod explain;
+#[cfg(feature = "cli")]
+pub mod import;
+#[cfg(feature = "cli")]
+pub mod init;
 mod post_render;
 mod render;
 mod request;

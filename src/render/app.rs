@@ -3,27 +3,33 @@
 use serde_json::Value;
 
 use super::build::Build;
-use super::juju::{DumpIndex, Model};
+use super::job_names::JobNames;
+use super::juju::{self, DumpIndex, Model};
+use super::key_advice::with_key_advice;
+use super::labels::AppLabels;
 use super::messages::report_new;
+use super::part::Part;
 use super::resources::{self, Included};
 use super::stamp::Winner;
-use super::{codes, identity, promises, secrets, standard};
+use super::{bundle, codes, files, identity, promises, secrets, standard, webhooks};
 use crate::config::{self, App, ConfigPlace};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::drift;
 use crate::kube::KubeVersion;
 use crate::object::{Loader, Object, Origin};
-use crate::path::{FieldPath, Segment};
-use crate::schema::Release;
+use crate::path::FieldPath;
 use crate::server::Cluster;
-use crate::transform::{self, Steps};
+use crate::transform::Steps;
 use crate::upgrade::{self, Removed};
 
 /// An App that has been read. Its `objects` are empty until it is rendered.
 pub struct AppDraft<'a> {
-    config: App,
-    root: ConfigPlace<'a>,
+    pub config: App,
+    pub root: ConfigPlace<'a>,
     included: Included,
+    /// The objects of `spec.bundle`.
+    bundled: Vec<Object>,
+    pub job_names: JobNames,
     pub namespace: Option<String>,
     pub kube_version: KubeVersion,
     pub objects: Vec<Object>,
@@ -63,7 +69,7 @@ impl<'a> AppDraft<'a> {
             problems.push(problem.with_help("give it `version` and `agentImage`, or remove it"));
         }
         for problem in problems {
-            diagnostics.push(with_patch_advice(problem, cluster.release()));
+            diagnostics.push(with_key_advice(problem, cluster.release()));
         }
         app
     }
@@ -87,10 +93,26 @@ impl<'a> AppDraft<'a> {
             Some(release) => release,
             None => implied_release(&config, &root, dump, diagnostics),
         };
+        let mut bundled = Vec::new();
+        if let Some(settings) = &config.spec.bundle {
+            let cluster = cluster
+                .clone()
+                .in_namespace(namespace.as_deref())
+                .at_version(Some(kube_version));
+            bundled = bundle::read(
+                settings,
+                &root.at("spec.bundle"),
+                &cluster,
+                loader,
+                diagnostics,
+            );
+        }
         Self {
             config,
             root,
             included,
+            bundled,
+            job_names: JobNames::default(),
             namespace,
             kube_version,
             objects: Vec::new(),
@@ -98,11 +120,8 @@ impl<'a> AppDraft<'a> {
     }
 
     pub fn crds(&self) -> impl Iterator<Item = &Object> {
-        let installed = self
-            .included
-            .objects
-            .iter()
-            .filter(|object| object.is_crd());
+        let brought = self.included.objects.iter().chain(&self.bundled);
+        let installed = brought.filter(|object| object.is_crd());
         installed.chain(&self.included.external_crds)
     }
 
@@ -127,31 +146,36 @@ impl<'a> AppDraft<'a> {
     ) -> Vec<Object> {
         let catalog = cluster.catalog();
         let included = std::mem::take(&mut self.included.objects);
+        let bundled = std::mem::take(&mut self.bundled);
         let spec = &self.config.spec;
         let place = self.root.at("spec");
         let mut build = Build {
             app: &self.config.metadata.name,
             namespace: self.namespace.as_deref(),
             kube_version: self.kube_version,
+            config_maps: &spec.config_maps,
             loader,
             objects: Vec::new(),
             diagnostics: Diagnostics::default(),
         };
 
         let mut model = None;
-        if let Some(juju) = &spec.juju {
-            model = Some(Model::new(juju, place.at("juju"), dump, &mut build));
-        }
-        let stamp = match &model {
-            Some(model) => {
+        let mut parts = Vec::new();
+        let stamp = match &spec.juju {
+            Some(settings) => {
+                juju::refuse_unsupported(spec, &place, &mut build);
+                let model = model.insert(Model::new(settings, place.at("juju"), dump, &mut build));
                 self.render_juju_parts(model, &mut build);
                 model.stamp()
             }
             None => {
-                self.render_standard_parts(&mut build);
-                standard::stamp(build.app)
+                let labels = AppLabels::of(spec, &place, &mut build);
+                parts = Part::all(spec, &place, &labels, &mut build);
+                standard::render_parts(&parts, &labels.stamp(), &mut build);
+                labels.stamp()
             }
         };
+        files::render_shared(&stamp, &place.at("configMaps"), &mut build);
         secrets::render(&spec.secrets, &stamp, &place.at("secrets"), &mut build);
 
         for mut object in included {
@@ -170,17 +194,18 @@ impl<'a> AppDraft<'a> {
             }
             build.objects.push(object);
         }
+        for mut object in bundled {
+            stamp.add_labels_to(&mut object, Winner::Object);
+            build.objects.push(object);
+        }
+        for part in &parts {
+            if let Some(settings) = &part.keys.webhooks {
+                webhooks::render(settings, part, &mut build);
+            }
+        }
+        self.job_names = JobNames::of(&parts);
         report_new(build.diagnostics, diagnostics);
         build.objects
-    }
-
-    fn render_standard_parts(&self, build: &mut Build<'_>) {
-        if let Some(operator) = &self.config.spec.operator {
-            standard::render_operator(operator, &self.root.at("spec.operator"), build);
-        }
-        if let Some(workload) = &self.config.spec.workload {
-            standard::render_workload(workload, &self.root.at("spec.workload"), build);
-        }
     }
 
     fn render_juju_parts(&self, model: &Model<'_>, build: &mut Build<'_>) {
@@ -234,13 +259,6 @@ impl<'a> AppDraft<'a> {
         report_new(problems, diagnostics);
     }
 
-    /// This comes last of all, since any step may change a ConfigMap. Juju's pods get one only through `transforms`.
-    pub fn add_checksums(&mut self) {
-        if self.config.spec.juju.is_none() {
-            transform::add_checksums(&mut self.objects, self.namespace.as_deref());
-        }
-    }
-
     /// Shows a faulty rule now, and not at the first `diff`.
     pub fn check_drift_rules(&self, diagnostics: &mut Diagnostics) {
         let written = self.root.at("spec.drift").origin();
@@ -281,24 +299,5 @@ fn implied_release(
             release
         }
         _ => KubeVersion::default(),
-    }
-}
-
-/// People expect a pod's other fields, such as `nodeSelector`, beside `containers`.
-fn with_patch_advice(problem: Diagnostic, release: &Release) -> Diagnostic {
-    let keys: Vec<Option<&str>> = problem
-        .path()
-        .segments()
-        .iter()
-        .map(Segment::as_key)
-        .collect();
-    let [Some("spec"), Some("operator" | "workload"), Some(key)] = keys[..] else {
-        return problem;
-    };
-    let is_pod_field = release.shape_named("core.v1.PodSpec").field(key).is_some();
-    if is_pod_field && problem.is(config::codes::UNKNOWN_KEY) {
-        problem.with_help("set a pod's other fields with a patch under `spec.transforms.patches`")
-    } else {
-        problem
     }
 }

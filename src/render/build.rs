@@ -10,7 +10,7 @@ use super::codes;
 use super::key_order::put_leading_keys_first;
 use super::names::shorten;
 use super::stamp::MetadataStamp;
-use crate::config::{ConfigPlace, Content};
+use crate::config::{ConfigMaps, ConfigPlace, Content};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::kube::KubeVersion;
 use crate::object::{Loader, Object, Origin};
@@ -19,6 +19,8 @@ pub struct Build<'b> {
     pub app: &'b str,
     pub namespace: Option<&'b str>,
     pub kube_version: KubeVersion,
+    /// The App's `spec.configMaps`.
+    pub config_maps: &'b ConfigMaps,
     pub loader: &'b dyn Loader,
     pub objects: Vec<Object>,
     pub diagnostics: Diagnostics,

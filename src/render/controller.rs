@@ -1,10 +1,11 @@
-//! The StatefulSet, Deployment or DaemonSet that runs a pod.
+//! The StatefulSet, Deployment, DaemonSet, Job or CronJob that runs a pod.
 
 use k8s_openapi::api::apps::v1::{
     DaemonSet, DaemonSetSpec, Deployment, DeploymentSpec, StatefulSet, StatefulSetSpec,
 };
-use k8s_openapi::api::core::v1::PodTemplateSpec;
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, PodTemplateSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
+use serde_json::{Value, json};
 
 use super::build::{Build, to_value, unless_empty};
 use super::links::FieldLinks;
@@ -12,9 +13,16 @@ use super::pod::PodDraft;
 use super::stamp::MetadataStamp;
 use super::{codes, names};
 use crate::config::{
-    ConfigPlace, PodManagement, StringMap, UpdateStrategy, Workload, WorkloadType,
+    self, ConfigPlace, ControllerFields, PodManagement, StringMap, UpdateStrategy, Workload,
+    WorkloadType,
 };
-use crate::object::Origin;
+use crate::diagnostic::Diagnostic;
+use crate::object::ValueExt;
+use crate::path::FieldPath;
+
+const CLAIM_TEMPLATES: &str = "volumeClaimTemplates";
+/// Where a CronJob has the spec of its Jobs.
+const JOB_SPEC: &str = "spec.jobTemplate.spec";
 
 pub struct Controller<'c> {
     pub workload_type: WorkloadType,
@@ -29,38 +37,81 @@ pub struct Controller<'c> {
     pub service_name: String,
     /// Only a StatefulSet has this.
     pub pod_management: Option<PodManagement>,
+    /// It makes a Job a CronJob.
+    pub schedule: Option<&'c str>,
+    /// The part's `controller` key.
+    pub fields: Option<&'c ControllerFields>,
 }
 
 impl Controller<'_> {
+    /// Renders it under a name that is shortened as its kind needs.
     pub fn render(self, pod: PodDraft, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
-        let origin = self.origin(pod.links, place);
-        let metadata = build.metadata(&self.stamp, self.name, name_limit(self.workload_type));
-        let selector = LabelSelector {
-            match_labels: Some(self.selector),
-            ..LabelSelector::default()
-        };
+        let name = &names::shorten(self.name, name_limit(self.workload_type));
+        Controller { name, ..self }.render_as_named(pod, place, build);
+    }
+
+    pub fn render_as_named(
+        self,
+        mut pod: PodDraft,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
+        if self.workload_type == WorkloadType::Job {
+            // A pod's own default, `Always`, is refused in a Job. With `Never`, a failed pod keeps its logs.
+            pod.spec
+                .restart_policy
+                .get_or_insert_with(|| "Never".into());
+        }
+        let metadata = build.metadata(&self.stamp, self.name, names::UNLIMITED);
         let template = PodTemplateSpec {
-            metadata: Some(self.pod_metadata),
+            metadata: Some(self.pod_metadata.clone()),
             spec: Some(pod.spec),
         };
-        let body = match self.workload_type {
+        let mut body = self.body(metadata, template, pod.claim_templates);
+        let mut links = pod.links;
+        self.link_keys(&mut links, place);
+        self.add_fields(&mut body, &mut links, &place.at("controller"), build);
+
+        let body = build.add(&body, links.into_origin(place));
+        // The strategy stays untyped, so that a key which this kind lacks is reported by validation rather than dropped.
+        if let Some(strategy) = self.update_strategy
+            && let Some(field) = strategy_field(self.workload_type)
+        {
+            body["spec"][field] = to_value(strategy);
+        }
+    }
+
+    fn is_cron_job(&self) -> bool {
+        self.workload_type == WorkloadType::Job && self.schedule.is_some()
+    }
+
+    fn body(
+        &self,
+        metadata: ObjectMeta,
+        template: PodTemplateSpec,
+        claim_templates: Vec<PersistentVolumeClaim>,
+    ) -> Value {
+        let selector = LabelSelector {
+            match_labels: Some(self.selector.clone()),
+            ..LabelSelector::default()
+        };
+        match self.workload_type {
             WorkloadType::Stateful => {
                 let spec = StatefulSetSpec {
                     replicas: self.replicas,
                     revision_history_limit: self.revision_history_limit,
                     selector,
                     template,
-                    service_name: self.service_name.into(),
+                    service_name: self.service_name.clone().into(),
                     pod_management_policy: self.pod_management.map(|policy| policy.to_string()),
-                    volume_claim_templates: unless_empty(pod.claim_templates),
+                    volume_claim_templates: unless_empty(claim_templates),
                     ..StatefulSetSpec::default()
                 };
-                let stateful_set = StatefulSet {
+                to_value(&StatefulSet {
                     metadata,
                     spec: Some(spec),
                     status: None,
-                };
-                build.add(&stateful_set, origin)
+                })
             }
             WorkloadType::Stateless => {
                 let spec = DeploymentSpec {
@@ -70,12 +121,11 @@ impl Controller<'_> {
                     template,
                     ..DeploymentSpec::default()
                 };
-                let deployment = Deployment {
+                to_value(&Deployment {
                     metadata,
                     spec: Some(spec),
                     status: None,
-                };
-                build.add(&deployment, origin)
+                })
             }
             WorkloadType::Daemon => {
                 let spec = DaemonSetSpec {
@@ -84,62 +134,169 @@ impl Controller<'_> {
                     template,
                     ..DaemonSetSpec::default()
                 };
-                let daemon_set = DaemonSet {
+                to_value(&DaemonSet {
                     metadata,
                     spec: Some(spec),
                     status: None,
-                };
-                build.add(&daemon_set, origin)
+                })
             }
-        };
-        // The strategy stays untyped, so that a key which this kind lacks is reported by validation rather than dropped.
-        if let Some(strategy) = self.update_strategy {
-            body["spec"][strategy_field(self.workload_type)] = to_value(strategy);
+            WorkloadType::Job => job_body(&metadata, &template, self.schedule),
         }
     }
 
-    fn origin(&self, mut links: FieldLinks, place: &ConfigPlace<'_>) -> Origin {
-        let strategy = format!("spec.{}", strategy_field(self.workload_type));
-        links.add(&strategy, &place.at("updateStrategy"));
+    fn link_keys(&self, links: &mut FieldLinks, place: &ConfigPlace<'_>) {
+        if let Some(field) = strategy_field(self.workload_type) {
+            links.add_path(
+                FieldPath::of("spec").key(field),
+                &place.at("updateStrategy"),
+            );
+        }
+        links.add("metadata.annotations", &place.at("annotations"));
         links.add("spec.replicas", &place.at("replicas"));
+        links.add("spec.selector", &place.at("selector"));
+        links.add("spec.serviceName", &place.at("headlessService"));
         links.add("spec.template.spec.containers", &place.at("containers"));
-        links.into_origin(place)
+        if self.is_cron_job() {
+            links.move_spec_to(JOB_SPEC);
+            links.add("spec.schedule", &place.at("schedule"));
+        }
+    }
+
+    /// Adds the fields of the `controller` key, which stands at `place`.
+    fn add_fields(
+        &self,
+        body: &mut Value,
+        links: &mut FieldLinks,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
+        let Some(fields) = self.fields else {
+            return;
+        };
+        for (key, value) in &fields.written {
+            let written = place.key(key);
+            let Some(holder) = self.holder_of(key, value) else {
+                build.report(self.inapplicable(key, value, &written));
+                continue;
+            };
+            let field = FieldPath::of(holder).key(key);
+            let Some(spec) = body.map_at(holder) else {
+                continue;
+            };
+            // Claim templates go after those that `storage` has made.
+            if let (CLAIM_TEMPLATES, Some(Value::Array(claims))) = (key.as_str(), spec.get_mut(key))
+            {
+                for (claim, place) in written.each(value.items()) {
+                    links.add_path(field.index(claims.len()), &place);
+                    claims.push(claim.clone());
+                }
+            } else {
+                links.add_path(field, &written);
+                spec.insert(key.clone(), value.clone());
+            }
+        }
+    }
+
+    /// The path of the spec that has this field. Both of a CronJob's have `suspend`, where its own is meant.
+    fn holder_of(&self, key: &str, value: &Value) -> Option<&'static str> {
+        if self.is_cron_job() && config::controller_takes("CronJob", key, value) {
+            return Some("spec");
+        }
+        let holder = if self.is_cron_job() { JOB_SPEC } else { "spec" };
+        config::controller_takes(self.workload_type.kind(), key, value).then_some(holder)
+    }
+
+    fn inapplicable(&self, key: &str, value: &Value, place: &ConfigPlace<'_>) -> Diagnostic {
+        let kind = if self.is_cron_job() {
+            "CronJob"
+        } else {
+            self.workload_type.kind()
+        };
+        let problem = place.error(
+            codes::INAPPLICABLE_KEY,
+            format!("a {kind} has no such field"),
+        );
+        if kind == "Job" && config::controller_takes("CronJob", key, value) {
+            return problem.with_help("a CronJob has it; give the job a `schedule`");
+        }
+        problem
     }
 }
 
-fn strategy_field(workload_type: WorkloadType) -> &'static str {
+fn job_body(metadata: &ObjectMeta, template: &PodTemplateSpec, schedule: Option<&str>) -> Value {
+    let job_spec = json!({"template": template});
+    let Some(schedule) = schedule else {
+        return json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": job_spec});
+    };
+    let spec = json!({"schedule": schedule, "jobTemplate": {"spec": job_spec}});
+    json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": spec})
+}
+
+fn strategy_field(workload_type: WorkloadType) -> Option<&'static str> {
     match workload_type {
-        WorkloadType::Stateless => "strategy",
-        WorkloadType::Stateful | WorkloadType::Daemon => "updateStrategy",
+        WorkloadType::Stateless => Some("strategy"),
+        WorkloadType::Stateful | WorkloadType::Daemon => Some("updateStrategy"),
+        WorkloadType::Job => None,
     }
 }
 
+/// A Job's name is cut later, when it gets its hash.
 pub fn name_limit(workload_type: WorkloadType) -> usize {
     match workload_type {
         WorkloadType::Stateful => names::STATEFUL_SET,
-        WorkloadType::Stateless | WorkloadType::Daemon => names::OBJECT,
+        WorkloadType::Stateless | WorkloadType::Daemon | WorkloadType::Job => names::OBJECT,
     }
 }
 
-/// The workload's type as written or implied, after reporting the keys that this type has no use for.
+/// The workload's type as written or implied.
+pub fn implied_type(workload: &Workload) -> WorkloadType {
+    match workload.workload_type {
+        Some(written) => written,
+        None if workload.schedule.is_some() => WorkloadType::Job,
+        None if workload.storage.is_empty() => WorkloadType::Stateless,
+        None => WorkloadType::Stateful,
+    }
+}
+
+/// As [`implied_type`], after reporting the keys that this type has no use for.
 pub fn type_of(
     workload: &Workload,
     place: &ConfigPlace<'_>,
     build: &mut Build<'_>,
 ) -> WorkloadType {
-    let workload_type = match workload.workload_type {
-        Some(written) => written,
-        None if workload.storage.is_empty() => WorkloadType::Stateless,
-        None => WorkloadType::Stateful,
+    let workload_type = implied_type(workload);
+    check_keys(
+        workload_type,
+        workload.replicas,
+        workload.pod_management_policy,
+        place,
+        build,
+    );
+    workload_type
+}
+
+pub fn check_keys(
+    workload_type: WorkloadType,
+    replicas: Option<i32>,
+    pod_management: Option<PodManagement>,
+    place: &ConfigPlace<'_>,
+    build: &mut Build<'_>,
+) {
+    let why_no_replicas = match workload_type {
+        WorkloadType::Daemon => Some("a `daemon` runs one pod on each node, so it has no replicas"),
+        WorkloadType::Job => {
+            Some("a `job` has no replicas; `controller.parallelism` runs several pods")
+        }
+        WorkloadType::Stateful | WorkloadType::Stateless => None,
     };
-    if workload_type == WorkloadType::Daemon && workload.replicas.is_some() {
-        let message = "a `daemon` runs one pod on each node, so it has no replicas";
+    if let Some(message) = why_no_replicas
+        && replicas.is_some()
+    {
         build.report(place.at("replicas").error(codes::INAPPLICABLE_KEY, message));
     }
-    if workload_type != WorkloadType::Stateful && workload.pod_management_policy.is_some() {
+    if workload_type != WorkloadType::Stateful && pod_management.is_some() {
         let key = place.at("podManagementPolicy");
         let message = "only a `stateful` workload has this key";
         build.report(key.error(codes::INAPPLICABLE_KEY, message));
     }
-    workload_type
 }

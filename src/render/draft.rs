@@ -7,13 +7,13 @@ use foldhash::HashMap;
 use super::app::AppDraft;
 use super::juju::DumpIndex;
 use super::messages::{put_in_reading_order, report_new};
-use super::promises;
+use super::{known_kinds, promises};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::schema::order;
 use crate::server::Cluster;
-use crate::{drift, validate};
+use crate::{drift, transform, validate};
 
 /// Manifests, and what the configs among their inputs said about them.
 #[derive(Default)]
@@ -83,8 +83,12 @@ pub fn render(
     draft.change(&cluster, |objects| {
         further_steps(objects, &cluster, diagnostics)
     });
+    // These come last of all, since any step may change a ConfigMap or a Job.
     for app in &mut draft.apps {
-        app.add_checksums();
+        if app.takes_checksums() {
+            transform::add_checksums(&mut app.objects, app.namespace.as_deref());
+        }
+        app.job_names.add_hashes(&mut app.objects);
     }
     let mut objects = match checks {
         Checks::Validate => draft.take_validated(&cluster, diagnostics),
@@ -146,7 +150,8 @@ impl Draft<'_> {
         for version in versions {
             let mut batch = self.take_objects(|app| app.kube_version == version);
             order::sort(&mut batch);
-            let found = validate::validate(&batch, &cluster.clone().at_version(Some(version)));
+            let mut found = validate::validate(&batch, &cluster.clone().at_version(Some(version)));
+            found.retain(|finding| !known_kinds::is_expected_gap(finding));
             let promises = self.apps.iter().flat_map(AppDraft::promises);
             report_new(promises::without_promised(found, promises), diagnostics);
             objects.append(&mut batch);
@@ -171,6 +176,13 @@ impl Draft<'_> {
         } else {
             None
         }
+    }
+}
+
+impl AppDraft<'_> {
+    /// Juju's pods get one only through `transforms`.
+    fn takes_checksums(&self) -> bool {
+        self.config.spec.juju.is_none()
     }
 }
 

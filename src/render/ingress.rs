@@ -1,20 +1,16 @@
 //! The Ingress in front of a workload's Service.
 
-use k8s_openapi::api::core::v1::ServicePort;
 use k8s_openapi::api::networking::v1::{
     HTTPIngressPath, HTTPIngressRuleValue, Ingress, IngressBackend, IngressRule,
     IngressServiceBackend, IngressSpec, IngressTLS, ServiceBackendPort,
 };
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::build::Build;
-use super::codes;
 use super::links::FieldLinks;
 use super::names::{self, shorten};
-use super::service::{Backend, ExposedPort};
+use super::service::Backend;
 use super::stamp::MetadataStamp;
 use crate::config::{ConfigPlace, IngressSettings};
-use crate::diagnostic::Diagnostic;
 use crate::object::Origin;
 use crate::path::FieldPath;
 
@@ -27,25 +23,21 @@ pub struct IngressRouting {
 
 pub fn render(
     backend: &Backend<'_, '_>,
+    name: &str,
     settings: &IngressSettings,
     routing: IngressRouting,
     stamp: &MetadataStamp,
     build: &mut Build<'_>,
 ) {
     let place = backend.place.at("ingress");
-    let wanted = settings.port.as_ref();
-    let Some(port) = backend
-        .ports
-        .iter()
-        .find(|port| is_wanted(&port.spec, wanted))
+    let Some(port) = backend.chosen_port(settings.port.as_ref(), "an Ingress", &place, build)
     else {
-        build.report(no_such_port(&backend.ports, &place));
         return;
     };
     let path = HTTPIngressPath {
         path: Some(routing.path),
         path_type: routing.path_type.into(),
-        backend: service_backend(backend.name, port.spec.port),
+        backend: service_backend(backend.name, port),
     };
     let rule = IngressRule {
         host: Some(settings.host.clone()),
@@ -59,41 +51,11 @@ pub fn render(
     };
     let stamp = stamp.annotated(&settings.annotations);
     let ingress = Ingress {
-        metadata: build.metadata(&stamp, backend.name, names::OBJECT),
+        metadata: build.metadata(&stamp, name, names::OBJECT),
         spec: Some(spec),
         status: None,
     };
     build.add(&ingress, origin(&place));
-}
-
-/// An Ingress that names no port takes any, and so gets the first.
-fn is_wanted(port: &ServicePort, wanted: Option<&IntOrString>) -> bool {
-    match wanted {
-        None => true,
-        Some(IntOrString::Int(number)) => port.port == *number,
-        Some(IntOrString::String(name)) => port.name.as_ref() == Some(name),
-    }
-}
-
-fn no_such_port(ports: &[ExposedPort<'_>], place: &ConfigPlace<'_>) -> Diagnostic {
-    if ports.is_empty() {
-        let message = "an Ingress needs a Service with a port";
-        let problem = place.error(codes::INGRESS_WITHOUT_BACKEND, message);
-        return problem.with_help("give a container `ports`");
-    }
-    let known: Vec<String> = ports
-        .iter()
-        .map(|port| name_or_number(&port.spec))
-        .collect();
-    let message = "the Service has no such port";
-    let problem = place
-        .at("port")
-        .error(codes::INGRESS_WITHOUT_BACKEND, message);
-    problem.with_help(format!("it has {}", known.join(", ")))
-}
-
-fn name_or_number(port: &ServicePort) -> String {
-    port.name.clone().unwrap_or_else(|| port.port.to_string())
 }
 
 fn service_backend(service: &str, port_number: i32) -> IngressBackend {

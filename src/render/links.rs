@@ -27,6 +27,17 @@ impl FieldLinks {
         self.links.push(KeyLink { field, key });
     }
 
+    /// Follows the fields below `spec` to their new place, as when a Job becomes a CronJob's template.
+    pub fn move_spec_to(&mut self, new_place: &str) {
+        let spec = FieldPath::of("spec");
+        let new_place = FieldPath::of(new_place);
+        for link in &mut self.links {
+            if let Some(rest) = link.field.below(&spec) {
+                link.field = new_place.join(rest);
+            }
+        }
+    }
+
     /// The origin of an object that is about `place`, to which all fields without a link point.
     pub fn into_origin(self, place: &ConfigPlace<'_>) -> Origin {
         let mut origin = place.origin();

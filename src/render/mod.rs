@@ -6,28 +6,37 @@
 //!
 //! - `draft` renders several Apps together and validates the result. `app` takes one App through its stages, and
 //!   `identity` and `promises` answer questions about its config.
-//! - `standard` and `juju` are the two ways to turn an operator or a workload into objects.
+//! - `standard` and `juju` are the two ways to turn an operator or a workload into objects, and `bundle` is the way for
+//!   an OLM bundle. `part` is the one view of those keys that `standard` and `webhooks` read.
 //! - `controller`, `files`, `ingress`, `pod`, `rbac`, `registry`, `resources`, `secrets`, `service` and `storage` each
 //!   make one kind of thing, for both ways.
-//! - `build` collects objects and messages, `links` ties an object's fields to the config's lines, and `stamp` and
-//!   `names` give it its metadata.
+//! - `build` collects objects and messages, `links` ties an object's fields to the config's lines, and `stamp`,
+//!   `labels` and `names` give it its metadata.
 //!
-//! A key that makes a new kind of object gets a file in the third layer, and a call from `standard`.
+//! A key that makes a new kind of object gets a file in `standard`, or in the third layer if Juju needs it too.
 
 mod app;
 mod build;
+pub mod bundle;
 pub mod codes;
 mod controller;
+pub mod crossings;
 mod draft;
 mod files;
 mod identity;
 mod ingress;
-mod juju;
+mod job_names;
+pub mod juju;
+mod key_advice;
 mod key_order;
+mod known_kinds;
+mod labels;
 mod links;
 mod messages;
 mod names;
+mod part;
 mod pod;
+pub mod pod_security;
 mod promises;
 mod rbac;
 mod registry;
@@ -37,6 +46,7 @@ mod service;
 mod stamp;
 mod standard;
 mod storage;
+pub mod webhooks;
 
 pub use draft::{Checks, Rendered, render};
 pub use key_order::lead_with;

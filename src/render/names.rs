@@ -8,12 +8,14 @@ use crate::hex;
 pub const LABEL: usize = 63;
 /// A StatefulSet's pods carry its name plus 11 characters as a label, and cannot be created if that is too long.
 pub const STATEFUL_SET: usize = 52;
+/// A CronJob's Jobs carry its name plus 11 characters, and their pods have that as a label.
+pub const CRON_JOB: usize = 52;
 /// The longest name for most objects, and for the keys of ConfigMaps.
 pub const OBJECT: usize = 253;
 /// The limit for a name that must never be shortened.
 pub const UNLIMITED: usize = usize::MAX;
 
-const HASH_DIGITS: usize = 10;
+pub const HASH_DIGITS: usize = 10;
 
 /// The name itself if it fits; otherwise its start and a hash of all of it, so that different names stay different.
 pub fn shorten(name: &str, limit: usize) -> String {

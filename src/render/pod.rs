@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{
 use super::build::Build;
 use super::codes;
 use super::links::FieldLinks;
-use crate::config::{ConfigPlace, Exact};
+use crate::config::{ConfigPlace, Exact, PodSettings};
 use crate::diagnostic::Diagnostic;
 use crate::path::FieldPath;
 
@@ -51,6 +51,40 @@ pub struct PodDraft {
 }
 
 impl PodDraft {
+    /// A pod with the fields and init containers of a part's `pod` key. [`Self::add_missing_from`] adds the rest.
+    pub fn with_settings(settings: Option<&PodSettings>, place: &ConfigPlace<'_>) -> Self {
+        let mut pod = Self::default();
+        let Some(settings) = settings else {
+            return pod;
+        };
+        pod.spec = settings.fields.typed();
+        for key in settings.fields.written.keys() {
+            pod.links.add_path(spec_path(key), &place.key(key));
+        }
+        let list = place.at("initContainers");
+        pod.add_containers(ContainerStage::Init, &settings.init_containers, &list);
+        pod
+    }
+
+    /// Adds the volumes and pull Secrets of a `pod` key, except those of a name that the pod has by now.
+    pub fn add_missing_from(&mut self, settings: &PodSettings, place: &ConfigPlace<'_>) {
+        let own_volumes = self.spec.volumes.clone().unwrap_or_default();
+        for (volume, place) in place.at("volumes").each(&settings.volumes) {
+            if !own_volumes.iter().any(|own| own.name == volume.name) {
+                self.add_volume(Volume::clone(volume), &place);
+            }
+        }
+        let own_secrets = self.spec.image_pull_secrets.clone().unwrap_or_default();
+        for (secret, place) in place
+            .at("imagePullSecrets")
+            .each(&settings.image_pull_secrets)
+        {
+            if !own_secrets.contains(secret) {
+                self.add_pull_secret(&secret.name, &place);
+            }
+        }
+    }
+
     /// `first_mounts` go before the container's own.
     pub fn add_container(
         &mut self,

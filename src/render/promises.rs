@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::messages::KeyPosition;
-use crate::config::{ConfigPlace, Spec};
+use crate::config::{ConfigPlace, PartKeys, Spec};
 use crate::diagnostic::Diagnostic;
 use crate::path::FieldPath;
 use crate::validate::codes::MISSING_REFERENCE;
@@ -12,12 +12,28 @@ use crate::validate::codes::MISSING_REFERENCE;
 pub fn of<'o>(spec: &Spec, place: &ConfigPlace<'o>) -> Vec<ConfigPlace<'o>> {
     let mut promises = Vec::new();
     if let Some(operator) = &spec.operator {
-        let list = place.at("operator.imagePullSecrets");
-        promises.extend(names_in(&operator.image_pull_secrets, &list));
+        let place = place.at("operator");
+        promises.extend(of_part(
+            &operator.image_pull_secrets,
+            &operator.keys,
+            &place,
+        ));
     }
     if let Some(workload) = &spec.workload {
-        let list = place.at("workload.imagePullSecrets");
-        promises.extend(names_in(&workload.image_pull_secrets, &list));
+        let place = place.at("workload");
+        promises.extend(of_part(
+            &workload.image_pull_secrets,
+            &workload.keys,
+            &place,
+        ));
+    }
+    for (key, workload) in &spec.workloads {
+        let place = place.at("workloads").key(key);
+        promises.extend(of_part(
+            &workload.image_pull_secrets,
+            &workload.keys,
+            &place,
+        ));
     }
     if let Some(juju) = &spec.juju {
         if juju.private_agent_image {
@@ -25,6 +41,32 @@ pub fn of<'o>(spec: &Spec, place: &ConfigPlace<'o>) -> Vec<ConfigPlace<'o>> {
         }
         if juju.existing_config_map == Some(true) {
             promises.push(place.at("juju.existingConfigMap"));
+        }
+    }
+    promises
+}
+
+fn of_part<'o, T>(
+    pull_secrets: &[T],
+    keys: &PartKeys,
+    place: &ConfigPlace<'o>,
+) -> Vec<ConfigPlace<'o>> {
+    let mut promises: Vec<_> = names_in(pull_secrets, &place.at("imagePullSecrets")).collect();
+    if let Some(pod) = &keys.pod {
+        promises.extend(names_in(
+            &pod.image_pull_secrets,
+            &place.at("pod.imagePullSecrets"),
+        ));
+    }
+    if let Some(account) = &keys.service_account {
+        let place = place.at("serviceAccount");
+        promises.extend(names_in(
+            &account.image_pull_secrets,
+            &place.at("imagePullSecrets"),
+        ));
+        promises.extend(names_in(&account.bind, &place.at("bind")));
+        if account.create == Some(false) {
+            promises.push(place.at("name"));
         }
     }
     promises

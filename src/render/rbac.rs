@@ -14,6 +14,8 @@ use crate::config::ConfigPlace;
 /// A ServiceAccount, to which rules can be granted.
 pub struct Account<'a> {
     pub name: String,
+    /// The name of its Role and RoleBinding.
+    pub role_name: String,
     pub automount_token: Option<bool>,
     pub stamp: &'a MetadataStamp,
     /// The operator or workload that it belongs to.
@@ -33,6 +35,7 @@ impl<'a> Account<'a> {
     pub fn new(name: &str, stamp: &'a MetadataStamp, place: &'a ConfigPlace<'a>) -> Self {
         Self {
             name: shorten(name, names::OBJECT),
+            role_name: shorten(name, names::OBJECT),
             automount_token: None,
             stamp,
             place,
@@ -48,10 +51,10 @@ impl<'a> Account<'a> {
         build.add(&account, self.place.origin());
     }
 
-    /// Renders a Role and a RoleBinding with the account's own name.
+    /// Renders a Role and a RoleBinding.
     pub fn grant(&self, rules: Vec<PolicyRule>, build: &mut Build<'_>) {
         let written = self.place.at("rules");
-        let metadata = build.metadata(self.stamp, &self.name, names::OBJECT);
+        let metadata = build.metadata(self.stamp, &self.role_name, names::OBJECT);
         let role = Role {
             metadata: metadata.clone(),
             rules: unless_empty(rules),
@@ -62,7 +65,7 @@ impl<'a> Account<'a> {
 
         let binding = RoleBinding {
             metadata,
-            role_ref: role_ref("Role", &self.name),
+            role_ref: role_ref("Role", &self.role_name),
             subjects: Some(vec![self.subject(build)]),
         };
         build.add(&binding, written.origin());
@@ -90,7 +93,7 @@ impl<'a> Account<'a> {
         build.add(&binding, written.origin());
     }
 
-    fn subject(&self, build: &Build<'_>) -> Subject {
+    pub fn subject(&self, build: &Build<'_>) -> Subject {
         Subject {
             kind: "ServiceAccount".into(),
             name: self.name.clone(),
@@ -100,7 +103,7 @@ impl<'a> Account<'a> {
     }
 }
 
-fn role_ref(kind: &str, name: &str) -> RoleRef {
+pub fn role_ref(kind: &str, name: &str) -> RoleRef {
     RoleRef {
         api_group: "rbac.authorization.k8s.io".into(),
         kind: kind.into(),

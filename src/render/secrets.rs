@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::Secret;
 use super::build::{Build, empty_value};
 use super::links::FieldLinks;
 use super::stamp::MetadataStamp;
-use super::{codes, names};
+use super::{codes, labels, names};
 use crate::config::{ConfigPlace, SecretEntry};
 use crate::path::FieldPath;
 
@@ -52,6 +52,7 @@ fn render_secret(
 ) {
     let data = data_of(entries, build);
     let secret_type = type_of(entries, build);
+    let stamp = &stamp_of(entries, stamp, build);
     let secret = Secret {
         // The user chose this name and refers to it, so it is never shortened.
         metadata: build.metadata(stamp, name, names::UNLIMITED),
@@ -66,8 +67,28 @@ fn render_secret(
     for PlacedEntry { entry, place } in entries {
         links.add_path(FieldPath::of("data").key(&entry.key), &place.at("key"));
     }
+    for PlacedEntry { entry, place } in entries {
+        for key in entry.annotations.keys() {
+            let field = FieldPath::of("metadata.annotations").key(key);
+            links.add_path(field, &place.at("annotations").key(key));
+        }
+    }
     links.add("type", &secret_type.place);
     build.add(&secret, links.into_origin(first));
+}
+
+/// The app's stamp, with the labels and annotations of all entries. Later entries win a clash.
+fn stamp_of(
+    entries: &[PlacedEntry<'_, '_>],
+    app_stamp: &MetadataStamp,
+    build: &mut Build<'_>,
+) -> MetadataStamp {
+    let mut stamp = app_stamp.clone();
+    for PlacedEntry { entry, place } in entries {
+        let own_labels = labels::checked(&entry.labels, &place.at("labels"), build);
+        stamp = stamp.labelled(&own_labels).annotated(&entry.annotations);
+    }
+    stamp
 }
 
 fn data_of(entries: &[PlacedEntry<'_, '_>], build: &mut Build<'_>) -> BTreeMap<String, ByteString> {

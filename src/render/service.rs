@@ -13,6 +13,8 @@ use crate::config::{ConfigPlace, ServiceSettings, StringMap, Workload};
 use crate::path::FieldPath;
 
 const DEFAULT_PROTOCOL: &str = "TCP";
+/// The `clusterIP` of a headless Service.
+const NO_ADDRESS: &str = "None";
 
 /// A port of a Service.
 pub struct ExposedPort<'o> {
@@ -81,19 +83,68 @@ pub struct Backend<'b, 'o> {
     pub place: &'b ConfigPlace<'o>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ServiceRole {
+    Ordinary,
+    /// It gives each pod of a StatefulSet its DNS name.
+    Headless,
+}
+
+/// The ports that the settings at this place list.
+pub fn listed_ports<'o>(
+    settings: &ServiceSettings,
+    place: &ConfigPlace<'o>,
+) -> Vec<ExposedPort<'o>> {
+    let mut ports = Vec::new();
+    for (port, place) in place.at("ports").each(&settings.ports) {
+        let spec = ServicePort::clone(port);
+        ports.push(ExposedPort { spec, place });
+    }
+    ports
+}
+
 impl Backend<'_, '_> {
+    pub fn service_name(&self) -> String {
+        shorten(self.name, names::LABEL)
+    }
+
     /// Replaces the containers' ports with the Service's own, if it lists any.
     pub fn use_listed_ports(&mut self, settings: &ServiceSettings) {
-        if settings.ports.is_empty() {
-            return;
-        }
-        self.ports.clear();
-        for (port, place) in self.place.at("service.ports").each(&settings.ports) {
-            let spec = ServicePort::clone(port);
-            self.ports.push(ExposedPort { spec, place });
+        if !settings.ports.is_empty() {
+            self.ports = listed_ports(settings, &self.place.at("service"));
         }
     }
 
+    /// The number of the port with this name or number, or of the first. Without one, the key at `place` is reported.
+    pub fn chosen_port(
+        &self,
+        wanted: Option<&IntOrString>,
+        what: &str,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) -> Option<i32> {
+        if self.ports.is_empty() {
+            let message = format!("{what} needs a Service with a port");
+            let problem = place.error(codes::INGRESS_WITHOUT_BACKEND, message);
+            return build.refuse(problem.with_help("give a container `ports`"));
+        }
+        let mut specs = self.ports.iter().map(|port| &port.spec);
+        if let Some(port) = specs.find(|port| is_wanted(port, wanted)) {
+            return Some(port.port);
+        }
+        let known: Vec<String> = self
+            .ports
+            .iter()
+            .map(|port| name_or_number(&port.spec))
+            .collect();
+        let problem = place.at("port").error(
+            codes::INGRESS_WITHOUT_BACKEND,
+            "the Service has no such port",
+        );
+        build.refuse(problem.with_help(format!("it has {}", known.join(", "))))
+    }
+
+    /// Renders the part's main Service, under the backend's name.
     pub fn render_service(
         &self,
         settings: &ServiceSettings,
@@ -101,13 +152,53 @@ impl Backend<'_, '_> {
         build: &mut Build<'_>,
     ) {
         let place = self.place.at("service");
-        if self.ports.is_empty() && settings.external_name.is_none() {
-            let problem = place.error(codes::SERVICE_WITHOUT_PORTS, "the Service has no ports");
-            let help = "give a container `ports`, or set `service: {enabled: false}`";
-            build.report(problem.with_help(help));
-            return;
-        }
-        let spec = ServiceSpec {
+        self.render_as(
+            &self.service_name(),
+            ServiceRole::Ordinary,
+            settings,
+            stamp,
+            &place,
+            build,
+        );
+    }
+
+    /// Renders a headless Service without settings, and returns its name.
+    pub fn render_headless(&self, stamp: &MetadataStamp, build: &mut Build<'_>) -> String {
+        let name = shorten(&format!("{}-endpoints", self.name), names::LABEL);
+        let settings = ServiceSettings::default();
+        self.render_as(
+            &name,
+            ServiceRole::Headless,
+            &settings,
+            stamp,
+            self.place,
+            build,
+        );
+        name
+    }
+
+    /// Renders the Service whose settings stand at `place`, under the backend's name as it is.
+    pub fn render_named(
+        &self,
+        role: ServiceRole,
+        settings: &ServiceSettings,
+        stamp: &MetadataStamp,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
+        self.render_as(self.name, role, settings, stamp, place, build);
+    }
+
+    fn render_as(
+        &self,
+        name: &str,
+        role: ServiceRole,
+        settings: &ServiceSettings,
+        stamp: &MetadataStamp,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
+        let mut spec = ServiceSpec {
             type_: Some(settings.service_type.to_string()),
             selector: Some(self.selector.clone()),
             ports: self.service_ports(),
@@ -115,39 +206,31 @@ impl Backend<'_, '_> {
             load_balancer_ip: settings.load_balancer_ip.clone(),
             load_balancer_source_ranges: settings.load_balancer_source_ranges.clone(),
             external_name: settings.external_name.clone(),
-            ..ServiceSpec::default()
+            ..settings.fields.typed()
         };
+        if role == ServiceRole::Headless {
+            spec.cluster_ip.get_or_insert_with(|| NO_ADDRESS.into());
+            spec.publish_not_ready_addresses.get_or_insert(true);
+        }
+        let needs_ports =
+            spec.external_name.is_none() && spec.cluster_ip.as_deref() != Some(NO_ADDRESS);
+        if needs_ports && self.ports.is_empty() {
+            let problem = place.error(codes::SERVICE_WITHOUT_PORTS, "the Service has no ports");
+            let help = "give a container `ports`, or set `service: {enabled: false}`";
+            build.report(problem.with_help(help));
+            return;
+        }
         let stamp = stamp.annotated(&settings.annotations);
         let service = Service {
-            metadata: build.metadata(&stamp, self.name, names::LABEL),
+            metadata: build.metadata(&stamp, name, names::UNLIMITED),
             spec: Some(spec),
             status: None,
         };
-        // The keys under `service` are spelt as the fields of the Service's `spec` and `metadata` are.
+        // The settings' keys are spelt as the fields of the Service's `spec` and `metadata` are.
         let mut links = self.port_links();
-        links.add("spec", &place);
-        links.add("metadata", &place);
-        build.add(&service, links.into_origin(&place));
-    }
-
-    /// Renders the Service that gives each pod of a StatefulSet its DNS name, and returns its name.
-    pub fn render_headless(&self, stamp: &MetadataStamp, build: &mut Build<'_>) -> String {
-        let name = shorten(&format!("{}-endpoints", self.name), names::LABEL);
-        let spec = ServiceSpec {
-            type_: Some("ClusterIP".into()),
-            cluster_ip: Some("None".into()),
-            publish_not_ready_addresses: Some(true),
-            selector: Some(self.selector.clone()),
-            ports: self.service_ports(),
-            ..ServiceSpec::default()
-        };
-        let service = Service {
-            metadata: build.metadata(stamp, &name, names::LABEL),
-            spec: Some(spec),
-            status: None,
-        };
-        build.add(&service, self.port_links().into_origin(self.place));
-        name
+        links.add("spec", place);
+        links.add("metadata", place);
+        build.add(&service, links.into_origin(place));
     }
 
     fn service_ports(&self) -> Option<Vec<ServicePort>> {
@@ -161,4 +244,17 @@ impl Backend<'_, '_> {
         }
         links
     }
+}
+
+/// A key that names no port takes any, and so gets the first.
+fn is_wanted(port: &ServicePort, wanted: Option<&IntOrString>) -> bool {
+    match wanted {
+        None => true,
+        Some(IntOrString::Int(number)) => port.port == *number,
+        Some(IntOrString::String(name)) => port.name.as_ref() == Some(name),
+    }
+}
+
+fn name_or_number(port: &ServicePort) -> String {
+    port.name.clone().unwrap_or_else(|| port.port.to_string())
 }

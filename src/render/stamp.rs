@@ -27,6 +27,15 @@ impl MetadataStamp {
         }
     }
 
+    /// This stamp with more labels, which win a clash.
+    #[must_use]
+    pub fn labelled(&self, labels: &StringMap) -> Self {
+        Self {
+            labels: merged(&[&self.labels, labels]),
+            annotations: self.annotations.clone(),
+        }
+    }
+
     /// This stamp with more annotations, which win a clash.
     #[must_use]
     pub fn annotated(&self, annotations: &StringMap) -> Self {

@@ -22,6 +22,7 @@ const LAYERS: &[&[&str]] = &[
         "validate",
         "config",
         "render",
+        "import",
         "kustomize",
         "gitops",
         "plan",

@@ -6,6 +6,7 @@ mod crd_precedence;
 mod diff;
 #[cfg(unix)]
 mod files;
+mod import;
 mod input;
 mod layers;
 mod library;

@@ -4,6 +4,7 @@
 //! with help from `agent_config`, `network` and `storage`.
 
 mod agent_config;
+pub mod codes;
 mod dump;
 mod model;
 mod network;
@@ -12,7 +13,9 @@ mod resources;
 mod scheme;
 mod scripts;
 mod storage;
+mod unsupported;
 mod workload;
 
 pub use dump::DumpIndex;
 pub use model::Model;
+pub use unsupported::refuse_unsupported;

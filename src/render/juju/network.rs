@@ -133,6 +133,6 @@ impl Model<'_> {
             labels,
             annotations,
         };
-        ingress::render(backend, settings, routing, &stamp, build);
+        ingress::render(backend, backend.name, settings, routing, &stamp, build);
     }
 }

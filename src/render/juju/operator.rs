@@ -64,6 +64,8 @@ impl Model<'_> {
             update_strategy: None,
             service_name: String::new(),
             pod_management: Some(PodManagement::Parallel),
+            schedule: None,
+            fields: None,
         };
         controller.render(pod, place, build);
     }

@@ -76,6 +76,8 @@ impl Model<'_> {
             update_strategy: workload.update_strategy.as_ref(),
             service_name: headless_service.unwrap_or_default(),
             pod_management: Some(pod_management),
+            schedule: None,
+            fields: None,
         };
         controller.render(pod, place, build);
     }
@@ -300,7 +302,7 @@ fn serves(login: &Login<'_, '_>, container: &Container) -> bool {
 
 /// Juju lists each file in the volume, and sets the mode on each.
 fn listing_each_file(config: &ConfigFiles) -> ConfigMapVolumeSource {
-    let items = config.files.keys().map(|file| KeyToPath {
+    let items = config.files.iter().flatten().map(|(file, _)| KeyToPath {
         key: file.clone(),
         path: file.clone(),
         mode: config.mode,

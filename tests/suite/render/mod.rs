@@ -1,12 +1,19 @@
 //! `dryrig render` and `dryrig schema`.
 
+mod bundles;
 mod config;
+mod dangling;
 mod environment;
 mod fixtures;
+mod init;
 mod juju;
+mod overlays;
+mod parts;
+mod pod_security;
 mod resources;
 mod secrets;
 mod standard;
+mod webhooks;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -1,0 +1,1 @@
+//! Merges an App's environment and defaults into it.

@@ -1,0 +1,1 @@
+//! `import`: manifests to an App config.

@@ -1,0 +1,5 @@
+//! The codes of the problems of an OLM bundle.
+
+use crate::diagnostic::Code;
+
+pub const ALL: &[Code] = &[];

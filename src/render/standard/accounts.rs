@@ -1,0 +1,248 @@
+//! The ServiceAccounts of an App's parts, and the roles that their rules make.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::ServiceAccount;
+use k8s_openapi::api::rbac::v1::PolicyRule;
+
+use super::bindings::Bindings;
+use crate::config::{self, AccountSettings, ConfigPlace, StringMap, unwrapped};
+use crate::kube::syntax;
+use crate::path::FieldPath;
+use crate::render::build::{Build, unless_empty};
+use crate::render::links::FieldLinks;
+use crate::render::names::{self, shorten};
+use crate::render::part::Part;
+use crate::render::pod::PodDraft;
+use crate::render::rbac::{Account, ClusterGrant};
+use crate::render::stamp::MetadataStamp;
+use crate::render::{codes, labels};
+
+pub struct Accounts<'a> {
+    /// By name, those that are still to be rendered. Each is rendered with the first part that uses it.
+    pending: BTreeMap<String, AccountDraft>,
+    bindings: Bindings<'a>,
+}
+
+/// One account, as all the parts that use it describe it.
+#[derive(Default)]
+struct AccountDraft {
+    /// The labels that come from the app or the part.
+    inherited: MetadataStamp,
+    own: MetadataStamp,
+    account: ServiceAccount,
+    links: FieldLinks,
+}
+
+impl<'a> Accounts<'a> {
+    pub fn of(parts: &[Part<'_>], app_stamp: &'a MetadataStamp, build: &mut Build<'_>) -> Self {
+        let mut pending: BTreeMap<String, AccountDraft> = BTreeMap::new();
+        for part in parts.iter().filter(|part| has_account(part)) {
+            let no_settings = AccountSettings::default();
+            let settings = part.keys.service_account.as_ref().unwrap_or(&no_settings);
+            let place = part.place.at("serviceAccount");
+            check_name(settings, &place, build);
+            if settings.create == Some(false) {
+                continue;
+            }
+            // An account with a name of its own may be shared, so it has no single part's labels.
+            let inherited = match settings.name {
+                Some(_) => app_stamp,
+                None => &part.stamp,
+            };
+            let draft = pending
+                .entry(account_name(part))
+                .or_insert_with(|| AccountDraft {
+                    inherited: inherited.clone(),
+                    ..AccountDraft::default()
+                });
+            draft.include(settings, &place, build);
+        }
+        Self {
+            pending,
+            bindings: Bindings::new(app_stamp),
+        }
+    }
+
+    /// Renders the part's account and roles, and makes its pod use that account.
+    pub fn render_for(&mut self, part: &Part<'_>, pod: &mut PodDraft, build: &mut Build<'_>) {
+        if !has_account(part) {
+            return;
+        }
+        let name = account_name(part);
+        if let Some(draft) = self.pending.remove(&name) {
+            draft.render(&name, &part.place, build);
+        }
+        pod.spec.service_account_name = Some(name.clone());
+        let account = Account {
+            name,
+            ..Account::new(&part.name, &part.stamp, &part.place)
+        };
+        grant_rules(part, &account, build);
+        grant_cluster_rules(part, &account, build);
+
+        let Some(settings) = &part.keys.service_account else {
+            return;
+        };
+        let place = part.place.at("serviceAccount");
+        pod.links
+            .add("spec.template.spec.serviceAccountName", &place.at("name"));
+        for (role, place) in place.at("bind").each(&settings.bind) {
+            self.bindings.render(role, &account, &place, build);
+        }
+    }
+}
+
+impl AccountDraft {
+    fn include(
+        &mut self,
+        settings: &AccountSettings,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) {
+        let own_labels = labels::checked(&settings.labels, &place.at("labels"), build);
+        add_agreeing(
+            &mut self.own.labels,
+            &own_labels,
+            &place.at("labels"),
+            build,
+        );
+
+        let annotations = place.at("annotations");
+        add_agreeing(
+            &mut self.own.annotations,
+            &settings.annotations,
+            &annotations,
+            build,
+        );
+        for key in settings.annotations.keys() {
+            let field = FieldPath::of("metadata.annotations").key(key);
+            self.links.add_path(field, &annotations.key(key));
+        }
+
+        if let Some(wanted) = settings.automount_service_account_token {
+            let chosen = self
+                .account
+                .automount_service_account_token
+                .get_or_insert(wanted);
+            if *chosen != wanted {
+                report_disagreement(&place.at("automountServiceAccountToken"), build);
+            }
+        }
+
+        let mut secrets = self.account.image_pull_secrets.take().unwrap_or_default();
+        for (secret, place) in place
+            .at("imagePullSecrets")
+            .each(&settings.image_pull_secrets)
+        {
+            if !secrets.contains(&**secret) {
+                let field = FieldPath::of("imagePullSecrets").index(secrets.len());
+                self.links.add_path(field, &place);
+                secrets.push((**secret).clone());
+            }
+        }
+        self.account.image_pull_secrets = unless_empty(secrets);
+    }
+
+    fn render(mut self, name: &str, part: &ConfigPlace<'_>, build: &mut Build<'_>) {
+        let stamp = self
+            .inherited
+            .labelled(&self.own.labels)
+            .annotated(&self.own.annotations);
+        self.account.metadata = build.metadata(&stamp, name, names::OBJECT);
+        build.add(&self.account, self.links.into_origin(part));
+    }
+}
+
+fn add_agreeing(
+    all: &mut StringMap,
+    more: &StringMap,
+    place: &ConfigPlace<'_>,
+    build: &mut Build<'_>,
+) {
+    for (key, value) in more {
+        let chosen = all.entry(key.clone()).or_insert_with(|| value.clone());
+        if chosen != value {
+            report_disagreement(&place.key(key), build);
+        }
+    }
+}
+
+fn report_disagreement(key: &ConfigPlace<'_>, build: &mut Build<'_>) {
+    let message = "another part shares this account, and gives this key another value";
+    let problem = key.error(codes::DUPLICATE_ENTRY, message);
+    build.report(problem.with_help("give one of the two accounts another `name`"));
+}
+
+fn has_account(part: &Part<'_>) -> bool {
+    has_role(part) || !part.cluster_rules.is_empty() || part.keys.service_account.is_some()
+}
+
+/// An operator always has a Role, even one without rules.
+fn has_role(part: &Part<'_>) -> bool {
+    part.is_operator || !part.rules.is_empty() || part.keys.leader_election
+}
+
+/// A faulty name, which has been reported, gives way to the part's.
+fn account_name(part: &Part<'_>) -> String {
+    let settings = part.keys.service_account.as_ref();
+    match settings.and_then(|settings| settings.name.as_deref()) {
+        Some(name) if syntax::dns_subdomain(name).is_ok() => name.to_owned(),
+        _ => shorten(&part.name, names::OBJECT),
+    }
+}
+
+fn check_name(settings: &AccountSettings, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
+    let key = place.at("name");
+    if let Some(name) = &settings.name {
+        if let Err(rule) = syntax::dns_subdomain(name) {
+            build.report(key.error(codes::UNUSABLE_NAME, rule));
+        }
+    } else if settings.create == Some(false) {
+        let message = "with `create: false`, this key must name the account to use";
+        build.report(key.error(config::codes::MISSING_KEY, message));
+    }
+}
+
+fn grant_rules(part: &Part<'_>, account: &Account<'_>, build: &mut Build<'_>) {
+    if !has_role(part) {
+        return;
+    }
+    let mut rules = unwrapped(part.rules);
+    if part.keys.leader_election {
+        let lease_verbs = [
+            "get", "list", "watch", "create", "update", "patch", "delete",
+        ];
+        rules.push(rule(&["coordination.k8s.io"], "leases", &lease_verbs));
+        rules.push(rule(&["", "events.k8s.io"], "events", &["create", "patch"]));
+    }
+    account.grant(rules, build);
+}
+
+fn rule(groups: &[&str], resource: &str, verbs: &[&str]) -> PolicyRule {
+    PolicyRule {
+        api_groups: Some(groups.iter().copied().map(str::to_owned).collect()),
+        resources: Some(vec![resource.to_owned()]),
+        verbs: verbs.iter().copied().map(str::to_owned).collect(),
+        ..PolicyRule::default()
+    }
+}
+
+fn grant_cluster_rules(part: &Part<'_>, account: &Account<'_>, build: &mut Build<'_>) {
+    if part.cluster_rules.is_empty() {
+        return;
+    }
+    let key = part.place.at("clusterRules");
+    let Some(namespace) = build.require_namespace("a ClusterRoleBinding", &key) else {
+        return;
+    };
+    // No namespace or app has a `:` in its name, so two installs never share these objects.
+    let name = format!("{namespace}:{}", part.name);
+    let grant = ClusterGrant {
+        role_name: &name,
+        binding_name: &name,
+        rules: unwrapped(part.cluster_rules),
+        stamp: &part.stamp,
+    };
+    account.grant_everywhere(grant, build);
+}

@@ -1,0 +1,1 @@
+//! References of an App that point at nothing.

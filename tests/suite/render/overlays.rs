@@ -1,0 +1,1 @@
+//! `environments` and `defaults`.

@@ -1,0 +1,1 @@
+//! The keys that the operator and every workload share.
