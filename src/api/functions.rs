@@ -114,7 +114,7 @@ pub fn plan(desired: Vec<Source>, live: Vec<Source>, options: &Options) -> Resul
 /// Unreadable input.
 pub fn snapshot(inputs: Vec<Source>) -> Result<String, Error> {
     let mut messages = Diagnostics::default();
-    let request = SnapshotRequest::of(inputs, &mut messages);
+    let request = SnapshotRequest::of(inputs, None, &mut messages);
     match request.and_then(|request| pipeline::take_snapshot(request, &mut messages)) {
         Ok(snapshot) => Ok(snapshot.to_text()),
         Err(Failed) => Err(Error::new(messages)),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
+use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::Diagnostic;
 use crate::drift::{IgnoreRule, Mode};
 use crate::kube::selector::Selector;
@@ -21,6 +22,7 @@ use crate::yaml::Source;
 pub struct Options {
     namespace: Option<String>,
     kube_version: Option<String>,
+    environment: Option<String>,
     crds: Vec<Source>,
     live: Vec<Source>,
     loader: Option<SharedLoader>,
@@ -58,6 +60,13 @@ impl Options {
     /// The target release, such as `1.34` or `v1.29.4-eks-1a2b`.
     pub fn kube_version(mut self, release: impl Into<String>) -> Self {
         self.kube_version = Some(release.into());
+        self
+    }
+
+    /// The entry of `spec.environments` to merge into each App. It is an error if an App has others but not this one, or
+    /// if there are Apps and none has it.
+    pub fn environment(mut self, name: impl Into<String>) -> Self {
+        self.environment = Some(name.into());
         self
     }
 
@@ -168,6 +177,7 @@ impl Options {
         let invalid = |cause: String| Diagnostic::error(INVALID_OPTION, cause);
         Ok(Request {
             inputs,
+            environment: self.environment_choice(),
             target: self.target_request().map_err(invalid)?,
             compare: self.compare_request().map_err(invalid)?,
             drops_removed_kinds: self.drops_removed_kinds,
@@ -181,6 +191,14 @@ impl Options {
             permissions: self.permissions,
             ..PlanRequest::default()
         }
+    }
+
+    /// One set of options often serves both to render Apps and to compare the manifests that come of it.
+    fn environment_choice(&self) -> Option<EnvironmentChoice> {
+        Some(EnvironmentChoice {
+            name: self.environment.clone()?,
+            without_apps: WithoutApps::Note,
+        })
     }
 
     fn target_request(&self) -> Result<TargetRequest, String> {

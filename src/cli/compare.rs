@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::flags::TargetFlags;
+use super::flags::{EnvironmentFlag, TargetFlags};
 use super::invocation::Invocation;
 use super::steps::StepFlags;
 use super::{input, output};
@@ -47,6 +47,8 @@ pub struct CompareFlags {
     #[arg(long)]
     show_secrets: bool,
     #[command(flatten)]
+    environment: EnvironmentFlag,
+    #[command(flatten)]
     target: TargetFlags,
 }
 
@@ -78,6 +80,7 @@ impl CompareFlags {
         let disk = &invocation.disk;
         let from_environment = || disk.setting("FIELD_MANAGER").map(|setting| setting.value);
         let request = Request {
+            environment: self.environment.read(disk, diagnostics)?,
             target: self.target.read(&self.live, disk, diagnostics)?,
             inputs: disk.desired_sources(&self.desired, diagnostics)?,
             steps: StepFlags::of_environment(disk, diagnostics)?,

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use clap::builder::NonEmptyStringValueParser;
 
 use super::disk::{Disk, Setting};
+use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::kube::syntax::parse_namespace;
@@ -50,6 +52,48 @@ impl TargetFlags {
             crds: disk.sources(&self.crds, diagnostics)?,
             live: disk.sources(dumps, diagnostics)?,
         })
+    }
+}
+
+/// The environment of the Apps that a command reads.
+#[derive(clap::Args)]
+pub struct EnvironmentFlag {
+    /// Entry of `spec.environments` to merge into each App [env: DRYRIG_ENV]
+    #[arg(long = "env", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    environment: Option<String>,
+}
+
+impl EnvironmentFlag {
+    pub fn read(
+        &self,
+        disk: &Disk,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<EnvironmentChoice>, Failed> {
+        if let Some(name) = &self.environment {
+            return Ok(Some(EnvironmentChoice {
+                name: name.clone(),
+                without_apps: WithoutApps::Refuse,
+            }));
+        }
+        let Some(setting) = disk.setting("ENV") else {
+            return Ok(None);
+        };
+        let without_apps = match disk.argo_cd_setting("ARGOCD_ENV_DRYRIG_ENV") {
+            None => WithoutApps::Note,
+            Some(asked) if asked.value == setting.value => WithoutApps::Refuse,
+            // For other settings the sidecar's own wins. Here that would deploy what the Application did not ask for.
+            Some(asked) => {
+                let message = format!(
+                    "the Application asks for the environment `{}`, but ${} is `{}`",
+                    asked.value, setting.variable, setting.value
+                );
+                return Err(diagnostics.fail(Diagnostic::error(INVALID_OPTION, message)));
+            }
+        };
+        Ok(Some(EnvironmentChoice {
+            name: setting.value,
+            without_apps,
+        }))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::destination::OutputDestination;
 use super::disk::Disk;
-use super::flags::{ManifestFormat, TargetFlags};
+use super::flags::{EnvironmentFlag, ManifestFormat, TargetFlags};
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -43,6 +43,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    environment: EnvironmentFlag,
+    #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
     steps: StepFlags,
@@ -74,6 +76,7 @@ pub fn run(
         WhenEmpty::Accept
     };
     let mut request = Request {
+        environment: args.environment.read(disk, diagnostics)?,
         target: args.target.read(&[], disk, diagnostics)?,
         inputs: disk.sources(&args.inputs, diagnostics)?,
         steps: args.steps.read(disk, diagnostics)?,

@@ -10,10 +10,12 @@ use super::codes;
 use super::disk::Disk;
 use super::failure::code_of_read;
 use super::files::{Access, NewFile};
+use super::flags::EnvironmentFlag;
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::writes::Writes;
+use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::pipeline::codes::NO_OBJECTS;
 use crate::pipeline::{self, SnapshotRequest};
@@ -26,7 +28,8 @@ use crate::yaml::Source;
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   dryrig snapshot shop.snap --update -- helm template shop ./chart
-  dryrig snapshot shop.snap -- helm template shop ./chart")]
+  dryrig snapshot shop.snap -- helm template shop ./chart
+  dryrig snapshot prod.snap --env prod -- dryrig render")]
 pub struct Args {
     /// The snapshot
     file: PathBuf,
@@ -39,6 +42,8 @@ pub struct Args {
     /// Store Secrets' values, and show how they differ
     #[arg(long)]
     show_secrets: bool,
+    #[command(flatten)]
+    environment: EnvironmentFlag,
     /// A command that prints the manifests; without one, they are read from standard input
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -52,14 +57,20 @@ pub fn run(
     let disk = &invocation.disk;
     let stored = read_stored(&args.file, disk, diagnostics)?;
     let stored_text = stored.as_ref().map(Snapshot::to_text);
-    let first_run = manifests(&args.command, disk, diagnostics)?;
+    let mut environment = args.environment.read(disk, diagnostics)?;
+    if let Some(choice) = &mut environment
+        && !args.command.is_empty()
+    {
+        choice.without_apps = WithoutApps::Accept;
+    }
+    let first_run = manifests(&args.command, environment.as_ref(), disk, diagnostics)?;
     let mut request = SnapshotRequest {
         stored,
         masking: Masking {
             masks: args.mask.clone(),
             shows_secrets: args.show_secrets,
         },
-        ..SnapshotRequest::of(vec![first_run], diagnostics)?
+        ..SnapshotRequest::of(vec![first_run], environment, diagnostics)?
     };
     // A pipe hides the exit status of the command before it.
     if request.objects.is_empty() {
@@ -74,7 +85,8 @@ pub fn run(
 
     if args.update {
         if !args.command.is_empty() {
-            request.second_run = Some(second_run(&args.command, disk, diagnostics)?);
+            let environment = request.environment.as_ref();
+            request.second_run = Some(second_run(&args.command, environment, disk, diagnostics)?);
         }
         let snapshot = pipeline::take_snapshot(request, diagnostics)?;
         let update = SnapshotUpdate::new(&args, &snapshot, stored_text.as_deref());
@@ -161,23 +173,25 @@ impl SnapshotUpdate {
 /// Starting in a later second makes timestamps differ too.
 fn second_run(
     command: &[OsString],
+    environment: Option<&EnvironmentChoice>,
     disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Source, Failed> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let into_second = Duration::from_nanos(now.subsec_nanos().into());
     std::thread::sleep(Duration::from_secs(1) - into_second);
-    manifests(command, disk, diagnostics)
+    manifests(command, environment, disk, diagnostics)
 }
 
 /// What the command prints, or standard input if there is no command.
 fn manifests(
     command: &[OsString],
+    environment: Option<&EnvironmentChoice>,
     disk: &Disk,
     diagnostics: &mut Diagnostics,
 ) -> Result<Source, Failed> {
     let read = match command.split_first() {
-        Some((program, arguments)) => output_of(Path::new(program), arguments),
+        Some((program, arguments)) => output_of(Path::new(program), arguments, environment),
         None => disk.read_stdin(),
     };
     match read {
@@ -187,12 +201,17 @@ fn manifests(
 }
 
 /// The program is started directly, not by a shell. Its messages go to standard error as they come.
-fn output_of(program: &Path, arguments: &[OsString]) -> Result<Source, Diagnostic> {
+fn output_of(
+    program: &Path,
+    arguments: &[OsString],
+    environment: Option<&EnvironmentChoice>,
+) -> Result<Source, Diagnostic> {
     let name = program.display();
     let failed = |message: String| Diagnostic::error(codes::COMMAND_FAILED, message);
     let cannot_run = |error: io::Error| failed(format!("cannot run {name}: {error}"));
     let mut child = Command::new(program)
         .args(arguments)
+        .envs(environment.map(|choice| ("DRYRIG_ENV", &choice.name)))
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .spawn()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::flags::TargetFlags;
+use super::flags::{EnvironmentFlag, TargetFlags};
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -34,6 +34,8 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
+    environment: EnvironmentFlag,
+    #[command(flatten)]
     target: TargetFlags,
     /// Format of the report
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
@@ -61,6 +63,7 @@ pub fn run(
         .iter()
         .any(|path| path.as_os_str() == input::STDIN);
     let mut request = Request {
+        environment: args.environment.read(disk, diagnostics)?,
         target: args.target.read(&args.live, disk, diagnostics)?,
         inputs: disk.desired_sources(&args.inputs, diagnostics)?,
         steps: StepFlags::of_environment(disk, diagnostics)?,

@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::branch::{self, BranchMismatch};
 use super::codes;
-use crate::diagnostic::{Code, closest};
-use crate::object::ValueExt;
+use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::object::{Origin, ValueExt};
 use crate::path::{FieldPath, Trail};
 
 /// More keys than this are too many to list in a message.
@@ -19,9 +19,29 @@ pub struct ConfigProblem {
     pub help: Option<String>,
 }
 
+impl ConfigProblem {
+    /// `origin` is where the data stands.
+    pub fn located(&self, origin: &Origin) -> Diagnostic {
+        let diagnostic = origin.error(self.code, &self.path, &self.message);
+        match &self.help {
+            Some(help) => diagnostic.with_help(help),
+            None => diagnostic,
+        }
+    }
+}
+
+/// What becomes of a known key with nothing after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nulls {
+    /// As in Kubernetes, it is as good as left out.
+    Drop,
+    /// In a layer, it removes what a lower one has.
+    Keep,
+}
+
 /// Every problem of `value`, in which each faulty part is left corrected, removed or replaced by an empty stand-in.
-pub fn mend(value: &mut Value, schema: &Value) -> Vec<ConfigProblem> {
-    let mut mender = Mender::new(schema);
+pub fn mend(value: &mut Value, schema: &Value, nulls: Nulls) -> Vec<ConfigProblem> {
+    let mut mender = Mender::new(schema, nulls);
     mender.check(value, schema, &Trail::Root);
     mender.problems
 }
@@ -29,6 +49,7 @@ pub fn mend(value: &mut Value, schema: &Value) -> Vec<ConfigProblem> {
 struct Mender<'s> {
     /// The whole schema, into which references point.
     root: &'s Value,
+    nulls: Nulls,
     problems: Vec<ConfigProblem>,
 }
 
@@ -39,9 +60,10 @@ struct BranchAttempt {
 }
 
 impl<'s> Mender<'s> {
-    fn new(root: &'s Value) -> Self {
+    fn new(root: &'s Value, nulls: Nulls) -> Self {
         Self {
             root,
+            nulls,
             problems: Vec::new(),
         }
     }
@@ -98,7 +120,7 @@ impl<'s> Mender<'s> {
     }
 
     fn attempt(&self, value: &Value, branch: &'s Value, trail: &Trail<'_>) -> BranchAttempt {
-        let mut mender = Self::new(self.root);
+        let mut mender = Self::new(self.root, self.nulls);
         let mut mended = value.clone();
         mender.check_inside(&mut mended, branch, trail);
         BranchAttempt {
@@ -157,9 +179,8 @@ impl<'s> Mender<'s> {
         trail: &Trail<'_>,
     ) -> Option<Value> {
         let property = schema["properties"].get(key);
-        // As in Kubernetes, a key with nothing after it is as good as left out.
         if value.is_null() && property.is_some_and(|property| !self.takes_anything(property)) {
-            return None;
+            return (self.nulls == Nulls::Keep).then_some(value);
         }
         let value_schema = property.unwrap_or(&schema["additionalProperties"]);
         let is_usable = self.check(&mut value, value_schema, trail);
@@ -195,7 +216,9 @@ impl<'s> Mender<'s> {
         absent: &mut Vec<&'s str>,
         trail: &Trail<'_>,
     ) -> Option<&'s str> {
-        let known = keys_of(properties);
+        let mut known = keys_of(properties);
+        // A directive such as `$patch` is no setting, and nobody has meant it by another word.
+        known.retain(|key| !key.starts_with('$'));
         let meant = closest(written, known.iter().copied());
         let help = match meant {
             Some(meant) => Some(format!("did you mean `{meant}`?")),
@@ -270,7 +293,7 @@ mod tests {
             },
         });
         let mut value = json!({"imag": "nginx", "replicas": "three"});
-        let problems = mend(&mut value, &schema);
+        let problems = mend(&mut value, &schema, Nulls::Drop);
         let found: Vec<Code> = problems.iter().map(|problem| problem.code).collect();
         assert_eq!(
             found,

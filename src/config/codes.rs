@@ -30,4 +30,33 @@ declare_codes! {
     /// The comparison then ignores nothing, which is probably not what was meant. Give an App with `spec.drift`, an
     /// Argo CD or Flux object with ignore rules, or a bare list of such rules.
     NO_IGNORE_RULES = "no-ignore-rules";
+
+    /// The environment that was chosen is not among an App's `environments`.
+    ///
+    /// Rendering the App without it could deploy one environment's settings to another. Check --env and DRYRIG_ENV.
+    /// Every App of a run that has `environments` needs the chosen one, and `NAME: {}` is one that changes nothing.
+    UNKNOWN_ENVIRONMENT = "unknown-environment";
+
+    /// An environment was chosen, and one of several Apps has no `environments`.
+    ///
+    /// That App is rendered as it is written, in its own namespace. If it really is the same everywhere, say so with
+    /// `environments: {NAME: {}}`.
+    NO_ENVIRONMENTS = "app-without-environments";
+
+    /// An environment was chosen for a command that has read no App.
+    ///
+    /// Only an App has environments, so manifests stay as they are. This is an error for --env and for an Argo CD
+    /// Application's own setting. It is a note for DRYRIG_ENV, which the commands of a pipe may share.
+    UNUSED_ENVIRONMENT = "unused-environment";
+
+    /// A `null` in an environment, or a `$patch: delete`, has found nothing to remove.
+    ///
+    /// If the name is misspelt, then what should have been removed is still rendered. Correct it, or leave it out.
+    NOTHING_REMOVED = "nothing-removed";
+
+    /// An App has `defaults`, but no part that takes them.
+    ///
+    /// Defaults go under the operator and the workloads. They do not reach `resources`, a bundle or Juju's operator, so
+    /// change those with a patch under `transforms`.
+    UNUSED_DEFAULTS = "unused-defaults";
 }

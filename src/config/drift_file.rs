@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::codes;
+use super::overlay::Overlays;
 use super::read::decode;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::drift::Settings;
 use crate::kube::GroupKind;
-use crate::object::{self, Origin, ValueExt};
+use crate::object::{self, Object, Origin, ValueExt};
 use crate::path::FieldPath;
 use crate::yaml::{self, Parsed, Source};
 
@@ -69,13 +70,18 @@ struct WrittenRules {
 /// Reads dryrig Apps, Argo CD and Flux objects, a map like `spec.drift`, or a bare list of either tool's entries.
 pub fn read_drift_settings(
     source: Source,
+    overlays: &Overlays,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<(Settings, Origin)>, Failed> {
     let name = source.name().to_owned();
     // A faulty document does not stop the reading, so that the problems of the later ones show too.
     let mut results = Vec::new();
     for Parsed { document, value } in yaml::read(source, diagnostics)? {
-        if let Some(rules) = rules_in(&value, Origin::new(document)) {
+        let mut written = Object::new(value, Origin::new(document));
+        if written.kind() == "App" {
+            written = overlays.resolve(written, diagnostics)?;
+        }
+        if let Some(rules) = rules_in(written.body(), written.origin().clone()) {
             let decoded = decode(&rules.value, &rules.origin, diagnostics);
             results.push(decoded.map(|settings| (settings, rules.origin)));
         }

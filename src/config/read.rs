@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::check::Nulls;
 use super::strict::Strict;
 use super::{check, codes, schema};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
@@ -38,14 +39,10 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
         return Ok(decoded);
     }
     let mut value = value.clone();
-    let problems = check::mend(&mut value, &schema::of::<T>());
+    let problems = check::mend(&mut value, &schema::of::<T>(), Nulls::Drop);
     let mut faulted = Vec::new();
     for problem in problems {
-        let mut diagnostic = origin.error(problem.code, &problem.path, problem.message);
-        if let Some(help) = problem.help {
-            diagnostic = diagnostic.with_help(help);
-        }
-        diagnostics.push(diagnostic);
+        report_once(problem.located(origin), origin, diagnostics);
         faulted.push(problem.path);
     }
     for _ in 0..MOST_PASSES {
@@ -56,16 +53,20 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
         let path = field_path(error.path());
         let is_reported = faulted.iter().any(|earlier| earlier.below(&path).is_some());
         if !is_reported {
-            diagnostics.push(origin.error(
-                codes::INVALID_VALUE,
-                &path,
-                without_value(error.inner()),
-            ));
+            let problem = origin.error(codes::INVALID_VALUE, &path, without_value(error.inner()));
+            report_once(problem, origin, diagnostics);
         }
         remove_key(&mut value, &path).ok_or(Failed)?;
         faulted.push(path);
     }
     Err(Failed)
+}
+
+/// A fault in an App's defaults turns up in each part that they were merged under.
+fn report_once(problem: Diagnostic, origin: &Origin, diagnostics: &mut Diagnostics) {
+    if !origin.is_merged() || !diagnostics.as_slice().contains(&problem) {
+        diagnostics.push(problem);
+    }
 }
 
 /// serde quotes what it could not read, which may be a secret. The place says enough, so only the rest is kept.

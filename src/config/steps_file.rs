@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::app::App;
 use super::codes;
+use super::overlay::Overlays;
 use super::read::decode;
 use crate::diagnostic::{Diagnostics, Failed};
-use crate::object::Origin;
+use crate::object::{Object, Origin};
 use crate::path::FieldPath;
 use crate::transform::Transforms;
 
@@ -25,17 +26,21 @@ impl StepSettings {
     pub fn read(
         value: &Value,
         written: &Origin,
+        overlays: &Overlays,
         diagnostics: &mut Diagnostics,
     ) -> Result<(Self, Origin), Failed> {
         if value.get("kind").is_none() {
             let settings = decode(value, written, diagnostics)?;
             return Ok((settings, written.clone()));
         }
-        let spec_origin = written.inside(&FieldPath::of("spec"));
+        let spec = FieldPath::of("spec");
         if value["kind"] == "App" {
-            let app = decode(value, written, diagnostics)?;
-            return Ok((Self::of_app(app), spec_origin));
+            let app = Object::new(value.clone(), written.clone());
+            let app = overlays.resolve(app, diagnostics)?;
+            let config = decode(app.body(), app.origin(), diagnostics)?;
+            return Ok((Self::of_app(config), app.origin().inside(&spec)));
         }
+        let spec_origin = written.inside(&spec);
         for key in ["data", "transforms"] {
             if value.get(key).is_some() {
                 let message = "in an object with a `kind`, the steps go under `spec.transforms`";

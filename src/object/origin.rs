@@ -1,9 +1,12 @@
 //! Where an object's fields were written, for messages.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use crate::diagnostic::{Code, Diagnostic, Location, Severity};
-use crate::path::FieldPath;
+use crate::path::{FieldPath, Segment};
 use crate::yaml::Document;
 
 /// The default has no place: it is for objects made from flags alone.
@@ -15,6 +18,35 @@ pub struct Origin {
     links: Vec<FieldLink>,
     /// How many objects the document holds, if they and nothing else make it up.
     siblings: usize,
+    /// With this, `base` and `links` speak of the document as if the merged config had been written in it.
+    merged: Option<Arc<MergedConfig>>,
+}
+
+/// A config whose layers have been merged, so that some of its values no longer stand where they were written.
+#[derive(Debug)]
+struct MergedConfig {
+    /// Where the config is in its document.
+    root: FieldPath,
+    /// From a path in the merged config to the one in the written config. It also holds for all below that path.
+    moved: HashMap<FieldPath, FieldPath>,
+}
+
+impl MergedConfig {
+    /// Both paths start at the config.
+    fn written(&self, path: &[Segment]) -> FieldPath {
+        let without_label = |segment: &Segment| match segment.as_index() {
+            Some(index) => Segment::Index(index),
+            None => segment.clone(),
+        };
+        for length in (1..=path.len()).rev() {
+            let (start, rest) = path.split_at(length);
+            let start: FieldPath = start.iter().map(without_label).collect();
+            if let Some(written) = self.moved.get(&start) {
+                return written.join(rest);
+            }
+        }
+        FieldPath::root().join(path)
+    }
 }
 
 /// A field of an object that came from elsewhere in its document.
@@ -38,12 +70,26 @@ impl Origin {
         Self { siblings, ..self }
     }
 
+    /// The origin of this config once its layers are merged. `moved` says where the values that have moved were written.
+    #[must_use]
+    pub fn merged(mut self, moved: HashMap<FieldPath, FieldPath>) -> Self {
+        let root = self.base.clone();
+        self.merged = Some(Arc::new(MergedConfig { root, moved }));
+        self
+    }
+
+    /// Whether this is, or comes from, a config whose layers were merged, in which one line may reach many objects.
+    pub fn is_merged(&self) -> bool {
+        self.merged.is_some()
+    }
+
     /// The origin of the value at `path` below this one.
     #[must_use]
     pub fn inside(&self, path: &FieldPath) -> Self {
         Self {
             document: self.document.clone(),
             base: self.in_document(path),
+            merged: self.merged.clone(),
             ..Self::default()
         }
     }
@@ -79,8 +125,37 @@ impl Origin {
         }
     }
 
+    /// The path in the document's text at which a field was written.
+    fn written(&self, path: &FieldPath) -> FieldPath {
+        let path = self.in_document(path);
+        if let Some(config) = &self.merged
+            && let Some(in_config) = path.below(&config.root)
+        {
+            return config.root.join(config.written(in_config).segments());
+        }
+        path
+    }
+
+    /// Where the object stands in the document's text.
+    pub(super) fn written_base(&self) -> Cow<'_, FieldPath> {
+        match self.merged {
+            Some(_) => Cow::Owned(self.written(&FieldPath::root())),
+            None => Cow::Borrowed(&self.base),
+        }
+    }
+
     pub fn locate(&self, path: &FieldPath) -> Option<Location> {
-        Some(self.document.as_ref()?.locate(&self.in_document(path)))
+        Some(self.document.as_ref()?.locate(&self.written(path)))
+    }
+
+    /// A key of a merged config goes by the path that the user wrote, and a field of an object by its own.
+    fn shown(&self, path: &FieldPath) -> FieldPath {
+        match &self.merged {
+            Some(config) if config.root == self.base && self.links.is_empty() => {
+                config.written(path.segments())
+            }
+            _ => path.clone(),
+        }
     }
 
     pub fn diagnostic(
@@ -90,7 +165,7 @@ impl Origin {
         path: &FieldPath,
         message: impl Into<String>,
     ) -> Diagnostic {
-        let diagnostic = Diagnostic::new(code, severity, message).on_field(path.clone());
+        let diagnostic = Diagnostic::new(code, severity, message).on_field(self.shown(path));
         match self.locate(path) {
             Some(location) => diagnostic.at(location),
             None => diagnostic,

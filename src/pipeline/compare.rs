@@ -6,6 +6,7 @@ use super::request::{CompareRequest, Request};
 use super::steps;
 use super::target::ClusterInputs;
 use crate::config;
+use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode};
 use crate::kube::selector::Selector;
@@ -60,12 +61,21 @@ impl CompareInputs {
             }
         }
         let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
+        let overlays = Overlays::new(request.environment);
         let desired = Desired::load(
             request.inputs,
+            &overlays,
             &target.cluster(),
             loader,
             |objects, cluster, diagnostics| {
-                steps::run_on_rendered(&request.steps, objects, cluster, loader, diagnostics)
+                steps::run_on_rendered(
+                    &request.steps,
+                    objects,
+                    &overlays,
+                    cluster,
+                    loader,
+                    diagnostics,
+                )
             },
             diagnostics,
         )?;
@@ -73,6 +83,7 @@ impl CompareInputs {
             target,
             desired.into_one_unit(),
             request.compare,
+            overlays,
             diagnostics,
         )
     }
@@ -82,12 +93,14 @@ impl CompareInputs {
         target: ClusterInputs,
         mut desired: Unit,
         request: CompareRequest,
+        overlays: Overlays,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
         let mut all_settings = std::mem::take(&mut desired.drift);
         for source in request.settings {
-            all_settings.extend(config::read_drift_settings(source, diagnostics)?);
+            all_settings.extend(config::read_drift_settings(source, &overlays, diagnostics)?);
         }
+        overlays.finish(diagnostics)?;
         let mut ignored = request.ignored;
         let mut field_manager = request.field_manager;
         for (settings, written) in all_settings {

@@ -2,6 +2,7 @@
 
 use super::codes;
 use crate::config;
+use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::{self, Loader, Object};
 use crate::render::{self, Checks, Rendered};
@@ -25,6 +26,7 @@ impl Desired {
     /// `further_steps` runs on what the Apps render to.
     pub fn load(
         inputs: Vec<Source>,
+        overlays: &Overlays,
         cluster: &Cluster<'_>,
         loader: &dyn Loader,
         further_steps: impl FnOnce(&mut Vec<Object>, &Cluster<'_>, &mut Diagnostics),
@@ -42,6 +44,7 @@ impl Desired {
                 }],
             });
         }
+        let apps = overlays.resolve_all(apps, diagnostics)?;
         let cluster = cluster.with_crds_of(&objects);
         let rendered = render::render(
             &apps,

@@ -7,6 +7,7 @@ use super::render::empty_result;
 use super::request::{Request, WhenEmpty};
 use super::steps::StepBuilder;
 use super::target::ClusterInputs;
+use crate::config::overlay::Overlays;
 use crate::config::{self, StepSettings};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::{KubeVersion, syntax};
@@ -50,6 +51,7 @@ pub fn post_render(
 ) -> Result<PostRendered, Failed> {
     let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
     let mut input = read_input(request.inputs, diagnostics)?;
+    let overlays = Overlays::new(request.environment);
     let mut configs = Vec::new();
     let mut function_app = None;
     if let StreamInput::KrmCall(call) = &mut input
@@ -58,11 +60,16 @@ pub fn post_render(
         if config.is("dryrig", "App") {
             function_app = Some(config);
         } else {
-            configs.push(read_settings(config.body(), config.origin(), diagnostics)?);
+            configs.push(read_settings(
+                config.body(),
+                config.origin(),
+                &overlays,
+                diagnostics,
+            )?);
         }
     }
     if let Some(source) = &request.steps.config {
-        configs.push(read_config_file(source, diagnostics)?);
+        configs.push(read_config_file(source, &overlays, diagnostics)?);
     }
     if let Some(source) = &request.steps.transforms {
         configs.extend(read_bare_transforms(source, diagnostics)?);
@@ -80,16 +87,17 @@ pub fn post_render(
     let cluster = requested.in_namespace(namespace).at_version(version);
 
     let app_objects = match function_app {
-        Some(app) => render_function_app(app, &cluster, loader, diagnostics)?,
+        Some(app) => render_function_app(app, &overlays, &cluster, loader, diagnostics)?,
         None => Vec::new(),
     };
-    let mut builder = StepBuilder::new(&cluster, loader, diagnostics);
+    let mut builder = StepBuilder::new(&overlays, &cluster, loader, diagnostics);
     for config in configs {
         builder.include_config(config.transforms, &config.written);
     }
     builder.add(app_objects);
     builder.include_flags(&request.steps);
     let steps = builder.finish();
+    overlays.finish(diagnostics)?;
 
     #[cfg(feature = "cli")]
     let is_krm_call = matches!(input, StreamInput::KrmCall(_));
@@ -156,6 +164,7 @@ fn read_input(sources: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Str
 
 fn render_function_app(
     mut app: Object,
+    overlays: &Overlays,
     cluster: &Cluster<'_>,
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
@@ -163,7 +172,7 @@ fn render_function_app(
     // kustomize needs these to run the function, and an App has no use for them.
     app.body_mut().take_at("metadata.annotations");
     let rendered = render::render(
-        &[app],
+        &[overlays.resolve(app, diagnostics)?],
         cluster,
         loader,
         |_, _, _| {},
@@ -173,7 +182,11 @@ fn render_function_app(
     Ok(rendered.objects)
 }
 
-fn read_config_file(source: &Source, diagnostics: &mut Diagnostics) -> Result<StepConfig, Failed> {
+fn read_config_file(
+    source: &Source,
+    overlays: &Overlays,
+    diagnostics: &mut Diagnostics,
+) -> Result<StepConfig, Failed> {
     let documents = yaml::read(source.clone(), diagnostics)?;
     let [parsed] = documents.as_slice() else {
         let message = format!(
@@ -186,6 +199,7 @@ fn read_config_file(source: &Source, diagnostics: &mut Diagnostics) -> Result<St
     read_settings(
         &parsed.value,
         &Origin::new(parsed.document.clone()),
+        overlays,
         diagnostics,
     )
 }
@@ -193,9 +207,10 @@ fn read_config_file(source: &Source, diagnostics: &mut Diagnostics) -> Result<St
 fn read_settings(
     value: &Value,
     written: &Origin,
+    overlays: &Overlays,
     diagnostics: &mut Diagnostics,
 ) -> Result<StepConfig, Failed> {
-    let (settings, written) = StepSettings::read(value, written, diagnostics)?;
+    let (settings, written) = StepSettings::read(value, written, overlays, diagnostics)?;
     let invalid = |key: &str, cause: String| {
         written.error(config::codes::INVALID_VALUE, &FieldPath::of(key), cause)
     };

@@ -6,6 +6,7 @@ use super::request::Request;
 use super::steps;
 use super::target::ClusterInputs;
 use crate::config;
+use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader};
 use crate::render::Checks;
@@ -23,16 +24,26 @@ pub fn render(
         let message = format!("the input holds no {} App", config::API_VERSION);
         return Err(diagnostics.fail(Diagnostic::error(codes::NO_OBJECTS, message)));
     }
+    let overlays = Overlays::new(request.environment);
+    let apps = overlays.resolve_all(apps, diagnostics)?;
     let rendered = crate::render::render(
         &apps,
         &target.cluster(),
         loader,
         |objects, cluster, diagnostics| {
-            steps::run_on_rendered(&request.steps, objects, cluster, loader, diagnostics)
+            steps::run_on_rendered(
+                &request.steps,
+                objects,
+                &overlays,
+                cluster,
+                loader,
+                diagnostics,
+            )
         },
         Checks::Validate,
         diagnostics,
     )?;
+    overlays.finish(diagnostics)?;
     if rendered.objects.is_empty() {
         return Err(diagnostics.fail(empty_result()));
     }

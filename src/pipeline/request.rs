@@ -1,5 +1,6 @@
 //! All that a user can ask of a command, with every file already read and nothing parsed yet.
 
+use crate::config::overlay::EnvironmentChoice;
 use crate::diagnostic::Policy;
 use crate::drift::{IgnoreRule, Mode};
 use crate::kube::KubeVersion;
@@ -12,6 +13,8 @@ pub struct Request {
     /// Manifests or Apps.
     pub inputs: Vec<Source>,
     pub when_empty: WhenEmpty,
+    /// The environment of every App that the command reads.
+    pub environment: Option<EnvironmentChoice>,
     pub target: TargetRequest,
     pub steps: StepRequest,
     pub compare: CompareRequest,

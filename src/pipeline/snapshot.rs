@@ -1,15 +1,18 @@
 //! `snapshot`: manifests against a stored, masked copy.
 
+use crate::config;
+use crate::config::overlay::{EnvironmentChoice, Overlays};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::{self, Object};
 use crate::schema::Release;
 use crate::snapshot::{Masking, Snapshot};
 use crate::yaml::Source;
 
-/// A snapshot is of text, so it has no cluster, and its Apps are not rendered.
+/// A snapshot is of text, so it has no cluster, and its Apps are not rendered. With an environment they are merged.
 #[derive(Default)]
 pub struct SnapshotRequest {
     pub objects: Vec<Object>,
+    pub environment: Option<EnvironmentChoice>,
     /// What the objects' command printed when it was run again.
     pub second_run: Option<Source>,
     pub stored: Option<Snapshot>,
@@ -18,12 +21,35 @@ pub struct SnapshotRequest {
 }
 
 impl SnapshotRequest {
-    pub fn of(inputs: Vec<Source>, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
+    pub fn of(
+        inputs: Vec<Source>,
+        environment: Option<EnvironmentChoice>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
         Ok(Self {
-            objects: object::read_all(inputs, diagnostics)?,
+            objects: read(inputs, environment.clone(), diagnostics)?,
+            environment,
             ..Self::default()
         })
     }
+}
+
+fn read(
+    inputs: Vec<Source>,
+    environment: Option<EnvironmentChoice>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
+    let mut objects = object::read_all(inputs, diagnostics)?;
+    if environment.is_none() {
+        return Ok(objects);
+    }
+    let overlays = Overlays::new(environment);
+    for app in objects.iter_mut().filter(|object| config::is_app(object)) {
+        *app = overlays.resolve(app.clone(), diagnostics)?;
+    }
+    overlays.finish(diagnostics)?;
+    diagnostics.check()?;
+    Ok(objects)
 }
 
 /// How the objects differ from the stored snapshot, if there is one.
@@ -38,7 +64,7 @@ pub fn take_snapshot(
     diagnostics: &mut Diagnostics,
 ) -> Result<Snapshot, Failed> {
     let again = match request.second_run {
-        Some(source) => Some(read_second_run(source, diagnostics)?),
+        Some(source) => Some(read_second_run(source, request.environment, diagnostics)?),
         None => None,
     };
     Snapshot::take(
@@ -52,9 +78,13 @@ pub fn take_snapshot(
 }
 
 /// The first run has given the warnings, so these messages count only if this run fails.
-fn read_second_run(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
+fn read_second_run(
+    source: Source,
+    environment: Option<EnvironmentChoice>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
     let mut repeated = Diagnostics::default();
-    let objects = object::read(source, &mut repeated);
+    let objects = read(vec![source], environment, &mut repeated);
     if objects.is_err() {
         diagnostics.extend(repeated);
     }

@@ -8,6 +8,7 @@ use super::codes;
 use super::desired::{Desired, FOLDER_CONFIG, config_stands_for_folder};
 use super::request::StepRequest;
 use crate::config;
+use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::{Loader, Object, Origin};
 use crate::path::FieldPath;
@@ -23,6 +24,7 @@ use crate::yaml::{self, Parsed, Source};
 /// Gathers steps, and reports every fault in them.
 pub struct StepBuilder<'b> {
     steps: Steps,
+    overlays: &'b Overlays,
     cluster: &'b Cluster<'b>,
     loader: &'b dyn Loader,
     diagnostics: &'b mut Diagnostics,
@@ -32,11 +34,12 @@ pub struct StepBuilder<'b> {
 pub fn run_on_rendered(
     request: &StepRequest,
     objects: &mut Vec<Object>,
+    overlays: &Overlays,
     cluster: &Cluster<'_>,
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) {
-    let mut builder = StepBuilder::new(cluster, loader, diagnostics);
+    let mut builder = StepBuilder::new(overlays, cluster, loader, diagnostics);
     builder.include_flags(request);
     // After an error there is still validation to do, so the caller learns of it from the diagnostics.
     builder.finish().run(objects, cluster, diagnostics).ok();
@@ -44,12 +47,14 @@ pub fn run_on_rendered(
 
 impl<'b> StepBuilder<'b> {
     pub fn new(
+        overlays: &'b Overlays,
         cluster: &'b Cluster<'b>,
         loader: &'b dyn Loader,
         diagnostics: &'b mut Diagnostics,
     ) -> Self {
         Self {
             steps: Steps::new(cluster.release()),
+            overlays,
             cluster,
             loader,
             diagnostics,
@@ -128,6 +133,7 @@ impl<'b> StepBuilder<'b> {
     fn add_input(&mut self, name: &str, sources: Vec<Source>) {
         let Ok(desired) = Desired::load(
             sources,
+            self.overlays,
             self.cluster,
             self.loader,
             |_, _, _| {},
