@@ -37,7 +37,7 @@ pub use part::{
 };
 pub use pod_security::PodSecurity;
 pub use read::{ConfigPlace, decode, salvage};
-pub use spec_fields::{ControllerFields, controller_takes, remove_nulls};
+pub use spec_fields::{ControllerFields, JOB_METADATA, controller_takes, remove_nulls};
 pub use steps_file::StepSettings;
 pub use values::{ConfigMaps, Content, OneOrMany, StringMap};
 pub use workload::{

@@ -59,6 +59,10 @@ pub struct PartKeys {
 #[serde(default, rename_all = "camelCase")]
 #[schemars(deny_unknown_fields)]
 pub struct PodSettings {
+    /// The pod template's own name. Pods never get it, but some charts set one, and an installed Job's cannot change.
+    pub name: Option<String>,
+    /// The pod template's own namespace, which likewise has no effect on the pods.
+    pub namespace: Option<String>,
     /// Labels for the pods, beside those of the selector.
     pub labels: StringMap,
     /// Annotations for the pods.

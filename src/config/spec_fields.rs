@@ -9,10 +9,11 @@ use k8s_openapi::api::batch::v1::{CronJobSpec, JobSpec};
 use k8s_openapi::api::core::v1::{PodSpec, ServiceSpec};
 use k8s_openapi::api::networking::v1::NetworkPolicySpec;
 use k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::kube::unknown_key;
 use crate::object::ValueExt;
@@ -90,9 +91,12 @@ fn takes<S: PartialSpec>(key: &str, value: &Value) -> bool {
     if S::LEFT_OUT.contains(&key) {
         return false;
     }
-    let written = Value::from_iter([(key, value.clone())]);
-    let kept = S::deserialize(&written).and_then(serde_json::to_value);
-    kept.is_ok_and(|kept| unknown_key(&written, &kept).is_none())
+    is_kept_whole::<S>(&Value::from_iter([(key, value.clone())]))
+}
+
+fn is_kept_whole<T: DeserializeOwned + Serialize>(written: &Value) -> bool {
+    let kept = T::deserialize(written).and_then(serde_json::to_value);
+    kept.is_ok_and(|kept| unknown_key(written, &kept).is_none())
 }
 
 /// The keys of a map that have a value, if `is_taken` holds for each.
@@ -174,6 +178,9 @@ impl<S: PartialSpec> JsonSchema for SpecFields<S> {
     }
 }
 
+/// The key under `controller` for the metadata of a CronJob's Jobs.
+pub const JOB_METADATA: &str = "jobMetadata";
+
 /// Fields of the spec of any kind that runs pods. Which of them apply depends on the part's type.
 #[derive(Default)]
 pub struct ControllerFields {
@@ -187,6 +194,7 @@ pub fn controller_takes(kind: &str, key: &str, value: &Value) -> bool {
         "StatefulSet" => takes::<StatefulSetSpec>(key, value),
         "DaemonSet" => takes::<DaemonSetSpec>(key, value),
         "Job" => takes::<JobSpec>(key, value),
+        "CronJob" if key == JOB_METADATA => is_kept_whole::<ObjectMeta>(value),
         "CronJob" => takes::<CronJobSpec>(key, value),
         _ => false,
     }
@@ -217,6 +225,11 @@ impl JsonSchema for ControllerFields {
         properties.extend(properties_of::<DeploymentSpec>(generator));
         properties.extend(properties_of::<CronJobSpec>(generator));
         properties.extend(properties_of::<JobSpec>(generator));
+        let job_metadata = json!({
+            "description": "The labels and annotations of the Jobs that a CronJob makes.",
+            "allOf": [generator.subschema_for::<ObjectMeta>()],
+        });
+        properties.insert(JOB_METADATA.into(), job_metadata);
         json_schema!({"type": "object", "properties": properties, "additionalProperties": false})
     }
 }

@@ -47,7 +47,8 @@ declare_codes! {
     /// An App sets one thing twice.
     ///
     /// Only one of two storage entries with one name, two logins for one registry, or two values for a Secret's key or
-    /// type could take effect. Rename or remove one of them.
+    /// type could take effect. The same goes for parts that share a ServiceAccount and disagree about it, and for a pod
+    /// label that differs from the selector's. Rename or remove one of them.
     DUPLICATE_ENTRY = "duplicate-app-entry";
 
     /// A value in an App has no source, or several.
@@ -105,9 +106,9 @@ declare_codes! {
     /// `service: {enabled: false}`.
     SERVICE_WITHOUT_PORTS = "service-without-ports";
 
-    /// An App's Ingress has no port of a Service to send its traffic to.
+    /// An App's Ingress, route or monitor has no port of a Service to point at.
     ///
-    /// Enable the Service, give it a port, and let `ingress.port` be the name or number of one of its ports. A Juju app
+    /// Enable the Service, give it a port, and let the key `port` name one of its ports. A Juju app
     /// whose Service exists already needs the number, or a dump given with `--live`.
     INGRESS_WITHOUT_BACKEND = "ingress-without-backend";
 

@@ -20,7 +20,6 @@ use crate::diagnostic::Diagnostic;
 use crate::object::ValueExt;
 use crate::path::FieldPath;
 
-const CLAIM_TEMPLATES: &str = "volumeClaimTemplates";
 /// Where a CronJob has the spec of its Jobs.
 const JOB_SPEC: &str = "spec.jobTemplate.spec";
 
@@ -175,35 +174,38 @@ impl Controller<'_> {
         };
         for (key, value) in &fields.written {
             let written = place.key(key);
-            let Some(holder) = self.holder_of(key, value) else {
-                build.report(self.inapplicable(key, value, &written));
-                continue;
-            };
-            let field = FieldPath::of(holder).key(key);
-            let Some(spec) = body.map_at(holder) else {
-                continue;
-            };
-            // Claim templates go after those that `storage` has made.
-            if let (CLAIM_TEMPLATES, Some(Value::Array(claims))) = (key.as_str(), spec.get_mut(key))
-            {
-                for (claim, place) in written.each(value.items()) {
-                    links.add_path(field.index(claims.len()), &place);
-                    claims.push(claim.clone());
-                }
-            } else {
-                links.add_path(field, &written);
-                spec.insert(key.clone(), value.clone());
+            match self.field_of(key, value) {
+                Some(field) => set_field(body, field, value, &written, links),
+                None => build.report(self.inapplicable(key, value, &written)),
             }
         }
     }
 
-    /// The path of the spec that has this field. Both of a CronJob's have `suspend`, where its own is meant.
-    fn holder_of(&self, key: &str, value: &Value) -> Option<&'static str> {
-        if self.is_cron_job() && config::controller_takes("CronJob", key, value) {
-            return Some("spec");
+    /// Where a key of `controller` goes, if this kind has it. Both of a CronJob's specs have `suspend`, where its own is meant.
+    fn field_of<'k>(&self, key: &'k str, value: &Value) -> Option<ControllerField<'k>> {
+        let is_own = config::controller_takes(self.workload_type.kind(), key, value);
+        if !self.is_cron_job() {
+            return is_own.then_some(ControllerField {
+                holder: "spec",
+                key,
+            });
         }
-        let holder = if self.is_cron_job() { JOB_SPEC } else { "spec" };
-        config::controller_takes(self.workload_type.kind(), key, value).then_some(holder)
+        if key == config::JOB_METADATA {
+            return Some(ControllerField {
+                holder: "spec.jobTemplate",
+                key: "metadata",
+            });
+        }
+        if config::controller_takes("CronJob", key, value) {
+            return Some(ControllerField {
+                holder: "spec",
+                key,
+            });
+        }
+        is_own.then_some(ControllerField {
+            holder: JOB_SPEC,
+            key,
+        })
     }
 
     fn inapplicable(&self, key: &str, value: &Value, place: &ConfigPlace<'_>) -> Diagnostic {
@@ -220,6 +222,35 @@ impl Controller<'_> {
             return problem.with_help("a CronJob has it; give the job a `schedule`");
         }
         problem
+    }
+}
+
+struct ControllerField<'k> {
+    /// The path of the map that holds it.
+    holder: &'static str,
+    key: &'k str,
+}
+
+fn set_field(
+    body: &mut Value,
+    field: ControllerField<'_>,
+    value: &Value,
+    written: &ConfigPlace<'_>,
+    links: &mut FieldLinks,
+) {
+    let path = FieldPath::of(field.holder).key(field.key);
+    let Some(holder) = body.map_at(field.holder) else {
+        return;
+    };
+    // Only claim templates can be there already, made from `storage`. The written ones go after those.
+    if let Some(Value::Array(claims)) = holder.get_mut(field.key) {
+        for (claim, place) in written.each(value.items()) {
+            links.add_path(path.index(claims.len()), &place);
+            claims.push(claim.clone());
+        }
+    } else {
+        links.add_path(path, written);
+        holder.insert(field.key.to_owned(), value.clone());
     }
 }
 

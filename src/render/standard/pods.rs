@@ -54,7 +54,11 @@ pub fn metadata(part: &Part<'_>, pod: &mut PodDraft, build: &mut Build<'_>) -> O
         labels: merged(&[&settings.labels, &part.selector]),
         annotations: settings.annotations.clone(),
     };
-    stamp.unnamed()
+    ObjectMeta {
+        name: settings.name.clone(),
+        namespace: settings.namespace.clone(),
+        ..stamp.unnamed()
+    }
 }
 
 /// The keys of a part that go into its pod unchanged.

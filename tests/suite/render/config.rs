@@ -6,7 +6,7 @@ use super::{
     WEB, app, assert_only_error, assert_reports, error_count, pod, render, rendered, titles,
     web_with,
 };
-use crate::support::{Run, Scratch, dryrig, find, repository};
+use crate::support::{Run, Scratch, dryrig, files_below, find, repository};
 
 #[test]
 fn one_run_reports_every_problem_once_at_its_line() {
@@ -29,7 +29,7 @@ resources: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}]";
         "<stdin>:5:",
         "did you mean `image`?",
         "<stdin>:7:",
-        "`stateful`, `stateless` or `daemon`",
+        "`stateful`, `stateless`, `daemon` or `job`",
         "<stdin>:8:",
         "<stdin>:12:",
         "did you mean `livenessProbe`?",
@@ -166,13 +166,21 @@ fn a_single_fault_gives_a_single_error() {
 }
 
 #[test]
-fn only_a_pod_field_that_the_config_lacks_gets_the_advice_to_patch() {
-    let run = render(&web_with("nodeSelector: {}"), &[])
-        .refuses_with("unknown-config-key", &["with a patch"]);
-    assert_only_error(run, "unknown-config-key", "nodeSelector");
+fn a_key_in_the_wrong_place_gets_advice_on_where_it_belongs() {
+    for (keys, advice) in [
+        ("nodeSelector: {}", "under `pod`"),
+        ("minReadySeconds: 1", "under `controller`"),
+        ("pod: {serviceAccountName: a}", "`serviceAccount.name`"),
+        ("controller: {strategy: {}}", "`updateStrategy`"),
+        ("controller: {replicas: 1}", "directly under the part"),
+        ("disruptionBudget: {selector: {}}", "dryrig fills this in"),
+    ] {
+        let run = render(&web_with(keys), &[]).refuses_with("unknown-config-key", &[advice]);
+        assert_eq!(error_count(&run), 1, "{}", run.stderr);
+    }
     let run = render(&web_with("volumes: 1"), &[]);
     let run = assert_only_error(run, "invalid-config-value", "volumes");
-    assert!(!run.stderr.contains("with a patch"), "{}", run.stderr);
+    assert!(!run.stderr.contains("under `pod`"), "{}", run.stderr);
 }
 
 #[test]
@@ -230,16 +238,21 @@ fn the_schema_describes_every_key_and_allows_no_others() {
 
 #[test]
 fn the_manual_names_every_key_of_its_own() {
-    let read = |page| std::fs::read_to_string(repository(page)).unwrap();
-    let manual = read("docs/config.md") + &read("docs/juju.md");
+    let mut manual = String::new();
+    for page in files_below(&repository("docs")) {
+        manual += &std::fs::read_to_string(page).unwrap();
+    }
     let schema = dryrig(&["schema"], "").json();
     for name in [
         "Spec",
         "Workload",
         "Storage",
         "ConfigFiles",
-        "ServiceSettings",
+        "AccountSettings",
+        "BoundRole",
         "IngressSettings",
+        "RouteSettings",
+        "SecretEntry",
         "Juju",
         "JujuStorage",
     ] {

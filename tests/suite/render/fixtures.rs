@@ -101,6 +101,7 @@ fn install_whole(cluster: &Cluster, manifests: &Run) {
 fn kubernetes_1_34_stores_every_fixture_whole() {
     let cluster = Cluster::start();
     cluster.create_namespace("demo");
+    cluster.install_stand_in_crds();
     for name in fixture_names() {
         install_whole(&cluster, &render_fixture(&name, &[]));
     }
@@ -158,6 +159,7 @@ workload: {containers: [{name: a, image: a, ports: [{containerPort: 1}]}]}";
 fn kubernetes_1_21_stores_every_fixture_whole() {
     let cluster = Cluster::start_1_21();
     cluster.create_namespace("demo");
+    cluster.install_stand_in_crds();
     for name in fixture_names() {
         let manifests = render_fixture(&name, &["--kube-version", "1.21"]);
         install_whole(&cluster, &manifests);

@@ -166,6 +166,12 @@ impl Cluster {
         self.kubectl(&["create", "namespace", name], "").exits(0);
     }
 
+    /// Serves the custom kinds that an App's `route`, `monitor` and `webhooks` make.
+    #[track_caller]
+    pub fn install_stand_in_crds(&self) {
+        self.apply(&super::fixture("stand-in-crds.yaml"), &[]);
+    }
+
     /// Applies manifests with these extra flags, first their CRDs, so that the resources of those are served.
     #[track_caller]
     pub fn apply(&self, manifests: &str, flags: &[&str]) {
