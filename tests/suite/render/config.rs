@@ -168,7 +168,7 @@ fn a_single_fault_gives_a_single_error() {
 #[test]
 fn a_key_in_the_wrong_place_gets_advice_on_where_it_belongs() {
     for (keys, advice) in [
-        ("nodeSelector: {}", "under `pod`"),
+        ("nodeSelector: {disk: ssd}", "under `pod`"),
         ("minReadySeconds: 1", "under `controller`"),
         ("pod: {serviceAccountName: a}", "`serviceAccount.name`"),
         ("controller: {strategy: {}}", "`updateStrategy`"),

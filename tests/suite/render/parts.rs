@@ -300,7 +300,7 @@ fn a_jobs_name_changes_exactly_when_its_spec_does() {
     let keys = "type: job, controller: {backoffLimit: 1, parallelism: 2}";
     let name = job_name(keys, &[]);
     // Another name would run every user's migration again.
-    assert_eq!(name, "shop-migrate-HASH");
+    assert_eq!(name, "shop-migrate-09d25780ca");
     let reordered = "type: job, controller: {parallelism: 2, backoffLimit: 1}, annotations: {a: b}";
     assert_eq!(job_name(reordered, &[]), name);
     assert_ne!(job_name(keys, &["--image", "shop=shop:2"]), name);
