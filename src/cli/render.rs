@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::destination::OutputDestination;
-use super::flags::TargetFlags;
+use super::flags::{EnvironmentFlag, TargetFlags};
 use super::invocation::Invocation;
 use super::output::Outcome;
 use super::steps::StepFlags;
@@ -23,6 +23,8 @@ pub struct Args {
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
     #[command(flatten)]
+    environment: EnvironmentFlag,
+    #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
     steps: StepFlags,
@@ -37,6 +39,7 @@ pub fn run(
 ) -> Result<Outcome, Failed> {
     let disk = &invocation.disk;
     let request = Request {
+        environment: args.environment.read(disk, diagnostics)?,
         target: args.target.read(&args.live, disk, diagnostics)?,
         inputs: disk.config_sources(&args.configs, diagnostics)?,
         steps: args.steps.read(disk, diagnostics)?,

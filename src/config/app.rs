@@ -11,8 +11,6 @@ use super::defaults::Defaults;
 use super::environments::Environment;
 use super::juju::Juju;
 use super::pod_security::PodSecurity;
-#[cfg(feature = "cli")]
-use super::schema;
 use super::values::{ConfigMaps, StringMap};
 use super::workload::{Operator, Workload};
 use crate::drift;
@@ -25,12 +23,6 @@ pub const API_VERSION: &str = "dryrig/v1";
 /// Whether an object is meant as a config, even if its version or kind is wrong.
 pub fn is_app(object: &Object) -> bool {
     object.group() == "dryrig"
-}
-
-/// The App config's JSON Schema.
-#[cfg(feature = "cli")]
-pub fn json_schema() -> Value {
-    schema::of::<App>()
 }
 
 /// One application, which `dryrig render` turns into Kubernetes manifests.

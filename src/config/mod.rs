@@ -24,14 +24,14 @@ mod values;
 pub mod webhooks;
 mod workload;
 
-#[cfg(feature = "cli")]
-pub use app::json_schema;
 pub use app::{API_VERSION, App, ManifestSource, SecretEntry, Spec, is_app};
 pub use drift_file::read_drift_settings;
 pub use juju::{Juju, JujuStorage, Provider};
 pub use kube::{Exact, unwrapped};
 pub use monitor::MonitorSettings;
 pub use network::{HeadlessService, IngressSettings, RouteSettings, ServiceSettings};
+#[cfg(feature = "cli")]
+pub use overlay::json_schema;
 pub use part::{
     AccountSettings, BoundRole, Companion, GrantScope, PartKeys, PodSettings, RoleKind,
 };

@@ -95,7 +95,7 @@ impl Object {
     /// Whether it was written as a Secret or an App, and a repeated key has made it something else.
     pub fn is_disguised_secret(&self) -> bool {
         let document = self.origin.document();
-        document.is_some_and(|document| document.disguises_secret(self.origin.base()))
+        document.is_some_and(|document| document.disguises_secret(&self.origin.written_base()))
     }
 
     /// Where the secrecy rule starts for this object.

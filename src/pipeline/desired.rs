@@ -44,7 +44,7 @@ impl Desired {
                 }],
             });
         }
-        let apps = overlays.resolve_all(apps, diagnostics)?;
+        let apps = resolved(apps, overlays, cluster, diagnostics)?;
         let cluster = cluster.with_crds_of(&objects);
         let rendered = render::render(
             &apps,
@@ -77,6 +77,24 @@ impl Desired {
         }
         whole
     }
+}
+
+/// These Apps with their environment and defaults merged in, ready to render.
+pub fn resolved(
+    apps: Vec<Object>,
+    overlays: &Overlays,
+    cluster: &Cluster<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
+    let mut problems = Diagnostics::default();
+    let mut results = Vec::new();
+    for app in apps {
+        results.push(overlays.resolve(app, &mut problems));
+    }
+    for problem in problems {
+        diagnostics.push(render::with_key_advice(problem, cluster.release()));
+    }
+    results.into_iter().collect()
 }
 
 /// The cluster that a unit goes to. An App has already let the request's namespace and version win over its own.

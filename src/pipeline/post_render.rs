@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::codes;
+use super::desired::resolved;
 use super::render::empty_result;
 use super::request::{Request, WhenEmpty};
 use super::steps::StepBuilder;
@@ -172,7 +173,7 @@ fn render_function_app(
     // kustomize needs these to run the function, and an App has no use for them.
     app.body_mut().take_at("metadata.annotations");
     let rendered = render::render(
-        &[overlays.resolve(app, diagnostics)?],
+        &resolved(vec![app], overlays, cluster, diagnostics)?,
         cluster,
         loader,
         |_, _, _| {},

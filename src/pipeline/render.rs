@@ -1,7 +1,7 @@
 //! `render`: Apps to manifests.
 
 use super::codes;
-use super::desired::Unit;
+use super::desired::{Unit, resolved};
 use super::request::Request;
 use super::steps;
 use super::target::ClusterInputs;
@@ -25,10 +25,11 @@ pub fn render(
         return Err(diagnostics.fail(Diagnostic::error(codes::NO_OBJECTS, message)));
     }
     let overlays = Overlays::new(request.environment);
-    let apps = overlays.resolve_all(apps, diagnostics)?;
+    let cluster = target.cluster();
+    let apps = resolved(apps, &overlays, &cluster, diagnostics)?;
     let rendered = crate::render::render(
         &apps,
-        &target.cluster(),
+        &cluster,
         loader,
         |objects, cluster, diagnostics| {
             steps::run_on_rendered(

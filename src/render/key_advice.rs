@@ -21,7 +21,11 @@ pub fn with_key_advice(problem: Diagnostic, release: &Release) -> Diagnostic {
         .iter()
         .map(|segment| segment.as_key().unwrap_or_default())
         .collect();
-    let in_part = match &keys[..] {
+    let in_app = match &keys[..] {
+        ["spec", "environments", _, rest @ ..] => rest,
+        all => all,
+    };
+    let in_part = match in_app {
         ["spec", "operator" | "workload" | "defaults", rest @ ..]
         | ["spec", "workloads", _, rest @ ..] => rest,
         _ => return problem,

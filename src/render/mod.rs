@@ -49,4 +49,5 @@ mod storage;
 pub mod webhooks;
 
 pub use draft::{Checks, Rendered, render};
+pub use key_advice::with_key_advice;
 pub use key_order::lead_with;

@@ -58,19 +58,6 @@ impl Overlays {
         Ok(resolve::resolve(&app, name, diagnostics))
     }
 
-    /// As [`Self::resolve`], after reporting the problems of all of them.
-    pub fn resolve_all(
-        &self,
-        apps: Vec<Object>,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<Object>, Failed> {
-        let mut results = Vec::new();
-        for app in apps {
-            results.push(self.resolve(app, diagnostics));
-        }
-        results.into_iter().collect()
-    }
-
     fn look_up(
         &self,
         name: &str,
