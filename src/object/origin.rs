@@ -16,6 +16,7 @@ pub struct Origin {
     /// Where the object is in its document: the root, a List's item or part of a config.
     base: FieldPath,
     links: Vec<FieldLink>,
+    borrowed: Vec<BorrowedField>,
     /// How many objects the document holds, if they and nothing else make it up.
     siblings: usize,
     /// With this, `base` and `links` speak of the document as if the merged config had been written in it.
@@ -58,6 +59,13 @@ struct FieldLink {
     written: FieldPath,
 }
 
+/// A field that was put into an object afterwards, perhaps from another document.
+#[derive(Clone, Debug)]
+struct BorrowedField {
+    field: FieldPath,
+    written: Origin,
+}
+
 impl Origin {
     pub fn new(document: Arc<Document>) -> Self {
         Self {
@@ -86,6 +94,9 @@ impl Origin {
     /// The origin of the value at `path` below this one.
     #[must_use]
     pub fn inside(&self, path: &FieldPath) -> Self {
+        if let Some(lent) = self.lender_of(path) {
+            return lent;
+        }
         Self {
             document: self.document.clone(),
             base: self.in_document(path),
@@ -99,6 +110,21 @@ impl Origin {
     pub fn linking(mut self, field: FieldPath, written: FieldPath) -> Self {
         self.links.push(FieldLink { field, written });
         self
+    }
+
+    /// Records that the object's `field` now holds what stands at `written`, which wins over all earlier records.
+    #[must_use]
+    pub fn borrowing(mut self, field: FieldPath, written: Self) -> Self {
+        self.borrowed.push(BorrowedField { field, written });
+        self
+    }
+
+    /// The origin of the value at `path`, if that is in a borrowed field.
+    fn lender_of(&self, path: &FieldPath) -> Option<Self> {
+        self.borrowed.iter().rev().find_map(|borrowed| {
+            let rest = FieldPath::root().join(path.below(&borrowed.field)?);
+            Some(borrowed.written.inside(&rest))
+        })
     }
 
     pub fn document(&self) -> Option<&Arc<Document>> {
@@ -145,6 +171,9 @@ impl Origin {
     }
 
     pub fn locate(&self, path: &FieldPath) -> Option<Location> {
+        if let Some(lent) = self.lender_of(path) {
+            return lent.locate(&FieldPath::root());
+        }
         Some(self.document.as_ref()?.locate(&self.written(path)))
     }
 

@@ -29,7 +29,12 @@ pub fn read_all(
 pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
     let mut objects = Vec::new();
     let mut has_failed = false;
+    let is_generated = source.is_generated();
     for parsed in yaml::read(source, diagnostics)? {
+        if is_generated {
+            objects.push(Object::new(parsed.value, Origin::default()));
+            continue;
+        }
         match from_parsed(parsed) {
             Ok(found) => objects.extend(found),
             Err(problem) => {

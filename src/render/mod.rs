@@ -36,6 +36,7 @@ mod messages;
 mod names;
 mod part;
 mod pod;
+mod pod_editor;
 pub mod pod_security;
 mod promises;
 mod rbac;

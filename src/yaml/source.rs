@@ -18,6 +18,7 @@ const MOST_COUNTED_BYTES: usize = 10_000;
 pub struct Source {
     name: String,
     bytes: Vec<u8>,
+    is_generated: bool,
 }
 
 impl Source {
@@ -26,7 +27,21 @@ impl Source {
         Self {
             name: name.into(),
             bytes: content.into(),
+            is_generated: false,
         }
+    }
+
+    /// Text that dryrig wrote in place of an input. No user has seen it, so no message points into it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn generated(content: String) -> Self {
+        Self {
+            is_generated: true,
+            ..Self::new("", content)
+        }
+    }
+
+    pub(crate) fn is_generated(&self) -> bool {
+        self.is_generated
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -82,7 +97,9 @@ struct DecodedText {
 
 impl Text {
     pub(super) fn decode(source: Source, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
-        let Source { name, mut bytes } = source;
+        let Source {
+            name, mut bytes, ..
+        } = source;
         let encoding = match encoding_of(&bytes) {
             Ok(encoding) => encoding,
             Err(problem) => return Err(diagnostics.fail(problem.in_file(name))),
