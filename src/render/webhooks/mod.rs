@@ -1,10 +1,16 @@
-//! The objects that make a part's pods serve webhooks.
+//! Admission and conversion webhooks, for a part's `webhooks` and for a bundle's definitions.
+//!
+//! `authority` says where a certificate comes from, `endpoint` makes the objects around one webhook Service, and
+//! `conversion` points a CRD at it. `part` uses all three for the config's key, and `admission` for each of its webhooks.
 
+mod admission;
+mod authority;
 pub mod codes;
+mod conversion;
+mod endpoint;
+mod part;
 
-use super::build::Build;
-use super::part::Part;
-use crate::config::webhooks::Webhooks;
-
-/// It runs once all of the App's other objects, its CRDs among them, are in `build.objects`.
-pub fn render(_settings: &Webhooks, _part: &Part<'_>, _build: &mut Build<'_>) {}
+pub use authority::Authority;
+pub use conversion::Conversion;
+pub use endpoint::{CERTIFICATE_FOLDER, CERTIFICATE_VOLUME, Endpoint, WebhookType};
+pub use part::render;
