@@ -14,21 +14,33 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::limits;
 use crate::object::Loader;
 use crate::pipeline::{FOLDER_CONFIG, config_stands_for_folder};
+use crate::render::bundle;
 use crate::yaml::Source;
 
 pub const STDIN: &str = "-";
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 
 impl Disk {
-    /// As [`Self::sources`], but a folder with a config stands for that file.
+    /// As [`Self::sources`], but a folder with a config stands for that file, and an OLM bundle for an App that holds it.
     pub fn config_sources(
         &self,
         paths: &[PathBuf],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Source>, Failed> {
-        let meant = |path: &PathBuf| self.config_in(path).unwrap_or_else(|| path.clone());
-        let files: Vec<PathBuf> = paths.iter().map(meant).collect();
-        self.sources(&files, diagnostics)
+        read_each(paths, |path| self.read_config_input(path), diagnostics)
+    }
+
+    fn read_config_input(&self, path: &Path) -> Result<Vec<Source>, Diagnostic> {
+        if let Some(config) = self.config_in(path) {
+            return self.read_input(&config);
+        }
+        let files = self.read_input(path)?;
+        // `--out-dir` writes a kustomization, and what it holds has been rendered already.
+        let may_be_bundle = self.is_folder(path) && !self.is_file(&path.join("kustomization.yaml"));
+        if may_be_bundle && bundle::is_bundle(path, &files) {
+            return Ok(vec![bundle::app_for(path)]);
+        }
+        Ok(files)
     }
 
     /// As [`Self::config_sources`], for a command that also takes manifests, and so says which ones it has not read.
@@ -54,15 +66,7 @@ impl Disk {
         paths: &[PathBuf],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Source>, Failed> {
-        let mut sources = Vec::new();
-        let mut outcome = Ok(());
-        for path in paths {
-            match self.read_input(path) {
-                Ok(read) => sources.extend(read),
-                Err(problem) => outcome = Err(diagnostics.fail(problem)),
-            }
-        }
-        outcome.map(|()| sources)
+        read_each(paths, |path| self.read_input(path), diagnostics)
     }
 
     /// One input's files.
@@ -200,6 +204,23 @@ impl Loader for Disk {
     fn has_file(&self, from: &str, path: &str) -> bool {
         self.is_file(&beside(from, path))
     }
+}
+
+/// What `read` makes of each path, after reporting all that it fails on.
+fn read_each(
+    paths: &[PathBuf],
+    read: impl Fn(&Path) -> Result<Vec<Source>, Diagnostic>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Source>, Failed> {
+    let mut sources = Vec::new();
+    let mut outcome = Ok(());
+    for path in paths {
+        match read(path) {
+            Ok(found) => sources.extend(found),
+            Err(problem) => outcome = Err(diagnostics.fail(problem)),
+        }
+    }
+    outcome.map(|()| sources)
 }
 
 /// A path that starts at the folder of the file that names it.

@@ -1,20 +1,28 @@
-//! An OLM bundle as plain manifests.
+//! Turns an OLM bundle into plain manifests, by the rules of operator-controller's `registry+v1` renderer.
+//!
+//! `contents` reads the files, `csv` types what the ClusterServiceVersion says, and `check` and `watch` refuse what OLM
+//! would. `manifests`, `permissions`, `deployments` and `webhooks` each make their objects, and `install` calls them in turn.
 
+mod check;
 pub mod codes;
+mod contents;
+mod csv;
+mod dependencies;
+mod deployments;
+mod go_json;
+mod install;
+mod installation;
+mod manifests;
+mod mounts;
+mod names;
+mod permissions;
+mod prune;
+#[cfg(feature = "cli")]
+mod recognise;
+mod settings;
+mod watch;
+mod webhooks;
 
-use crate::config::ConfigPlace;
-use crate::config::bundle::Bundle;
-use crate::diagnostic::Diagnostics;
-use crate::object::{Loader, Object};
-use crate::server::Cluster;
-
-/// The bundle's objects, each in its namespace. `cluster` has the App's namespace and version.
-pub fn read(
-    _settings: &Bundle,
-    _place: &ConfigPlace<'_>,
-    _cluster: &Cluster<'_>,
-    _loader: &dyn Loader,
-    _diagnostics: &mut Diagnostics,
-) -> Vec<Object> {
-    Vec::new()
-}
+pub use install::read;
+#[cfg(feature = "cli")]
+pub use recognise::{app_for, is_bundle};
