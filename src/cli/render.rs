@@ -1,22 +1,31 @@
 //! `dryrig render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
+
+use super::codes;
+use super::confine::Intent;
 use super::destination::OutputDestination;
+use super::disk::Disk;
 use super::flags::{EnvironmentFlag, TargetFlags};
 use super::invocation::Invocation;
 use super::output::Outcome;
 use super::steps::StepFlags;
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
+use crate::object::Object;
+use crate::pipeline::codes::NO_OBJECTS;
 use crate::pipeline::{self, FOLDER_CONFIG, Request};
 
-/// Render App configs to manifests, in install order
+const EXAMPLE: &str = "Example:
+  dryrig render dryrig.yaml --namespace staging | kubectl apply -f -
+  dryrig render bundle/ --namespace operators --only crds";
+
+/// Render App configs and OLM bundles to manifests, in install order
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  dryrig render dryrig.yaml --namespace staging | kubectl apply -f -"
-)]
+#[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// Config file, folder with a dryrig.yaml or of configs, or - for standard input
+    /// Config file, folder with a dryrig.yaml or of configs, OLM bundle, or - for standard input
     #[arg(default_value = FOLDER_CONFIG, value_name = "CONFIG")]
     configs: Vec<PathBuf>,
     /// Dump of existing objects, which supplies CRDs and answers what Juju would ask the cluster; may be repeated
@@ -30,6 +39,35 @@ pub struct Args {
     steps: StepFlags,
     #[command(flatten)]
     destination: OutputDestination,
+    // A folder is kept in step with the whole render, so writing a share of it would delete the other files.
+    /// Print only the CRDs, which a cluster needs first, or only the rest; everything is still checked
+    #[arg(long, value_enum, value_name = "OBJECTS", conflicts_with = "out_dir")]
+    only: Option<Share>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Share {
+    /// The CustomResourceDefinitions
+    Crds,
+    /// Every other object
+    Rest,
+}
+
+impl Share {
+    /// Fails if nothing is left, since deployers read an empty stream as an order to delete everything.
+    fn keep_in(self, objects: &mut Vec<Object>) -> Result<(), Diagnostic> {
+        let wants_crds = self == Self::Crds;
+        objects.retain(|object| object.is_crd() == wants_crds);
+        if !objects.is_empty() {
+            return Ok(());
+        }
+        let message = match self {
+            Self::Crds => "the result has no CRDs",
+            Self::Rest => "the result has nothing but CRDs",
+        };
+        let help = "leave out `--only`; this result can be applied in one step";
+        Err(Diagnostic::error(NO_OBJECTS, message).with_help(help))
+    }
 }
 
 pub fn run(
@@ -38,6 +76,9 @@ pub fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
     let disk = &invocation.disk;
+    if args.configs == [Path::new(FOLDER_CONFIG)] {
+        require_default_config(disk).or_report(diagnostics)?;
+    }
     let request = Request {
         environment: args.environment.read(disk, diagnostics)?,
         target: args.target.read(&args.live, disk, diagnostics)?,
@@ -45,11 +86,27 @@ pub fn run(
         steps: args.steps.read(disk, diagnostics)?,
         ..invocation.request()
     };
-    let rendered = pipeline::render(request, disk, diagnostics)?;
+    let mut rendered = pipeline::render(request, disk, diagnostics)?;
+    if let Some(share) = args.only {
+        share
+            .keep_in(&mut rendered.objects)
+            .or_report(diagnostics)?;
+    }
     args.destination.deliver(
         rendered.objects,
         rendered.namespace.as_deref(),
         disk,
         diagnostics,
     )
+}
+
+fn require_default_config(disk: &Disk) -> Result<(), Diagnostic> {
+    let path = Path::new(FOLDER_CONFIG);
+    disk.permit(path, Intent::Read)?;
+    if !matches!(path.try_exists(), Ok(false)) {
+        return Ok(());
+    }
+    let message = format!("cannot read {FOLDER_CONFIG}: this folder has no such file");
+    let help = "`dryrig init` writes a first config; or name a config or a bundle";
+    Err(Diagnostic::error(codes::CANNOT_READ, message).with_help(help))
 }
