@@ -19,6 +19,12 @@ struct Requirement {
     negated: bool,
 }
 
+/// A label that must have one of these values.
+pub struct RequiredLabel<'s> {
+    pub key: &'s str,
+    pub values: &'s [String],
+}
+
 impl Selector {
     /// Refuses an empty selector: an empty variable in a script must not pick every live object.
     pub fn parse_narrowing(text: &str) -> Result<Self, String> {
@@ -60,6 +66,35 @@ impl Selector {
         self.0
             .iter()
             .all(|requirement| requirement.is_met_by(labels))
+    }
+
+    /// Whether a map of labels could satisfy it by gaining further keys.
+    pub fn could_match(&self, labels: &Value) -> bool {
+        self.0.iter().all(|requirement| {
+            labels.get(&requirement.key).is_none() || requirement.is_met_by(labels)
+        })
+    }
+
+    /// The selector without what it asks of these keys.
+    #[must_use]
+    pub fn ignoring(mut self, keys: &[&str]) -> Self {
+        self.0
+            .retain(|requirement| !keys.contains(&requirement.key.as_str()));
+        self
+    }
+
+    /// The labels that everything which it selects must have.
+    pub fn required_labels(&self) -> Vec<RequiredLabel<'_>> {
+        let mut required = Vec::new();
+        for requirement in &self.0 {
+            if let Some(values) = &requirement.values
+                && !requirement.negated
+            {
+                let key = &requirement.key;
+                required.push(RequiredLabel { key, values });
+            }
+        }
+        required
     }
 }
 

@@ -1,14 +1,14 @@
 //! Renders several Apps together, and validates what comes out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
 use super::app::AppDraft;
 use super::juju::DumpIndex;
-use super::messages::{put_in_reading_order, report_new};
-use super::{known_kinds, promises};
-use crate::diagnostic::{Diagnostics, Failed};
+use super::messages::{put_in_reading_order, report_new, with_app_findings};
+use super::{crossings, known_kinds, pod_security, promises};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
 use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::schema::order;
@@ -83,16 +83,19 @@ pub fn render(
     draft.change(&cluster, |objects| {
         further_steps(objects, &cluster, diagnostics)
     });
-    // These come last of all, since any step may change a ConfigMap or a Job.
+    let mut findings = Vec::new();
     for app in &mut draft.apps {
-        if app.takes_checksums() {
-            transform::add_checksums(&mut app.objects, app.namespace.as_deref());
-        }
-        app.job_names.add_hashes(&mut app.objects);
+        findings.extend(app.finish());
     }
     let mut objects = match checks {
-        Checks::Validate => draft.take_validated(&cluster, diagnostics),
-        Checks::LeftToCaller => draft.take_objects(|_| true),
+        Checks::Validate => {
+            findings.extend(draft.crossings());
+            draft.take_validated(findings, &cluster, diagnostics)
+        }
+        Checks::LeftToCaller => {
+            report_new(cluster.policy().judge_findings(findings), diagnostics);
+            draft.take_objects(|_| true)
+        }
     };
 
     put_in_reading_order(diagnostics);
@@ -135,9 +138,42 @@ impl Draft<'_> {
         }
     }
 
-    /// Takes all objects, and reports what the release that each is meant for would refuse.
+    /// The warnings that only the configs can give.
+    fn crossings(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        let mut neighbours = Vec::new();
+        for app in &self.apps {
+            let metadata = &app.config.metadata;
+            if let (Some(written), Some(effective)) = (&metadata.namespace, &app.namespace)
+                && written != effective
+            {
+                warnings.extend(crossings::namespace_left_behind(
+                    written,
+                    effective,
+                    &app.objects,
+                ));
+            }
+            let place = app.root.at("spec");
+            warnings.extend(crossings::unexposed_sidecar_ports(
+                &app.config.spec,
+                &place,
+                &app.objects,
+            ));
+            neighbours.push(crossings::Neighbour {
+                name: &metadata.name,
+                namespace: app.namespace.as_deref(),
+                objects: &app.objects,
+                has_checksums: app.takes_checksums(),
+            });
+        }
+        warnings.extend(crossings::config_without_checksum(&neighbours));
+        warnings
+    }
+
+    /// Takes all objects, and reports `findings` together with what the release that each is meant for would refuse.
     fn take_validated(
         &mut self,
+        findings: Vec<Diagnostic>,
         cluster: &Cluster<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Vec<Object> {
@@ -147,15 +183,28 @@ impl Draft<'_> {
         let versions: BTreeSet<KubeVersion> =
             self.apps.iter().map(|app| app.kube_version).collect();
         let mut objects = Vec::new();
+        let mut batches = BTreeMap::new();
         for version in versions {
             let mut batch = self.take_objects(|app| app.kube_version == version);
             order::sort(&mut batch);
-            let mut found = validate::validate(&batch, &cluster.clone().at_version(Some(version)));
-            found.retain(|finding| !known_kinds::is_expected_gap(finding));
-            let promises = self.apps.iter().flat_map(AppDraft::promises);
-            report_new(promises::without_promised(found, promises), diagnostics);
+            batches.insert(version, objects.len()..objects.len() + batch.len());
             objects.append(&mut batch);
         }
+
+        let mut found = Vec::new();
+        for (version, batch) in batches {
+            let cluster = cluster.clone().at_version(Some(version));
+            found.extend(validate::validate_among(
+                &objects[batch],
+                &objects,
+                &cluster,
+            ));
+        }
+        found.retain(|finding| !known_kinds::is_expected_gap(finding));
+        let promises = self.apps.iter().flat_map(AppDraft::promises);
+        let found = promises::without_promised(found, promises);
+        let findings = cluster.policy().judge_findings(findings);
+        report_new(with_app_findings(found, findings), diagnostics);
         objects
     }
 
@@ -180,6 +229,21 @@ impl Draft<'_> {
 }
 
 impl AppDraft<'_> {
+    /// Does what must follow every step, since any of them may change a pod, a ConfigMap or a Job. It returns the
+    /// violations of `podSecurity`.
+    fn finish(&mut self) -> Vec<Diagnostic> {
+        let mut violations = Vec::new();
+        if let Some(profile) = self.config.spec.pod_security {
+            violations =
+                pod_security::enforce(profile.level(), self.kube_version, &mut self.objects);
+        }
+        if self.takes_checksums() {
+            transform::add_checksums(&mut self.objects, self.namespace.as_deref());
+        }
+        self.job_names.add_hashes(&mut self.objects);
+        violations
+    }
+
     /// Juju's pods get one only through `transforms`.
     fn takes_checksums(&self) -> bool {
         self.config.spec.juju.is_none()

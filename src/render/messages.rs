@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Severity};
+use crate::validate::codes::MISSING_SERVICE;
 
 /// A location without its excerpt, by which two messages are known to be about the same key.
 #[derive(PartialEq, Eq, Hash)]
@@ -50,6 +51,22 @@ pub fn report_new(found: impl IntoIterator<Item = Diagnostic>, diagnostics: &mut
             diagnostics.push(message);
         }
     }
+}
+
+/// Joins what validation found in the objects and what the Apps' configs show. Where both warn of one key, the config
+/// knows the cause and validation only the effect.
+pub fn with_app_findings(
+    mut validated: Vec<Diagnostic>,
+    of_apps: Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
+    let explained: HashSet<KeyPosition> = of_apps.iter().filter_map(KeyPosition::of).collect();
+    validated.retain(|finding| {
+        let is_explained =
+            KeyPosition::of(finding).is_some_and(|position| explained.contains(&position));
+        !(is_explained && finding.is(MISSING_SERVICE))
+    });
+    validated.extend(of_apps);
+    validated
 }
 
 pub fn put_in_reading_order(diagnostics: &mut Diagnostics) {

@@ -96,6 +96,11 @@ pub fn workload(object: &Object) -> Option<&'static WorkloadKind> {
     WORKLOADS.iter().find(|row| row.kind == current)
 }
 
+/// Whether an init container keeps running beside the main ones.
+pub fn is_native_sidecar(init_container: &Value) -> bool {
+    init_container["restartPolicy"] == "Always"
+}
+
 /// The two kinds that a pod reads its configuration from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ConfigKind {

@@ -10,6 +10,7 @@ mod decode;
 mod doubt;
 mod node;
 mod object;
+pub mod pod_security;
 mod resource_metadata;
 pub mod rule_codes;
 mod rules;

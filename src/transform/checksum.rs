@@ -18,7 +18,7 @@ use crate::hex;
 use crate::object::{Object, ValueExt};
 use crate::schema::pods::{self, Usage};
 
-const ANNOTATION: &str = "dryrig/config-checksum";
+pub const CHECKSUM_ANNOTATION: &str = "dryrig/config-checksum";
 
 type Sha256Sum = [u8; 32];
 type ConfigIndex<'o> = HashMap<ConfigName<'o>, IndexedConfig<'o>>;
@@ -80,7 +80,14 @@ pub fn add_checksums(objects: &mut [Object], namespace: Option<&str>) {
     for (object, stamp) in objects.iter_mut().zip(stamps) {
         if let Some(TemplateChecksum { template, checksum }) = stamp {
             // A template whose annotations are not a map is refused by the server, so it starts no pods to restart.
-            metadata::set(object, template, ANNOTATIONS, ANNOTATION, &checksum).ok();
+            metadata::set(
+                object,
+                template,
+                ANNOTATIONS,
+                CHECKSUM_ANNOTATION,
+                &checksum,
+            )
+            .ok();
         }
     }
 }

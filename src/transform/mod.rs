@@ -32,6 +32,6 @@ mod step;
 mod steps;
 pub mod stream;
 
-pub use checksum::add_checksums;
+pub use checksum::{CHECKSUM_ANNOTATION, add_checksums};
 pub use spec::{DropRule, ImageRule, PatchRule, SidecarRule, Transforms};
 pub use steps::Steps;

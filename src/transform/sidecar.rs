@@ -27,6 +27,7 @@ struct SidecarItem {
     /// The list of the pod's spec that it joins.
     list: &'static str,
     body: Value,
+    written: Origin,
 }
 
 impl Sidecar {
@@ -124,12 +125,9 @@ fn read_items(
         let item = SidecarItem {
             list,
             body: body.clone(),
+            written: rule.inside(&FieldPath::of(list).index(index)),
         };
-        item.check(
-            &rule.inside(&FieldPath::of(list).index(index)),
-            release,
-            diagnostics,
-        );
+        item.check(release, diagnostics);
         items.push(item);
     }
     items
@@ -140,7 +138,8 @@ impl SidecarItem {
         self.list == VOLUMES
     }
 
-    fn check(&self, written: &Origin, release: &Release, diagnostics: &mut Diagnostics) {
+    fn check(&self, release: &Release, diagnostics: &mut Diagnostics) {
+        let written = &self.written;
         let type_name = if self.is_volume() {
             "core.v1.Volume"
         } else {
@@ -187,6 +186,7 @@ impl SidecarItem {
         if let Some(spec) = spec {
             list = Some(spec.entry(self.list).or_insert(Value::Null));
         }
+        let index = list.as_deref().map_or(0, |list| list.items().len());
         match list {
             Some(Value::Array(items)) => items.push(self.body.clone()),
             Some(absent @ Value::Null) => *absent = vec![self.body.clone()].into(),
@@ -195,6 +195,13 @@ impl SidecarItem {
                 return Err(object.error(WRONG_TYPE, &path, "expected a list, inside a map"));
             }
         }
+        // Later messages about the item belong at the line that wrote it.
+        let field = spec_path.key(self.list).index(index);
+        let origin = object
+            .origin()
+            .clone()
+            .borrowing(field, self.written.clone());
+        *object = Object::new(object.body_mut().take(), origin);
         Ok(())
     }
 }

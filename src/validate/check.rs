@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::inventory::Inventory;
 use super::references::Providers;
-use super::{destinations, gaps, report_order};
-use crate::diagnostic::Diagnostic;
+use super::{backends, destinations, gaps, report_order, scale_targets, selectors};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::object::{Object, find_duplicates};
 use crate::server::{Admission, Cluster};
 
@@ -13,10 +14,36 @@ const PARALLEL_FROM: usize = 64;
 
 /// Every problem of these objects that the user has not allowed, in input order.
 pub fn validate(objects: &[Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> {
+    validate_among(objects, objects, cluster)
+}
+
+/// Like [`validate`] for some objects of an `input`, all of which count as existing.
+pub fn validate_among(
+    objects: &[Object],
+    input: &[Object],
+    cluster: &Cluster<'_>,
+) -> Vec<Diagnostic> {
     let cluster = cluster.with_crds_of(objects);
-    let providers = Providers::new(objects, &cluster);
+    let providers = Providers::new(input, &cluster);
+    let inventory = Inventory::new(input, &cluster);
     let check = |object| {
         let mut admission = cluster.admit(object, None);
+        // What a faulty object points at may be the fault itself.
+        let is_refused = admission
+            .problems
+            .iter()
+            .any(|problem| problem.severity() == Severity::Error);
+        if !is_refused {
+            admission
+                .problems
+                .extend(selectors::unmatched(object, &inventory));
+            admission
+                .problems
+                .extend(scale_targets::missing(object, &inventory));
+            admission
+                .problems
+                .extend(backends::missing(object, &inventory));
+        }
         admission.problems.extend(providers.missing_for(object));
         admission
     };

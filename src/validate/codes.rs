@@ -16,6 +16,38 @@ declare_codes! {
     /// the reference `optional: true`.
     MISSING_REFERENCED_KEY = "missing-referenced-key";
 
+    /// A selector matches no pod, or a monitor's selector no Service.
+    ///
+    /// The server accepts the object, but it does nothing: a Service has no endpoints, a budget or a network policy
+    /// protects nothing, and a monitor scrapes nothing. Compare the selector with the labels of the pod template, which
+    /// are not those of the workload itself. If the pods come from elsewhere, pass a dump with `--live`.
+    UNMATCHED_SELECTOR = "unmatched-selector";
+
+    /// An autoscaler's target does not exist.
+    ///
+    /// The server accepts the autoscaler, but nothing is scaled. Check the target's kind and name. If the cluster already
+    /// has it, pass a dump with `--live`.
+    MISSING_SCALE_TARGET = "missing-scale-target";
+
+    /// A webhook, an APIService, an Ingress or a route sends requests to a Service that does not exist.
+    ///
+    /// The server accepts the object, but those requests fail, and a failing webhook can block every write that it covers.
+    /// Check the Service's name and namespace. If the cluster already has it, pass a dump with `--live`.
+    MISSING_SERVICE = "missing-service";
+
+    /// An object names a port that the Service or the pods behind it do not have.
+    ///
+    /// The server accepts the object, but no traffic arrives. Webhooks, Ingresses and routes go by a Service's `port`, not
+    /// by its `targetPort`, and a webhook that names no port uses 443. A Service's `targetPort`, if it is a name, must be
+    /// that of a container's port with the same protocol.
+    MISSING_PORT = "missing-port";
+
+    /// A Service names a port that only a native sidecar has, and the target release does not look there.
+    ///
+    /// Before 1.33, a `targetPort` that is a name is looked up only among a pod's `containers`, so the Service gets no
+    /// endpoints for it. Write the port's number, which works in every release.
+    SIDECAR_PORT_BY_NAME = "sidecar-port-by-name";
+
     /// An operator is told to write to a Secret or ConfigMap that another writer has, and the two cannot share it.
     ///
     /// The operator refuses the second writer, even under another key. Give each a Secret or ConfigMap of its own.

@@ -1,12 +1,23 @@
 //! What the API server would refuse, and what the objects need that nothing provides.
+//!
+//! `references` looks for the Secrets, ConfigMaps and accounts that objects need. `selectors`, `named_ports`, `backends`
+//! and `scale_targets` look for the pods and Services that they point at, which `inventory` has indexed.
 
+mod backends;
 mod check;
 pub mod codes;
 mod destinations;
 mod gaps;
+mod inventory;
+mod label_index;
+mod named_ports;
 mod needs;
+mod pod_makers;
 mod references;
 mod report_order;
+mod scale_targets;
+mod selectors;
+mod whereabouts;
 
-pub use check::validate;
+pub use check::{validate, validate_among};
 pub use destinations::collisions;

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::codes;
 use super::needs::{CONFIG_MAP, Need, SECRET, SERVICE_ACCOUNT, needs, tls_secrets};
+use super::whereabouts::{Whereabouts, searched_places};
 use crate::diagnostic::Diagnostic;
 use crate::ecosystem::operators;
 use crate::kube::GroupKind;
@@ -23,16 +24,6 @@ const INJECTORS: [&str; 5] = [
 
 /// A slip is looked for only among this many keys, so that many misses in a huge object stay cheap.
 const MOST_KEYS_TO_SUGGEST_FROM: usize = 200;
-
-/// Where a provided object can be found.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Whereabouts<'o> {
-    Namespace(&'o str),
-    /// The provider names no namespace and none was given, so it may end up in any.
-    Unstated,
-    /// All providers together, for a user whose own namespace is unstated.
-    Anywhere,
-}
 
 #[derive(PartialEq, Eq, Hash)]
 struct ProvidedObject<'o> {
@@ -131,10 +122,7 @@ impl<'o> Providers<'o> {
     }
 
     fn add(&mut self, provider: &'o Object, provision: &Provision<'o, '_>) {
-        let home = match self.namespace_of(provider) {
-            Some(namespace) => Whereabouts::Namespace(namespace),
-            None => Whereabouts::Unstated,
-        };
+        let home = Whereabouts::of(provider, self.cluster);
         for whereabouts in [home, Whereabouts::Anywhere] {
             let object = ProvidedObject {
                 kind: provision.kind,
@@ -145,10 +133,6 @@ impl<'o> Providers<'o> {
             keys.known.extend(provision.keys);
             keys.may_have_more |= provision.may_have_more;
         }
-    }
-
-    fn namespace_of(&self, object: &'o Object) -> Option<&'o str> {
-        object.namespace().or(self.cluster.namespace())
     }
 
     /// One warning for each thing that is missing, however often the object names it.
@@ -177,13 +161,9 @@ impl<'o> Providers<'o> {
 
     /// The keys of each provided object that could be the one that `user` needs.
     fn within_reach(&self, user: &'o Object, need: &Need<'o>) -> Vec<&ProvidedKeys<'o>> {
-        let reach: &[Whereabouts<'o>] = match self.namespace_of(user) {
-            Some(namespace) => &[Whereabouts::Namespace(namespace), Whereabouts::Unstated],
-            None => &[Whereabouts::Anywhere],
-        };
-        reach
-            .iter()
-            .filter_map(|whereabouts| self.find(need, *whereabouts))
+        Whereabouts::of(user, self.cluster)
+            .reach()
+            .filter_map(|whereabouts| self.find(need, whereabouts))
             .collect()
     }
 
@@ -196,11 +176,7 @@ impl<'o> Providers<'o> {
     }
 
     fn missing_object(&self, user: &Object, need: &Need<'o>) -> Diagnostic {
-        let searched = if self.cluster.live().is_empty() {
-            "the input"
-        } else {
-            "the input or the dump"
-        };
+        let searched = searched_places(self.cluster);
         let message = format!(
             "nothing in {searched} provides {} {:?}",
             need.kind.kind, need.name

@@ -1,8 +1,11 @@
 //! `dryrig validate`.
 
+mod api;
 mod cases;
 mod command;
+mod dangling;
 mod edits;
+mod pod_security;
 mod references;
 mod report;
 mod server;

@@ -1,0 +1,12 @@
+//! Warnings that the rendered objects alone cannot give, since they need to know which App wrote what.
+
+mod codes;
+mod foreign_config;
+mod left_behind;
+mod mentions;
+mod sidecar_ports;
+
+pub use codes::ALL;
+pub use foreign_config::{Neighbour, config_without_checksum};
+pub use left_behind::namespace_left_behind;
+pub use sidecar_ports::unexposed_sidecar_ports;
