@@ -9,7 +9,7 @@ use super::files::{Access, NewFile};
 use super::invocation::Invocation;
 use super::output::Outcome;
 use super::writes::Writes;
-use crate::config::overlay;
+use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, escape};
 use crate::kube::syntax::parse_namespace;
 use crate::pipeline::FOLDER_CONFIG;
@@ -66,7 +66,7 @@ pub fn run(
         report += &format!(", and kept {schema}, which `dryrig schema` prints anew.\n");
     } else {
         report += &format!(", and {schema} for your editor.\n");
-        let text = format!("{:#}\n", overlay::json_schema());
+        let text = format!("{:#}\n", config::json_schema());
         files.push(new_file(schema_path, text));
     }
     report += &next_steps(&config_path, request.namespace.as_deref());

@@ -94,7 +94,7 @@ spec:
 }
 
 fn port_lines(port: u16) -> String {
-    let mut lines = vec!["# Each port also becomes one of the app's Service.".to_owned()];
+    let mut lines = vec!["# The app gets a Service with the same ports.".to_owned()];
     if port < FIRST_UNPRIVILEGED_PORT {
         lines.push(format!(
             "# On some clusters only root may listen below port {FIRST_UNPRIVILEGED_PORT}."

@@ -56,7 +56,10 @@ fn with_partial_forms() -> Value {
     let mut changes = derived["Partial.Spec"].clone();
     changes.take_at("properties.environments");
     derived.insert("EnvironmentSpec".to_owned(), changes);
+    // The environments lie over nothing, so a directive has no meaning at their top.
+    derived["Partial.Spec"].take_at("properties.environments.properties");
     let environment = &mut derived["Environment"]["properties"];
+    environment.take_at(DIRECTIVE);
     for (key, name) in [
         ("metadata", "Partial.Metadata"),
         ("spec", "EnvironmentSpec"),
@@ -169,19 +172,19 @@ fn allow_null(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else {
         return;
     };
-    let null = json!({"type": "null"});
+    let null_type = json!({"type": "null"});
     if let Some(types) = keywords.get_mut("type") {
         add_once(types, json!("null"));
         if let Some(choices) = keywords.get_mut("enum") {
             add_once(choices, Value::Null);
         }
     } else if let Some(members) = keywords.get_mut("anyOf") {
-        add_once(members, null);
+        add_once(members, null_type);
     } else if let Some(target) = keywords.shift_remove("$ref") {
-        keywords.insert("anyOf".to_owned(), json!([{"$ref": target}, null]));
+        keywords.insert("anyOf".to_owned(), json!([{"$ref": target}, null_type]));
     } else if let Some(mut wrapped) = keywords.shift_remove("allOf") {
         // schemars writes `allOf` only around one reference, to give it a description.
-        add_once(&mut wrapped, null);
+        add_once(&mut wrapped, null_type);
         keywords.insert("anyOf".to_owned(), wrapped);
     }
 }

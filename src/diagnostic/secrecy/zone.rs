@@ -22,6 +22,10 @@ pub enum Zone {
     Fragment,
     /// An App or another config, in which the known settings are shown.
     Settings,
+    /// A map from names of the user's choice to settings, such as `workloads`.
+    NamedSettings,
+    /// An App's `configMaps`, whose names and keys are shown, but no content.
+    ConfigMaps,
     /// A list of an App's secrets or logins. Its items are maps, so any other value in it is a slip.
     Entries,
     /// The `metadata` of a guarded object.
@@ -135,6 +139,11 @@ impl Zone {
         if words::is_known(key) {
             return true;
         }
+        // An environment removes a workload or a ConfigMap by giving its name no value.
+        if matches!(self, Self::NamedSettings | Self::ConfigMaps) && words::is_plainly_harmless(key)
+        {
+            return true;
+        }
         // A pasted token, `{password:hunter2}` and `{password: hun,ter2}` each make a key with no value.
         if value.form() == ValueForm::Null {
             return words::reads_as_name(key) && words::is_usual_key(key);
@@ -153,7 +162,12 @@ impl Zone {
     pub fn of_item(self, item: &impl Written) -> Self {
         match self {
             Self::Documents => Self::of_document(item),
-            Self::Metadata | Self::Labels | Self::Annotations | Self::Content => Self::Unknown,
+            Self::Metadata
+            | Self::Labels
+            | Self::Annotations
+            | Self::Content
+            | Self::NamedSettings
+            | Self::ConfigMaps => Self::Unknown,
             _ => self.settled(item),
         }
     }
@@ -178,6 +192,8 @@ impl Zone {
             Self::Fragment => Self::of_fragment_field(key),
             Self::Metadata => Self::of_metadata_field(key),
             Self::Settings | Self::Entries => Self::of_setting(key, value),
+            Self::NamedSettings => Self::of_named_settings(key, value),
+            Self::ConfigMaps => Self::Data,
             Self::Content if matches!(key, "file" | "env") => Self::Reference,
             Self::Content => Self::Hidden,
             Self::Password => Self::of_password_field(key),
@@ -243,11 +259,22 @@ impl Zone {
         }
     }
 
+    /// Anything but a map has slipped to here, and so may a key that holds secrets, such as `files`.
+    fn of_named_settings(name: &str, value: &impl Written) -> Self {
+        match Self::of_setting(name, value) {
+            _ if value.form() != ValueForm::Map => Self::Unknown,
+            Self::Unknown => Self::Settings,
+            as_setting => as_setting,
+        }
+    }
+
     fn of_setting(key: &str, value: &impl Written) -> Self {
         match key {
             "metadata" => Self::Metadata,
             "value" => Self::Hidden,
             "files" => Self::Data,
+            "configMaps" => Self::ConfigMaps,
+            "selector" if is_map_of_labels(value) => Self::Labels,
             "fieldsV1" => Self::Open,
             "env" if value.form() == ValueForm::List => Self::Settings,
             "key" | "file" | "env" => Self::Reference,
@@ -256,6 +283,7 @@ impl Zone {
             _ if words::CONTENTS.has(key) => Self::Content,
             _ if words::LABEL_MAPS.has(key) => Self::Labels,
             _ if words::PHRASES.has(key) => Self::Phrase,
+            _ if words::NAMED_SETTINGS.has(key) => Self::NamedSettings,
             _ if words::SETTINGS.has(key) => Self::Settings,
             _ => Self::Unknown,
         }
@@ -277,6 +305,11 @@ impl Zone {
             _ => self,
         }
     }
+}
+
+/// A part's or a Service's selector is one, unlike a controller's, which has `matchLabels` or `matchExpressions`.
+fn is_map_of_labels(selector: &impl Written) -> bool {
+    selector.form() == ValueForm::Map && !selector.fields().any(|(key, _)| key.starts_with("match"))
 }
 
 fn has_conflicting_values(map: &impl Written, wanted: &str) -> bool {

@@ -75,6 +75,28 @@ fn namespace() {
 }
 
 #[test]
+fn environment() {
+    let scratch = Scratch::new();
+    let config = scratch.write(
+        "dryrig.yaml",
+        "{apiVersion: dryrig/v1, kind: App, metadata: {name: shop}, spec: {configMaps: {a: {stage: dev}},
+          environments: {prod: {spec: {configMaps: {a: {stage: prod}}}}}}}",
+    );
+    let options = Options::default().environment("prod");
+    Call::Render(&config).assert_alike(&["--env", "prod"], &options);
+
+    // The same options go on to serve for what was rendered.
+    let rendered = dryrig::render(sources(&config), &options, &NoFiles).unwrap();
+    let manifests = vec![Source::new("rendered", rendered.to_yaml())];
+    let report = dryrig::validate(manifests, &options).unwrap();
+    assert_eq!(report.messages()[0].code(), "unused-environment");
+
+    let misspelt = Options::default().environment("prd");
+    let error = dryrig::render(sources(&config), &misspelt, &NoFiles).unwrap_err();
+    assert_eq!(error.messages()[0].code(), "unknown-environment");
+}
+
+#[test]
 fn kube_version() {
     let call = Call::Upgrade("fixtures/upgrade/shop.yaml");
     call.assert_alike(

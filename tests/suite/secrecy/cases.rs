@@ -103,6 +103,42 @@ fn slips_in_an_app() {
 }
 
 #[test]
+fn secrets_and_slips_in_an_apps_layers() {
+    let in_prod =
+        |spec: &str| format!("  environments: {{prod: {{spec: {{{spec}, replcias: 1}}}}}}");
+    for spec in [
+        in_prod("secrets: [{name: a, key: k, value: Canary}]"),
+        in_prod("configMaps: {a: {name: Canary}, name: Canary}"),
+        in_prod(
+            "workloads: {a: {containers: [{args: [Canary], env: [{name: A, value: Canary}]}]}}",
+        ),
+        in_prod("workload: {registryCredentials: [{registry: r, password: Canary}]}"),
+        in_prod("workload: {config: {files: {name: Canary}}}"),
+        in_prod("workload: {monitor: {endpoints: [{params: {a: [Canary]}, proxyUrl: Canary}]}}"),
+        in_prod("resources: [{apiVersion: v1, kind: Secret, stringData: {name: Canary}}]"),
+        in_prod("workloads: {token: Canary, files: {name: Canary}, stringData: {name: Canary}}"),
+        "  environments: {prod: Canary, dev: [Canary], value: {name: Canary}}".to_owned(),
+        "  environments: [Canary]".to_owned(),
+        "  defaults: {container: {env: [{name: A, value: Canary, x: 1}], command: [Canary]}}"
+            .to_owned(),
+    ] {
+        assert_reported_in_secret(&format!("{APP}{WORKLOAD}{spec}\n"));
+    }
+}
+
+#[test]
+fn the_harmless_keys_of_layers_and_parts_are_quoted() {
+    for line in [
+        "defaults: {container: {imagePullPolicy: 1}, pod: {dnsPolicy: None}}",
+        "environments: {prod: {metadata: {namespace: live}, spec: {workload: {replicas: many}}}}",
+        "workloads: {mail: {selector: {app: mail}, services: {admin: {type: Nodeport}}}}",
+        "workloads: {mail: {autoscaling: {maxReplicas: many}, serviceAccount: {create: false}}}",
+    ] {
+        dryrig(&["render", "-"], format!("{APP}  {line}\n")).refuses(&[line]);
+    }
+}
+
+#[test]
 fn an_anchor_that_a_secret_uses_is_hidden_where_it_is_written() {
     let manifest =
         format!("{SECRET}  labels: {{a: &shared Canary, b: 1}}\nstringData: {{a: *shared}}\n");

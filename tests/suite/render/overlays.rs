@@ -1,1 +1,0 @@
-//! `environments` and `defaults`.
