@@ -3,7 +3,7 @@
 use super::deployer::Deployer;
 use super::ignore::IgnoreRule;
 use crate::kube::selector::Selector;
-use crate::object::Object;
+use crate::object::{Identity, Object};
 
 #[derive(Clone, Copy, Default)]
 pub struct Comparison<'o> {
@@ -20,5 +20,11 @@ impl Comparison<'_> {
     /// Whether there is a way to tell which live objects belong to the app.
     pub fn finds_extras(&self) -> bool {
         self.previous.is_some() || self.selector.is_some()
+    }
+
+    /// Whether an ignore rule exempts all of this object.
+    pub fn ignores_whole(&self, identity: &Identity, object: &Object) -> bool {
+        let mut rules = self.ignored.iter();
+        rules.any(|rule| rule.ignores_whole(identity, object))
     }
 }

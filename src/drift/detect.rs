@@ -7,7 +7,7 @@ use super::ignore::IgnoreRule;
 use super::inventory::Inventory;
 use super::predict::Predictor;
 use super::verdict::{Drift, Entry};
-use super::{codes, extras};
+use super::{codes, extras, health};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::{managers, protections};
 use crate::object::{self, Identity, Object, ValueExt};
@@ -45,8 +45,12 @@ pub fn diff<'o>(
         identities.into_par_iter().zip(desired).map(judge).collect()
     };
     entries.extend(extras::find(comparison, &inventory, &entries));
+    let operator_troubles = health::find(&entries, &inventory);
+    let namespace = inventory.namespace;
     Ok(Drift {
         entries,
+        operator_troubles,
+        namespace,
         cluster,
         extras_checked: comparison.finds_extras(),
     })

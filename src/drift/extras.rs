@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::comparison::Comparison;
 use super::inventory::Inventory;
 use super::previous::is_release_record;
-use super::verdict::{Entry, State};
+use super::verdict::Entry;
 use crate::ecosystem::{protections, stamps, system};
 use crate::object::{Identity, Object, ValueExt};
 
@@ -33,10 +33,7 @@ pub fn find<'o>(
     let bounds = AppBounds::of(comparison, inventory, wanted);
     for (identity, object) in &inventory.live {
         if bounds.is_extra(identity, object) {
-            extras.push(Entry {
-                live: Some(object),
-                ..Entry::new(identity.clone(), State::Extra, object)
-            });
+            extras.push(Entry::extra(identity.clone(), object));
         }
     }
     extras
@@ -76,11 +73,7 @@ impl<'a> AppBounds<'a> {
             && !self.is_owned(object)
             && !system::is_kubernetes_own(object)
             && !protections::may_be_extraneous(object)
-            && !self
-                .comparison
-                .ignored
-                .iter()
-                .any(|rule| rule.ignores_whole(identity, object))
+            && !self.comparison.ignores_whole(identity, object)
     }
 
     fn is_selected(&self, identity: &Identity, object: &Object) -> bool {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::ecosystem::pod_status::Trouble;
 use crate::merge::Change;
 use crate::object::{Identity, Object, ValueExt};
 use crate::schema::Resource;
@@ -11,10 +12,24 @@ use crate::server::Cluster;
 pub struct Drift<'o> {
     /// The desired objects in their order, then the extra ones.
     pub entries: Vec<Entry<'o>>,
+    /// What the dump shows to be wrong with the operators among them. It is not drift.
+    pub operator_troubles: Vec<OperatorTrouble>,
+    /// Where objects that name no namespace go.
+    pub namespace: &'o str,
     /// The cluster that they were compared with, once their own CRDs are installed.
     pub cluster: Cluster<'o>,
     /// Whether live objects that are no longer wanted were looked for.
     pub extras_checked: bool,
+}
+
+/// An operator's pod that is not running, or not ready.
+#[derive(Debug)]
+pub struct OperatorTrouble {
+    /// The workload that runs the operator.
+    pub operator: Identity,
+    /// It is `None` if the dump holds no pod of the operator, and the workload's own status shows the trouble.
+    pub pod: Option<String>,
+    pub trouble: Trouble,
 }
 
 /// The verdict on one object.
@@ -84,7 +99,15 @@ impl Drift<'_> {
     }
 }
 
-impl Entry<'_> {
+impl<'o> Entry<'o> {
+    /// A live object that is no longer wanted.
+    pub fn extra(identity: Identity, live: &'o Object) -> Self {
+        Self {
+            live: Some(live),
+            ..Self::new(identity, State::Extra, live)
+        }
+    }
+
     pub(super) fn new(identity: Identity, state: State, object: &Object) -> Self {
         Self {
             identity,

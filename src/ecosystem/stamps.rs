@@ -27,6 +27,14 @@ pub const ANNOTATIONS: &[&str] = &[
     "kubernetes.io/change-cause",
 ];
 
+/// The stamps that a deployer puts only on an object that it has installed itself, and never in a template.
+pub const OF_INSTALLATION: &[&str] = &[
+    HELM_RELEASE,
+    ARGO_TRACKING,
+    "kustomize.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/name",
+];
+
 pub fn is_stamp(key: &str) -> bool {
     LABELS.contains(&key) || ANNOTATIONS.contains(&key)
 }

@@ -2,6 +2,7 @@
 
 use super::gates::Gates;
 use super::steps::{Action, Permissions, Plan, Remark, Step};
+use super::teardown::{self, Fate};
 use super::{digest, impact, one_way, protect, recreate, refusals};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{self, Comparison, Drift, Entry, State};
@@ -23,17 +24,30 @@ pub fn plan<'o>(
     permissions: Permissions,
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan<'o>, Failed> {
-    let drift = drift::diff(comparison, cluster, diagnostics)?;
+    let mut drift = drift::diff(comparison, cluster, diagnostics)?;
+    let mut teardown = teardown::add_storage(&mut drift, comparison, permissions);
     let gates = Gates::new(&drift);
     let mut steps = Vec::new();
     let mut remarks = Vec::new();
     for (index, entry) in drift.entries.iter().enumerate() {
-        let decision = decide(entry, permissions);
+        let mut operator_storage = None;
+        let decision = match teardown.fates.remove(&entry.identity) {
+            Some(Fate::Deleted(storage)) => {
+                operator_storage = Some(storage);
+                Decision::Act(Action::Delete)
+            }
+            Some(Fate::Kept(reason)) => Decision::Leave(reason),
+            None => decide(entry, permissions),
+        };
         if let Decision::Act(action) = decision {
-            let findings = gates.findings(entry, Some(action));
+            let mut findings = gates.findings(entry, Some(action));
+            findings
+                .warnings
+                .extend(teardown.warnings.remove(&entry.identity));
             steps.push(Step {
                 blocked: findings.blocking,
                 warnings: findings.warnings,
+                operator_storage,
                 ..Step::new(action, index)
             });
             continue;
@@ -48,7 +62,7 @@ pub fn plan<'o>(
         remarks.extend(texts.into_iter().map(|text| Remark { entry: index, text }));
     }
     let mut steps = in_running_order(steps, &drift);
-    protect::block_losses(&mut steps, &drift, permissions);
+    protect::block_losses(&mut steps, &drift, &teardown.spared, permissions);
     recreate::warn_of_side_effects(&mut steps, &drift, permissions);
     one_way::mark(&mut steps, &drift);
     refusals::block(&mut steps, &drift, comparison.desired);

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::steps::Action;
+use super::triggers;
 use crate::drift::{Drift, Entry};
 use crate::ecosystem::pgroles::{self, Conduct};
 use crate::ecosystem::{azure, operators};
@@ -320,7 +321,9 @@ fn policy_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<
 }
 
 fn candidate_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
-    passage.action?;
+    if triggers::is_noise(passage.action?, passage.entry) {
+        return None;
+    }
     let plan = gates.undecided_plan(passage.live, pgroles::is_plan_of_candidate_for)?;
     Some(format!(
         "a candidate's {} is under review, and this change may supersede it",
@@ -329,7 +332,9 @@ fn candidate_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Opti
 }
 
 fn policy_needs_approval(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
-    if passage.action? == Action::Delete
+    let action = passage.action?;
+    if action == Action::Delete
+        || triggers::is_noise(action, passage.entry)
         || pgroles::conduct(passage.after) != Conduct::AwaitsApproval
     {
         return None;

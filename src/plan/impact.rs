@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::steps::{Action, Effect, Impact, Step};
+use super::triggers;
 use crate::drift::{Drift, Entry};
 use crate::ecosystem::operators;
 use crate::kube::GroupKind;
@@ -34,6 +35,7 @@ pub fn add(steps: &mut [Step], drift: &Drift<'_>) {
                 effect,
             });
         }
+        step.impact.extend(triggers::impact(step.action, entry));
         if effect == Some(Effect::Restarts)
             || matches!(step.action, Action::Create | Action::Delete)
         {

@@ -13,6 +13,8 @@ mod recreate;
 mod refusals;
 mod schema_change;
 mod steps;
+mod teardown;
+mod triggers;
 
 pub use assemble::plan;
 #[cfg(feature = "cli")]

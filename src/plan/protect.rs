@@ -50,6 +50,12 @@ pub fn loss_from_deleting(object: &Object) -> Option<&'static str> {
     Some(row.loss)
 }
 
+/// Whether this is a volume whose reclaim policy destroys its data once its claim is deleted.
+pub fn goes_with_its_claim(volume: &Object) -> bool {
+    let policy = volume.body().at("spec.persistentVolumeReclaimPolicy");
+    volume.is("", "PersistentVolume") && matches!(policy.text(), "Delete" | "Recycle")
+}
+
 /// Why `undo.sh` leaves this object if the plan creates it.
 pub fn reason_to_leave(created: &Object) -> Option<String> {
     match protections::against_deletion(created) {
@@ -58,10 +64,16 @@ pub fn reason_to_leave(created: &Object) -> Option<String> {
     }
 }
 
-pub fn block_losses(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissions) {
+/// `spared` names extra objects that have to stay all the same.
+pub fn block_losses(
+    steps: &mut [Step],
+    drift: &Drift<'_>,
+    spared: &[Identity],
+    permissions: Permissions,
+) {
     let deletes_anything = steps.iter().any(|step| step.action.deletes());
     let survivors = if deletes_anything {
-        Survivors::of(drift)
+        Survivors::of(drift, spared)
     } else {
         Survivors::default()
     };
@@ -167,10 +179,10 @@ struct Survivors<'d> {
 }
 
 impl<'d> Survivors<'d> {
-    fn of(drift: &'d Drift<'_>) -> Self {
+    fn of(drift: &'d Drift<'_>, spared: &[Identity]) -> Self {
         let mut survivors = Self::default();
         for entry in &drift.entries {
-            if entry.state != State::Extra {
+            if entry.state != State::Extra || spared.contains(&entry.identity) {
                 survivors.add(entry.identity.clone(), entry.live);
             }
         }
@@ -178,6 +190,7 @@ impl<'d> Survivors<'d> {
         for object in drift.cluster.live() {
             if protections::against_deletion(object).is_some() {
                 survivors.add(drift.identity_of(object), Some(object));
+                survivors.add_claim_of(object, drift);
             }
         }
         survivors
@@ -197,6 +210,20 @@ impl<'d> Survivors<'d> {
         }
         let kind = (identity.group.clone(), identity.kind.clone());
         self.by_group_and_kind.entry(kind).or_insert(identity);
+    }
+
+    /// A volume may be deleted once its claim is, and the claim goes with its namespace.
+    fn add_claim_of(&mut self, volume: &'d Object, drift: &Drift<'_>) {
+        if !goes_with_its_claim(volume) {
+            return;
+        }
+        let claim = volume.body().at("spec.claimRef");
+        if let Some(uid) = claim["uid"].as_str() {
+            self.by_owner_uid.insert(uid, drift.identity_of(volume));
+            self.by_namespace
+                .entry(claim["namespace"].text().to_owned())
+                .or_insert_with(|| drift.identity_of(volume));
+        }
     }
 
     fn taken_along_by(&self, deleted: &Object) -> Option<&Identity> {

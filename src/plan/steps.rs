@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::drift::{Drift, Entry};
+use crate::ecosystem::pgroles::Trigger;
 use crate::object::Identity;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +37,23 @@ pub struct Step {
     pub impact: Vec<Impact>,
     /// Whether `undo.sh` can take all of it back. If not, a warning says why.
     pub is_reversible: bool,
+    /// It is set if the step deletes a claim or volume of an operator that is torn down.
+    pub(super) operator_storage: Option<OperatorStorage>,
+}
+
+#[derive(Debug)]
+pub(super) enum OperatorStorage {
+    /// The pods that may still mount the claim, because the plan ends them too.
+    Claim(Vec<PodFilter>),
+    Volume,
+}
+
+/// Some of the pods in a namespace.
+#[derive(Debug)]
+pub(super) enum PodFilter {
+    Named(String),
+    /// A label selector as kubectl takes it.
+    Labelled(String),
 }
 
 /// What a step does to an object beside changing a stored value.
@@ -57,8 +75,12 @@ pub enum Effect {
     FilesChange,
     /// It uses the changed object, with no restart.
     Uses,
-    /// An operator acts on it again.
+    /// An operator acts on it again, because it uses the changed Secret.
     Reconciles,
+    /// An operator acts on it, because of this change to the step's own object.
+    Triggers(Trigger),
+    /// Its operator takes no notice of the change.
+    NoTrigger,
 }
 
 /// Something to know about an object that has no step.
@@ -100,7 +122,8 @@ impl Effect {
             Self::StaleEnvironment => "stale-environment",
             Self::FilesChange => "files-change",
             Self::Uses => "uses",
-            Self::Reconciles => "reconciles",
+            Self::Reconciles | Self::Triggers(_) => "reconciles",
+            Self::NoTrigger => "no-trigger",
         }
     }
 }
@@ -115,6 +138,7 @@ impl Step {
             warnings: Vec::new(),
             impact: Vec::new(),
             is_reversible: true,
+            operator_storage: None,
         }
     }
 }

@@ -6,9 +6,9 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
-use super::counted;
 #[cfg(feature = "cli")]
 use super::markdown;
+use super::{counted, operators};
 use crate::drift::{Drift, Entry, Evidence, State};
 use crate::ecosystem::managers;
 use crate::merge::{self, Change, ChangeKind};
@@ -173,6 +173,7 @@ pub fn text(drift: &Drift<'_>, colour: bool) -> String {
         }
         page.line(Style::new(), "");
     }
+    operators::add_to(&mut page, drift);
     for caveat in caveats(drift) {
         page.line(Mark::Context.style(), &caveat);
     }
@@ -188,6 +189,7 @@ pub fn markdown(drift: &Drift<'_>) -> String {
         page += &format!("#### {object}: {}\n\n", verdict(entry));
         page += &markdown::block(&entry.changes, &entry.notes);
     }
+    page += &markdown::block(&[], &operators::sentences(drift));
     page += &markdown::block(&[], &caveats(drift));
     page.trim_end().to_owned() + "\n"
 }
@@ -201,6 +203,7 @@ pub fn json(drift: &Drift<'_>, patch_type: PatchType) -> Value {
     let mut report =
         json!({"version": 1, "drift": drift.found(), "extrasChecked": drift.extras_checked});
     report["objects"] = objects.into();
+    report["operatorProblems"] = operators::json(drift);
     report
 }
 

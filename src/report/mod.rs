@@ -9,6 +9,7 @@ mod json;
 mod lines;
 #[cfg(feature = "cli")]
 mod markdown;
+mod operators;
 pub mod plan;
 pub mod problems;
 #[cfg(feature = "cli")]

@@ -7,8 +7,9 @@ use super::changes::{Mark, Page};
 use super::drift::{change_json, identity_json, unchecked_removals};
 #[cfg(feature = "cli")]
 use super::markdown;
-use super::{counted, problems};
+use super::{counted, operators, problems};
 use crate::drift::Entry;
+use crate::ecosystem::pgroles::{self, Trigger};
 use crate::plan::{Action, Effect, Impact, Plan, Step};
 
 /// The order in which the summary counts them.
@@ -39,6 +40,20 @@ fn impact_sentence(impact: &Impact) -> String {
         Effect::FilesChange => format!("{object} mounts it and does not restart"),
         Effect::Uses => format!("{object} uses it and does not restart"),
         Effect::Reconciles => format!("{object} uses it, so its operator acts on it again"),
+        Effect::Triggers(trigger) => {
+            format!("the operator acts on {object}, because {}", cause(trigger))
+        }
+        Effect::NoTrigger => "this change does not make its operator act".into(),
+    }
+}
+
+fn cause(trigger: Trigger) -> String {
+    match trigger {
+        Trigger::Creation => "this object is new".into(),
+        Trigger::Generation => "this object's spec changes".into(),
+        Trigger::Deletion => "this object is being deleted".into(),
+        Trigger::Finalizers => "its finalizers change".into(),
+        Trigger::Request => format!("its annotation {} changes", pgroles::REQUESTED_AT),
     }
 }
 
@@ -131,6 +146,7 @@ pub fn text(plan: &Plan<'_>, approved: Option<&str>, colour: bool) -> String {
     if plan.steps().next().is_some() || !remarks.is_empty() {
         page.line(Style::new(), "");
     }
+    operators::add_to(&mut page, &plan.drift);
     if let Some(caveat) = unchecked_removals(&plan.drift) {
         page.line(Mark::Context.style(), &caveat);
     }
@@ -159,6 +175,7 @@ pub fn markdown(plan: &Plan<'_>, approved: Option<&str>) -> String {
             .collect();
         page += &markdown::block(&entry.changes, &comments);
     }
+    page += &markdown::block(&[], &operators::sentences(&plan.drift));
     let mut remarks = remark_lines(plan);
     remarks.extend(unchecked_removals(&plan.drift));
     page += &markdown::block(&[], &remarks);
@@ -186,6 +203,7 @@ pub fn json(plan: &Plan<'_>, approved: Option<&str>) -> Value {
         remarks.push(object);
     }
     report["remarks"] = remarks.into();
+    report["operatorProblems"] = operators::json(&plan.drift);
     report
 }
 
@@ -208,5 +226,9 @@ fn step_json(step: &Step, entry: &Entry<'_>) -> Value {
 
 fn impact_json(impact: &Impact) -> Value {
     let object = &impact.object;
-    json!({"effect": impact.effect.word(), "kind": object.kind, "namespace": object.namespace, "name": object.name})
+    let mut entry = json!({"effect": impact.effect.word(), "kind": object.kind, "namespace": object.namespace, "name": object.name});
+    if let Effect::Triggers(trigger) = impact.effect {
+        entry["trigger"] = trigger.word().into();
+    }
+    entry
 }

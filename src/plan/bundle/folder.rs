@@ -12,7 +12,7 @@ use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::plan::codes;
 use crate::plan::schema_change::SchemaChange;
-use crate::plan::steps::{Action, Plan};
+use crate::plan::steps::{Action, OperatorStorage, Plan, PodFilter};
 
 const COMMON_FUNCTIONS: &str = include_str!("../scripts/common.sh");
 const APPLY_FUNCTIONS: &str = include_str!("../scripts/apply.sh");
@@ -72,11 +72,16 @@ pub fn bundle(
         let object = entry.identity.to_string();
         let new_api = new_apis.get(&(entry.api_version.clone(), entry.identity.kind.as_str()));
         let heirs = succession.heirs_of(entry, &plan.drift);
-        let written = StepFiles::of(step.action, entry, &plan.drift, &heirs);
+        let written = StepFiles::of(step, entry, &plan.drift, &heirs);
 
         // kubectl cannot ask for a resource whose API is not served yet.
         if new_api.is_none() {
             checks += &line("expect", &[&folder, &object, resource_version(entry)]);
+        }
+        if let Some(OperatorStorage::Claim(ending_pods)) = &step.operator_storage {
+            let mut words = vec![folder.clone(), object.clone(), entry.identity.name.clone()];
+            words.extend(ending_pods.iter().map(kubectl_flag));
+            checks += &line("expect_unused", &words);
         }
         let progress = format!("[{number}/{total}] {} {object}", step.action.word());
         actions += "\n";
@@ -124,6 +129,13 @@ fn require_stamps(plan: &Plan<'_>, diagnostics: &mut Diagnostics) -> Result<(), 
         }
     }
     diagnostics.check()
+}
+
+fn kubectl_flag(filter: &PodFilter) -> String {
+    match filter {
+        PodFilter::Named(name) => format!("--field-selector=metadata.name={name}"),
+        PodFilter::Labelled(selector) => format!("--selector={selector}"),
+    }
 }
 
 /// Empty if the object is missing.

@@ -9,7 +9,7 @@ use crate::ecosystem::{kubectl, managers};
 use crate::merge::{self, FieldSet};
 use crate::object::{Object, ValueExt, split_api_version};
 use crate::plan::schema_change::SchemaChange;
-use crate::plan::steps::Action;
+use crate::plan::steps::{Action, Step};
 use crate::plan::{protect, recreate};
 use crate::schema::{Resource, stored_form};
 use crate::server::content_of;
@@ -49,7 +49,7 @@ pub struct StepFiles<'e> {
 
 impl<'e> StepFiles<'e> {
     pub fn of(
-        action: Action,
+        planned: &Step,
         entry: &'e Entry<'e>,
         drift: &'e Drift<'e>,
         heirs: &Heirs<'_>,
@@ -76,7 +76,7 @@ impl<'e> StepFiles<'e> {
             undo: ScriptCall::of("true"),
         };
         match (
-            action,
+            planned.action,
             entry.desired,
             entry.live,
             entry.prediction.as_deref(),
@@ -88,6 +88,9 @@ impl<'e> StepFiles<'e> {
             }
             (Action::Replace, Some(desired), Some(live), Some(prediction)) => {
                 step.replace(desired, live, prediction)
+            }
+            (Action::Delete, _, Some(live), _) if planned.operator_storage.is_some() => {
+                step.delete_storage(live);
             }
             (Action::Delete, _, Some(live), _) => {
                 step.delete(live, "--wait=false");
@@ -209,6 +212,17 @@ impl<'e> StepFiles<'e> {
             Some(loss) => ScriptCall::with("unreplace", loss),
             None => ScriptCall::of("unreplace"),
         };
+    }
+
+    /// A claim that came back would name a volume that is gone, and keep a restored operator from getting a new one.
+    fn delete_storage(&mut self, live: &Object) {
+        // The claim lasts until its pod has ended, and Kubernetes may delete either object first.
+        self.apply.push(ScriptCall {
+            function: "delete",
+            arguments: vec!["--wait=false".into(), "--ignore-not-found".into()],
+        });
+        self.add_json("before.json", live.body());
+        self.undo = ScriptCall::of("report_lost");
     }
 
     fn delete(&mut self, live: &Object, flag: &str) {

@@ -9,6 +9,31 @@ expect() {
   [ "$_found" = "$3" ] || { say "$2 has changed since the dump" && stale=yes; }
 }
 
+# expect_unused STEP OBJECT CLAIM [FLAG...]: the dump may have lacked pods. Each flag selects some that the plan ends.
+expect_unused() {
+  enter "$1"
+  _object=$2
+  _claim=$3
+  shift 3
+  _users=$(pods_mounting "$_claim")
+  _ending=''
+  for _flag; do
+    _ending="$_ending$(pods_mounting "$_claim" "$_flag")"
+  done
+  for _pod in $_users; do
+    case "$_ending " in *" $_pod "*) ;; *) say "$_object is still used by the pod $_pod" && stale=yes ;; esac
+  done
+}
+
+# pods_mounting CLAIM [FLAG]: prints the name of each such pod, after a space.
+pods_mounting() {
+  _mounts=$(kube get pods "--namespace=$(cat "$step/namespace")" ${2:+"$2"} \
+    -o 'jsonpath={range .items[*]}{.metadata.name} {.spec.volumes[*].persistentVolumeClaim.claimName}{"\n"}{end}') || return
+  printf '%s\n' "$_mounts" | while read -r _name _claims; do
+    case " $_claims " in *" $1 "*) printf ' %s' "$_name" ;; esac
+  done
+}
+
 begin() {
   [ -z "$stale" ] || { say 'Nothing was changed. Take a new dump and plan again.' && exit 1; }
   trap '[ $? -eq 0 ] || say "Stopped. undo.sh restores what was changed so far."' EXIT

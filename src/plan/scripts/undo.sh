@@ -192,6 +192,14 @@ undelete() {
   fi
 }
 
+# report_lost: an operator's claims and volumes do not come back. Its StatefulSet makes new ones.
+report_lost() {
+  before=$(first_of "$seen/before.json" "$step/before.json")
+  fetch "$seen/now.json" || return
+  if is_the_old_one && [ -z "$(ask metadata "$seen/now.json" deletionTimestamp)" ]; then return 0; fi
+  say "$object cannot be brought back; $before shows what it was"
+}
+
 # unreplace [LOSS]: with a loss, deleting the new object would destroy what has been stored in it since.
 unreplace() {
   before=$(first_of "$seen/before.json" "$step/before.json")

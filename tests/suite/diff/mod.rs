@@ -2,6 +2,7 @@
 
 mod helpers;
 mod ignoring;
+mod operators;
 mod output;
 mod previous;
 mod server;

@@ -10,5 +10,9 @@ mod reversal;
 #[cfg(unix)]
 mod server;
 mod steps;
+mod teardown;
+#[cfg(unix)]
+mod teardown_server;
+mod triggers;
 
 use helpers::{object, plan, report};
