@@ -37,6 +37,11 @@ pub struct Juju {
     /// How often the charm has been changed.
     #[serde(default)]
     pub charm_modified_version: u32,
+    /// What the workload's pods ask of their nodes, as with `juju deploy --constraints`.
+    pub constraints: Option<Constraints>,
+    /// Devices, such as GPUs, for each of the workload's containers.
+    #[serde(default)]
+    pub devices: Vec<Device>,
     /// Whether the model uses the old label and annotation keys. `--live` answers it from the Namespace.
     pub legacy_labels: Option<bool>,
     /// Whether the app uses the old object names. `--live` answers it from the StatefulSet `juju-operator-APP`.
@@ -57,6 +62,62 @@ pub struct Juju {
     pub storage_classes: Option<Vec<String>>,
     /// The name of the cluster's default IngressClass. `--live` answers it.
     pub default_ingress_class: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Constraints {
+    /// The memory that the first container requests: a number of MiB, or a size such as 512M or 2G, where 1G is 1024M.
+    pub mem: Option<MemorySize>,
+    /// The CPU that the first container requests, in thousandths of a core. Juju calls it `cpu-power`.
+    pub cpu_power: Option<u32>,
+    /// Juju ignores this on Kubernetes, so it only draws a warning. Use `cpuPower`.
+    pub cores: Option<u32>,
+    /// The nodes' architecture.
+    pub arch: Option<Architecture>,
+    /// Required affinities, each as KEY=VALUE. A key may start with `node.`, `pod.` or `anti-pod.`, and then `^` for "not".
+    pub tags: Vec<String>,
+    /// The availability zones in which the pods may run.
+    pub zones: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum MemorySize {
+    Mebibytes(u32),
+    WithUnit(String),
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Architecture {
+    Amd64,
+    Arm64,
+    Ppc64el,
+    S390x,
+}
+
+/// One kind of device.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Device {
+    /// The name under which nodes offer it, such as nvidia.com/gpu.
+    #[serde(rename = "type")]
+    pub device_type: String,
+    /// How many each container gets. Default: 1.
+    #[schemars(range(min = 1))]
+    pub count: Option<u32>,
+    /// What else the device must be.
+    #[serde(default)]
+    pub attributes: DeviceAttributes,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DeviceAttributes {
+    /// The model of GPU, as the nodes' label `accelerator` gives it.
+    pub gpu: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -10,8 +10,8 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::agent_config::{AGENT_FILE, INFO_FILE};
 use super::model::{Model, answer};
-use super::scheme;
 use super::scripts::{self, DATA_DIR};
+use super::{scheme, unsupported};
 use crate::config::{
     self, ConfigPlace, Operator, PodManagement, ServiceSettings, StringMap, WorkloadType,
 };
@@ -214,6 +214,40 @@ fn refuse_other_keys(operator: &Operator, place: &ConfigPlace<'_>, build: &mut B
 fn other_keys(operator: &Operator) -> Vec<&str> {
     let container_keys = operator.main.keys.iter().map(String::as_str);
     let mut keys: Vec<&str> = container_keys.filter(|key| *key != "image").collect();
+    let part_keys = unsupported::part_keys(&operator.keys);
+    keys.extend(
+        part_keys
+            .iter()
+            .filter(|used| used.is_set)
+            .map(|used| used.key),
+    );
+    if operator.keys.pod.is_some() {
+        keys.push("pod");
+    }
+    if operator.workload_type.is_some() {
+        keys.push("type");
+    }
+    if operator.replicas.is_some() {
+        keys.push("replicas");
+    }
+    if !operator.containers.is_empty() {
+        keys.push("containers");
+    }
+    if !operator.init_containers.is_empty() {
+        keys.push("initContainers");
+    }
+    if operator.service.is_some() {
+        keys.push("service");
+    }
+    if operator.ingress.is_some() {
+        keys.push("ingress");
+    }
+    if operator.pod_management_policy.is_some() {
+        keys.push("podManagementPolicy");
+    }
+    if operator.update_strategy.is_some() {
+        keys.push("updateStrategy");
+    }
     if !operator.config.is_empty() {
         keys.push("config");
     }

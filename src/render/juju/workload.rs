@@ -6,17 +6,19 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::json;
 
+use super::codes::JUJU_POD_PRIORITY;
 use super::model::{Model, answer};
 use super::scripts::{self, DATA_DIR};
 use super::{dump, scheme};
 use crate::config::{
-    self, ConfigFiles, ConfigPlace, PodManagement, Workload, WorkloadType, unwrapped,
+    self, ConfigFiles, ConfigPlace, PodManagement, StringMap, Workload, WorkloadType, unwrapped,
 };
 use crate::kube::GroupKind;
 use crate::render::build::Build;
 use crate::render::codes;
 use crate::render::controller::{self, Controller};
 use crate::render::files::FileSet;
+use crate::render::labels;
 use crate::render::names::{self, shorten};
 use crate::render::pod::{ContainerStage, PodDraft, empty_dir, file_mount, mount_of};
 use crate::render::rbac::{Account, ClusterGrant};
@@ -44,6 +46,9 @@ impl Model<'_> {
         let stamp = self.stamp().annotated(&charm_annotation);
 
         let mut pod = self.workload_pod(workload, place);
+        warn_of_priority(&pod, place, build);
+        self.add_devices(&mut pod, build);
+        self.add_constraints(&mut pod, build);
         self.add_account(workload, place, &mut pod, build);
         self.add_logins(workload, place, &mut pod, build);
         pod.add_pull_secrets(&workload.image_pull_secrets, &place.at("imagePullSecrets"));
@@ -56,7 +61,7 @@ impl Model<'_> {
                 place,
                 name,
             };
-            files.render(listing_each_file(config), &stamp, &mut pod, build);
+            files.render(volume_source(config), &stamp, &mut pod, build);
         }
         let storage = StorageEntry::check_all(&workload.storage, &place.at("storage"), build);
         self.add_filesystems(&storage, workload_type, &uuid, &mut pod, build);
@@ -65,12 +70,17 @@ impl Model<'_> {
         let pod_management = workload
             .pod_management_policy
             .unwrap_or(PodManagement::Parallel);
+        let pod_stamp = self.pod_stamp(workload, &stamp, &place.at("pod"), build);
+        pod.links.add(
+            "spec.template.metadata.annotations",
+            &place.at("pod.annotations"),
+        );
         let controller = Controller {
             workload_type,
             name: &self.workload_name,
             stamp: stamp.annotated(&self.scheme.annotation(scheme::UUID, &uuid)),
             selector: self.scheme.app_selector(),
-            pod_metadata: self.pod_metadata(workload_type, &stamp),
+            pod_metadata: self.pod_metadata(workload_type, &pod_stamp),
             replicas: workload.replicas,
             revision_history_limit: Some(0),
             update_strategy: workload.update_strategy.as_ref(),
@@ -140,11 +150,35 @@ impl Model<'_> {
         live.annotation(self.scheme.spell(scheme::UUID))
     }
 
-    fn pod_metadata(&self, workload_type: WorkloadType, stamp: &MetadataStamp) -> ObjectMeta {
-        let pod_stamp = MetadataStamp {
+    /// The labels and annotations of the `pod` key at `place`, under Juju's own.
+    fn pod_stamp(
+        &self,
+        workload: &Workload,
+        stamp: &MetadataStamp,
+        place: &ConfigPlace<'_>,
+        build: &mut Build<'_>,
+    ) -> MetadataStamp {
+        let jujus = MetadataStamp {
             labels: self.scheme.app_selector(),
             annotations: merged(&[&stamp.annotations, &scheme::pod_security()]),
         };
+        let Some(own) = &workload.keys.pod else {
+            return jujus;
+        };
+        let labels_place = place.at("labels");
+        let own_labels = labels::checked(&own.labels, &labels_place, build);
+        MetadataStamp {
+            labels: under_jujus(&own_labels, &jujus.labels, &labels_place, build),
+            annotations: under_jujus(
+                &own.annotations,
+                &jujus.annotations,
+                &place.at("annotations"),
+                build,
+            ),
+        }
+    }
+
+    fn pod_metadata(&self, workload_type: WorkloadType, pod_stamp: &MetadataStamp) -> ObjectMeta {
         let mut metadata = pod_stamp.unnamed();
         if workload_type != WorkloadType::Stateful {
             let prefix = shorten(&self.workload_name, names::OBJECT - "-".len());
@@ -154,7 +188,7 @@ impl Model<'_> {
     }
 
     fn workload_pod(&self, workload: &Workload, place: &ConfigPlace<'_>) -> PodDraft {
-        let mut pod = PodDraft::default();
+        let mut pod = PodDraft::with_settings(workload.keys.pod.as_ref(), &place.at("pod"));
         pod.spec.automount_service_account_token = workload.automount_service_account_token;
 
         // The agent runs last, unless an init container with its name holds a place for it.
@@ -287,6 +321,32 @@ impl Model<'_> {
     }
 }
 
+/// Merges two maps, with a warning for each of the config's values that Juju's replaces.
+fn under_jujus(
+    own: &StringMap,
+    jujus: &StringMap,
+    place: &ConfigPlace<'_>,
+    build: &mut Build<'_>,
+) -> StringMap {
+    for (key, value) in own {
+        if jujus.get(key).is_some_and(|winner| winner != value) {
+            let message = "Juju sets this itself, and its value wins";
+            build.report(place.key(key).warning(codes::JUJU_IGNORED_KEY, message));
+        }
+    }
+    merged(&[own, jujus])
+}
+
+fn warn_of_priority(pod: &PodDraft, workload_place: &ConfigPlace<'_>, build: &mut Build<'_>) {
+    if pod.spec.priority.is_some() {
+        let message = "the server refuses each pod unless this is the value of its priority class";
+        let problem = workload_place
+            .at("pod.priority")
+            .warning(JUJU_POD_PRIORITY, message);
+        build.report(problem.with_help("set only `priorityClassName`"));
+    }
+}
+
 fn is_app_uuid(text: &str) -> bool {
     let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
     text.len() == UUID_DIGITS && text.bytes().all(is_digit)
@@ -300,9 +360,15 @@ fn serves(login: &Login<'_, '_>, container: &Container) -> bool {
         .is_some_and(|(host, _)| host == login.registry)
 }
 
-/// Juju lists each file in the volume, and sets the mode on each.
-fn listing_each_file(config: &ConfigFiles) -> ConfigMapVolumeSource {
-    let items = config.files.iter().flatten().map(|(file, _)| KeyToPath {
+/// Juju lists each inline file in the volume, and sets the mode on each. It mounts a named ConfigMap whole.
+fn volume_source(config: &ConfigFiles) -> ConfigMapVolumeSource {
+    let Some(files) = &config.files else {
+        return ConfigMapVolumeSource {
+            default_mode: config.mode,
+            ..ConfigMapVolumeSource::default()
+        };
+    };
+    let items = files.keys().map(|file| KeyToPath {
         key: file.clone(),
         path: file.clone(),
         mode: config.mode,

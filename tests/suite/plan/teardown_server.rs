@@ -184,6 +184,7 @@ fn a_juju_teardown_deletes_the_operators_storage_only_with_the_flag() {
 fn apply_changes_nothing_while_a_pod_that_was_not_dumped_uses_the_claim() {
     let app = Installed::from_config("fixtures/apps/queue-operator", "queue");
     app.start_pod(&json!({"name": "queue-operator-backup"}));
+    app.kubectl("run a-bystander --image=a", "");
     app.plan(KINDS, &["--allow-data-loss"]);
     app.run("apply.sh")
         .exits(1)

@@ -1,5 +1,8 @@
 //! Apps with `spec.juju`. The snapshots of the two Juju fixtures cover the plain cases.
 
+mod keys;
+mod placement;
+
 use serde_json::{Value, json};
 
 use super::resources::{WIDGET, crd};
