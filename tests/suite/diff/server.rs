@@ -171,6 +171,7 @@ fn assert_no_drift_once_installed(cluster: &Cluster, app: &str, apply_flags: &[&
 fn installed_apps_show_no_drift_however_they_were_applied() {
     for apply_flags in ["--server-side", ""] {
         let cluster = cluster_with_demo();
+        cluster.install_stand_in_crds();
         for app in apps() {
             assert_no_drift_once_installed(&cluster, &app, &words(apply_flags));
         }

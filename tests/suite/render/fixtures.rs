@@ -55,7 +55,13 @@ fn the_output_is_the_same_from_any_folder_and_in_either_format() {
 
 #[test]
 fn a_missing_object_is_a_warning_unless_the_config_says_that_it_exists() {
-    for name in ["guestbook", "queue-operator", "juju-wiki", "juju-legacy"] {
+    for name in [
+        "guestbook",
+        "storefront",
+        "queue-operator",
+        "juju-wiki",
+        "juju-legacy",
+    ] {
         assert_eq!(render_fixture(name, &[]).stderr, "", "{name}");
     }
     let warnings = render_fixture("log-shipper", &[]).stderr;

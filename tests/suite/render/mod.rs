@@ -10,6 +10,7 @@ mod juju;
 mod overlays;
 mod parts;
 mod pod_security;
+mod production;
 mod resources;
 mod secrets;
 mod standard;
