@@ -109,7 +109,7 @@ impl<'b> StepBuilder<'b> {
             annotations: self.pairs("--annotation", &request.annotations),
             pod_annotations: self.pairs("--pod-annotation", &request.pod_annotations),
             owner: request.owner.clone(),
-            checksums: request.checksums,
+            checksums: request.checksums.then_some(true),
             ..Transforms::default()
         };
         self.steps.include(

@@ -244,9 +244,10 @@ impl AppDraft<'_> {
         violations
     }
 
-    /// Juju's pods get one only through `transforms`.
+    /// Juju's pods get one only as a step, if `transforms` asks for it.
     fn takes_checksums(&self) -> bool {
-        self.config.spec.juju.is_none()
+        let spec = &self.config.spec;
+        spec.juju.is_none() && spec.transforms.checksums != Some(false)
     }
 }
 

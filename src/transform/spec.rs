@@ -33,7 +33,8 @@ pub struct Transforms {
     /// A dump of the object that is to own the others, relative to this file.
     pub owner: Option<String>,
     /// Stamp pod templates with a checksum of their ConfigMaps and Secrets, so that a change replaces the pods.
-    pub checksums: bool,
+    /// Default: `true` in an App without `juju`, otherwise `false`.
+    pub checksums: Option<bool>,
 }
 
 /// Objects to leave out.

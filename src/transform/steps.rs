@@ -161,7 +161,7 @@ impl Steps {
         if let Some(path) = &spec.owner {
             self.owner = owner::read(path, &at("owner"), loader, diagnostics).ok();
         }
-        self.checksums |= spec.checksums;
+        self.checksums |= spec.checksums == Some(true);
     }
 
     /// Leaves out the objects that a flag's `KIND/NAME` picks. `shown` is how messages name them.

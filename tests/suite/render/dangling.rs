@@ -156,6 +156,22 @@ fn another_apps_secret_has_no_checksum() {
 }
 
 #[test]
+fn checksums_can_be_turned_off() {
+    let has_checksum = |transforms: &str, flags: &[&str]| {
+        let workload = container_with("envFrom: [{secretRef: {name: db}}]");
+        let spec = format!("{workload}secrets: [{{name: db, key: a, value: b}}]\n{transforms}");
+        let run = render(&spec, flags).exits(0);
+        run.stdout.contains("dryrig/config-checksum")
+    };
+    let off = "transforms: {checksums: false}";
+    assert!(has_checksum("", &[]));
+    assert!(has_checksum("transforms: {labels: {a: b}}", &[]));
+    assert!(!has_checksum(off, &[]));
+    assert!(has_checksum(off, &["--checksums"]));
+    assert_quiet(dryrig(&["render", "-"], two_apps(off)));
+}
+
+#[test]
 fn an_apps_own_checksum_takes_the_place_of_the_flags() {
     let own_config = "secretRef: {name: db}}, {configMapRef: {name: own}";
     let configs =
