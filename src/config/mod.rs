@@ -35,7 +35,6 @@ pub use overlay::json_schema;
 pub use part::{
     AccountSettings, BoundRole, Companion, GrantScope, PartKeys, PodSettings, RoleKind,
 };
-pub use pod_security::PodSecurity;
 pub use read::{ConfigPlace, decode, salvage};
 pub use spec_fields::{ControllerFields, JOB_METADATA, controller_takes, remove_nulls};
 pub use steps_file::StepSettings;
