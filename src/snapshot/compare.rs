@@ -2,7 +2,7 @@
 
 use super::identity::{identity, shape};
 use super::mask::Masking;
-use super::secrets::SecretMarkers;
+use super::secrets::{SecretMarkers, hide_as_in};
 use super::take::Snapshot;
 use super::{pairing, variation};
 use crate::merge::{self, Change};
@@ -50,6 +50,7 @@ impl Snapshot {
                 differences.push(Difference::Removed(identity(old)));
                 continue;
             };
+            hide_as_in(objects[*position].body_mut(), old.body());
             let changes = self.changes(old, &objects[*position], masking, release);
             if changes.is_empty() {
                 unchanged += 1;

@@ -74,6 +74,25 @@ impl<'s> SecretMarkers<'s> {
     }
 }
 
+/// Hides in a value whatever is hidden in its stored copy, since an earlier release knew fewer keys to be harmless.
+#[cfg(feature = "cli")]
+pub fn hide_as_in(value: &mut Value, stored: &Value) {
+    match value {
+        _ if stored == SECRET => *value = SECRET.into(),
+        Value::Object(map) => {
+            for (key, child) in map {
+                hide_as_in(child, &stored[key]);
+            }
+        }
+        Value::Array(items) => {
+            for (item, stored) in items.iter_mut().zip(stored.items()) {
+                hide_as_in(item, stored);
+            }
+        }
+        _ => {}
+    }
+}
+
 impl Markers for SecretMarkers<'_> {
     fn for_value(&self, value: &Value, _counterpart: &Value) -> Value {
         // This marker may stand for a map whose keys vary, which no other marker would match.

@@ -212,3 +212,14 @@ fn a_snapshot_that_holds_what_is_now_hidden_still_matches_and_an_update_cleans_i
     assert!(!scratch.read("a.snap").contains(CANARY));
     dryrig(&["snapshot", &snapshot], &manifests).exits(0);
 }
+
+#[test]
+fn a_snapshot_that_hides_what_is_now_shown_still_matches() {
+    let app = |tolerations: &str| {
+        format!("{APP}  resources: [{{kind: Pod, spec: {{tolerations: {tolerations}}}}}]\n")
+    };
+    let scratch = Scratch::new();
+    let stored = format!("dryrigSnapshot: 1\n---\n{}", app("<dryrig:secret>"));
+    let snapshot = scratch.write("a.snap", stored);
+    dryrig(&["snapshot", &snapshot], app("[{effect: NoSchedule}]")).exits(0);
+}
