@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::flags::{EnvironmentFlag, TargetFlags};
+use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::invocation::Invocation;
 use super::steps::StepFlags;
 use super::{input, output};
@@ -49,6 +49,8 @@ pub struct CompareFlags {
     #[command(flatten)]
     environment: EnvironmentFlag,
     #[command(flatten)]
+    watch: WatchFlag,
+    #[command(flatten)]
     target: TargetFlags,
 }
 
@@ -81,6 +83,7 @@ impl CompareFlags {
         let from_environment = || disk.setting("FIELD_MANAGER").map(|setting| setting.value);
         let request = Request {
             environment: self.environment.read(disk, diagnostics)?,
+            watch: self.watch.choice,
             target: self.target.read(&self.live, disk, diagnostics)?,
             inputs: disk.desired_sources(&self.desired, diagnostics)?,
             steps: StepFlags::of_environment(disk, diagnostics)?,

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::disk::{Disk, Setting};
+use crate::config::bundle::WatchChoice;
 use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
@@ -53,6 +54,14 @@ impl TargetFlags {
             live: disk.sources(dumps, diagnostics)?,
         })
     }
+}
+
+/// The namespaces that the operators of a command's bundles watch.
+#[derive(clap::Args)]
+pub struct WatchFlag {
+    /// What an OLM bundle's operator watches: all, own, or namespaces with commas between them [default: all if it can]
+    #[arg(long = "watch", value_name = "NAMESPACES", value_parser = WatchChoice::parse)]
+    pub choice: Option<WatchChoice>,
 }
 
 /// The environment of the Apps that a command reads.

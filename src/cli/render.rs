@@ -8,7 +8,7 @@ use super::codes;
 use super::confine::Intent;
 use super::destination::OutputDestination;
 use super::disk::Disk;
-use super::flags::{EnvironmentFlag, TargetFlags};
+use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::invocation::Invocation;
 use super::output::Outcome;
 use super::steps::StepFlags;
@@ -33,6 +33,8 @@ pub struct Args {
     live: Vec<PathBuf>,
     #[command(flatten)]
     environment: EnvironmentFlag,
+    #[command(flatten)]
+    watch: WatchFlag,
     #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
@@ -81,6 +83,7 @@ pub fn run(
     }
     let request = Request {
         environment: args.environment.read(disk, diagnostics)?,
+        watch: args.watch.choice,
         target: args.target.read(&args.live, disk, diagnostics)?,
         inputs: disk.config_sources(&args.configs, diagnostics)?,
         steps: args.steps.read(disk, diagnostics)?,

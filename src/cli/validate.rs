@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::flags::{EnvironmentFlag, TargetFlags};
+use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -36,6 +36,8 @@ pub struct Args {
     #[command(flatten)]
     environment: EnvironmentFlag,
     #[command(flatten)]
+    watch: WatchFlag,
+    #[command(flatten)]
     target: TargetFlags,
     /// Format of the report
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
@@ -64,6 +66,7 @@ pub fn run(
         .any(|path| path.as_os_str() == input::STDIN);
     let mut request = Request {
         environment: args.environment.read(disk, diagnostics)?,
+        watch: args.watch.choice,
         target: args.target.read(&args.live, disk, diagnostics)?,
         inputs: disk.desired_sources(&args.inputs, diagnostics)?,
         steps: StepFlags::of_environment(disk, diagnostics)?,

@@ -5,10 +5,12 @@ use k8s_openapi::api::core::v1::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::kube::Exact;
 use super::values::{OneOrMany, StringMap};
 use super::webhooks::CertificateSource;
+use crate::object::{Object, ValueExt};
 
 /// An operator bundle in OLM's `registry+v1` format, which is rendered to plain manifests.
 #[derive(Deserialize, JsonSchema)]
@@ -49,4 +51,38 @@ pub struct DeploymentSettings {
     pub affinity: Option<Exact<Affinity>>,
     /// Annotations for the Deployments and their pods. The bundle's own win a clash.
     pub annotations: StringMap,
+}
+
+/// The value of `--watch`, in the form of the key that it overrides.
+#[derive(Clone)]
+pub struct WatchChoice(Value);
+
+impl WatchChoice {
+    /// A last comma makes a list of one, for a namespace that is called `all` or `own`.
+    #[cfg(feature = "cli")]
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if text == "all" || text == "own" {
+            return Ok(Self(text.into()));
+        }
+        let list = text.strip_suffix(',').unwrap_or(text);
+        let names: Result<Vec<String>, String> = list
+            .split(',')
+            .map(crate::kube::syntax::parse_namespace)
+            .collect();
+        match names {
+            Ok(names) => Ok(Self(names.into())),
+            Err(rule) => Err(format!(
+                "give `all`, `own`, or namespaces with commas between them: {rule}"
+            )),
+        }
+    }
+
+    /// Says whether the App has a bundle.
+    pub fn write_into(&self, app: &mut Object) -> bool {
+        let has_bundle = app.body().at("spec.bundle").is_object();
+        if has_bundle {
+            app.body_mut()["spec"]["bundle"]["watch"] = self.0.clone();
+        }
+        has_bundle
+    }
 }

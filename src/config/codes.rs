@@ -59,4 +59,10 @@ declare_codes! {
     /// Defaults go under the operator and the workloads. They do not reach `resources`, a bundle or Juju's operator, so
     /// change those with a patch under `transforms`.
     UNUSED_DEFAULTS = "unused-defaults";
+
+    /// `--watch` was given, but no input is an OLM bundle or an App with one.
+    ///
+    /// It chooses the namespaces that a bundle's operator watches, and changes nothing else. Name the bundle itself, or give
+    /// the flag to the command that renders it.
+    WATCH_WITHOUT_BUNDLE = "watch-without-bundle";
 }

@@ -67,6 +67,12 @@ const SECRET_MAKERS: [SecretMaker; 3] = [
     },
 ];
 
+/// The annotations by which a Service names the Secret for its certificate, as in openshift/service-ca-operator.
+const SERVING_CERTIFICATE_KEYS: [&str; 2] = [
+    "service.beta.openshift.io/serving-cert-secret-name",
+    "service.alpha.openshift.io/serving-cert-secret-name",
+];
+
 /// A value that an operator will write.
 #[derive(Debug)]
 pub struct Destination<'o> {
@@ -156,6 +162,9 @@ pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
     if is_azure(object.group()) {
         return azure_destinations(object);
     }
+    if object.is("", "Service") {
+        return Vec::from_iter(serving_certificate(object));
+    }
     let kind = GroupKind::of(object);
     let Some(maker) = SECRET_MAKERS.iter().find(|maker| maker.kind == kind) else {
         return generated_passwords(object);
@@ -169,6 +178,21 @@ pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
         has_one_writer: false,
         path: FieldPath::of(maker.name_field),
     }]
+}
+
+/// The Secret that a Service asks of OpenShift's service CA.
+fn serving_certificate(service: &Object) -> Option<Destination<'_>> {
+    let key = SERVING_CERTIFICATE_KEYS
+        .into_iter()
+        .find(|key| service.annotation(key).is_some())?;
+    Some(Destination {
+        target: ConfigKind::Secret,
+        name: service.annotation(key)?.to_owned(),
+        key: None,
+        is_exclusive: false,
+        has_one_writer: false,
+        path: FieldPath::of("metadata.annotations").key(key),
+    })
 }
 
 fn azure_destinations(object: &Object) -> Vec<Destination<'_>> {

@@ -61,7 +61,7 @@ impl CompareInputs {
             }
         }
         let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
-        let overlays = Overlays::new(request.environment);
+        let overlays = Overlays::new(request.environment).watching(request.watch);
         let desired = Desired::load(
             request.inputs,
             &overlays,

@@ -24,7 +24,7 @@ pub fn render(
         let message = format!("the input holds no {} App", config::API_VERSION);
         return Err(diagnostics.fail(Diagnostic::error(codes::NO_OBJECTS, message)));
     }
-    let overlays = Overlays::new(request.environment);
+    let overlays = Overlays::new(request.environment).watching(request.watch);
     let cluster = target.cluster();
     let apps = resolved(apps, &overlays, &cluster, diagnostics)?;
     let rendered = crate::render::render(

@@ -1,5 +1,6 @@
 //! All that a user can ask of a command, with every file already read and nothing parsed yet.
 
+use crate::config::bundle::WatchChoice;
 use crate::config::overlay::EnvironmentChoice;
 use crate::diagnostic::Policy;
 use crate::drift::{IgnoreRule, Mode};
@@ -15,6 +16,8 @@ pub struct Request {
     pub when_empty: WhenEmpty,
     /// The environment of every App that the command reads.
     pub environment: Option<EnvironmentChoice>,
+    /// The namespaces that the operator of every bundle watches.
+    pub watch: Option<WatchChoice>,
     pub target: TargetRequest,
     pub steps: StepRequest,
     pub compare: CompareRequest,

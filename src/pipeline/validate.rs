@@ -34,7 +34,7 @@ pub fn validate(
 ) -> Result<Validation, Failed> {
     let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
     let cluster = target.cluster();
-    let overlays = Overlays::new(request.environment);
+    let overlays = Overlays::new(request.environment).watching(request.watch);
     let desired = Desired::load(
         request.inputs,
         &overlays,

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::resolve::{self, ENVIRONMENTS};
+use crate::config::bundle::WatchChoice;
 use crate::config::codes;
 use crate::config::read::ConfigPlace;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity, closest};
@@ -35,6 +36,8 @@ pub struct Overlays {
     has_found_choice: Cell<bool>,
     /// A message for each App that has no environments, whose severity depends on the other Apps.
     without_environments: RefCell<Vec<Diagnostic>>,
+    watch: Option<WatchChoice>,
+    has_found_bundle: Cell<bool>,
 }
 
 impl Overlays {
@@ -45,17 +48,32 @@ impl Overlays {
         }
     }
 
+    /// Also overrides what the Apps' bundles watch, unless `watch` is `None`.
+    #[must_use]
+    pub fn watching(self, watch: Option<WatchChoice>) -> Self {
+        Self { watch, ..self }
+    }
+
     /// The App with its environment and its defaults merged in. It fails only if the App lacks the chosen environment;
     /// after other errors there is still a config, in which more can be found.
-    pub fn resolve(&self, app: Object, diagnostics: &mut Diagnostics) -> Result<Object, Failed> {
+    pub fn resolve(
+        &self,
+        mut app: Object,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Failed> {
         let name = self.choice.as_ref().map(|choice| choice.name.as_str());
         if let Some(name) = name {
             self.look_up(name, &app, diagnostics)?;
         }
-        if !resolve::has_layers(&app) {
-            return Ok(app);
+        if resolve::has_layers(&app) {
+            app = resolve::resolve(&app, name, diagnostics);
         }
-        Ok(resolve::resolve(&app, name, diagnostics))
+        if let Some(watch) = &self.watch
+            && watch.write_into(&mut app)
+        {
+            self.has_found_bundle.set(true);
+        }
+        Ok(app)
     }
 
     fn look_up(
@@ -85,6 +103,10 @@ impl Overlays {
 
     /// Fails unless the choice has had an effect, or need not have one. It comes after the last App of the run.
     pub fn finish(self, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
+        if self.watch.is_some() && !self.has_found_bundle.get() {
+            let message = "`--watch` has no effect, since no bundle was read";
+            return Err(diagnostics.fail(Diagnostic::error(codes::WATCH_WITHOUT_BUNDLE, message)));
+        }
         let Some(choice) = self.choice else {
             return Ok(());
         };
