@@ -280,6 +280,9 @@ impl<'a> AppDraft<'a> {
 fn not_an_app(object: &Object) -> Diagnostic {
     let message = format!("expected a {} App", config::API_VERSION);
     let problem = object.error(codes::NOT_AN_APP, &FieldPath::of("kind"), message);
+    if object.kind() == "ClusterServiceVersion" {
+        return problem.with_help("to render an OLM bundle, name its folder");
+    }
     problem.with_help("list manifests under `spec.resources`, or use `dryrig post-render`")
 }
 
