@@ -12,6 +12,7 @@ use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode};
 use crate::kube::selector::Selector;
 use crate::object::{self, Loader, Object};
 use crate::plan::{Permissions, Plan};
+use crate::render::Checks;
 use crate::server::Cluster;
 
 /// A request's inputs, loaded. Results borrow from them, so that no object is copied.
@@ -77,6 +78,7 @@ impl CompareInputs {
                     diagnostics,
                 )
             },
+            Checks::LeftToCaller,
             diagnostics,
         )?;
         Self::configured(

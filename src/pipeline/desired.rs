@@ -30,6 +30,7 @@ impl Desired {
         cluster: &Cluster<'_>,
         loader: &dyn Loader,
         further_steps: impl FnOnce(&mut Vec<Object>, &Cluster<'_>, &mut Diagnostics),
+        checks: Checks,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
         let mut objects = object::read_all(inputs, diagnostics)?;
@@ -46,14 +47,7 @@ impl Desired {
         }
         let apps = resolved(apps, overlays, cluster, diagnostics)?;
         let cluster = cluster.with_crds_of(&objects);
-        let rendered = render::render(
-            &apps,
-            &cluster,
-            loader,
-            further_steps,
-            Checks::LeftToCaller,
-            diagnostics,
-        )?;
+        let rendered = render::render(&apps, &cluster, loader, further_steps, checks, diagnostics)?;
         Ok(Self {
             units: vec![
                 Unit {
@@ -72,6 +66,7 @@ impl Desired {
         for unit in units {
             whole.objects.extend(unit.objects);
             whole.drift.extend(unit.drift);
+            whole.findings.extend(unit.findings);
             whole.namespace = whole.namespace.or(unit.namespace);
             whole.kube_version = whole.kube_version.or(unit.kube_version);
         }

@@ -12,6 +12,7 @@ use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::{Loader, Object, Origin};
 use crate::path::FieldPath;
+use crate::render::Checks;
 use crate::select::codes::INVALID_TARGET;
 use crate::select::kind_name::KindName;
 use crate::select::target::Target;
@@ -137,6 +138,7 @@ impl<'b> StepBuilder<'b> {
             self.cluster,
             self.loader,
             |_, _, _| {},
+            Checks::LeftToCaller,
             self.diagnostics,
         ) else {
             return;

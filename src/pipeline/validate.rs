@@ -11,6 +11,7 @@ use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::{Loader, Object};
 use crate::path::Segment;
+use crate::render::{self, Checks};
 use crate::schema::Release;
 
 pub struct Validation {
@@ -50,6 +51,7 @@ pub fn validate(
                 diagnostics,
             )
         },
+        Checks::ReportedByCaller,
         diagnostics,
     )?;
     overlays.finish(diagnostics)?;
@@ -63,6 +65,10 @@ pub fn validate(
     let cluster = cluster_of(&unit, cluster);
     diagnostics.extend(newer_schemas(cluster.release()));
     let mut problems = crate::validate::validate(&unit.objects, &cluster);
+    if !unit.findings.is_empty() {
+        problems = render::with_app_findings(problems, unit.findings.clone());
+        crate::validate::put_in_input_order(&mut problems, &unit.objects);
+    }
     drop_repeats_of_defaults(&mut problems, &unit.objects);
     Ok(Validation {
         problems,

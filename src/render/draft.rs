@@ -25,14 +25,18 @@ pub struct Rendered {
     pub kube_version: Option<KubeVersion>,
     /// Each App's `spec.drift`, and where it stands.
     pub drift: Vec<(drift::Settings, Origin)>,
+    /// With [`Checks::ReportedByCaller`], the problems that only the configs can show.
+    pub findings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Checks {
     /// Whatever an API server would refuse in the result is an error.
     Validate,
-    /// The caller checks the result in its own way.
+    /// The caller checks the result in its own way. A pod that breaks its App's `podSecurity` is still an error.
     LeftToCaller,
+    /// The caller validates the result, and reports the Apps' own findings together with its own.
+    ReportedByCaller,
 }
 
 /// The objects of these Apps in install order.
@@ -90,10 +94,16 @@ pub fn render(
     let mut objects = match checks {
         Checks::Validate => {
             findings.extend(draft.crossings());
-            draft.take_validated(findings, &cluster, diagnostics)
+            draft.take_validated(std::mem::take(&mut findings), &cluster, diagnostics)
         }
         Checks::LeftToCaller => {
-            report_new(cluster.policy().judge_findings(findings), diagnostics);
+            let violations = std::mem::take(&mut findings);
+            report_new(cluster.policy().judge_findings(violations), diagnostics);
+            draft.take_objects(|_| true)
+        }
+        Checks::ReportedByCaller => {
+            findings.extend(draft.crossings());
+            findings = cluster.policy().judge_findings(findings);
             draft.take_objects(|_| true)
         }
     };
@@ -107,6 +117,7 @@ pub fn render(
         namespace,
         kube_version,
         drift,
+        findings,
     })
 }
 

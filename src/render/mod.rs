@@ -52,3 +52,4 @@ pub mod webhooks;
 pub use draft::{Checks, Rendered, render};
 pub use key_advice::with_key_advice;
 pub use key_order::lead_with;
+pub use messages::with_app_findings;

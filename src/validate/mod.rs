@@ -21,3 +21,4 @@ mod whereabouts;
 
 pub use check::{validate, validate_among};
 pub use destinations::collisions;
+pub use report_order::sort as put_in_input_order;

@@ -243,3 +243,15 @@ fn render_warns_of_what_validate_finds_and_can_deny_it() {
     render(&web_with(PROXY), &["--deny", NOT_EXPOSED]).refuses_with(NOT_EXPOSED, &[]);
     assert_quiet(render(&web_with(PROXY), &["--allow", NOT_EXPOSED]));
 }
+
+#[test]
+fn validate_has_the_configs_warnings_in_its_report() {
+    let resources = format!("resources: [{}]", binding("demo", "shop"));
+    let config = app(&format!("{}{resources}", web_with(PROXY)));
+    let run = dryrig(&["validate", "-n", "staging", "-o", "json"], config).exits(0);
+    let report = run.json();
+    let problems = report["problems"].as_array().unwrap();
+    let codes: Vec<_> = problems.iter().map(|problem| &problem["code"]).collect();
+    assert_eq!(codes, [NOT_EXPOSED, LEFT_BEHIND]);
+    assert_eq!(run.stderr, "");
+}

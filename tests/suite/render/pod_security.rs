@@ -173,3 +173,13 @@ fn other_commands_refuse_a_violation_too() {
     dryrig(&["post-render", "--add", &config], format!("---\n{other}"))
         .refuses_with(VIOLATION, &["app.yaml:8"]);
 }
+
+#[test]
+fn validate_has_a_violation_in_its_report() {
+    let config = app(&with_context("{privileged: true}"));
+    let report = dryrig(&["validate", "-o", "json"], &config).exits(1).json();
+    assert_eq!(report["problems"].as_array().unwrap().len(), 1);
+    assert_eq!(report["problems"][0]["code"], VIOLATION);
+    assert_eq!(report["problems"][0]["line"], 8);
+    dryrig(&["validate", "--allow", VIOLATION], &config).exits(0);
+}
