@@ -67,7 +67,7 @@ declare_codes! {
     /// The folder of --out-dir holds a file that is in the way.
     ///
     /// dryrig replaces only the manifests that it wrote itself, and never an earlier plan, whose undo may still be needed.
-    /// Move the file, or name another folder.
+    /// `import` replaces nothing at all. Move the file, or name another folder.
     FILE_IN_THE_WAY = "file-in-the-way";
 
     /// The folder of --out-dir was written by a later release of dryrig.

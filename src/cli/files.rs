@@ -115,3 +115,11 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
         None => Ok(()),
     }
 }
+
+/// Creates a folder and those above it, where they are absent, so that only their owner may enter them.
+pub fn create_private_folders(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, Access::PrivateProgram.mode());
+    builder.recursive(true).create(path)
+}

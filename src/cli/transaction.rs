@@ -169,7 +169,7 @@ impl<'d> Transaction<'d> {
         files::create_private_folder(&staged).map_err(unwritable)?;
         for_each_file(files, |_, file| {
             let path = staged.join(&file.path);
-            fs::create_dir_all(folder_of(&path)).map_err(unwritable)?;
+            files::create_private_folders(folder_of(&path)).map_err(unwritable)?;
             file.write_to(&path, None)
         })?;
         let replaced = fs::metadata(&target).ok().map(|old| old.permissions());

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::codes;
+use super::confine::Intent;
 use super::files::NewFile;
 use super::out_dir;
 use super::transaction::Transaction;
@@ -28,6 +29,19 @@ pub enum Writes {
         folder: PathBuf,
         files: Vec<NewFile>,
     },
+    Config(NewConfig),
+}
+
+/// A config and its files, none of which may exist yet. All paths but `folder` start at that folder.
+pub struct NewConfig {
+    pub folder: PathBuf,
+    /// These are written before the private files, so that not even a killed run leaves those in Git's sight.
+    pub ignore_files: Vec<NewFile>,
+    /// The name of the folder that holds `private_files`, whose paths start at it.
+    pub private_folder: PathBuf,
+    pub private_files: Vec<NewFile>,
+    /// The config comes last, so that it is never there without its files.
+    pub files: Vec<NewFile>,
 }
 
 impl Writes {
@@ -41,6 +55,7 @@ impl Writes {
             Self::Nothing => Ok(()),
             Self::Files { changed, current } => write_files(&changed, &current, transaction),
             Self::Plan { folder, files } => write_plan(&folder, &files, transaction),
+            Self::Config(config) => write_config(config, transaction),
             Self::Manifests { folder, files } => {
                 return out_dir::update(&folder, files, transaction, diagnostics);
             }
@@ -76,4 +91,37 @@ fn write_plan(
     }
     transaction.create_folders_above(folder)?;
     transaction.place_folder(folder, files)
+}
+
+fn write_config(config: NewConfig, transaction: &mut Transaction<'_>) -> Result<(), Diagnostic> {
+    let placed = |file: NewFile| NewFile {
+        path: config.folder.join(&file.path),
+        ..file
+    };
+    let ignore_files: Vec<NewFile> = config.ignore_files.into_iter().map(placed).collect();
+    let files: Vec<NewFile> = config.files.into_iter().map(placed).collect();
+    let private_folder = config.folder.join(&config.private_folder);
+    let has_private_files = !config.private_files.is_empty();
+
+    transaction.take_turn_in(&config.folder)?;
+    for file in files.iter().rev().chain(&ignore_files) {
+        refuse_existing(&file.path, transaction)?;
+    }
+    if has_private_files {
+        refuse_existing(&private_folder, transaction)?;
+        transaction.write(&ignore_files)?;
+        transaction.place_folder(&private_folder, &config.private_files)?;
+    }
+    write_files(&files, &[], transaction)
+}
+
+/// A link counts as existing even if it leads nowhere.
+fn refuse_existing(path: &Path, transaction: &Transaction<'_>) -> Result<(), Diagnostic> {
+    transaction.disk().permit(path, Intent::Write)?;
+    if path.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    let message = format!("{} exists already", path.display());
+    let help = "`import` replaces nothing; move it, or name another folder";
+    Err(Diagnostic::error(codes::FILE_IN_THE_WAY, message).with_help(help))
 }

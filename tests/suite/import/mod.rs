@@ -1,1 +1,8 @@
 //! `dryrig import`.
+
+mod files;
+mod helpers;
+mod inputs;
+mod keys;
+mod random;
+mod server;
