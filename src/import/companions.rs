@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::frame::put;
-use super::part::Part;
+use super::part::ProposedPart;
 use super::pool::Pool;
 use super::{controller, naming, prepare};
 use crate::object::{Map, Object, ValueExt};
@@ -11,23 +11,23 @@ use crate::object::{Map, Object, ValueExt};
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// A kind whose key is its spec without the field that points at the part.
-struct Companion {
+struct CompanionKind {
     key: &'static str,
     group: &'static str,
     kind: &'static str,
     pointer: &'static str,
-    belongs_to: fn(&Object, &Part<'_, '_>) -> bool,
+    belongs_to: fn(&Object, &ProposedPart<'_, '_>) -> bool,
 }
 
-const COMPANIONS: &[Companion] = &[
-    Companion {
+const COMPANIONS: &[CompanionKind] = &[
+    CompanionKind {
         key: "autoscaling",
         group: "autoscaling",
         kind: "HorizontalPodAutoscaler",
         pointer: "scaleTargetRef",
         belongs_to: |autoscaler, part| prepare::scales(autoscaler, part.workload),
     },
-    Companion {
+    CompanionKind {
         key: "disruptionBudget",
         group: "policy",
         kind: "PodDisruptionBudget",
@@ -36,7 +36,7 @@ const COMPANIONS: &[Companion] = &[
             is_selector_of(budget.body().at("spec.selector.matchLabels"), part)
         },
     },
-    Companion {
+    CompanionKind {
         key: "networkPolicy",
         group: "networking.k8s.io",
         kind: "NetworkPolicy",
@@ -47,12 +47,12 @@ const COMPANIONS: &[Companion] = &[
     },
 ];
 
-fn is_selector_of(labels: &Value, part: &Part<'_, '_>) -> bool {
+fn is_selector_of(labels: &Value, part: &ProposedPart<'_, '_>) -> bool {
     !labels.is_zero() && labels == part.workload.body().at("spec.selector.matchLabels")
 }
 
 /// Adds what fits to the part, and takes all of the part's objects from the pool.
-pub fn gather<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
+pub fn gather<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
     add_account(part, pool);
     add_services(part, pool);
     add_ingress(part, pool);
@@ -72,7 +72,7 @@ pub fn gather<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
 }
 
 /// An object's name, its own labels and annotations, and the fields of its spec but the one that the part fills in.
-fn keys_of(object: &Object, filled_in: &str, part: &Part<'_, '_>) -> Value {
+fn keys_of(object: &Object, filled_in: &str, part: &ProposedPart<'_, '_>) -> Value {
     let mut keys = Map::new();
     put(&mut keys, "name", object.name());
     keys.extend(part.trial.frame.own_metadata(object, &part.keys["labels"]));
@@ -89,7 +89,7 @@ fn add<'o>(
     object: &'o Object,
     path: &str,
     keys: Value,
-    part: &mut Part<'_, 'o>,
+    part: &mut ProposedPart<'_, 'o>,
     pool: &mut Pool<'o>,
 ) -> bool {
     if let Err(reason) = part.propose_at(path, keys, &[object]) {
@@ -103,13 +103,17 @@ fn add<'o>(
 }
 
 /// A part gives its labels to all of its objects, which is the usual reason why one does not fit.
-fn missing_label(object: &Object, part: &Part<'_, '_>) -> Option<String> {
+fn missing_label(object: &Object, part: &ProposedPart<'_, '_>) -> Option<String> {
     let mut labels = part.keys["labels"].entries();
     let (key, _) = labels.find(|(key, _)| object.label(key).is_none())?;
     Some(format!("it lacks its workload's label {key}"))
 }
 
-fn add_companion<'o>(companion: &Companion, part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
+fn add_companion<'o>(
+    companion: &CompanionKind,
+    part: &mut ProposedPart<'_, 'o>,
+    pool: &mut Pool<'o>,
+) {
     for object in pool.free(companion.group, companion.kind) {
         if !(companion.belongs_to)(object, part) {
             continue;
@@ -128,7 +132,7 @@ fn add_companion<'o>(companion: &Companion, part: &mut Part<'_, 'o>, pool: &mut 
 }
 
 /// The first part that uses an account creates it, and the others only name it.
-fn add_account<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
+fn add_account<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
     let name = controller::account_of(part.workload);
     let Some(account) = pool.free_named("", "ServiceAccount", name) else {
         return;
@@ -152,7 +156,7 @@ fn add_account<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
     }
 }
 
-fn account_keys(account: &Object, part_labels: &Value, part: &Part<'_, '_>) -> Map {
+fn account_keys(account: &Object, part_labels: &Value, part: &ProposedPart<'_, '_>) -> Map {
     let mut keys = part.trial.frame.own_metadata(account, part_labels);
     for key in ["automountServiceAccountToken", "imagePullSecrets"] {
         put(&mut keys, key, account.body()[key].clone());
@@ -161,7 +165,7 @@ fn account_keys(account: &Object, part_labels: &Value, part: &Part<'_, '_>) -> M
 }
 
 /// A role fits only if it and its binding have the very names and labels that dryrig would give them.
-fn add_rules<'o>(key: &str, role_kind: &str, part: &mut Part<'_, 'o>, pool: &Pool<'o>) {
+fn add_rules<'o>(key: &str, role_kind: &str, part: &mut ProposedPart<'_, 'o>, pool: &Pool<'o>) {
     let account = controller::account_of(part.workload);
     for binding in pool.free(RBAC, &format!("{role_kind}Binding")) {
         if binding.body()["subjects"][0]["name"] == account
@@ -175,7 +179,7 @@ fn add_rules<'o>(key: &str, role_kind: &str, part: &mut Part<'_, 'o>, pool: &Poo
     }
 }
 
-fn add_services<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
+fn add_services<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
     let mut services = pool.free("", "Service");
     services.retain(|service| is_selector_of(service.body().at("spec.selector"), part));
     // The main Service is the one with the workload's name, or else the one with the shortest.
@@ -198,7 +202,11 @@ fn add_services<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
 }
 
 /// Says whether the Service has become the part's headless one.
-fn add_headless<'o>(service: &'o Object, part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) -> bool {
+fn add_headless<'o>(
+    service: &'o Object,
+    part: &mut ProposedPart<'_, 'o>,
+    pool: &mut Pool<'o>,
+) -> bool {
     let is_named = part.workload.body().at("spec.serviceName") == service.name();
     if !is_named || service.body().at("spec.clusterIP") != "None" {
         return false;
@@ -222,7 +230,7 @@ fn add_headless<'o>(service: &'o Object, part: &mut Part<'_, 'o>, pool: &mut Poo
 }
 
 /// The key `ingress` has one host and one path, and the workload's name.
-fn add_ingress<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
+fn add_ingress<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
     let Some(ingress) = pool.free_named("networking.k8s.io", "Ingress", part.workload.name())
     else {
         return;
@@ -252,7 +260,7 @@ fn add_ingress<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
 }
 
 /// The first HTTPRoute that leads to the part's main Service.
-fn add_route<'o>(part: &mut Part<'_, 'o>, pool: &mut Pool<'o>) {
+fn add_route<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
     let service = part.keys["service"]["name"].as_str();
     let service = service.unwrap_or(part.workload.name()).to_owned();
     for route in pool.free("gateway.networking.k8s.io", "HTTPRoute") {

@@ -6,34 +6,34 @@ use super::frame::{Frame, put, without};
 use crate::object::{Map, Object, ValueExt};
 
 /// A kind that a part can render, and the part's `type` for it.
-struct WorkloadKind {
+struct PartKind {
     group: &'static str,
     kind: &'static str,
     part_type: &'static str,
 }
 
-const WORKLOAD_KINDS: &[WorkloadKind] = &[
-    WorkloadKind {
+const PART_KINDS: &[PartKind] = &[
+    PartKind {
         group: "apps",
         kind: "Deployment",
         part_type: "stateless",
     },
-    WorkloadKind {
+    PartKind {
         group: "apps",
         kind: "StatefulSet",
         part_type: "stateful",
     },
-    WorkloadKind {
+    PartKind {
         group: "apps",
         kind: "DaemonSet",
         part_type: "daemon",
     },
-    WorkloadKind {
+    PartKind {
         group: "batch",
         kind: "Job",
         part_type: "job",
     },
-    WorkloadKind {
+    PartKind {
         group: "batch",
         kind: "CronJob",
         part_type: "job",
@@ -41,7 +41,7 @@ const WORKLOAD_KINDS: &[WorkloadKind] = &[
 ];
 
 fn part_type(object: &Object) -> Option<&'static str> {
-    let mut kinds = WORKLOAD_KINDS.iter();
+    let mut kinds = PART_KINDS.iter();
     let row = kinds.find(|row| object.is(row.group, row.kind))?;
     Some(row.part_type)
 }

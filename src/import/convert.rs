@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::apps::{self, AppObjects};
 use super::defaults::{self, Section};
-use super::folder::Folder;
+use super::folder::ConfigFolder;
 use super::frame::Frame;
-use super::part::Part;
+use super::part::ProposedPart;
 use super::pool::Pool;
 use super::summary::Summary;
-use super::text::{self, Comment, Style};
+use super::text::{self, KeyComment, Style};
 use super::trial::Trial;
 use super::{companions, data, naming, resources};
 use crate::diagnostic::Diagnostics;
@@ -21,11 +21,11 @@ const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 
 const STYLE: Style = Style {
     comments: &[
-        Comment {
+        KeyComment {
             path: "spec.standardLabels",
             text: "The installed objects do not have dryrig's own labels.",
         },
-        Comment {
+        KeyComment {
             path: "spec.transforms.checksums",
             text: "Without this line, pods restart when their ConfigMaps or Secrets change, and once at the next apply.",
         },
@@ -49,7 +49,7 @@ pub struct Converted {
     /// The text of `dryrig.yaml`.
     pub config: String,
     /// The files that it names.
-    pub files: Folder,
+    pub files: ConfigFolder,
     pub summary: Summary,
 }
 
@@ -64,7 +64,7 @@ pub fn convert(
     let mut converter = Converter {
         cluster,
         uncopied_crds: given_crds.iter().collect(),
-        files: Folder::default(),
+        files: ConfigFolder::default(),
         summary: Summary::default(),
     };
     let mut documents = Vec::new();
@@ -81,7 +81,7 @@ pub fn convert(
 struct Converter<'c> {
     cluster: &'c Cluster<'c>,
     uncopied_crds: Vec<&'c Object>,
-    files: Folder,
+    files: ConfigFolder,
     summary: Summary,
 }
 
@@ -103,7 +103,7 @@ impl Converter<'_> {
         let mut pool = Pool::new(&app.objects, app.namespace);
         let mut spec = Map::new();
         for PartEntry { workload, key } in entries {
-            match Part::of(workload, key, trial) {
+            match ProposedPart::of(workload, key, trial) {
                 Ok(mut part) => {
                     companions::gather(&mut part, &mut pool);
                     part.add_to(&mut spec);

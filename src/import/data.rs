@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::folder::{Folder, PRIVATE_FOLDER};
+use super::folder::{ConfigFolder, PRIVATE_FOLDER};
 use super::pool::Pool;
 use super::round_trip::stored;
 use super::trial::Trial;
@@ -35,7 +35,7 @@ pub fn values_of(object: &Object, cluster: &Cluster<'_>) -> IndexMap<String, Vec
 }
 
 /// Adds `configMaps` and `secrets` to an App's `spec`.
-pub fn add_keys(spec: &mut Map, pool: &mut Pool<'_>, files: &mut Folder, trial: Trial<'_>) {
+pub fn add_keys(spec: &mut Map, pool: &mut Pool<'_>, files: &mut ConfigFolder, trial: Trial<'_>) {
     for object in [pool.free("", "ConfigMap"), pool.free("", "Secret")].concat() {
         if let Some(reason) = plain_misfit(object, trial) {
             pool.note_misfit(object, reason.to_owned());
@@ -43,7 +43,7 @@ pub fn add_keys(spec: &mut Map, pool: &mut Pool<'_>, files: &mut Folder, trial: 
         }
         // The trial has files of its own, so that one which fails leaves none behind.
         let mut proposed = Map::new();
-        let mut proposed_files = Folder::default();
+        let mut proposed_files = ConfigFolder::default();
         add_object(object, &mut proposed, &mut proposed_files, trial);
         match trial.of_keys(proposed, &proposed_files, &[object]) {
             Ok(()) => {
@@ -79,7 +79,7 @@ fn plain_misfit(object: &Object, trial: Trial<'_>) -> Option<&'static str> {
     None
 }
 
-fn add_object(object: &Object, spec: &mut Map, files: &mut Folder, trial: Trial<'_>) {
+fn add_object(object: &Object, spec: &mut Map, files: &mut ConfigFolder, trial: Trial<'_>) {
     if object.kind() == "ConfigMap" {
         let config_maps = spec.entry("configMaps").or_insert(Value::Null);
         config_maps[object.name()] = config_map_keys(object, files, trial).into();
@@ -88,7 +88,7 @@ fn add_object(object: &Object, spec: &mut Map, files: &mut Folder, trial: Trial<
     }
 }
 
-fn config_map_keys(config_map: &Object, files: &mut Folder, trial: Trial<'_>) -> Map {
+fn config_map_keys(config_map: &Object, files: &mut ConfigFolder, trial: Trial<'_>) -> Map {
     let mut folder = None;
     let mut keys = Map::new();
     for (key, bytes) in values_of(config_map, trial.cluster) {
@@ -105,7 +105,7 @@ fn config_map_keys(config_map: &Object, files: &mut Folder, trial: Trial<'_>) ->
     keys
 }
 
-fn secret_entries(secret: &Object, files: &mut Folder, trial: Trial<'_>) -> Vec<Value> {
+fn secret_entries(secret: &Object, files: &mut ConfigFolder, trial: Trial<'_>) -> Vec<Value> {
     let folder = files.add_folder(PRIVATE_FOLDER, secret.name());
     let mut entries = Vec::new();
     for (key, bytes) in values_of(secret, trial.cluster) {

@@ -59,12 +59,12 @@ enum Written {
 }
 
 /// What a dumped object says about the manifest that it came from.
-struct Evidence<'o> {
+struct Authorship<'o> {
     record: Option<Value>,
     managed_fields: &'o [Value],
 }
 
-impl<'o> Evidence<'o> {
+impl<'o> Authorship<'o> {
     fn of(object: &'o Object) -> Self {
         let record = kubectl::record_in(object.body());
         Self {
@@ -123,7 +123,7 @@ pub fn remove_records(body: &mut Value) {
 
 /// The body without what the cluster has added. `is_autoscaled` says whether an autoscaler has it as its target.
 pub fn as_manifest(object: &Object, is_autoscaled: bool) -> Value {
-    let evidence = Evidence::of(object);
+    let authorship = Authorship::of(object);
     let mut body = object.body().clone();
     remove_entries(&mut body, "metadata.annotations", CONTROLLER_ANNOTATIONS);
     remove_entries(
@@ -131,10 +131,10 @@ pub fn as_manifest(object: &Object, is_autoscaled: bool) -> Value {
         "spec.template.metadata.annotations",
         &[stamps::RESTARTED_AT],
     );
-    if evidence.written("metadata.finalizers") == Written::No {
+    if authorship.written("metadata.finalizers") == Written::No {
         body.take_at("metadata.finalizers");
     }
-    if is_autoscaled && evidence.written("spec.replicas") == Written::No {
+    if is_autoscaled && authorship.written("spec.replicas") == Written::No {
         body.take_at("spec.replicas");
     }
     if CA_INJECTION
@@ -144,7 +144,7 @@ pub fn as_manifest(object: &Object, is_autoscaled: bool) -> Value {
         remove_ca_bundles(&mut body);
     }
     match (object.group(), object.kind()) {
-        ("", "Service") => remove_allocations(&mut body, &evidence),
+        ("", "Service") => remove_allocations(&mut body, &authorship),
         ("", "PersistentVolumeClaim") if object.annotation(BOUND_BY_CONTROLLER).is_some() => {
             body.take_at("spec.volumeName");
         }
@@ -156,7 +156,7 @@ pub fn as_manifest(object: &Object, is_autoscaled: bool) -> Value {
             );
             body.take_at("spec");
         }
-        ("", "ServiceAccount") if evidence.written("secrets") == Written::No => {
+        ("", "ServiceAccount") if authorship.written("secrets") == Written::No => {
             body.take_at("secrets");
         }
         ("", "Secret") if body["type"] == "kubernetes.io/service-account-token" => {
@@ -176,7 +176,7 @@ pub fn as_manifest(object: &Object, is_autoscaled: bool) -> Value {
 }
 
 /// The server keeps an allocated value when an update leaves it out, so each of these can go without changing anything.
-fn remove_allocations(service: &mut Value, evidence: &Evidence<'_>) {
+fn remove_allocations(service: &mut Value, authorship: &Authorship<'_>) {
     let mut allocated = vec!["spec.clusterIPs", "spec.ipFamilies"];
     if service.at("spec.clusterIP") != "None" {
         allocated.push("spec.clusterIP");
@@ -185,16 +185,16 @@ fn remove_allocations(service: &mut Value, evidence: &Evidence<'_>) {
         allocated.push("spec.ipFamilyPolicy");
     }
     for path in allocated {
-        if evidence.written(path) != Written::Yes {
+        if authorship.written(path) != Written::Yes {
             service.take_at(path);
         }
     }
 
     // Something outside the cluster may rely on a node port, so one stays unless it is known to be the server's choice.
-    if evidence.written("spec.healthCheckNodePort") == Written::No {
+    if authorship.written("spec.healthCheckNodePort") == Written::No {
         service.take_at("spec.healthCheckNodePort");
     }
-    if evidence.written("spec.ports.nodePort") == Written::No
+    if authorship.written("spec.ports.nodePort") == Written::No
         && let Some(ports) = service.at_mut("spec.ports")
     {
         for port in ports.items_mut() {

@@ -14,13 +14,13 @@ const LONGEST_NAME: usize = 100;
 const DEVICES: [&str; 6] = ["aux", "com", "con", "lpt", "nul", "prn"];
 
 #[derive(Default)]
-pub struct Folder {
+pub struct ConfigFolder {
     files: BTreeMap<String, Vec<u8>>,
     /// The paths of all files and folders, in lower case, since some disks ignore case.
     taken: BTreeSet<String>,
 }
 
-impl Folder {
+impl ConfigFolder {
     /// The path of a new folder inside `parent`, which is called `name` or something like it.
     pub fn add_folder(&mut self, parent: &str, name: &str) -> String {
         self.free_path(parent, name)
@@ -70,7 +70,7 @@ fn safe_name(name: &str) -> String {
     }
 }
 
-impl Loader for Folder {
+impl Loader for ConfigFolder {
     fn load(&self, _from: &str, path: &str) -> Result<Vec<Source>, String> {
         match self.files.get(path) {
             Some(content) => Ok(vec![Source::new(path, content.clone())]),
@@ -94,7 +94,7 @@ mod tests {
             "a.txt", "A.txt", "a-2.txt", ".a.txt", "../x", "..", "", "NUL.txt", "com1", "-rf", "é",
             "end.", &long,
         ];
-        let mut folder = Folder::default();
+        let mut folder = ConfigFolder::default();
         let paths = names.map(|name| folder.add_file("files", name, name));
         let shortened = format!("{}.yaml", "n".repeat(95));
         let expected = [

@@ -36,7 +36,7 @@ mod trial;
 mod trim;
 
 pub use convert::convert;
-pub use folder::{Folder, PRIVATE_FOLDER};
+pub use folder::{ConfigFolder, PRIVATE_FOLDER};
 pub use prepare::{remove_cluster_state, settle};
 pub use round_trip::first_mismatch;
 pub use summary::Summary;

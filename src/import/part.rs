@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::folder::Folder;
+use super::folder::ConfigFolder;
 use super::trial::Trial;
 use super::{claims, controller};
 use crate::object::{Map, Object, ValueExt};
@@ -32,7 +32,7 @@ const KEY_ORDER: &[&str] = &[
     "services",
 ];
 
-pub struct Part<'t, 'o> {
+pub struct ProposedPart<'t, 'o> {
     pub trial: Trial<'t>,
     /// Its key under `workloads`, or `None` for `workload`.
     entry: Option<String>,
@@ -42,7 +42,7 @@ pub struct Part<'t, 'o> {
     pub objects: Vec<&'o Object>,
 }
 
-impl<'t, 'o> Part<'t, 'o> {
+impl<'t, 'o> ProposedPart<'t, 'o> {
     /// A part that renders the workload alone, or the reason why there can be none.
     pub fn of(
         workload: &'o Object,
@@ -77,7 +77,8 @@ impl<'t, 'o> Part<'t, 'o> {
         let objects = [&self.objects, added].concat();
         let mut spec = Map::new();
         place(keys.clone(), self.entry.as_deref(), &mut spec);
-        self.trial.of_keys(spec, &Folder::default(), &objects)?;
+        self.trial
+            .of_keys(spec, &ConfigFolder::default(), &objects)?;
         self.keys = keys;
         self.objects = objects;
         Ok(())

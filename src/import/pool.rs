@@ -4,10 +4,10 @@ use crate::object::Object;
 
 pub struct Pool<'o> {
     namespace: Option<&'o str>,
-    entries: Vec<Entry<'o>>,
+    entries: Vec<PoolEntry<'o>>,
 }
 
-pub struct Entry<'o> {
+pub struct PoolEntry<'o> {
     pub object: &'o Object,
     pub is_taken: bool,
     /// Why the key that was proposed for it could not hold it.
@@ -16,7 +16,7 @@ pub struct Entry<'o> {
 
 impl<'o> Pool<'o> {
     pub fn new(objects: &[&'o Object], namespace: Option<&'o str>) -> Self {
-        let entry = |&object| Entry {
+        let entry = |&object| PoolEntry {
             object,
             is_taken: false,
             misfit: None,
@@ -56,12 +56,12 @@ impl<'o> Pool<'o> {
         }
     }
 
-    fn entry_of(&mut self, object: &Object) -> Option<&mut Entry<'o>> {
+    fn entry_of(&mut self, object: &Object) -> Option<&mut PoolEntry<'o>> {
         let mut entries = self.entries.iter_mut();
         entries.find(|entry| std::ptr::eq(entry.object, object))
     }
 
-    pub fn entries(&self) -> &[Entry<'o>] {
+    pub fn entries(&self) -> &[PoolEntry<'o>] {
         &self.entries
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::left_out::{Makers, is_dumped};
-use super::summary::Remark;
+use super::summary::ObjectRemark;
 use super::{codes, dumped, exposure, round_trip, trim};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::markers;
@@ -16,7 +16,7 @@ use crate::{config, validate};
 /// The objects that the config is to render, and those that it is not.
 pub struct Prepared {
     pub objects: Vec<Object>,
-    pub left_out: Vec<Remark>,
+    pub left_out: Vec<ObjectRemark>,
 }
 
 /// Takes out the objects and the fields that a cluster has added to what was deployed.
@@ -41,7 +41,7 @@ pub fn remove_cluster_state(
     let mut left_out = Vec::new();
     for mut object in input {
         if let Some(reason) = makers.reason_to_leave_out(&object) {
-            left_out.push(Remark::new(&object, reason));
+            left_out.push(ObjectRemark::new(&object, reason));
             continue;
         }
         if is_dumped(&object) {
@@ -128,7 +128,7 @@ fn remove_repeats(prepared: &mut Prepared, cluster: &Cluster<'_>) {
         }
         if markers::is_hook(&object) {
             let reason = "it is a Helm hook with the name of another object";
-            prepared.left_out.push(Remark::new(&object, reason));
+            prepared.left_out.push(ObjectRemark::new(&object, reason));
         } else {
             kept.push(object);
         }

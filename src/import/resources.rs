@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::folder::{Folder, PRIVATE_FOLDER};
+use super::folder::{ConfigFolder, PRIVATE_FOLDER};
 use super::frame::put;
-use super::pool::{Entry, Pool};
-use super::summary::Remark;
+use super::pool::{Pool, PoolEntry};
+use super::summary::ObjectRemark;
 use super::trial::Trial;
 use super::{controller, text};
 use crate::object::{Map, Object, ValueExt};
@@ -23,30 +23,30 @@ const MOST_LINES_INLINE: usize = 8;
 pub fn add_rest(
     spec: &mut Map,
     pool: &Pool<'_>,
-    files: &mut Folder,
+    files: &mut ConfigFolder,
     trial: Trial<'_>,
-) -> Vec<Remark> {
+) -> Vec<ObjectRemark> {
     let catalog = trial.cluster.catalog();
-    let mut rest: Vec<&Entry<'_>> = pool
+    let mut rest: Vec<&PoolEntry<'_>> = pool
         .entries()
         .iter()
         .filter(|entry| !entry.is_taken)
         .collect();
     rest.sort_by_key(|entry| order::rank(entry.object));
 
-    let mut known = Shelves::default();
-    let mut unknown = Shelves::default();
+    let mut known = ResourceFiles::default();
+    let mut unknown = ResourceFiles::default();
     let mut remarks = Vec::new();
     for entry in rest {
         let object = entry.object;
         if catalog.scope(object.group(), object.kind()).is_some() {
             known.add(object, without_inherited(object, trial));
-            remarks.push(Remark::new(object, reason_for(entry, trial)));
+            remarks.push(ObjectRemark::new(object, reason_for(entry, trial)));
         } else {
             unknown.add(object, object.body().clone());
             let reason =
                 "its CRD is not at hand, so it is under `transforms.add`; `--crds` can name one";
-            remarks.push(Remark::new(object, reason));
+            remarks.push(ObjectRemark::new(object, reason));
         }
     }
     put(
@@ -65,7 +65,7 @@ pub fn add_crds(
     spec: &mut Map,
     given: &mut Vec<&Object>,
     pool: &mut Pool<'_>,
-    files: &mut Folder,
+    files: &mut ConfigFolder,
     trial: Trial<'_>,
 ) {
     let mut paths = Vec::new();
@@ -77,7 +77,7 @@ pub fn add_crds(
     put(spec, "crds", paths);
 
     let mut paths = Vec::new();
-    for Entry { object, .. } in pool.entries() {
+    for PoolEntry { object, .. } in pool.entries() {
         let Some(kind) = trial
             .cluster
             .catalog()
@@ -115,7 +115,7 @@ fn without_inherited(object: &Object, trial: Trial<'_>) -> Value {
     body
 }
 
-fn reason_for<'e>(entry: &'e Entry<'_>, trial: Trial<'_>) -> &'e str {
+fn reason_for<'e>(entry: &'e PoolEntry<'_>, trial: Trial<'_>) -> &'e str {
     if let Some(misfit) = &entry.misfit {
         return misfit;
     }
@@ -139,15 +139,15 @@ fn reason_for<'e>(entry: &'e Entry<'_>, trial: Trial<'_>) -> &'e str {
 
 /// Manifests, by the file that each would go to.
 #[derive(Default)]
-struct Shelves(IndexMap<Shelf, Vec<Value>>);
+struct ResourceFiles(IndexMap<ResourceFile, Vec<Value>>);
 
 #[derive(PartialEq, Eq, Hash)]
-struct Shelf {
+struct ResourceFile {
     is_private: bool,
     name: String,
 }
 
-impl Shelves {
+impl ResourceFiles {
     /// Objects of one kind share a file, and so does all of RBAC. Kinds that tend to be long get one for each object.
     fn add(&mut self, object: &Object, body: Value) {
         let kind = object.kind().to_lowercase();
@@ -160,28 +160,28 @@ impl Shelves {
             kind
         };
         self.0
-            .entry(Shelf { is_private, name })
+            .entry(ResourceFile { is_private, name })
             .or_default()
             .push(body);
     }
 
     /// The entries of a list such as `resources`: a path for each file, and the manifests that are too short for one.
-    fn into_entries(self, files: &mut Folder, most_lines_inline: usize) -> Vec<Value> {
+    fn into_entries(self, files: &mut ConfigFolder, most_lines_inline: usize) -> Vec<Value> {
         let mut paths = Vec::new();
         let mut inline = Vec::new();
-        for (shelf, bodies) in self.0 {
+        for (file, bodies) in self.0 {
             let documents: Vec<String> = bodies.iter().map(|body| text::manifest(body)).collect();
             let stream = documents.join("---\n");
-            if !shelf.is_private && stream.lines().count() <= most_lines_inline {
+            if !file.is_private && stream.lines().count() <= most_lines_inline {
                 inline.extend(bodies);
                 continue;
             }
-            let folder = if shelf.is_private {
+            let folder = if file.is_private {
                 PRIVATE_FOLDER
             } else {
                 RESOURCES_FOLDER
             };
-            let path = files.add_file(folder, &format!("{}.yaml", shelf.name), stream);
+            let path = files.add_file(folder, &format!("{}.yaml", file.name), stream);
             paths.push(path.into());
         }
         paths.extend(inline);

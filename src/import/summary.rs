@@ -11,13 +11,13 @@ use crate::object::Object;
 const MOST_NAMED: usize = 3;
 
 /// An object, and why it is not in the config's keys.
-pub struct Remark {
+pub struct ObjectRemark {
     kind: String,
     name: String,
     reason: String,
 }
 
-impl Remark {
+impl ObjectRemark {
     pub fn new(object: &Object, reason: impl Into<String>) -> Self {
         Self {
             kind: object.kind().to_owned(),
@@ -31,8 +31,8 @@ impl Remark {
 pub struct Summary {
     /// The kind of each object that keys describe.
     pub in_keys: Vec<String>,
-    pub raw: Vec<Remark>,
-    pub left_out: Vec<Remark>,
+    pub raw: Vec<ObjectRemark>,
+    pub left_out: Vec<ObjectRemark>,
 }
 
 impl fmt::Display for Summary {
@@ -47,11 +47,15 @@ impl fmt::Display for Summary {
     }
 }
 
-fn write_remarks(heading: &str, remarks: &[Remark], out: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn write_remarks(
+    heading: &str,
+    remarks: &[ObjectRemark],
+    out: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
     if remarks.is_empty() {
         return Ok(());
     }
-    let mut by_reason: IndexMap<&str, Vec<&Remark>> = IndexMap::new();
+    let mut by_reason: IndexMap<&str, Vec<&ObjectRemark>> = IndexMap::new();
     for remark in remarks {
         by_reason.entry(&remark.reason).or_default().push(remark);
     }
@@ -63,12 +67,12 @@ fn write_remarks(heading: &str, remarks: &[Remark], out: &mut fmt::Formatter<'_>
     Ok(())
 }
 
-fn listed(remarks: &[&Remark]) -> String {
+fn listed(remarks: &[&ObjectRemark]) -> String {
     if remarks.len() > MOST_NAMED {
         return counted_kinds(remarks.iter().map(|remark| remark.kind.as_str()));
     }
     let mut names = Vec::new();
-    for Remark { kind, name, .. } in remarks {
+    for ObjectRemark { kind, name, .. } in remarks {
         names.push(format!("{kind} {name}").trim_end().to_owned());
     }
     names.join(", ")

@@ -13,14 +13,14 @@ const LONGEST_KEY: usize = 160;
 const AMOUNT_SUFFIXES: [&str; 9] = ["m", "k", "M", "G", "T", "Ki", "Mi", "Gi", "Ti"];
 
 /// A line of comment, and the dotted path of the key that it stands above.
-pub struct Comment {
+pub struct KeyComment {
     pub path: &'static str,
     pub text: &'static str,
 }
 
 #[derive(Default)]
 pub struct Style {
-    pub comments: &'static [Comment],
+    pub comments: &'static [KeyComment],
     /// The dotted paths of maps and lists that people add to, and that therefore never stand on one line.
     pub open_paths: &'static [&'static str],
 }

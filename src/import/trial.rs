@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::folder::Folder;
+use super::folder::ConfigFolder;
 use super::frame::Frame;
 use super::round_trip::{Mismatch, first_mismatch};
 use crate::config::overlay::Overlays;
@@ -20,11 +20,21 @@ pub struct Trial<'t> {
 
 impl Trial<'_> {
     /// Says why not, unless an App with only these keys renders exactly the wanted objects.
-    pub fn of_keys(&self, keys: Map, files: &Folder, wanted: &[&Object]) -> Result<(), String> {
+    pub fn of_keys(
+        &self,
+        keys: Map,
+        files: &ConfigFolder,
+        wanted: &[&Object],
+    ) -> Result<(), String> {
         self.of_app(self.frame.around(keys), files, wanted)
     }
 
-    pub fn of_app(&self, app: Value, files: &Folder, wanted: &[&Object]) -> Result<(), String> {
+    pub fn of_app(
+        &self,
+        app: Value,
+        files: &ConfigFolder,
+        wanted: &[&Object],
+    ) -> Result<(), String> {
         let mut problems = Diagnostics::default();
         let outcome = self.render(app, files, &mut problems);
         let rendered = outcome.map_err(|Failed| refusal(problems))?;
@@ -40,7 +50,7 @@ impl Trial<'_> {
     fn render(
         &self,
         app: Value,
-        files: &Folder,
+        files: &ConfigFolder,
         problems: &mut Diagnostics,
     ) -> Result<Rendered, Failed> {
         let app = Overlays::default().resolve(Object::new(app, Origin::default()), problems)?;

@@ -64,22 +64,16 @@ pub fn trim(body: &mut Value, resource: Resource<'_>) {
     } else {
         lead_with(body, USUAL_ORDER);
     }
-    for Candidate { holder, key } in candidates {
-        let field = holder.key(&key);
-        let Some(value) = field.get(body) else {
-            continue;
-        };
-        // A struct is a candidate in case it has lost all of its fields by now.
-        if value.is_object() && !value.is_zero() && !DERIVED.contains(&key.as_str()) {
-            continue;
+    // One default may hang on another: a Job's `completions` can go only once its `parallelism` has.
+    for _ in 0..2 {
+        for candidate in &candidates {
+            if let Some(shorter) = candidate.removed_from(body)
+                && self::stored(shorter.clone(), resource) == stored
+            {
+                *body = shorter;
+            }
         }
-        let mut shorter = body.clone();
-        if let Some(Value::Object(fields)) = holder.get_mut(&mut shorter) {
-            fields.shift_remove(&key);
-        }
-        if self::stored(shorter.clone(), resource) == stored {
-            *body = shorter;
-        }
+        candidates.retain(|candidate| DERIVED.contains(&candidate.key.as_str()));
     }
 }
 
@@ -89,13 +83,28 @@ fn stored(mut body: Value, resource: Resource<'_>) -> Value {
 }
 
 /// A field that may turn out to be needless.
-struct Candidate {
+struct SpareField {
     holder: FieldPath,
     key: String,
 }
 
+impl SpareField {
+    /// A copy of the body without the field, unless that is gone already or is plainly needed.
+    fn removed_from(&self, body: &Value) -> Option<Value> {
+        let value = self.holder.get(body)?.get(&self.key)?;
+        // A struct is a candidate in case it has lost all of its fields by now.
+        if value.is_object() && !value.is_zero() && !DERIVED.contains(&self.key.as_str()) {
+            return None;
+        }
+        let mut shorter = body.clone();
+        let fields = self.holder.get_mut(&mut shorter)?.as_object_mut()?;
+        fields.shift_remove(&self.key);
+        Some(shorter)
+    }
+}
+
 /// Orders keys, spells amounts as text, and lists the candidates so that a struct comes after its fields.
-fn tidy(value: &mut Value, shape: &Shape, path: &FieldPath, candidates: &mut Vec<Candidate>) {
+fn tidy(value: &mut Value, shape: &Shape, path: &FieldPath, candidates: &mut Vec<SpareField>) {
     if value.is_number()
         && matches!(shape, Shape::Scalar(Scalar::Quantity))
         && let Some(text) = Quantity::stored(value)
@@ -123,7 +132,7 @@ fn tidy(value: &mut Value, shape: &Shape, path: &FieldPath, candidates: &mut Vec
         fields.retain(|_, child| !child.is_null());
     }
     for (key, child) in fields {
-        let candidate = || Candidate {
+        let candidate = || SpareField {
             holder: path.clone(),
             key: key.clone(),
         };

@@ -9,7 +9,7 @@ use super::request::Request;
 use super::upgrade::removed_kinds;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Policy, Severity};
 use crate::import::codes::ROUND_TRIP_FAILED;
-use crate::import::{self, Folder, Summary};
+use crate::import::{self, ConfigFolder, Summary};
 use crate::object::{self, Object};
 use crate::server::Cluster;
 use crate::upgrade;
@@ -89,7 +89,7 @@ fn nothing_to_import(left_out: usize) -> Diagnostic {
 /// Renders the very text that is to be written, as `dryrig render` will with no flags but the user's `--allow`.
 fn check_round_trip(
     config: &str,
-    files: &Folder,
+    files: &ConfigFolder,
     objects: &[Object],
     cluster: &Cluster<'_>,
     diagnostics: &mut Diagnostics,
