@@ -35,10 +35,10 @@ pub fn json_schema() -> Value {
 
 /// A schema that checks the layers of an App's `spec`, and nothing else.
 pub fn of_layers() -> Value {
-    json!({
-        "properties": {"spec": reference("Partial.Spec")},
-        "definitions": with_partial_forms()["definitions"].take(),
-    })
+    let mut schema = json!({"properties": {"spec": reference("Partial.Spec")}});
+    // `json!` would copy them.
+    schema["definitions"] = with_partial_forms()["definitions"].take();
+    schema
 }
 
 fn with_partial_forms() -> Value {

@@ -174,6 +174,7 @@ const CHOICES: &[Choice] = &[
             ".configMaps.*.*",
             ".files.*",
             ".registryCredentials.password",
+            ".certificate.caBundle",
             ".juju.agentConf",
             ".juju.operatorInfo",
         ],
@@ -182,6 +183,10 @@ const CHOICES: &[Choice] = &[
     Choice {
         routes: &[CONFIG_SETS],
         keys: Alternatives::Among(&["configMap", "files"]),
+    },
+    Choice {
+        routes: &[".certificate"],
+        keys: Alternatives::Among(&["issuerRef", "secret"]),
     },
     Choice {
         routes: &[".disruptionBudget"],
