@@ -23,6 +23,7 @@ mod metadata;
 mod operations;
 mod owner;
 mod patch;
+mod patch_origin;
 mod patch_read;
 mod pickers;
 mod selection;

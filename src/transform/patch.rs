@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use json_patch::PatchOperation;
 use serde_json::Value;
 
-use super::codes;
 use super::metadata::ANNOTATIONS;
 use super::operations::{self, FailedOperation};
 use super::selection::{self, OPTIONAL_HELP, Selection};
 use super::step::{Batch, Reach, Tally, TransformStep};
+use super::{codes, patch_origin};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::ecosystem::markers;
 use crate::kube::KubeVersion;
@@ -79,7 +79,7 @@ impl TransformStep for ApplyPatch<'_> {
             }
         }
         for (at, body) in bodies {
-            batch.objects[at].set_body(body);
+            patch.store(body, &mut batch.objects[at]);
         }
     }
 
@@ -133,6 +133,27 @@ impl Patch {
         }
         restore_bookkeeping(object, &mut body);
         Ok(Some(body))
+    }
+
+    /// Gives an object its patched body.
+    fn store(&self, body: Value, object: &mut Object) {
+        // Only what an App renders is validated after its steps, and that is never pristine. A long stream is spared the work.
+        if object.is_pristine() || self.written.document().is_none() {
+            object.set_body(body);
+            return;
+        }
+        let partial = match &self.action {
+            PatchAction::Strategic(partial) | PatchAction::Merge(partial) => partial,
+            PatchAction::Json(_) | PatchAction::Delete => &Value::Null,
+        };
+        let origin = patch_origin::after_patch(
+            object.origin(),
+            object.body(),
+            &body,
+            partial,
+            &self.written,
+        );
+        *object = Object::new(body, origin);
     }
 
     fn operation_error(&self, failure: FailedOperation) -> Diagnostic {

@@ -120,6 +120,30 @@ fn a_sidecar_is_faulted_at_its_own_line() {
 }
 
 #[test]
+fn what_a_patch_wrote_is_faulted_at_the_patch() {
+    let patches = "
+transforms:
+  patches:
+  - target: {kind: Deployment}
+    patch:
+      spec:
+        template:
+          spec:
+            hostPID: true
+            containers:
+            - {name: first, image: a, securityContext: {runAsUser: 0}}
+            - {name: b, securityContext: {runAsNonRoot: false}}
+  - target: {kind: Deployment}
+    patch: [{op: add, path: /spec/template/spec/hostIPC, value: true}]";
+    let run = render(&(with_context("{privileged: true}") + patches), &[]).refuses(&[]);
+    let places = run.stderr.lines().filter(|line| line.contains("-->"));
+    let lines: Vec<&str> = places
+        .filter_map(|place| place.rsplit(':').nth(1))
+        .collect();
+    assert_eq!(lines, ["8", "17", "19", "20", "22"], "{}", run.stderr);
+}
+
+#[test]
 fn an_allowed_violation_leaves_a_pod_that_can_start() {
     let pod = pod_of(&with_context("{privileged: true, runAsUser: 0}"), &ALLOWED);
     assert_eq!(pod["securityContext"]["runAsNonRoot"], Value::Null);
