@@ -3,11 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::label_index::{LabelIndex, Labelled};
-use super::pod_makers;
 use super::whereabouts::Whereabouts;
+use super::{needs, pod_makers};
 use crate::object::{Identity, Object, ValueExt};
 use crate::schema::{Scope, pods};
 use crate::server::Cluster;
+
+const RBAC: &str = "rbac.authorization.k8s.io";
 
 #[derive(PartialEq, Eq, Hash)]
 struct PlacedName<'o> {
@@ -51,7 +53,7 @@ pub struct Inventory<'o> {
     pub service_labels: LabelIndex<'o>,
     /// Whether some program may give pods further labels while they run.
     pub pods_may_gain_labels: bool,
-    /// Where a custom resource may stand for further pods and Services.
+    /// Where a program may make further pods and Services.
     operated: HashSet<Whereabouts<'o>>,
 }
 
@@ -66,22 +68,11 @@ impl<'o> Inventory<'o> {
             pods_may_gain_labels: false,
             operated: HashSet::default(),
         };
-        for object in input {
+        let objects = future_objects(input, cluster);
+        for object in &objects {
             inventory.add(object);
         }
-        if cluster.live().is_empty() {
-            return inventory;
-        }
-        // An object of the input takes the place of its live counterpart, whose labels and ports will be gone.
-        let replaced: HashSet<Identity> = input
-            .iter()
-            .map(|object| cluster.identity(object))
-            .collect();
-        for object in cluster.live() {
-            if !replaced.contains(&cluster.identity(object)) {
-                inventory.add(object);
-            }
-        }
+        inventory.add_idle_accounts(&objects);
         inventory
     }
 
@@ -102,15 +93,39 @@ impl<'o> Inventory<'o> {
                 Some(scope) => scope == Scope::Namespaced,
                 None => object.namespace().is_some(),
             };
-            self.operated.insert(if has_namespace {
+            self.mark_operated(if has_namespace {
                 home
             } else {
                 Whereabouts::Unstated
             });
-            self.operated.insert(Whereabouts::Anywhere);
-        } else if pod_makers::grants_labelling_pods(object) {
-            self.pods_may_gain_labels = true;
+        } else if object.group() == RBAC {
+            self.pods_may_gain_labels |= pod_makers::LABELLING_PODS.is_granted_by(object);
         }
+    }
+
+    /// An account that no pod uses is meant for pods that some program starts later, if any program may.
+    fn add_idle_accounts(&mut self, objects: &[&'o Object]) {
+        let mut roles = objects.iter().filter(|object| object.group() == RBAC);
+        if !roles.any(|role| pod_makers::STARTING_PODS.is_granted_by(role)) {
+            return;
+        }
+        let used: HashSet<&str> = objects
+            .iter()
+            .filter_map(|object| needs::service_account(object))
+            .map(|account| account.name)
+            .collect();
+        for account in objects
+            .iter()
+            .filter(|object| object.is("", "ServiceAccount"))
+        {
+            if account.name() != "default" && !used.contains(account.name()) {
+                self.mark_operated(self.home_of(account));
+            }
+        }
+    }
+
+    fn mark_operated(&mut self, namespace: Whereabouts<'o>) {
+        self.operated.extend([namespace, Whereabouts::Anywhere]);
     }
 
     pub fn home_of(&self, object: &'o Object) -> Whereabouts<'o> {
@@ -130,4 +145,18 @@ impl<'o> Inventory<'o> {
             .any(|place| self.operated.contains(&place));
         self.has_workloads_of(namespace) && !is_platforms && !is_operated
     }
+}
+
+/// An object of the input takes the place of its live counterpart, whose labels and ports will be gone.
+fn future_objects<'o>(input: &'o [Object], cluster: &Cluster<'o>) -> Vec<&'o Object> {
+    let mut objects: Vec<&Object> = input.iter().collect();
+    if !cluster.live().is_empty() {
+        let replaced: HashSet<Identity> = input
+            .iter()
+            .map(|object| cluster.identity(object))
+            .collect();
+        let live = cluster.live().iter();
+        objects.extend(live.filter(|object| !replaced.contains(&cluster.identity(object))));
+    }
+    objects
 }

@@ -47,7 +47,7 @@ pub fn needs(object: &Object) -> Vec<Need<'_>> {
     needs
 }
 
-fn service_account(object: &Object) -> Option<Need<'_>> {
+pub fn service_account(object: &Object) -> Option<Need<'_>> {
     let spec = FieldPath::of(pods::workload(object)?.template).key("spec");
     let current = named_at(object, SERVICE_ACCOUNT, spec.key("serviceAccountName"));
     current.or_else(|| named_at(object, SERVICE_ACCOUNT, spec.key("serviceAccount")))

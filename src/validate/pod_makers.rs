@@ -78,17 +78,36 @@ pub fn is_platform_namespace(name: &str) -> bool {
     name == "kube-system" || name.starts_with("openshift-")
 }
 
-/// Whether this is a role that lets a program label pods, as a database does to mark its leader.
-pub fn grants_labelling_pods(object: &Object) -> bool {
-    let has_any = |list: &Value, wanted: &[&str]| {
-        list.items()
-            .iter()
-            .any(|item| wanted.contains(&item.text()))
-    };
-    object.group() == "rbac.authorization.k8s.io"
-        && object.body()["rules"].items().iter().any(|rule| {
-            has_any(&rule["apiGroups"], &["", "*"])
-                && has_any(&rule["resources"], &["pods", "*"])
-                && has_any(&rule["verbs"], &["patch", "update", "*"])
+/// Rights of which any one lets a program do something to pods.
+pub struct Power {
+    groups: &'static [&'static str],
+    resources: &'static [&'static str],
+    verbs: &'static [&'static str],
+}
+
+/// A database labels its pods to mark its leader.
+pub const LABELLING_PODS: Power = Power {
+    groups: &[""],
+    resources: &["pods"],
+    verbs: &["patch", "update"],
+};
+
+pub const STARTING_PODS: Power = Power {
+    groups: &["", "apps", "batch"],
+    resources: &["daemonsets", "deployments", "jobs", "pods", "statefulsets"],
+    verbs: &["create"],
+};
+
+impl Power {
+    pub fn is_granted_by(&self, role: &Object) -> bool {
+        let has_any = |list: &Value, wanted: &[&str]| {
+            let mut names = list.items().iter().map(Value::text);
+            names.any(|name| name == "*" || wanted.contains(&name))
+        };
+        role.body()["rules"].items().iter().any(|rule| {
+            has_any(&rule["apiGroups"], self.groups)
+                && has_any(&rule["resources"], self.resources)
+                && has_any(&rule["verbs"], self.verbs)
         })
+    }
 }

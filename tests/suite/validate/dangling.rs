@@ -194,6 +194,27 @@ fn absence_says_nothing_where_the_pods_may_come_from_elsewhere() {
 }
 
 #[test]
+fn an_idle_account_may_be_for_pods_that_a_program_starts() {
+    let agent = service("app: agent", "");
+    let account = object("v1 ServiceAccount", "");
+    let role = object(
+        "rbac.authorization.k8s.io/v1 Role",
+        "rules: [{apiGroups: [apps], resources: [deployments], verbs: ['*']}]",
+    );
+    assert_none(&found(&[], &[WEB, &agent, &account, &role]));
+    assert_only(&found(&[], &[WEB, &agent, &account]), UNMATCHED, &[]);
+    let using = WEB.replace(
+        "      containers:",
+        "      serviceAccountName: it\n      containers:",
+    );
+    assert_only(
+        &found(&[], &[&using, &agent, &account, &role]),
+        UNMATCHED,
+        &[],
+    );
+}
+
+#[test]
 fn live_objects_count_unless_the_input_replaces_them() {
     let scratch = Scratch::new();
     let older = WEB
