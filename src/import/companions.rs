@@ -230,7 +230,7 @@ fn add_headless<'o>(
 }
 
 /// The key `ingress` has one host and one path, and the workload's name.
-fn add_ingress<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
+fn add_ingress<'o>(part: &mut ProposedPart<'_, 'o>, pool: &Pool<'o>) {
     let Some(ingress) = pool.free_named("networking.k8s.io", "Ingress", part.workload.name())
     else {
         return;
@@ -256,7 +256,9 @@ fn add_ingress<'o>(part: &mut ProposedPart<'_, 'o>, pool: &mut Pool<'o>) {
         "annotations",
         metadata.shift_remove("annotations"),
     );
-    add(ingress, "ingress", keys.into(), part, pool);
+    if part.propose_at("ingress", keys.into(), &[ingress]).is_ok() {
+        part.drop_if_needless("ingress.port");
+    }
 }
 
 /// The first HTTPRoute that leads to the part's main Service.

@@ -49,6 +49,9 @@ impl<'t, 'o> ProposedPart<'t, 'o> {
         entry: Option<String>,
         trial: Trial<'t>,
     ) -> Result<Self, String> {
+        if workload.name().is_empty() {
+            return Err("it has only a `generateName`".to_owned());
+        }
         let mut part = Self {
             trial,
             entry,
@@ -63,6 +66,7 @@ impl<'t, 'o> ProposedPart<'t, 'o> {
         if let Some(keys) = claims::as_storage(&part.keys) {
             part.propose(keys, &[]).ok();
         }
+        part.drop_spread_selectors();
         part.drop_if_needless("name");
         part.drop_if_needless("selector");
         // The other types may follow from `storage` or `schedule`, but a reader should not have to know that.
@@ -106,6 +110,21 @@ impl<'t, 'o> ProposedPart<'t, 'o> {
         if keys.take_at(path).is_some() {
             self.propose(keys, &[]).ok();
         }
+    }
+
+    /// A spread constraint without a selector gets the part's.
+    fn drop_spread_selectors(&mut self) {
+        let implied = self.workload.body().at("spec.selector");
+        let mut keys = self.keys.clone();
+        let Some(constraints) = keys.at_mut("pod.topologySpreadConstraints") else {
+            return;
+        };
+        for constraint in constraints.items_mut() {
+            if constraint["labelSelector"] == *implied {
+                constraint.take_at("labelSelector");
+            }
+        }
+        self.propose(keys, &[]).ok();
     }
 
     /// Adds the finished part to an App's `spec`.

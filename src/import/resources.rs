@@ -124,13 +124,18 @@ fn reason_for<'e>(entry: &'e PoolEntry<'_>, trial: Trial<'_>) -> &'e str {
         return "it is in another namespace";
     }
     match (object.group(), object.kind()) {
-        (RBAC, _) => "`rules` and `clusterRules` would give it other names or labels",
+        (RBAC, _) => "keys would give it another name or other labels",
+        ("", "PersistentVolumeClaim") => {
+            "`storage` would name the claim and order its mounts itself"
+        }
         ("", "ServiceAccount") => "no part runs as it",
         ("", "Service") | (_, "PodDisruptionBudget" | "NetworkPolicy") => {
             "its selector is not exactly that of a part"
         }
         (_, "ServiceMonitor") => "`monitor` would add a label to the Service",
-        (_, "Ingress") => "`ingress` would give it the name of a workload",
+        (_, "Ingress") => {
+            "`ingress` makes only one host with one prefix, under the name of its part"
+        }
         (_, "HTTPRoute") => "it is not the first route to a part's main Service",
         (_, "HorizontalPodAutoscaler") => "its target is not a part",
         _ => "no key makes such an object",
@@ -156,6 +161,8 @@ impl ResourceFiles {
             "rbac".to_owned()
         } else if is_private || object.is("", "ConfigMap") || controller::is_workload(object) {
             format!("{kind}-{}", object.name())
+                .trim_end_matches('-')
+                .to_owned()
         } else {
             kind
         };
@@ -170,7 +177,7 @@ impl ResourceFiles {
         let mut paths = Vec::new();
         let mut inline = Vec::new();
         for (file, bodies) in self.0 {
-            let documents: Vec<String> = bodies.iter().map(|body| text::manifest(body)).collect();
+            let documents: Vec<String> = bodies.iter().map(text::manifest).collect();
             let stream = documents.join("---\n");
             if !file.is_private && stream.lines().count() <= most_lines_inline {
                 inline.extend(bodies);
