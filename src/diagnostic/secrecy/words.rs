@@ -36,52 +36,53 @@ pub const SETTINGS: Words = Words(
     $patch accessMode accessModes action activeDeadlineSeconds add admissionReviewVersions affinity agentImage
     agentPath allocateLoadBalancerNodePorts allowPrivilegeEscalation apiGroup apiGroups apiVersion apiVersions
     appArmorProfile appProtocol appUUID arch attributes automountServiceAccountToken autoscaling averageUtilization
-    averageValue backendRefs backoffLimit backoffLimitPerIndex behavior bind blockOwnerDeletion bodySizeLimit bundle
-    capabilities certificate charmModifiedVersion checksums cidr claimName class clientIP clusterIP clusterIPs
-    clusterRules completionMode completions concurrencyPolicy conditionType config configMap configMapGeneration
-    configMapKeyRef configMapRef constraints container containerName containerPort containerResource containers
-    controller conversion conversionReviewVersions cores count cpuPower crds create defaultIngressClass defaultMode
-    defaults describedObject devicePath devices digest disruptionBudget dnsConfig dnsPolicy drift drop
-    dryrigSnapshot effect egress emptyDir enabled enableHttp2 enableServiceLinks endpoints endPort envFrom except
-    existingClaim existingConfigMap existingStatefulSet external externalCrds externalIPs externalName
-    externalTrafficPolicy failedJobsHistoryLimit failurePolicy failureThreshold fallbackScrapeProtocol featureFlags
-    fieldManager fieldPath fieldRef fieldsType filterRunning followRedirects from fsGroup fsGroupChangePolicy gpu
-    group grpc headlessService healthCheckNodePort honorLabels honorTimestamps host hostAliases hostIPC hostname
-    hostnameOverride hostnames hostNetwork hostPath hostPID hostPort hostUsers httpGet ignore ignoreDifferences
-    image imagePullPolicy imagePullSecrets images ingress initContainers initialDelaySeconds insecureSkipVerify
-    internalTrafficPolicy interval ip ipBlock ipFamilies ipFamilyPolicy issuerRef items jobLabel jobMetadata
-    jobTemplate jsonPointers juju keepDroppedTargets kind kubeVersion labelLimit labelNameLengthLimit
-    labelValueLengthLimit leaderElection legacyLabels legacyNames lifecycle listKind livenessProbe loadBalancerClass
-    loadBalancerIP loadBalancerSourceRanges localhostProfile managedBy managedFieldsManagers manager matchConditions
-    matches matchExpressions matchFields matchLabelKeys matchPolicy maxFailedIndexes maxReplicas maxSkew maxSurge
-    maxUnavailable medium mem method metric metrics minAvailable minDomains minReadySeconds minReplicas
-    mismatchLabelKeys mode model monitor mountPath mountPropagation mutating name names nameservers namespace
-    namespaces namespaceSelector nativeHistogramBucketLimit networkPolicy newName newTag nodeAffinity
-    nodeAffinityPolicy nodeName nodePort nodeSelectorTerms nodeTaintsPolicy nonResourceURLs object objectSelector
-    onExitCodes onPodConditions op operation operations operator operatorServiceIP optional ordinals os owner
-    parallelism parentRefs partition patch patches path paths paused periodSeconds persistentVolumeClaim
-    persistentVolumeClaimRetentionPolicy plural pod podAffinity podAffinityTerm podAntiAffinity podFailurePolicy
-    podManagementPolicy podReplacementPolicy pods podSecurity podSelector podTargetLabels policies policyTypes port
-    ports postStart preemptionPolicy preference preferredDuringSchedulingIgnoredDuringExecution prefix preStop
-    priority priorityClassName privateAgentImage privileged procMount progressDeadlineSeconds protocol provider
-    provisioner publishNotReadyAddresses readinessGates readinessProbe readOnly readOnlyRootFilesystem registry
-    registryCredentials reinvocationPolicy replicas requiredDuringSchedulingIgnoredDuringExecution resizePolicy
-    resource resourceClaimName resourceClaims resourceClaimTemplateName resourceFieldRef resourceName resourceNames
-    resources restartPolicy restartPolicyRules revisionHistoryLimit rollingUpdate route rules runAsGroup
-    runAsNonRoot runAsUser runtimeClassName sampleLimit scaleDown scaleUp schedulerName schedulingGates scheme scope
-    scrapeClass scrapeClassicHistograms scrapeProtocols scrapeTimeout searches seccompProfile seconds secretKeyRef
-    secretName secretRef secrets sectionName securityContext selector selectPolicy seLinuxChangePolicy
-    seLinuxOptions served serverName service serviceAccount serviceAccountName sessionAffinity sessionAffinityConfig
-    setHostnameAsFQDN shareProcessNamespace shortNames showSecrets sidecars sideEffects singular size sizeLimit
-    sleep spec stabilizationWindowSeconds standardLabels start startingDeadlineSeconds startupProbe storage
-    storageClasses storageClassName strategy subdomain subPath subresource succeededCount succeededIndexes
+    averageValue backend backendRefs backoffLimit backoffLimitPerIndex behavior bind blockOwnerDeletion bodySizeLimit
+    bundle capabilities certificate charmModifiedVersion checksums cidr claimName class clientConfig clientIP
+    clusterIP clusterIPs clusterRules completionMode completions concurrencyPolicy conditionType config configMap
+    configMapGeneration configMapKeyRef configMapRef constraints container containerName containerPort
+    containerResource containers controller conversion conversionReviewVersions cores count cpuPower crds create
+    defaultBackend defaultIngressClass defaultMode defaults describedObject devicePath devices digest disruptionBudget
+    dnsConfig dnsPolicy drift drop dryrigSnapshot effect egress emptyDir enabled enableHttp2 enableServiceLinks
+    endpoints endPort envFrom except existingClaim existingConfigMap existingStatefulSet external externalCrds
+    externalIPs externalName externalTrafficPolicy failedJobsHistoryLimit failurePolicy failureThreshold
+    fallbackScrapeProtocol featureFlags fieldManager fieldPath fieldRef fieldsType filterRunning followRedirects from
+    fsGroup fsGroupChangePolicy gpu group grpc headlessService healthCheckNodePort honorLabels honorTimestamps host
+    hostAliases hostIPC hostname hostnameOverride hostnames hostNetwork hostPath hostPID hostPort hostUsers http
+    httpGet ignore ignoreDifferences image imagePullPolicy imagePullSecrets images ingress initContainers
+    initialDelaySeconds insecureSkipVerify internalTrafficPolicy interval ip ipBlock ipFamilies ipFamilyPolicy
+    issuerRef items jobLabel jobMetadata jobTemplate jsonPointers juju keepDroppedTargets kind kubeVersion labelLimit
+    labelNameLengthLimit labelValueLengthLimit leaderElection legacyLabels legacyNames lifecycle listKind
+    livenessProbe loadBalancerClass loadBalancerIP loadBalancerSourceRanges localhostProfile managedBy
+    managedFieldsManagers manager matchConditions matches matchExpressions matchFields matchLabelKeys matchNames
+    matchPolicy maxFailedIndexes maxReplicas maxSkew maxSurge maxUnavailable medium mem method metric metrics
+    minAvailable minDomains minReadySeconds minReplicas mismatchLabelKeys mode model monitor mountPath
+    mountPropagation mutating name names nameservers namespace namespaces namespaceSelector nativeHistogramBucketLimit
+    networkPolicy newName newTag nodeAffinity nodeAffinityPolicy nodeName nodePort nodeSelectorTerms nodeTaintsPolicy
+    nonResourceURLs object objectSelector onExitCodes onPodConditions op operation operations operator
+    operatorServiceIP optional ordinals os owner parallelism parentRefs partition patch patches path paths paused
+    periodSeconds persistentVolumeClaim persistentVolumeClaimRetentionPolicy plural pod podAffinity podAffinityTerm
+    podAntiAffinity podFailurePolicy podManagementPolicy podMetricsEndpoints podReplacementPolicy pods podSecurity
+    podSelector podTargetLabels policies policyTypes port ports postStart preemptionPolicy preference
+    preferredDuringSchedulingIgnoredDuringExecution prefix preStop priority priorityClassName privateAgentImage
+    privileged procMount progressDeadlineSeconds protocol provider provisioner publishNotReadyAddresses readinessGates
+    readinessProbe readOnly readOnlyRootFilesystem registry registryCredentials reinvocationPolicy replicas
+    requiredDuringSchedulingIgnoredDuringExecution resizePolicy resource resourceClaimName resourceClaims
+    resourceClaimTemplateName resourceFieldRef resourceName resourceNames resources restartPolicy restartPolicyRules
+    revisionHistoryLimit roleRef rollingUpdate route rules runAsGroup runAsNonRoot runAsUser runtimeClassName
+    sampleLimit scaleDown scaleTargetRef scaleUp schedulerName schedulingGates scheme scope scrapeClass
+    scrapeClassicHistograms scrapeProtocols scrapeTimeout searches seccompProfile seconds secretKeyRef secretName
+    secretRef secrets sectionName securityContext selector selectPolicy seLinuxChangePolicy seLinuxOptions served
+    serverName service serviceAccount serviceAccountName sessionAffinity sessionAffinityConfig setHostnameAsFQDN
+    shareProcessNamespace shortNames showSecrets sidecars sideEffects singular size sizeLimit sleep spec
+    stabilizationWindowSeconds standardLabels start startingDeadlineSeconds startupProbe storage storageClasses
+    storageClassName strategy subdomain subjects subPath subresource succeededCount succeededIndexes
     successfulJobsHistoryLimit successPolicy successThreshold supplementalGroups supplementalGroupsPolicy suspend
-    sysctls target targetLabels targetLimit targetPort tcpSocket template terminationGracePeriodSeconds
+    sysctls target targetLabels targetLimit targetPort targetRef tcpSocket template terminationGracePeriodSeconds
     terminationMessagePath terminationMessagePolicy time timeouts timeoutSeconds timeZone tlsConfig tlsSecret to
     tolerance tolerations tolerationSeconds topologyKey topologySpreadConstraints trackTimestampsStaleness
     trafficDistribution transforms ttlSecondsAfterFinished type uid unhealthyPodEvictionPolicy updateStrategy
     validating valueFrom verbs version versions volumeClaimTemplates volumeDevices volumeMode volumeMounts volumes
-    watch webhooks weight whenDeleted whenScaled whenUnsatisfiable workingDir workload zones",
+    watch webhook webhooks weight whenDeleted whenScaled whenUnsatisfiable windowsOptions workingDir workload zones",
 );
 
 /// Settings that map names of the user's choice to further settings.
