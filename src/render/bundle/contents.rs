@@ -12,7 +12,8 @@ use crate::path::FieldPath;
 use crate::render::codes::UNREADABLE_FILE;
 use crate::yaml::{self, Source};
 
-pub const CSV_KIND: &str = "ClusterServiceVersion";
+const ANNOTATIONS: &str = "annotations.yaml";
+const CSV_KIND: &str = "ClusterServiceVersion";
 const PACKAGE_KEY: &str = "operators.operatorframework.io.bundle.package.v1";
 const MEDIA_TYPE_KEY: &str = "operators.operatorframework.io.bundle.mediatype.v1";
 const MEDIA_TYPE: &str = "registry+v1";
@@ -31,6 +32,27 @@ pub struct MetadataFile {
     pub origin: Origin,
 }
 
+impl MetadataFile {
+    /// Returns `None` if there is no file of this name, or if it is empty.
+    fn among(
+        files: &[Source],
+        name: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Self>, Failed> {
+        let Some(file) = files
+            .iter()
+            .find(|file| Path::new(file.name()).ends_with(name))
+        else {
+            return Ok(None);
+        };
+        let first = yaml::read(file.clone(), diagnostics)?.into_iter().next();
+        Ok(first.map(|parsed| Self {
+            value: parsed.value,
+            origin: Origin::new(parsed.document),
+        }))
+    }
+}
+
 /// The folder that the key at `place` names.
 pub struct Folder<'f> {
     pub path: &'f str,
@@ -40,39 +62,29 @@ pub struct Folder<'f> {
 
 impl Folder<'_> {
     pub fn read(&self, diagnostics: &mut Diagnostics) -> Result<Contents, Failed> {
-        let Some(annotations) = self.metadata_file("annotations.yaml", diagnostics)? else {
+        let metadata = below(self.path, "metadata");
+        let annotations = below(&metadata, ANNOTATIONS);
+        if self.loader.load(self.place.file(), &annotations).is_err() {
             return self.read_manifests(self.path, diagnostics);
-        };
-        check_annotations(&annotations, diagnostics);
+        }
+        // The folder is loaded whole, so that a file which cannot be read is never taken for one that is absent.
+        let files = self.load(&metadata, diagnostics)?;
+        if let Some(annotations) = MetadataFile::among(&files, ANNOTATIONS, diagnostics)? {
+            check_annotations(&annotations, diagnostics);
+        } else {
+            let message = format!("{annotations} is empty, and must name the bundle's package");
+            diagnostics.push(self.error(codes::NOT_A_BUNDLE, message));
+        }
         Ok(Contents {
-            properties: self.metadata_file("properties.yaml", diagnostics)?,
-            dependencies: self.metadata_file("dependencies.yaml", diagnostics)?,
+            properties: MetadataFile::among(&files, "properties.yaml", diagnostics)?,
+            dependencies: MetadataFile::among(&files, "dependencies.yaml", diagnostics)?,
             ..self.read_manifests(&below(self.path, "manifests"), diagnostics)?
         })
     }
 
-    /// Returns `None` if there is no such file.
-    fn metadata_file(
-        &self,
-        name: &str,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Option<MetadataFile>, Failed> {
-        let path = below(&below(self.path, "metadata"), name);
-        let sources = match self.loader.load(self.place.file(), &path) {
-            Ok(sources) => sources,
-            Err(cause) if self.loader.has_file(self.place.file(), &path) => {
-                return Err(diagnostics.fail(self.error(UNREADABLE_FILE, cause)));
-            }
-            Err(_) => return Ok(None),
-        };
-        let Some(source) = sources.into_iter().next() else {
-            return Ok(None);
-        };
-        let first = yaml::read(source, diagnostics)?.into_iter().next();
-        Ok(first.map(|parsed| MetadataFile {
-            value: parsed.value,
-            origin: Origin::new(parsed.document),
-        }))
+    fn load(&self, folder: &str, diagnostics: &mut Diagnostics) -> Result<Vec<Source>, Failed> {
+        let sources = self.loader.load(self.place.file(), folder);
+        sources.map_err(|cause| diagnostics.fail(self.error(UNREADABLE_FILE, cause)))
     }
 
     fn read_manifests(
@@ -80,10 +92,7 @@ impl Folder<'_> {
         folder: &str,
         diagnostics: &mut Diagnostics,
     ) -> Result<Contents, Failed> {
-        let sources = match self.loader.load(self.place.file(), folder) {
-            Ok(sources) => sources,
-            Err(cause) => return Err(diagnostics.fail(self.error(UNREADABLE_FILE, cause))),
-        };
+        let sources = self.load(folder, diagnostics)?;
         if let Some(problem) = self.layout_problem(folder, &sources) {
             return Err(diagnostics.fail(problem));
         }
