@@ -102,7 +102,7 @@ impl Watched {
             );
         }
         let choices = requests.join(" or ");
-        Err(problem.with_help(format!("give `--watch`, or the key `watch`, {choices}")))
+        Err(problem.with_help(format!("it can watch {choices}; choose with `--watch`")))
     }
 
     fn needed_modes(&self, own: &str) -> &'static [&'static str] {
