@@ -65,11 +65,12 @@ impl<'t, 'o> Tag<'t, 'o> {
             place,
         };
         tag.take_negation();
-        if tag.take_prefix(Subject::Pod) || tag.take_prefix(Subject::AntiPod) {
-            tag.take_negation();
-        } else if !tag.is_negated && tag.take_prefix(Subject::Node) {
-            tag.take_negation();
+        let is_about_pods = tag.take_prefix(Subject::Pod) || tag.take_prefix(Subject::AntiPod);
+        // Juju does not see `node.` behind a `^`.
+        if !is_about_pods && !tag.is_negated {
+            tag.take_prefix(Subject::Node);
         }
+        tag.take_negation();
         tag.check()?;
         Ok(tag)
     }
