@@ -156,7 +156,7 @@ fn kubernetes_own_fields_pass_through() {
     webhook
         .as_object_mut()
         .unwrap()
-        .remove("clientConfig")
+        .shift_remove("clientConfig")
         .unwrap();
     assert_eq!(webhook, fields);
 }
