@@ -38,10 +38,18 @@ pub struct Step {
     /// Whether `undo.sh` can take all of it back. If not, a warning says why.
     pub is_reversible: bool,
     /// It is set if the step deletes a claim or volume of an operator that is torn down.
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only the scripts read it")
+    )]
     pub(super) operator_storage: Option<OperatorStorage>,
 }
 
 #[derive(Debug)]
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(dead_code, reason = "only the scripts read it")
+)]
 pub(super) enum OperatorStorage {
     /// The pods that may still mount the claim, because the plan ends them too.
     Claim(Vec<PodFilter>),
@@ -50,6 +58,10 @@ pub(super) enum OperatorStorage {
 
 /// Some of the pods in a namespace.
 #[derive(Debug)]
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(dead_code, reason = "only the scripts read it")
+)]
 pub(super) enum PodFilter {
     Named(String),
     /// A label selector as kubectl takes it.
