@@ -67,6 +67,12 @@ impl Disk {
         self.permit(path, Intent::Read).is_ok() && path.is_dir()
     }
 
+    /// Whether nothing is there. A path that cannot be examined is not absent, so reading it gives the cause.
+    pub fn is_absent(&self, path: &Path) -> Result<bool, Diagnostic> {
+        self.permit(path, Intent::Read)?;
+        Ok(matches!(path.try_exists(), Ok(false)))
+    }
+
     /// A variable that a config names. One that may not be read counts as unset.
     pub fn config_variable(&self, name: &str) -> Option<String> {
         let confinement = self.confinement.as_ref();

@@ -27,10 +27,18 @@ impl Disk {
         paths: &[PathBuf],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Source>, Failed> {
-        read_each(paths, |path| self.read_config_input(path), diagnostics)
+        read_each(
+            paths,
+            |path| self.read_config_input(path, None),
+            diagnostics,
+        )
     }
 
-    fn read_config_input(&self, path: &Path) -> Result<Vec<Source>, Diagnostic> {
+    fn read_config_input(
+        &self,
+        path: &Path,
+        bundle_namespace: Option<&str>,
+    ) -> Result<Vec<Source>, Diagnostic> {
         if let Some(config) = self.config_in(path) {
             return self.read_input(&config);
         }
@@ -38,7 +46,7 @@ impl Disk {
         // `--out-dir` writes a kustomization, and what it holds has been rendered already.
         let may_be_bundle = self.is_folder(path) && !self.is_file(&path.join("kustomization.yaml"));
         if may_be_bundle && bundle::is_bundle(path, &files) {
-            return Ok(vec![bundle::app_for(path)]);
+            return Ok(vec![bundle::app_for(path, bundle_namespace)]);
         }
         Ok(files)
     }
@@ -49,10 +57,21 @@ impl Disk {
         paths: &[PathBuf],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Source>, Failed> {
+        self.desired_sources_with(paths, None, diagnostics)
+    }
+
+    /// As [`Self::desired_sources`], with a namespace for the bundles among them.
+    pub fn desired_sources_with(
+        &self,
+        paths: &[PathBuf],
+        bundle_namespace: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Source>, Failed> {
         for config in paths.iter().filter_map(|path| self.config_in(path)) {
             diagnostics.push(config_stands_for_folder(&config.display().to_string()));
         }
-        self.config_sources(paths, diagnostics)
+        let read = |path: &Path| self.read_config_input(path, bundle_namespace);
+        read_each(paths, read, diagnostics)
     }
 
     fn config_in(&self, folder: &Path) -> Option<PathBuf> {
@@ -153,8 +172,7 @@ impl Disk {
     }
 
     pub fn read_file_if_present(&self, path: &Path) -> Result<Option<Source>, Diagnostic> {
-        self.permit(path, Intent::Read)?;
-        if matches!(path.try_exists(), Ok(false)) {
+        if self.is_absent(path)? {
             return Ok(None);
         }
         self.read_file(path).map(Some)

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use super::codes;
-use super::confine::Intent;
 use super::destination::OutputDestination;
 use super::disk::Disk;
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
@@ -104,9 +103,7 @@ pub fn run(
 }
 
 fn require_default_config(disk: &Disk) -> Result<(), Diagnostic> {
-    let path = Path::new(FOLDER_CONFIG);
-    disk.permit(path, Intent::Read)?;
-    if !matches!(path.try_exists(), Ok(false)) {
+    if !disk.is_absent(Path::new(FOLDER_CONFIG))? {
         return Ok(());
     }
     let message = format!("cannot read {FOLDER_CONFIG}: this folder has no such file");

@@ -64,11 +64,15 @@ pub fn run(
         .inputs
         .iter()
         .any(|path| path.as_os_str() == input::STDIN);
+    let environment = args.environment.read(disk, diagnostics)?;
+    let target = args.target.read(&args.live, disk, diagnostics)?;
+    // Checking a bundle installs nothing, so any namespace will do.
+    let bundle_namespace = target.namespace.is_none().then_some("default");
     let mut request = Request {
-        environment: args.environment.read(disk, diagnostics)?,
+        environment,
         watch: args.watch.choice,
-        target: args.target.read(&args.live, disk, diagnostics)?,
-        inputs: disk.desired_sources(&args.inputs, diagnostics)?,
+        target,
+        inputs: disk.desired_sources_with(&args.inputs, bundle_namespace, diagnostics)?,
         steps: StepFlags::of_environment(disk, diagnostics)?,
         when_empty: if is_piped {
             WhenEmpty::Refuse

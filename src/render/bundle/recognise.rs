@@ -39,8 +39,8 @@ fn subfolder<'f>(folder: &Path, file: &'f Source) -> Option<&'f Path> {
 }
 
 /// An App that adds nothing of dryrig's own to the bundle's objects.
-pub fn app_for(folder: &Path) -> Source {
-    let app = json!({
+pub fn app_for(folder: &Path, namespace: Option<&str>) -> Source {
+    let mut app = json!({
         "apiVersion": config::API_VERSION,
         "kind": "App",
         "metadata": {"name": "bundle"},
@@ -50,5 +50,8 @@ pub fn app_for(folder: &Path) -> Source {
             "transforms": {"checksums": false},
         },
     });
+    if let Some(namespace) = namespace {
+        app["metadata"]["namespace"] = json!(namespace);
+    }
     Source::generated(app.to_string())
 }

@@ -547,6 +547,17 @@ fn a_bundle_without_a_config_gets_no_message_about_one() {
 }
 
 #[test]
+fn validate_needs_no_namespace_for_a_bundle() {
+    let run = BundleCopy::new().0.dryrig("validate bundle", "").exits(0);
+    assert!(run.stdout.contains("Issuer default/"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("12 objects: no errors"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
 fn an_apps_settings_reach_the_deployment() {
     let written = "nodeSelector: {old: a}\n                tolerations: [{key: a, operator: Exists}]\n                \
         affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a}]}, \
