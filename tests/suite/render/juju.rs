@@ -355,7 +355,7 @@ fn what_jujus_server_would_refuse_is_refused_at_its_line() {
     let patch = "{spec: {template: {spec: {restartPolicy: Never}}}}";
     let steps =
         format!("transforms: {{patches: [{{target: {{kind: Deployment}}, patch: {patch}}}]}}");
-    refused_at_its_line(&format!("{WEB}{steps}"), "restartPolicy");
+    render_answered("", &format!("{WEB}{steps}")).refuses(&["restartPolicy", "<stdin>:7:"]);
 }
 
 #[test]
