@@ -30,6 +30,8 @@ struct MergedConfig {
     root: FieldPath,
     /// From a path in the merged config to the one in the written config. It also holds for all below that path.
     moved: HashMap<FieldPath, FieldPath>,
+    /// The namespace that the config had before the merge.
+    base_namespace: Option<String>,
 }
 
 impl MergedConfig {
@@ -80,10 +82,34 @@ impl Origin {
 
     /// The origin of this config once its layers are merged. `moved` says where the values that have moved were written.
     #[must_use]
-    pub fn merged(mut self, moved: HashMap<FieldPath, FieldPath>) -> Self {
-        let root = self.base.clone();
-        self.merged = Some(Arc::new(MergedConfig { root, moved }));
+    pub fn merged(
+        mut self,
+        moved: HashMap<FieldPath, FieldPath>,
+        base_namespace: Option<&str>,
+    ) -> Self {
+        self.merged = Some(Arc::new(MergedConfig {
+            root: self.base.clone(),
+            moved,
+            base_namespace: base_namespace.map(str::to_owned),
+        }));
         self
+    }
+
+    /// The namespace that a merged config had before the merge.
+    pub fn base_namespace(&self) -> Option<&str> {
+        self.merged.as_ref()?.base_namespace.as_deref()
+    }
+
+    /// Whether the value at `path` was written somewhere below `key` of a merged config.
+    pub fn is_written_below(&self, path: &FieldPath, key: &FieldPath) -> bool {
+        if let Some(lent) = self.lender_of(path) {
+            return lent.is_written_below(&FieldPath::root(), key);
+        }
+        let Some(config) = &self.merged else {
+            return false;
+        };
+        let key = config.root.join(key.segments());
+        self.written(path).below(&key).is_some()
     }
 
     /// Whether this is, or comes from, a config whose layers were merged, in which one line may reach many objects.

@@ -155,14 +155,14 @@ impl Draft<'_> {
         let mut neighbours = Vec::new();
         for app in &self.apps {
             let metadata = &app.config.metadata;
-            if let (Some(written), Some(effective)) = (&metadata.namespace, &app.namespace)
-                && written != effective
-            {
-                warnings.extend(crossings::namespace_left_behind(
-                    written,
+            if let Some(effective) = &app.namespace {
+                let origin = app.root.origin();
+                let namespaces = crossings::Namespaces {
+                    base: origin.base_namespace(),
+                    configured: metadata.namespace.as_deref(),
                     effective,
-                    &app.objects,
-                ));
+                };
+                warnings.extend(crossings::namespace_left_behind(&namespaces, &app.objects));
             }
             let place = app.root.at("spec");
             warnings.extend(crossings::unexposed_sidecar_ports(

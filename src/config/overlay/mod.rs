@@ -17,3 +17,4 @@ mod rules;
 pub use choice::{EnvironmentChoice, Overlays, WithoutApps};
 #[cfg(feature = "cli")]
 pub use partial::json_schema;
+pub use resolve::ENVIRONMENTS;

@@ -48,7 +48,7 @@ pub fn resolve(app: &Object, environment: Option<&str>, diagnostics: &mut Diagno
     let mut sources = Sources::default();
     let mut body = sources.flatten(merged, &FieldPath::root(), &Route::root());
     report_idle_removals(&sources, app, diagnostics);
-    let origin = app.origin().clone().merged(sources.moved);
+    let origin = app.origin().clone().merged(sources.moved, app.namespace());
 
     if !faults.is_empty() {
         // A faulty value is gone by now, and must not be reported again as a missing one.

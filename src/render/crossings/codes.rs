@@ -5,10 +5,10 @@ use crate::diagnostic::declare_codes;
 declare_codes! {
     /// An App was sent to another namespace, and its config still spells out its own.
     ///
-    /// `--namespace` moves the objects and all that dryrig derives, but no text is rewritten. A subject, a webhook's
-    /// Service or a host name that names the old namespace then points at nothing, or at another installation of the same
-    /// App. Use a key that fills in the namespace, such as `serviceAccount.bind` or `webhooks`, call a Service by its bare
-    /// name, or set the value under `environments`.
+    /// `--namespace` or an environment moves the objects and all that dryrig derives, but no text is rewritten. A subject,
+    /// a webhook's Service or a host name that names the old namespace then points at nothing, or at another installation
+    /// of the same App. Use a key that fills in the namespace, such as `serviceAccount.bind` or `webhooks`, call a Service
+    /// by its bare name, or set the value under `environments`.
     NAMESPACE_LEFT_BEHIND = "namespace-left-behind";
 
     /// Pods read a Secret or ConfigMap that another App renders, so their checksum does not cover it.

@@ -7,22 +7,54 @@ use serde_json::Value;
 
 use super::codes;
 use super::mentions::{Mention, Setting, mentions};
+use crate::config::overlay::ENVIRONMENTS;
 use crate::diagnostic::Diagnostic;
 use crate::object::{Object, ValueExt};
-use crate::path::Trail;
+use crate::path::{FieldPath, Trail};
 
 /// Every cluster has these, and an App may well mean something of the cluster's own when it names one.
 const SHARED_NAMESPACES: [&str; 3] = ["default", "kube-public", "kube-system"];
 
-/// A warning for each value among an App's objects that names `written`, where the App has gone to `effective`.
-pub fn namespace_left_behind(
+/// An App's namespace at each stage.
+pub struct Namespaces<'n> {
+    /// As the config has it outside its environments, if it has any.
+    pub base: Option<&'n str>,
+    /// With the chosen environment merged in.
+    pub configured: Option<&'n str>,
+    /// Where the objects go, which `-n` decides if it is given.
+    pub effective: &'n str,
+}
+
+/// A warning for each value among an App's objects that names a namespace which the App has left.
+pub fn namespace_left_behind(namespaces: &Namespaces<'_>, objects: &[Object]) -> Vec<Diagnostic> {
+    let effective = namespaces.effective;
+    let mut warnings = Vec::new();
+    if let Some(configured) = namespaces.configured
+        && configured != effective
+    {
+        warnings.extend(search(configured, effective, None, objects));
+    }
+    if let Some(base) = namespaces.base
+        && base != effective
+        && Some(base) != namespaces.configured
+    {
+        // An environment that moves the App, and names the old namespace itself, means that one.
+        let environments = FieldPath::of(ENVIRONMENTS);
+        warnings.extend(search(base, effective, Some(environments), objects));
+    }
+    warnings
+}
+
+fn search(
     written: &str,
     effective: &str,
+    exempt_key: Option<FieldPath>,
     objects: &[Object],
 ) -> Vec<Diagnostic> {
     let mut search = Search {
         written,
         effective,
+        exempt_key,
         moved: HashSet::default(),
         moved_services: HashSet::default(),
         warnings: Vec::new(),
@@ -44,6 +76,8 @@ pub fn namespace_left_behind(
 struct Search<'o> {
     written: &'o str,
     effective: &'o str,
+    /// What was written below this key of the config gets no warning.
+    exempt_key: Option<FieldPath>,
     /// The names of the objects that went along with the App.
     moved: HashSet<&'o str>,
     moved_services: HashSet<&'o str>,
@@ -148,11 +182,17 @@ impl Search<'_> {
 
     /// The message never quotes the value, which may be a Secret's.
     fn warn(&mut self, object: &Object, trail: &Trail<'_>, help: &str) {
+        let path = trail.path();
+        if let Some(key) = &self.exempt_key
+            && object.origin().is_written_below(&path, key)
+        {
+            return;
+        }
         let message = format!(
             "this still names the namespace {:?}, but the App goes to {:?}",
             self.written, self.effective
         );
-        let warning = object.warning(codes::NAMESPACE_LEFT_BEHIND, &trail.path(), message);
+        let warning = object.warning(codes::NAMESPACE_LEFT_BEHIND, &path, message);
         self.warnings.push(warning.with_help(help));
     }
 }

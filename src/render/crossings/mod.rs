@@ -8,5 +8,5 @@ mod sidecar_ports;
 
 pub use codes::ALL;
 pub use foreign_config::{Neighbour, config_without_checksum};
-pub use left_behind::namespace_left_behind;
+pub use left_behind::{Namespaces, namespace_left_behind};
 pub use sidecar_ports::unexposed_sidecar_ports;

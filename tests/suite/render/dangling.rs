@@ -97,6 +97,21 @@ fn each_spelling_of_the_old_namespace_is_found() {
 }
 
 #[test]
+fn an_environment_leaves_a_namespace_behind_unless_it_names_that_itself() {
+    let spec = |changes: &str| {
+        let workload = container_with("env: [{name: DB, value: db.demo.svc}]");
+        format!("{workload}environments: {{prod: {{metadata: {{namespace: prod}}{changes}}}}}")
+    };
+    let run = render(&spec(""), &["--env", "prod"]);
+    assert_only_warning(run, LEFT_BEHIND, "env[0].value");
+    assert_quiet(render(&spec(""), &[]));
+    assert_quiet(render(&spec(""), &["--env", "prod", "-n", "demo"]));
+
+    let shared_database = ", spec: {workload: {containers: [{name: web, env: [{name: DB, value: shared.demo.svc}]}]}}";
+    assert_quiet(render(&spec(shared_database), &["--env", "prod"]));
+}
+
+#[test]
 fn the_same_word_elsewhere_is_no_namespace() {
     let keys = "args: [demo, --title=demo, --metrics-namespace=demo, --image=demo/shop, demo.example.com, www.demo, \
                 shop.demo.example.com, db.demo-2.svc, db.my-demo.svc], env: [{name: MODE, value: demo}]";
