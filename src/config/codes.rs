@@ -54,6 +54,18 @@ declare_codes! {
     /// If the name is misspelt, then what should have been removed is still rendered. Correct it, or leave it out.
     NOTHING_REMOVED = "nothing-removed";
 
+    /// A key with nothing after it would remove what an environment inherits, or what a part has from `defaults`.
+    ///
+    /// YAML reads such a key as `null`, and one is easily left behind when the lines below it are commented out. Delete
+    /// the key to change nothing, or write `null` if the removal is meant.
+    BLANK_REMOVAL = "blank-removal";
+
+    /// An environment adds a workload, container or ConfigMap whose name is nearly that of one in the App.
+    ///
+    /// If the name is misspelt, the one that was meant keeps its old values in this environment. Correct the name. If both
+    /// are meant, mention the other in the environment too, with no changes.
+    NEAR_MISS = "near-miss-name";
+
     /// An App has `defaults`, but no part that takes them.
     ///
     /// Defaults go under the operator and the workloads. They do not reach `resources`, a bundle or Juju's operator, so

@@ -203,6 +203,12 @@ impl Origin {
         Some(self.document.as_ref()?.locate(&self.written(path)))
     }
 
+    /// Whether the key at `path` was written with nothing after it.
+    pub fn is_blank(&self, path: &FieldPath) -> bool {
+        let document = self.document.as_ref();
+        document.is_some_and(|document| document.is_blank(&self.written(path)))
+    }
+
     /// A key of a merged config goes by the path that the user wrote, and a field of an object by its own.
     fn shown(&self, path: &FieldPath) -> FieldPath {
         match &self.merged {

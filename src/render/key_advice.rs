@@ -26,6 +26,7 @@ pub fn with_key_advice(problem: Diagnostic, release: &Release) -> Diagnostic {
         all => all,
     };
     let in_part = match in_app {
+        ["spec", "checksums"] => return problem.with_help("this key goes under `transforms`"),
         ["spec", "operator" | "workload" | "defaults", rest @ ..]
         | ["spec", "workloads", _, rest @ ..] => rest,
         _ => return problem,

@@ -98,6 +98,12 @@ impl Document {
         outline.root.nearest(path).holds_disguised_secret()
     }
 
+    /// Whether the key at `path` has nothing after it, which YAML reads as `null`.
+    pub fn is_blank(&self, path: &FieldPath) -> bool {
+        let outline = self.outline();
+        outline.is_as_written && outline.root.nearest(path).is_blank()
+    }
+
     pub fn input(&self) -> &Text {
         &self.input
     }

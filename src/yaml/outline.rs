@@ -108,6 +108,11 @@ impl OutlineNode {
         node
     }
 
+    /// Whether nothing at all is written here, not even `null`.
+    pub fn is_blank(&self) -> bool {
+        matches!(self.content, NodeContent::Null) && self.span.is_empty()
+    }
+
     /// Whether this value, or one inside it, is a Secret or an App whose kind has been overridden.
     pub fn holds_disguised_secret(&self) -> bool {
         match &self.content {

@@ -19,6 +19,8 @@ pub struct Sources {
     pub idle_nulls: BTreeSet<FieldPath>,
     /// The same for `$patch: delete`.
     pub idle_deletions: BTreeSet<FieldPath>,
+    /// The written paths of what has removed a value.
+    pub removals: BTreeSet<FieldPath>,
 }
 
 impl Sources {
@@ -87,6 +89,8 @@ impl Sources {
             self.idle_nulls.insert(removal.written.clone());
         } else if is_idle(removal) {
             self.idle_deletions.insert(removal.written.clone());
+        } else {
+            self.removals.insert(removal.written.clone());
         }
     }
 }

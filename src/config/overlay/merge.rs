@@ -75,6 +75,12 @@ fn merge_entries(mut below: Entries, above: Entries, route: &Route) -> Entries {
             below.retain(|key, _| !alternatives.include(key) || above.contains_key(key));
         }
     }
+    if let Some(typed) = rules::typed_key(route)
+        && let Some(new_type) = above.get("type").filter(|node| !node.is_removal())
+        && new_type.scalar_at("") != typed.needed_type
+    {
+        below.shift_remove(typed.key);
+    }
     for (key, upper) in above {
         match below.get_mut(&key) {
             Some(lower) => *lower = merge(lower.clone(), upper, &route.key(&key)),

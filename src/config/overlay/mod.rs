@@ -7,6 +7,7 @@
 mod choice;
 mod flatten;
 mod merge;
+mod near_misses;
 mod node;
 mod partial;
 mod parts;

@@ -95,7 +95,7 @@ impl Node {
         }
     }
 
-    /// The scalar at a path of plain keys, or null.
+    /// The scalar or unmerged list at a path of plain keys, or null.
     pub fn scalar_at(&self, path: &str) -> &Value {
         let found = path
             .split_terminator('.')

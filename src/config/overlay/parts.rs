@@ -128,10 +128,20 @@ fn apply_to_init_containers(default: &Node, holder: &mut Node) {
 }
 
 /// For a part or a container, which stays where it was declared. If it replaces anything, that is the base's.
-fn put_under(default: Node, declared: &mut Node, route: &Route) {
+fn put_under(mut default: Node, declared: &mut Node, route: &Route) {
+    if runs_another_command(declared, &default) {
+        default.take("args");
+    }
     let mut upper = declared.clone();
     upper.effect = Effect::Merge;
     declared.content = merge(default, upper, route).content;
+}
+
+/// The default arguments are meant for the default command, as an image's are for its entrypoint.
+fn runs_another_command(container: &Node, default: &Node) -> bool {
+    let own = container.scalar_at("command");
+    let usual = default.scalar_at("command");
+    !own.is_null() && !usual.is_null() && own != usual
 }
 
 fn put_under_key(default: Node, part: &mut Node, key: &str) {

@@ -8,7 +8,7 @@ use super::flatten::Sources;
 use super::merge::merge;
 use super::node::Node;
 use super::route::Route;
-use super::{partial, parts};
+use super::{near_misses, partial, parts};
 use crate::config::app::App;
 use crate::config::check::{self, Nulls};
 use crate::config::{codes, schema};
@@ -48,6 +48,10 @@ pub fn resolve(app: &Object, environment: Option<&str>, diagnostics: &mut Diagno
     let mut sources = Sources::default();
     let mut body = sources.flatten(merged, &FieldPath::root(), &Route::root());
     report_idle_removals(&sources, app, diagnostics);
+    report_blank_removals(&sources, app, diagnostics);
+    if let Some(name) = environment {
+        diagnostics.extend(near_misses::in_environment(app, name));
+    }
     let origin = app.origin().clone().merged(sources.moved, app.namespace());
 
     if !faults.is_empty() {
@@ -100,6 +104,18 @@ fn report_idle_removals(sources: &Sources, app: &Object, diagnostics: &mut Diagn
     for path in nulls.chain(&sources.idle_deletions) {
         let problem = warning(app, codes::NOTHING_REMOVED, path, "this removes nothing");
         diagnostics.push(problem.with_help("check its spelling, or leave it out"));
+    }
+}
+
+/// A key goes blank when its last line is commented out, and that must not take a workload or its limits away.
+fn report_blank_removals(sources: &Sources, app: &Object, diagnostics: &mut Diagnostics) {
+    for path in &sources.removals {
+        if app.origin().is_blank(path) {
+            let message = "this key has nothing after it, which would remove what it inherits";
+            let problem = app.origin().error(codes::BLANK_REMOVAL, path, message);
+            let help = "delete the key to change nothing, or write `null` to remove it";
+            diagnostics.push(problem.with_help(help));
+        }
     }
 }
 

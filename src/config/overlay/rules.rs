@@ -204,3 +204,30 @@ pub fn alternatives(route: &Route) -> Option<&'static Alternatives> {
         .find(|choice| route.ends_with_any(choice.routes))?;
     Some(&choice.keys)
 }
+
+/// A key that its map may have only with one `type`.
+pub struct TypedKey {
+    routes: &'static [&'static str],
+    pub key: &'static str,
+    pub needed_type: &'static str,
+}
+
+const TYPED_KEYS: &[TypedKey] = &[
+    TypedKey {
+        routes: &[".updateStrategy"],
+        key: "rollingUpdate",
+        needed_type: "RollingUpdate",
+    },
+    TypedKey {
+        routes: &[".seccompProfile", ".appArmorProfile"],
+        key: "localhostProfile",
+        needed_type: "Localhost",
+    },
+];
+
+/// A layer that sets another `type` drops this key from the layer below.
+pub fn typed_key(route: &Route) -> Option<&'static TypedKey> {
+    TYPED_KEYS
+        .iter()
+        .find(|typed| route.ends_with_any(typed.routes))
+}

@@ -121,3 +121,20 @@ fn defaults_that_reach_nothing_get_a_warning() {
         .exits(0)
         .reports("unused-defaults", &["<stdin>:5"]);
 }
+
+#[test]
+fn default_arguments_go_with_the_default_command() {
+    let args_of_second = |default: &str| {
+        let spec = format!(
+            "defaults: {{container: {{image: a, args: [serve], {default}}}}}
+workload: {{containers: [{{name: web}}, {{name: nap, command: [sleep]}}]}}"
+        );
+        let objects = rendered(&spec, &[]);
+        let containers = &pod(&objects[0])["containers"];
+        assert_eq!(containers[0]["args"], json!(["serve"]));
+        containers[1]["args"].clone()
+    };
+    assert_eq!(args_of_second("command: [app]"), json!(null));
+    assert_eq!(args_of_second("command: [sleep]"), json!(["serve"]));
+    assert_eq!(args_of_second(""), json!(["serve"]));
+}

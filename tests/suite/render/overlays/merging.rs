@@ -200,3 +200,17 @@ fn the_namespace_flag_wins_over_an_environments() {
     let objects = rendered(&spec, &["--env", "prod", "-n", "trial"]);
     assert_eq!(objects[0]["metadata"]["namespace"], "trial");
 }
+
+#[test]
+fn another_type_drops_the_key_that_went_with_the_old_one() {
+    let base = web_with("updateStrategy: {rollingUpdate: {maxSurge: 2}}");
+    let strategy = |kind: &str| {
+        let objects = in_prod(
+            &base,
+            &format!("workload: {{updateStrategy: {{type: {kind}}}}}"),
+        );
+        find(&objects, "Deployment", "shop")["spec"]["strategy"].clone()
+    };
+    assert_eq!(strategy("Recreate"), json!({"type": "Recreate"}));
+    assert_eq!(strategy("RollingUpdate")["rollingUpdate"]["maxSurge"], 2);
+}

@@ -1,7 +1,7 @@
 //! A message points at the line that wrote the value, and does so once.
 
 use super::{PROD, with_prod};
-use crate::render::{WEB, app, assert_only_error, render};
+use crate::render::{WEB, app, assert_only_error, assert_reports, render};
 use crate::support::{dryrig, items_of, list, parse_yaml};
 
 /// All layers write into the same lists, whose items therefore move.
@@ -150,4 +150,60 @@ fn an_app_in_a_list_keeps_its_places() {
         + 1;
     let run = dryrig(&["render", "-", "--env", "prod"], text);
     assert_only_error(run, "out-of-range", "").stderr_has(&[&format!("<stdin>:{line}:")]);
+}
+
+#[test]
+fn a_blank_key_never_removes_anything() {
+    let emptied =
+        format!("{WEB}environments:\n  prod:\n    spec:\n      workload:\n        # replicas: 3");
+    assert_only_error(
+        render(&emptied, &PROD),
+        "blank-removal",
+        "prod.spec.workload",
+    );
+
+    let limits = |value: &str| {
+        format!(
+            "defaults: {{container: {{resources: {{limits: {{memory: 1Gi}}}}}}}}
+workload:
+  containers:
+  - name: web
+    image: a
+    resources: {value}
+    args:"
+        )
+    };
+    assert_only_error(render(&limits(""), &[]), "blank-removal", "resources");
+    for meant in ["null", "~"] {
+        let run = render(&limits(meant), &[]).exits(0);
+        assert!(!run.stdout.contains("1Gi"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_new_name_that_is_nearly_an_old_one_gets_a_warning() {
+    let base = "defaults: {container: {image: a}}
+configMaps: {settings: {A: a}}
+workloads: {worker: {containers: [{name: main}]}}";
+    for (changes, key) in [
+        ("configMaps: {setings: {A: b}}", "configMaps.setings"),
+        (
+            "workloads: {wroker: {containers: [{name: main}]}}",
+            "workloads.wroker",
+        ),
+        (
+            "workloads: {worker: {containers: [{name: mian}]}}",
+            "containers[0].name",
+        ),
+    ] {
+        let run = render(&with_prod(base, changes), &PROD).exits(0);
+        assert_reports(&run, "near-miss-name", key);
+    }
+    for changes in [
+        "configMaps: {settings: {}, setings: {A: b}}",
+        "configMaps: {settings-2: {A: b}, other: {A: b}}",
+        "workloads: {worker-b: {containers: [{name: main}]}}",
+    ] {
+        assert_eq!(render(&with_prod(base, changes), &PROD).exits(0).stderr, "");
+    }
 }
