@@ -40,20 +40,31 @@ pub fn is_claim_of(operator: &Placed<'_>, claim: &Placed<'_>, survey: &Survey<'_
         return false;
     }
     let name = &claim.identity.name;
-    if users::ordinal_of_claim(operator.object, name).is_none() {
+    let Some(ordinal) = users::ordinal_of_claim(operator.object, name) else {
         // An operator may mount anyone's claim. Its own is among the app's objects, and is named after it.
         return users::names_claim(operator.object, name)
             && survey.extra.contains(&claim.identity)
             && name.starts_with(&format!("{}-", operator.identity.name));
-    }
-    // A StatefulSet labels the claims that it makes with its selector, but also takes one that was made for it.
+    };
+    // A StatefulSet labels the claims that it makes with its selector, but also takes one that was made for a pod of its.
     let labels = claim.object.body().at("metadata.labels");
-    if !survey.live.contains_key(&operator.identity) {
+    if !survey.live.contains_key(&operator.identity) || !has_pod(operator.object, ordinal) {
         return operator_workloads::selects(operator.object, labels);
     }
     let selector = operator.object.body().at("spec.selector.matchLabels");
     let mut required = selector.entries();
     required.all(|(key, value)| labels.get(key).is_none_or(|label| label == value))
+}
+
+/// A name that only ends in some number, as a dated copy's does, belongs to no pod.
+fn has_pod(stateful_set: &Object, ordinal: &str) -> bool {
+    let spec = &stateful_set.body()["spec"];
+    let first = spec.at("ordinals.start").as_u64().unwrap_or(0);
+    let count = spec["replicas"].as_u64().unwrap_or(1);
+    let ordinals = first..first.saturating_add(count);
+    ordinal
+        .parse()
+        .is_ok_and(|ordinal| ordinals.contains(&ordinal))
 }
 
 /// Whether the comparison itself found this claim, and only its labels say that it was an operator's.

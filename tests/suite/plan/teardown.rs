@@ -170,6 +170,22 @@ fn a_claim_that_is_protected_or_someone_elses_stays_with_its_volume() {
 }
 
 #[test]
+fn a_claim_without_the_operators_labels_must_be_a_replicas() {
+    let named = |name: &str, labels: &Value| {
+        with(claim_labelled(labels), json!({"metadata": {"name": name}}))
+    };
+    let by_hand = json!({"made": "by-hand"});
+    let live = [
+        operator(),
+        named(CLAIM, &by_hand),
+        named("charm-db-operator-1", &juju_labels()),
+        named("charm-db-operator-2024", &by_hand),
+    ];
+    let expected = ["db-operator", "charm-db-operator-1", CLAIM];
+    assert_eq!(deleted(&teardown(&live, DATA_LOSS)), expected);
+}
+
+#[test]
 fn a_volume_that_is_not_bound_to_this_very_claim_stays() {
     for reference in [
         json!({"uid": "c0"}),
