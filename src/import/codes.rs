@@ -24,7 +24,8 @@ declare_codes! {
     /// A value of a Secret also stands in an object that is not a Secret.
     ///
     /// `import` keeps the values of Secrets in private files, but it has to write the other object as it is, in a file that
-    /// is meant to be committed. Make that object read the Secret, and change the value if it has been published.
+    /// is meant to be committed. Make that object read the Secret, and change the value if it has been published. Only
+    /// values that look confidential, by their key or their form, are looked for. A Secret inside another object counts too.
     SECRET_VALUE_COPIED = "secret-value-copied";
 
     /// The config that `import` made does not render back to its input, so nothing was written.

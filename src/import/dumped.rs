@@ -76,22 +76,55 @@ impl<'o> Authorship<'o> {
     /// A list on the path stands for any of its items.
     fn written(&self, path: &str) -> Written {
         let keys: Vec<&str> = path.split('.').collect();
-        let is_recorded = self
-            .record
-            .as_ref()
-            .is_some_and(|record| has_field(record, &keys));
-        let is_owned = self.managed_fields.iter().any(|entry| {
-            entry["subresource"].is_null()
-                && !managers::is_control_plane(entry["manager"].text())
-                && owns_field(&entry["fieldsV1"], &keys)
-        });
-        if is_recorded || is_owned {
+        let is_owned = self
+            .owners(&keys)
+            .any(|entry| !managers::is_control_plane(entry["manager"].text()));
+        if self.is_recorded(&keys) || is_owned {
             Written::Yes
         } else if self.record.is_some() || !self.managed_fields.is_empty() {
             Written::No
         } else {
             Written::Unknown
         }
+    }
+
+    fn is_recorded(&self, keys: &[&str]) -> bool {
+        let record = self.record.as_ref();
+        record.is_some_and(|record| has_field(record, keys))
+    }
+
+    /// The entries of `managedFields` that have the field.
+    fn owners(&self, keys: &[&str]) -> impl Iterator<Item = &Value> {
+        let entries = self.managed_fields.iter();
+        entries
+            .filter(|entry| entry["subresource"].is_null() && owns_field(&entry["fieldsV1"], keys))
+    }
+
+    /// Whether the manifest had `replicas`. Whoever creates an object also owns the default of 1, so that proves nothing.
+    fn may_have_set_replicas(&self, replicas: &Value) -> bool {
+        let keys = ["spec", "replicas"];
+        let is_applied = self
+            .owners(&keys)
+            .any(|entry| entry["operation"] == "Apply");
+        if is_applied || self.is_recorded(&keys) {
+            return true;
+        }
+        self.record.is_none() && *replicas != 1 && self.written("spec.replicas") != Written::No
+    }
+
+    /// A stamp that was deployed would be removed by the next apply without it, and the pods would restart.
+    fn has_deployed_restart_stamp(&self) -> bool {
+        let keys = [
+            "spec",
+            "template",
+            "metadata",
+            "annotations",
+            stamps::RESTARTED_AT,
+        ];
+        let is_deployers = |entry: &Value| {
+            entry["operation"] == "Apply" || managers::is_deployer(entry["manager"].text())
+        };
+        self.is_recorded(&keys) || self.owners(&keys).any(is_deployers)
     }
 }
 
@@ -126,15 +159,17 @@ pub fn as_manifest(object: &Object, is_autoscaled: bool) -> Value {
     let authorship = Authorship::of(object);
     let mut body = object.body().clone();
     remove_entries(&mut body, "metadata.annotations", CONTROLLER_ANNOTATIONS);
-    remove_entries(
-        &mut body,
-        "spec.template.metadata.annotations",
-        &[stamps::RESTARTED_AT],
-    );
+    if !authorship.has_deployed_restart_stamp() {
+        remove_entries(
+            &mut body,
+            "spec.template.metadata.annotations",
+            &[stamps::RESTARTED_AT],
+        );
+    }
     if authorship.written("metadata.finalizers") == Written::No {
         body.take_at("metadata.finalizers");
     }
-    if is_autoscaled && authorship.written("spec.replicas") == Written::No {
+    if is_autoscaled && !authorship.may_have_set_replicas(body.at("spec.replicas")) {
         body.take_at("spec.replicas");
     }
     if CA_INJECTION

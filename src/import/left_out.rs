@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::ecosystem::{markers, system};
+use crate::ecosystem::{kubectl, managers, markers, system};
 use crate::object::{Object, ValueExt};
 
 /// Whether an object was read from a cluster, and not written as a manifest.
@@ -76,13 +76,15 @@ impl Makers {
         if !is_dumped(object) {
             return None;
         }
+        let is_kubernetes_own =
+            system::is_kubernetes_own(object) || object.group() == "metrics.k8s.io";
         if !object.body().at("metadata.deletionTimestamp").is_null() {
             Some("it is being deleted")
         } else if self.is_owned(object) || self.is_made_without_owner(object) {
             Some("a controller makes it")
         } else if is_release_record(object) {
             Some("it is Helm's record of a release")
-        } else if system::is_kubernetes_own(object) || object.group() == "metrics.k8s.io" {
+        } else if is_kubernetes_own && !was_deployed(object) {
             Some("Kubernetes makes it")
         } else {
             None
@@ -102,7 +104,7 @@ impl Makers {
                 let service = ScopedName::beside(object, object.name());
                 self.selecting_services.contains(&service)
             }
-            ("", "PersistentVolumeClaim") => self.is_claim_of_pod(object),
+            ("", "PersistentVolumeClaim") => self.is_claim_of_pod(object) && !was_deployed(object),
             ("", "Secret") => object
                 .annotation("cert-manager.io/certificate-name")
                 .is_some(),
@@ -121,6 +123,12 @@ impl Makers {
         ordinal.parse::<u32>().is_ok()
             && self.claim_stems.contains(&ScopedName::beside(claim, stem))
     }
+}
+
+/// Whether some manifest has described the object, as one may the account `default` or a claim for a restored volume.
+fn was_deployed(object: &Object) -> bool {
+    kubectl::record_in(object.body()).is_some()
+        || managers::names(object).any(managers::is_deployer)
 }
 
 /// A record holds all of a release's manifests, and so the values of its Secrets, even where it is a ConfigMap.

@@ -17,5 +17,6 @@ mod zone;
 
 pub use data::{FieldView, Markers, conceal, find_hidden_keys, shows_all};
 pub use withheld::{HIDDEN, Withheld};
+pub use words::looks_random;
 pub use written::{ValueForm, Written};
 pub use zone::Zone;

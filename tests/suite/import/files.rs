@@ -63,6 +63,37 @@ fn a_password_that_another_object_repeats_is_warned_of_and_not_shown() {
 }
 
 #[test]
+fn a_copy_is_found_by_the_values_form_as_well_as_by_its_key() {
+    let warnings = |key: &str, value: &str, copy: &str| {
+        let objects = [
+            secret("db", json!({key: value})),
+            config_map("open", json!({"A": copy})),
+        ];
+        Import::of(&objects, "").run.count_of("secret-value-copied")
+    };
+    let url = "postgres://shop:correct-horse@db/shop";
+    let random = "Zq8fK2mX9pL4vB7nQ1w5";
+    assert_eq!(warnings("DATABASE_URL", url, url), 1);
+    assert_eq!(warnings("DATABASE_URL", url, "--login=correct-horse"), 1);
+    assert_eq!(warnings("seed", random, random), 1);
+    assert_eq!(warnings("pwd", "hunter2", "hunter2"), 1);
+    assert_eq!(warnings("pwd", "hunter2", "aHVudGVyMg=="), 1);
+    assert_eq!(warnings("pwd", "hunter2", "deer-hunter2000"), 0);
+    assert_eq!(warnings("host", "db.example.com", "db.example.com"), 0);
+}
+
+#[test]
+fn a_secret_inside_another_object_is_warned_of() {
+    let template = json!({
+        "apiVersion": "template.openshift.io/v1", "kind": "Template", "metadata": {"name": "all"},
+        "objects": [secret("db", json!({"password": PASSWORD}))],
+    });
+    let run = Import::of(&[template], "").run;
+    assert_eq!(run.count_of("secret-value-copied"), 1);
+    assert!(!run.stderr.contains(PASSWORD));
+}
+
+#[test]
 fn keys_that_are_unsafe_as_file_names_get_other_names() {
     let texts = json!({"a.txt": "1\n", "A.txt": "2\n", ".gitignore": "3\n", "nul": "4\n"});
     let mut object = config_map("odd", texts);

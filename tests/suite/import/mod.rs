@@ -1,5 +1,6 @@
 //! `dryrig import`.
 
+mod dumps;
 mod files;
 mod helpers;
 mod inputs;
