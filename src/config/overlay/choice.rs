@@ -2,7 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::resolve::{self, ENVIRONMENTS};
+use super::resolve;
+use super::route::ENVIRONMENTS;
 use crate::config::bundle::WatchChoice;
 use crate::config::codes;
 use crate::config::read::ConfigPlace;

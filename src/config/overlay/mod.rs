@@ -18,4 +18,4 @@ mod rules;
 pub use choice::{EnvironmentChoice, Overlays, WithoutApps};
 #[cfg(feature = "cli")]
 pub use partial::json_schema;
-pub use resolve::ENVIRONMENTS;
+pub use route::ENVIRONMENTS;

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::resolve::ENVIRONMENTS;
+use super::node::DIRECTIVE;
+use super::route::ENVIRONMENTS;
 use crate::config::codes;
 use crate::diagnostic::{Diagnostic, Severity, closest};
 use crate::object::{Object, ValueExt};
@@ -83,7 +84,7 @@ pub fn in_environment(app: &Object, name: &str) -> Vec<Diagnostic> {
 
 /// A removal that misses has a warning of its own.
 fn is_removal(value: &Value) -> bool {
-    value.is_null() || value[super::node::DIRECTIVE] == "delete"
+    value.is_null() || value[DIRECTIVE] == "delete"
 }
 
 fn slips(written: &[Named<'_>], known: &[&str], app: &Object) -> Vec<Diagnostic> {

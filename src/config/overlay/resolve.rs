@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::flatten::Sources;
 use super::merge::merge;
 use super::node::Node;
-use super::route::Route;
+use super::route::{ENVIRONMENTS, Route};
 use super::{near_misses, partial, parts};
 use crate::config::app::App;
 use crate::config::check::{self, Nulls};
@@ -16,7 +16,6 @@ use crate::diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 
-pub const ENVIRONMENTS: &str = "spec.environments";
 const DEFAULTS: &str = "spec.defaults";
 
 static LAYER_SCHEMA: LazyLock<Value> = LazyLock::new(partial::of_layers);

@@ -1,5 +1,7 @@
 //! Where in an App a value stands, in a form that rules can be written about.
 
+pub const ENVIRONMENTS: &str = "spec.environments";
+
 /// The maps whose keys are names of the user's choice, which must not be mistaken for settings.
 const NAMED_BY_USER: [&str; 4] = [".services", ".files", ".configMaps", ".configMaps.*"];
 const INLINE_OBJECTS: &str = "$.spec.resources";
