@@ -90,4 +90,10 @@ declare_codes! {
     ///
     /// Nothing was printed or written. Please report the message, with the input if you can share it.
     INTERNAL_ERROR = "internal-error";
+
+    /// A folder that was given to `import` is an OLM bundle.
+    ///
+    /// A bundle's files describe an operator, and are not what is installed. An App can hold the bundle as it is, under
+    /// `spec.bundle`. To get keys that you can edit, import the output of `dryrig render BUNDLE -n NAMESPACE`.
+    IMPORTS_BUNDLE = "imports-bundle";
 }

@@ -60,7 +60,7 @@ pub fn run(
     }
     let request = Request {
         target: args.target.read(&[], disk, diagnostics)?,
-        inputs: disk.sources(&args.inputs, diagnostics)?,
+        inputs: disk.sources_without_bundles(&args.inputs, is_a_bundle, diagnostics)?,
         drops_removed_kinds: args.drop_removed,
         ..invocation.request()
     };
@@ -69,6 +69,15 @@ pub fn run(
     let config = new_config(imported, args.out_dir, disk);
     report.push_str(&closing_lines(&config));
     Ok(Outcome::success(report).writing(Writes::Config(config)))
+}
+
+fn is_a_bundle(folder: &Path) -> Diagnostic {
+    let message = format!(
+        "{} is an OLM bundle, which needs no import",
+        folder.display()
+    );
+    let help = "name it in an App with `bundle: {path: FOLDER}`, or import what `dryrig render` makes of it";
+    Diagnostic::error(codes::IMPORTS_BUNDLE, message).with_help(help)
 }
 
 fn new_config(imported: Imported, folder: PathBuf, disk: &Disk) -> NewConfig {

@@ -43,12 +43,34 @@ impl Disk {
             return self.read_input(&config);
         }
         let files = self.read_input(path)?;
-        // `--out-dir` writes a kustomization, and what it holds has been rendered already.
-        let may_be_bundle = self.is_folder(path) && !self.is_file(&path.join("kustomization.yaml"));
-        if may_be_bundle && bundle::is_bundle(path, &files) {
+        if self.is_bundle(path, &files) {
             return Ok(vec![bundle::app_for(path, bundle_namespace)]);
         }
         Ok(files)
+    }
+
+    /// `files` are those of the input at `path`.
+    fn is_bundle(&self, path: &Path, files: &[Source]) -> bool {
+        // `--out-dir` writes a kustomization, and what it holds has been rendered already.
+        let may_be_bundle = self.is_folder(path) && !self.is_file(&path.join("kustomization.yaml"));
+        may_be_bundle && bundle::is_bundle(path, files)
+    }
+
+    /// As [`Self::sources`], for a command that cannot take a bundle. `refusal` makes the error for one.
+    pub fn sources_without_bundles(
+        &self,
+        paths: &[PathBuf],
+        refusal: impl Fn(&Path) -> Diagnostic + Sync,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Source>, Failed> {
+        let read = |path: &Path| {
+            let files = self.read_input(path)?;
+            if self.is_bundle(path, &files) {
+                return Err(refusal(path));
+            }
+            Ok(files)
+        };
+        read_each(paths, read, diagnostics)
     }
 
     /// As [`Self::config_sources`], for a command that also takes manifests, and so says which ones it has not read.

@@ -29,6 +29,12 @@ declare_codes! {
     /// namespace, and MultiNamespace for several. Choose with `--watch`, or with `watch` under the App's `bundle`.
     UNSUPPORTED_WATCH = "unsupported-watch";
 
+    /// A list of namespaces to watch holds `all` or `own`, which in a list are the names of namespaces.
+    ///
+    /// The operator would look only into a namespace of that name. Write `watch: all` or `--watch all`, with no list. If
+    /// your namespace really has that name, allow this code.
+    WATCH_WORD_IN_LIST = "watch-word-in-list";
+
     /// A field of a bundle was dropped, because Kubernetes does not know it.
     ///
     /// OLM drops such fields without a word, so the operator has always run without them, whereas kubectl would refuse them.

@@ -65,6 +65,7 @@ fn make_objects(
         None => Ok(Watched::by_default(&csv, namespace)),
     };
     let watched = watched.map_err(|problem| diagnostics.fail(problem))?;
+    diagnostics.extend(watched.word_in_list(namespace, &place.at("watch")));
     diagnostics.extend(watched.check(&csv, namespace, &root).err());
 
     let installation = Installation {

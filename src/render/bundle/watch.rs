@@ -1,6 +1,6 @@
 //! The namespaces that a bundle's operator watches.
 
-use super::codes::UNSUPPORTED_WATCH;
+use super::codes::{UNSUPPORTED_WATCH, WATCH_WORD_IN_LIST};
 use super::csv::Csv;
 use crate::config::{self, ConfigPlace, OneOrMany};
 use crate::diagnostic::Diagnostic;
@@ -69,6 +69,18 @@ impl Watched {
         names.sort();
         names.dedup();
         Ok(Self::Only(names))
+    }
+
+    /// A warning if one of the listed names is a word that means something else when it stands alone.
+    pub fn word_in_list(&self, own: &str, place: &ConfigPlace<'_>) -> Option<Diagnostic> {
+        let Self::Only(names) = self else {
+            return None;
+        };
+        let is_word = |name: &&String| matches!(name.as_str(), "all" | "own") && *name != own;
+        let word = names.iter().find(is_word)?;
+        let message = format!("in a list, `{word}` is the name of one namespace");
+        let warning = place.warning(WATCH_WORD_IN_LIST, message);
+        Some(warning.with_help(format!("did you mean `{word}` alone, with no list?")))
     }
 
     pub fn by_default(csv: &Csv, own: &str) -> Self {

@@ -203,6 +203,8 @@ fn the_flag_overrides_the_key_and_needs_a_bundle() {
     assert_eq!(watched("watch: own", "-n other"), "other");
     assert_eq!(watched("watch: [all]", ""), "all");
     assert_eq!(watched("watch: [a]", "--watch b"), "b");
+    let in_list = bundle.render_app("watch: [all]", "").exits(0);
+    assert_eq!(in_list.count_of("watch-word-in-list"), 1);
     assert_only_error(
         bundle.render_app("watch: []", ""),
         "invalid-config-value",
@@ -544,6 +546,14 @@ fn a_bundle_without_a_config_gets_no_message_about_one() {
         "{}",
         run.stderr
     );
+}
+
+#[test]
+fn import_says_what_to_do_with_a_bundle() {
+    let run = BundleCopy::new()
+        .0
+        .dryrig("import bundle --out-dir out", "");
+    run.refuses_with("imports-bundle", &["bundle: {path"]);
 }
 
 #[test]
