@@ -82,8 +82,23 @@ impl Diagnostic {
         if let Some(help) = self.help() {
             group = group.element(Level::HELP.message(escape::line(help)));
         }
-        renderer.render(&[group])
+        let block = renderer.render(&[group]);
+        match self.location() {
+            Some(location) if location.line.is_some() => with_column(&block, location.column),
+            _ => block,
+        }
     }
+}
+
+/// The renderer counts the column in the excerpt, which may be clipped or have values hidden. The place ends the second line.
+fn with_column(block: &str, column: usize) -> String {
+    let mut lines: Vec<String> = block.split('\n').map(str::to_owned).collect();
+    if let Some(place) = lines.get_mut(1)
+        && let Some((file_and_line, _)) = place.rsplit_once(':')
+    {
+        *place = format!("{file_and_line}:{column}");
+    }
+    lines.join("\n")
 }
 
 fn with_location<'d>(group: Group<'d>, location: &'d Location) -> Group<'d> {
