@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::inventory::Inventory;
 use super::references::Providers;
-use super::{backends, destinations, gaps, report_order, scale_targets, selectors};
+use super::{backends, containers, destinations, gaps, report_order, scale_targets, selectors};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::object::{Object, find_duplicates};
 use crate::server::{Admission, Cluster};
@@ -43,6 +43,7 @@ pub fn validate_among(
             admission
                 .problems
                 .extend(backends::missing(object, &inventory));
+            admission.problems.extend(containers::unmet_names(object));
         }
         admission.problems.extend(providers.missing_for(object));
         admission

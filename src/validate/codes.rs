@@ -39,8 +39,14 @@ declare_codes! {
     ///
     /// The server accepts the object, but no traffic arrives. Webhooks, Ingresses and routes go by a Service's `port`, not
     /// by its `targetPort`, and a webhook that names no port uses 443. A Service's `targetPort`, if it is a name, must be
-    /// that of a container's port with the same protocol.
+    /// that of a container's port with the same protocol. A probe's port must be its own container's.
     MISSING_PORT = "missing-port";
+
+    /// A variable's value uses `$(NAME)`, and the container defines that variable only afterwards.
+    ///
+    /// The kubelet fills in only the variables that come before, so the program sees `$(NAME)` as it is written. Change the
+    /// order. In an App, a container's variables come after those of `defaults`.
+    LATE_VARIABLE = "late-variable";
 
     /// A Service names a port that only a native sidecar has, and the target release does not look there.
     ///

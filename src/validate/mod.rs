@@ -6,6 +6,7 @@
 mod backends;
 mod check;
 pub mod codes;
+mod containers;
 mod destinations;
 mod gaps;
 mod inventory;

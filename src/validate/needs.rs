@@ -1,10 +1,10 @@
 //! The Secrets, ConfigMaps and ServiceAccounts that an object cannot work without.
 
 use crate::ecosystem::operators;
-use crate::kube::GroupKind;
+use crate::kube::{GroupKind, syntax};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
-use crate::schema::pods;
+use crate::schema::pods::{self, Usage};
 
 pub const CONFIG_MAP: GroupKind<'static> = GroupKind::core("ConfigMap");
 pub const SECRET: GroupKind<'static> = GroupKind::core("Secret");
@@ -24,10 +24,16 @@ pub fn needs(object: &Object) -> Vec<Need<'_>> {
     let mut needs = Vec::new();
     for reference in pods::references(object) {
         if !reference.optional {
+            let keys = match reference.usage {
+                Usage::Volume if reference.keys.is_empty() => {
+                    mounted_files(object, &reference.path)
+                }
+                _ => reference.keys,
+            };
             needs.push(Need {
                 kind: GroupKind::core(reference.target.kind()),
                 name: reference.name,
-                keys: reference.keys,
+                keys,
                 path: reference.path,
             });
         }
@@ -45,6 +51,33 @@ pub fn needs(object: &Object) -> Vec<Need<'_>> {
     }
     needs.extend(tls_secrets(object));
     needs
+}
+
+/// The files that `subPath` picks from the volume whose source is named at this path. One that is missing becomes an
+/// empty folder.
+fn mounted_files<'o>(object: &'o Object, source_name: &FieldPath) -> Vec<&'o str> {
+    let mut files = Vec::new();
+    // A projected volume has several sources, any of which may hold the file.
+    let [pod @ .., volumes, index, _, _] = source_name.segments() else {
+        return files;
+    };
+    let (Some("volumes"), Some(index)) = (volumes.as_key(), index.as_index()) else {
+        return files;
+    };
+    let Some(pod) = FieldPath::root().join(pod).get(object.body()) else {
+        return files;
+    };
+    let volume = &pod["volumes"][index]["name"];
+    let containers = pods::CONTAINER_LISTS
+        .iter()
+        .flat_map(|list| pod[list].items());
+    for mount in containers.flat_map(|container| container["volumeMounts"].items()) {
+        let file = mount["subPath"].text();
+        if mount["name"] == *volume && syntax::config_key(file).is_ok() {
+            files.push(file);
+        }
+    }
+    files
 }
 
 pub fn service_account(object: &Object) -> Option<Need<'_>> {

@@ -438,3 +438,62 @@ fn one_fault_is_found_among_thousands_of_pods() {
     }
     assert_only(&found(&[], &[&list(&objects)]), UNMATCHED, &["`web-700`"]);
 }
+
+/// A pod whose only container has these further fields.
+fn pod_with(fields: &str) -> String {
+    object(
+        "v1 Pod",
+        &format!("spec: {{containers: [{{name: a, image: a, {fields}}}]}}"),
+    )
+}
+
+#[test]
+fn a_probe_needs_the_port_that_it_names() {
+    let probed = |port: &str| {
+        let fields = format!(
+            "ports: [{{name: http, containerPort: 80}}], readinessProbe: {{httpGet: {{port: {port}}}}}"
+        );
+        problems(&[], &pod_with(&fields))
+    };
+    let expected = "warning missing-port at spec.containers[0].readinessProbe.httpGet.port";
+    assert_only(&probed("htp"), expected, &["`http`"]);
+    assert_none(&probed("http"));
+    assert_none(&probed("8081"));
+}
+
+#[test]
+fn a_variable_is_filled_in_only_from_earlier_ones() {
+    let using = |value: &str, further: &str| {
+        let env = format!(
+            "[{{name: A, value: a}}, {{name: URL, value: '{value}'}}, {{name: HOST, value: b}}]"
+        );
+        problems(&[], &pod_with(&format!("env: {env}, {further}")))
+    };
+    let expected = "warning late-variable at spec.containers[0].env[1].name";
+    assert_only(&using("$(A)://$(HOST)", ""), expected, &["HOST"]);
+    assert_none(&using("$(A) $$(HOST) $(URL) $(date)", ""));
+    assert_none(&using(
+        "$(HOST)",
+        "envFrom: [{secretRef: {name: a, optional: true}}]",
+    ));
+}
+
+#[test]
+fn a_sub_path_needs_its_key() {
+    let mounting = |file: &str| {
+        let container = format!(
+            "{{name: a, image: a, volumeMounts: [{{name: v, mountPath: /a, subPath: {file}}}]}}"
+        );
+        let spec = format!(
+            "spec: {{containers: [{container}], volumes: [{{name: v, configMap: {{name: it}}}}]}}"
+        );
+        problems(
+            &[],
+            &(object("v1 ConfigMap", "data: {a.conf: a}") + &object("v1 Pod", &spec)),
+        )
+    };
+    let expected = "warning missing-referenced-key at spec.volumes[0].configMap.name";
+    assert_only(&mounting("b.conf"), expected, &["b.conf"]);
+    assert_none(&mounting("a.conf"));
+    assert_none(&mounting("..data/a.conf"));
+}
