@@ -9,7 +9,7 @@ use super::check::Nulls;
 use super::strict::Strict;
 use super::{check, codes, schema};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Failed, Severity};
-use crate::object::Origin;
+use crate::object::{Object, Origin};
 use crate::path::{FieldPath, Segment};
 
 /// Each error that only serde can find costs another pass over the data.
@@ -166,6 +166,16 @@ impl<'o> ConfigPlace<'o> {
 
     pub fn origin(&self) -> Origin {
         self.config.inside(&self.path)
+    }
+
+    /// Whether the key is written with nothing after it.
+    pub fn is_blank(&self) -> bool {
+        self.config.is_blank(&self.path)
+    }
+
+    /// Whether an object was made from this key, or from one below it.
+    pub fn has_made(&self, object: &Object) -> bool {
+        object.origin().base().below(self.origin().base()).is_some()
     }
 
     /// The name of the config's input, from which its relative paths start.

@@ -203,7 +203,7 @@ impl<'a> AppDraft<'a> {
                 webhooks::render(settings, part, &mut build);
             }
         }
-        self.job_names = JobNames::of(&parts);
+        self.job_names = JobNames::of(&parts, &build.objects);
         report_new(build.diagnostics, diagnostics);
         build.objects
     }

@@ -112,6 +112,29 @@ declare_codes! {
     /// whose Service exists already needs the number, or a dump given with `--live`.
     INGRESS_WITHOUT_BACKEND = "ingress-without-backend";
 
+    /// An App's Ingress or route sends HTTP to a port that is not TCP.
+    ///
+    /// Without the key `port`, it takes the Service's first. Name the port that serves HTTP.
+    BACKEND_NOT_TCP = "backend-not-tcp";
+
+    /// A part's `networkPolicy` has `egress`, but does not restrict it.
+    ///
+    /// Kubernetes restricts egress only if `policyTypes` has `Egress`, and adds that by itself only beside at least one
+    /// rule. So `egress: []` alone lets everything out. Write `policyTypes: [Ingress, Egress]`.
+    EGRESS_NOT_ENFORCED = "egress-not-enforced";
+
+    /// A part has RBAC rules, but its pods get no token with which to use them.
+    ///
+    /// `automountServiceAccountToken: false`, perhaps from `defaults`, keeps the token out. Set it to `true` for this part,
+    /// or mount a projected token.
+    RIGHTS_WITHOUT_TOKEN = "rights-without-token";
+
+    /// A set of `config` files is mounted in a way that was probably not meant.
+    ///
+    /// With `subPath: true`, `mountPath` is the folder of the files, and not a file's own path. A `mode` without a leading
+    /// zero is a decimal number, so 444 is not 0444.
+    UNLIKELY_MOUNT = "unlikely-mount";
+
     /// A key of `spec.juju` says something else than the dump given with `--live`.
     ///
     /// The config's value is used, so the objects may differ from the ones that Juju would make in that cluster. Remove

@@ -170,6 +170,11 @@ impl Draft<'_> {
                 &place,
                 &app.objects,
             ));
+            warnings.extend(crossings::missed_ports(
+                &app.config.spec,
+                &place,
+                &app.objects,
+            ));
             neighbours.push(crossings::Neighbour {
                 name: &metadata.name,
                 namespace: app.namespace.as_deref(),

@@ -15,6 +15,9 @@ use crate::config::{self, ConfigFiles, ConfigPlace, Content, SubPath};
 use crate::diagnostic::Diagnostic;
 use crate::kube::syntax;
 
+/// Usual modes that are still in range when their leading zero is forgotten.
+const OCTAL_LOOKING_MODES: [i32; 4] = [400, 440, 444, 500];
+
 type Files = BTreeMap<String, Content>;
 
 /// One entry of `config`.
@@ -38,6 +41,7 @@ impl FileSet<'_, '_> {
             build.report(problem);
             return;
         }
+        self.warn_of_decimal_mode(build);
         let mut files = self.config.files.as_ref();
         let volume = match &self.config.config_map {
             Some(shared) => {
@@ -103,6 +107,19 @@ impl FileSet<'_, '_> {
         None
     }
 
+    fn warn_of_decimal_mode(&self, build: &mut Build<'_>) {
+        if let Some(mode) = self.config.mode
+            && OCTAL_LOOKING_MODES.contains(&mode)
+        {
+            let message = format!("without a leading zero, this is the mode 0{mode:o}");
+            let warning = self
+                .place
+                .at("mode")
+                .warning(codes::UNLIKELY_MOUNT, message);
+            build.report(warning.with_help(format!("did you mean 0{mode}?")));
+        }
+    }
+
     fn render_config_map(&self, stamp: &MetadataStamp, build: &mut Build<'_>) {
         let Some(files) = &self.config.files else {
             return;
@@ -146,6 +163,16 @@ impl FileSet<'_, '_> {
                     return Vec::new();
                 };
                 let folder = path.trim_end_matches('/');
+                let last_name = folder.rsplit('/').next().unwrap_or(folder);
+                if files.contains_key(last_name) {
+                    let message = "`mountPath` ends in the name of one of the files, but is taken as their folder";
+                    let help = format!("to mount that file there, write `subPath: {last_name}`");
+                    build.report(
+                        place
+                            .warning(codes::UNLIKELY_MOUNT, message)
+                            .with_help(help),
+                    );
+                }
                 let mount = |file: &String| file_mount(volume, file, &format!("{folder}/{file}"));
                 files.keys().map(mount).collect()
             }

@@ -1,44 +1,87 @@
-//! Ends a Job's name in a hash of its spec. The result is a compatibility promise: another name runs the Job again.
+//! Ends a Job's name in a hash of its spec and its own files. The result is a compatibility promise: another name runs the
+//! Job again.
 //!
 //! A Job's template cannot change, so a changed Job can be deployed only under a new name.
 
+use serde_json::{Value, json};
+
 use super::names::{self, shorten};
 use super::part::Part;
+use crate::config::ConfigPlace;
 use crate::object::Object;
 
-/// The names, before their hash, of the Jobs that get one.
+/// The Jobs that get a hash.
 #[derive(Default)]
 pub struct JobNames {
-    stems: Vec<String>,
+    jobs: Vec<HashedJob>,
+}
+
+struct HashedJob {
+    /// Its name before the hash.
+    stem: String,
+    /// The ConfigMaps that its `config` key has made.
+    config_maps: Vec<String>,
 }
 
 impl JobNames {
-    pub fn of(parts: &[Part<'_>]) -> Self {
-        let jobs = parts
-            .iter()
-            .filter(|part| part.controller_kind() == "Job" && !part.is_named);
-        Self {
-            stems: jobs.map(Part::controller_name).collect(),
+    /// `objects` are those that the parts have made, before any step.
+    pub fn of(parts: &[Part<'_>], objects: &[Object]) -> Self {
+        let mut jobs = Vec::new();
+        for part in parts {
+            if part.controller_kind() == "Job" && !part.is_named {
+                jobs.push(HashedJob {
+                    stem: part.controller_name(),
+                    config_maps: names_made_by(&part.place.at("config"), objects),
+                });
+            }
         }
+        Self { jobs }
     }
 
     /// This comes after all steps, since any of them may change an image.
     pub fn add_hashes(&self, objects: &mut [Object]) {
-        for object in objects {
-            if object.is("batch", "Job") && self.stems.iter().any(|stem| stem == object.name()) {
-                let name = hashed_name(object);
-                object.body_mut()["metadata"]["name"] = name.into();
+        for job in &self.jobs {
+            let files = job.files_among(objects);
+            for object in objects.iter_mut() {
+                if object.is("batch", "Job") && object.name() == job.stem {
+                    let name = hashed_name(object, &files);
+                    object.body_mut()["metadata"]["name"] = name.into();
+                }
             }
         }
     }
 }
 
-fn hashed_name(job: &Object) -> String {
-    // The order in which keys were written makes no difference to the Job.
-    let mut spec = job.body()["spec"].clone();
-    spec.sort_all_objects();
-    let hash = names::hash(&spec.to_string(), names::HASH_DIGITS);
+fn names_made_by(key: &ConfigPlace<'_>, objects: &[Object]) -> Vec<String> {
+    let made = objects.iter().filter(|object| key.has_made(object));
+    made.map(|object| object.name().to_owned()).collect()
+}
+
+impl HashedJob {
+    fn files_among(&self, objects: &[Object]) -> Vec<Value> {
+        let mut files = Vec::new();
+        for name in &self.config_maps {
+            let mut config_maps = objects.iter().filter(|object| object.is("", "ConfigMap"));
+            if let Some(found) = config_maps.find(|object| object.name() == name) {
+                files.push(json!([found.body()["data"], found.body()["binaryData"]]));
+            }
+        }
+        files
+    }
+}
+
+fn hashed_name(job: &Object, files: &[Value]) -> String {
+    let mut text = canonical(&job.body()["spec"]);
+    text.extend(files.iter().map(canonical));
+    let hash = names::hash(&text, names::HASH_DIGITS);
     // The pods carry the Job's name as a label.
     let stem = shorten(job.name(), names::LABEL - "-".len() - hash.len());
     format!("{stem}-{hash}")
+}
+
+/// The order in which keys were written makes no difference to the Job.
+fn canonical(value: &Value) -> String {
+    let mut sorted = value.clone();
+    sorted.sort_all_objects();
+    sorted.to_string()
 }

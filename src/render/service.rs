@@ -130,6 +130,17 @@ impl Backend<'_, '_> {
         }
         let mut specs = self.ports.iter().map(|port| &port.spec);
         if let Some(port) = specs.find(|port| is_wanted(port, wanted)) {
+            let is_tcp =
+                |port: &ServicePort| matches!(port.protocol.as_deref(), None | Some("TCP"));
+            let mut namesakes = self
+                .ports
+                .iter()
+                .filter(|other| other.spec.port == port.port);
+            if !namesakes.any(|other| is_tcp(&other.spec)) {
+                let message = format!("{what} needs TCP, which the port {} is not", port.port);
+                let warning = place.at("port").warning(codes::BACKEND_NOT_TCP, message);
+                build.report(warning.with_help("choose another with `port`"));
+            }
             return Some(port.port);
         }
         let known: Vec<String> = self

@@ -8,7 +8,7 @@ use super::redaction::Redaction;
 use super::source::Text;
 use super::{excerpt, json};
 use crate::diagnostic::Location;
-use crate::path::FieldPath;
+use crate::path::{FieldPath, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -100,6 +100,11 @@ impl Document {
 
     /// Whether the key at `path` has nothing after it, which YAML reads as `null`.
     pub fn is_blank(&self, path: &FieldPath) -> bool {
+        // Most keys that are asked about are absent, and that is known without an outline.
+        let key = path.segments().last().and_then(Segment::as_key);
+        if !key.is_some_and(|key| self.text().contains(key)) {
+            return false;
+        }
         let outline = self.outline();
         outline.is_as_written && outline.root.nearest(path).is_blank()
     }

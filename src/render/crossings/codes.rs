@@ -22,4 +22,16 @@ declare_codes! {
     /// A part's Service takes the ports of its `containers`, and not those of its `initContainers`. List the ports that
     /// the Service should have under `service.ports`, or set `service: {enabled: false}` if it should have none.
     SIDECAR_PORT_NOT_EXPOSED = "sidecar-port-not-exposed";
+
+    /// A part's Service, webhooks or network policy use a port's number that none of its containers lists.
+    ///
+    /// A Service's `targetPort` defaults to its `port`, and webhooks go to 9443 unless they have a `port`. A network policy
+    /// goes by the pods' ports, and not by the Service's. Correct the number, or list the port if the container does listen there.
+    UNLISTED_PORT = "unlisted-port";
+
+    /// A network policy of an App keeps the API server from the App's own webhooks.
+    ///
+    /// Every write that they guard would fail. Add an `ingress` rule for the pods' webhook port. Most clusters' API servers
+    /// are not pods, so the rule usually has no `from`.
+    WEBHOOK_BLOCKED = "webhook-blocked";
 }

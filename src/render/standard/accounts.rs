@@ -43,6 +43,7 @@ impl<'a> Accounts<'a> {
             let place = part.place.at("serviceAccount");
             check_name(settings, &place, build);
             if settings.create == Some(false) {
+                refuse_settings(settings, &place, build);
                 continue;
             }
             // An account with a name of its own may be shared, so it has no single part's labels.
@@ -80,6 +81,7 @@ impl<'a> Accounts<'a> {
         };
         grant_rules(part, &account, build);
         grant_cluster_rules(part, &account, build);
+        check_token(part, pod, build);
 
         let Some(settings) = &part.keys.service_account else {
             return;
@@ -172,6 +174,38 @@ fn report_disagreement(key: &ConfigPlace<'_>, build: &mut Build<'_>) {
     let message = "another part shares this account, and gives this key another value";
     let problem = key.error(codes::DUPLICATE_ENTRY, message);
     build.report(problem.with_help("give one of the two accounts another `name`"));
+}
+
+/// An account that is not rendered cannot be given anything.
+fn refuse_settings(settings: &AccountSettings, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
+    for (key, is_set) in [
+        ("labels", !settings.labels.is_empty()),
+        ("annotations", !settings.annotations.is_empty()),
+        (
+            "automountServiceAccountToken",
+            settings.automount_service_account_token.is_some(),
+        ),
+        ("imagePullSecrets", !settings.image_pull_secrets.is_empty()),
+    ] {
+        if is_set {
+            let message = "with `create: false` the account is not rendered, so this has no effect";
+            build.report(place.at(key).error(codes::INAPPLICABLE_KEY, message));
+        }
+    }
+}
+
+fn check_token(part: &Part<'_>, pod: &PodDraft, build: &mut Build<'_>) {
+    let has_rights =
+        !part.rules.is_empty() || !part.cluster_rules.is_empty() || part.keys.leader_election;
+    let account = part.keys.service_account.as_ref();
+    let of_account = account.and_then(|account| account.automount_service_account_token);
+    let is_withheld = pod.spec.automount_service_account_token.or(of_account) == Some(false);
+    let mut volumes = pod.spec.volumes.iter().flatten();
+    if has_rights && is_withheld && !volumes.any(|volume| volume.projected.is_some()) {
+        let message = "this part has RBAC rules, but its pods get no token to use them with";
+        let warning = part.place.warning(codes::RIGHTS_WITHOUT_TOKEN, message);
+        build.report(warning.with_help("give it `pod: {automountServiceAccountToken: true}`"));
+    }
 }
 
 fn has_account(part: &Part<'_>) -> bool {

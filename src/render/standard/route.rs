@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::companion_draft::CompanionDraft;
-use crate::config::{self, RouteSettings};
+use crate::config::{self, ConfigPlace, RouteSettings};
 use crate::kube::syntax;
 use crate::object::ValueExt;
 use crate::render::build::{Build, to_value};
@@ -45,6 +45,9 @@ pub fn render(
         to_value(&settings.rules)
     };
     config::remove_nulls(&mut spec);
+    for (rule, place) in place.at("rules").each(spec["rules"].items()) {
+        check_backends(rule, &place, build);
+    }
     for rule in spec["rules"].items_mut() {
         if rule.get("backendRefs").is_none() && !redirects(rule) {
             rule["backendRefs"] = json!([{"name": backend.service_name(), "port": port}]);
@@ -59,6 +62,21 @@ pub fn render(
         place,
     };
     draft.render("gateway.networking.k8s.io/v1", "HTTPRoute", part, build);
+}
+
+/// The Gateway API refuses a reference to a Service that names no port.
+fn check_backends(rule: &Value, place: &ConfigPlace<'_>, build: &mut Build<'_>) {
+    for (backend, place) in place.at("backendRefs").each(rule["backendRefs"].items()) {
+        let is_service =
+            backend["group"].is_zero() && matches!(backend["kind"].text(), "" | "Service");
+        if is_service && backend["port"].is_null() {
+            let problem = place
+                .at("port")
+                .error(config::codes::MISSING_KEY, "this key is required");
+            build
+                .report(problem.with_help("or leave out `backendRefs`, to get the part's Service"));
+        }
+    }
 }
 
 /// The Gateway API refuses a rule that both redirects and has backends.

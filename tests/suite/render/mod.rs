@@ -13,6 +13,7 @@ mod pod_security;
 mod production;
 mod resources;
 mod secrets;
+mod slips;
 mod standard;
 mod webhooks;
 
