@@ -1,12 +1,12 @@
-//! The ServiceAccounts of an App's parts, and the roles that their rules make.
+//! The ServiceAccounts of an App's parts.
 
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::ServiceAccount;
-use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::bindings::Bindings;
-use crate::config::{self, AccountSettings, ConfigPlace, StringMap, unwrapped};
+use super::rights;
+use crate::config::{self, AccountSettings, ConfigPlace, StringMap};
 use crate::kube::syntax;
 use crate::path::FieldPath;
 use crate::render::build::{Build, unless_empty};
@@ -14,7 +14,7 @@ use crate::render::links::FieldLinks;
 use crate::render::names::{self, shorten};
 use crate::render::part::Part;
 use crate::render::pod::PodDraft;
-use crate::render::rbac::{Account, ClusterGrant};
+use crate::render::rbac::Account;
 use crate::render::stamp::MetadataStamp;
 use crate::render::{codes, labels};
 
@@ -79,9 +79,7 @@ impl<'a> Accounts<'a> {
             name,
             ..Account::new(&part.name, &part.stamp, &part.place)
         };
-        grant_rules(part, &account, build);
-        grant_cluster_rules(part, &account, build);
-        check_token(part, pod, build);
+        rights::render(part, &account, pod, build);
 
         let Some(settings) = &part.keys.service_account else {
             return;
@@ -194,27 +192,8 @@ fn refuse_settings(settings: &AccountSettings, place: &ConfigPlace<'_>, build: &
     }
 }
 
-fn check_token(part: &Part<'_>, pod: &PodDraft, build: &mut Build<'_>) {
-    let has_rights =
-        !part.rules.is_empty() || !part.cluster_rules.is_empty() || part.keys.leader_election;
-    let account = part.keys.service_account.as_ref();
-    let of_account = account.and_then(|account| account.automount_service_account_token);
-    let is_withheld = pod.spec.automount_service_account_token.or(of_account) == Some(false);
-    let mut volumes = pod.spec.volumes.iter().flatten();
-    if has_rights && is_withheld && !volumes.any(|volume| volume.projected.is_some()) {
-        let message = "this part has RBAC rules, but its pods get no token to use them with";
-        let warning = part.place.warning(codes::RIGHTS_WITHOUT_TOKEN, message);
-        build.report(warning.with_help("give it `pod: {automountServiceAccountToken: true}`"));
-    }
-}
-
 fn has_account(part: &Part<'_>) -> bool {
-    has_role(part) || !part.cluster_rules.is_empty() || part.keys.service_account.is_some()
-}
-
-/// An operator always has a Role, even one without rules.
-fn has_role(part: &Part<'_>) -> bool {
-    part.is_operator || !part.rules.is_empty() || part.keys.leader_election
+    rights::has_role(part) || !part.cluster_rules.is_empty() || part.keys.service_account.is_some()
 }
 
 /// A faulty name, which has been reported, gives way to the part's.
@@ -236,47 +215,4 @@ fn check_name(settings: &AccountSettings, place: &ConfigPlace<'_>, build: &mut B
         let message = "with `create: false`, this key must name the account to use";
         build.report(key.error(config::codes::MISSING_KEY, message));
     }
-}
-
-fn grant_rules(part: &Part<'_>, account: &Account<'_>, build: &mut Build<'_>) {
-    if !has_role(part) {
-        return;
-    }
-    let mut rules = unwrapped(part.rules);
-    if part.keys.leader_election {
-        let lease_verbs = [
-            "get", "list", "watch", "create", "update", "patch", "delete",
-        ];
-        rules.push(rule(&["coordination.k8s.io"], "leases", &lease_verbs));
-        rules.push(rule(&["", "events.k8s.io"], "events", &["create", "patch"]));
-    }
-    account.grant(rules, build);
-}
-
-fn rule(groups: &[&str], resource: &str, verbs: &[&str]) -> PolicyRule {
-    PolicyRule {
-        api_groups: Some(groups.iter().copied().map(str::to_owned).collect()),
-        resources: Some(vec![resource.to_owned()]),
-        verbs: verbs.iter().copied().map(str::to_owned).collect(),
-        ..PolicyRule::default()
-    }
-}
-
-fn grant_cluster_rules(part: &Part<'_>, account: &Account<'_>, build: &mut Build<'_>) {
-    if part.cluster_rules.is_empty() {
-        return;
-    }
-    let key = part.place.at("clusterRules");
-    let Some(namespace) = build.require_namespace("a ClusterRoleBinding", &key) else {
-        return;
-    };
-    // No namespace or app has a `:` in its name, so two installs never share these objects.
-    let name = format!("{namespace}:{}", part.name);
-    let grant = ClusterGrant {
-        role_name: &name,
-        binding_name: &name,
-        rules: unwrapped(part.cluster_rules),
-        stamp: &part.stamp,
-    };
-    account.grant_everywhere(grant, build);
 }

@@ -9,6 +9,7 @@ mod exposure;
 mod monitor;
 mod parts;
 mod pods;
+mod rights;
 mod route;
 
 pub use parts::render_parts;
