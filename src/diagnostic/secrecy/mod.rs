@@ -17,6 +17,7 @@ mod zone;
 
 pub use data::{FieldView, Markers, conceal, find_hidden_keys, shows_all};
 pub use withheld::{HIDDEN, Withheld};
+#[cfg(feature = "cli")]
 pub use words::looks_random;
 pub use written::{ValueForm, Written};
 pub use zone::Zone;
