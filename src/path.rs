@@ -105,6 +105,13 @@ impl FieldPath {
             })
     }
 
+    /// Removes the key that the path ends in, keeping the order of its siblings. It never removes a list's item.
+    pub fn take_key_from(&self, root: &mut Value) -> Option<Value> {
+        let (last, parent) = self.0.split_last()?;
+        let holder = Self::root().join(parent).get_mut(root)?;
+        holder.as_object_mut()?.shift_remove(last.as_key()?)
+    }
+
     /// The path as an RFC 6901 JSON pointer.
     pub fn pointer(&self) -> String {
         let token = |segment: &Segment| match segment {

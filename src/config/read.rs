@@ -56,7 +56,8 @@ pub fn salvage<T: DeserializeOwned + JsonSchema>(
             let problem = origin.error(codes::INVALID_VALUE, &path, without_value(error.inner()));
             report_once(problem, origin, diagnostics);
         }
-        remove_key(&mut value, &path).ok_or(Failed)?;
+        // List items stay, since removing one would move the places of the others.
+        path.take_key_from(&mut value).ok_or(Failed)?;
         faulted.push(path);
     }
     Err(Failed)
@@ -99,13 +100,6 @@ fn field_path(path: &serde_path_to_error::Path) -> FieldPath {
         Unknown => None,
     };
     path.iter().map_while(segment).collect()
-}
-
-/// List items stay, since removing one would move the places of the others.
-fn remove_key(value: &mut Value, path: &FieldPath) -> Option<Value> {
-    let (last, parent) = path.segments().split_last()?;
-    let holder = FieldPath::root().join(parent).get_mut(value)?;
-    holder.as_object_mut()?.shift_remove(last.as_key()?)
 }
 
 /// A key of a config, for messages about it and about what is made from it.

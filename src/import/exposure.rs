@@ -96,16 +96,11 @@ fn holds(value: &Value, wanted: &str) -> bool {
     let text = value.text();
     text == wanted
         || (wanted.len() >= SHORTEST_INSIDE && text.contains(wanted))
-        || children(value).any(|child| holds(child, wanted))
+        || value.children().any(|child| holds(child, wanted))
 }
 
 /// Whether a Secret with values stands anywhere in the value, as in a template of objects.
 fn holds_secret(value: &Value) -> bool {
     let has_values = !value["data"].is_zero() || !value["stringData"].is_zero();
-    (value["kind"] == "Secret" && has_values) || children(value).any(holds_secret)
-}
-
-fn children(value: &Value) -> impl Iterator<Item = &Value> {
-    let of_map = value.entries().map(|(_, child)| child);
-    value.items().iter().chain(of_map)
+    (value["kind"] == "Secret" && has_values) || value.children().any(holds_secret)
 }

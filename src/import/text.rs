@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::object::{Map, ValueExt};
-use crate::yaml;
+use crate::yaml::{self, needs_escape};
 
 const LINE_WIDTH: usize = 110;
 /// How many brackets a reader is asked to follow on one line.
@@ -146,7 +146,7 @@ impl Writer<'_> {
 fn on_one_line(value: &Value, column: usize) -> Option<String> {
     match value {
         Value::String(text) if fits_block(text) => None,
-        Value::Object(_) | Value::Array(_) if depth_of(value) > DEEPEST_LINE => None,
+        Value::Object(_) | Value::Array(_) if value.depth() > DEEPEST_LINE => None,
         Value::Object(_) | Value::Array(_) if !value.is_zero() => {
             let mut line = String::new();
             write_flow(value, LINE_WIDTH.saturating_sub(column), &mut line)?;
@@ -154,12 +154,6 @@ fn on_one_line(value: &Value, column: usize) -> Option<String> {
         }
         _ => Some(leaf(value)),
     }
-}
-
-fn depth_of(value: &Value) -> usize {
-    let fields = value.entries().map(|(_, child)| child);
-    let deepest = value.items().iter().chain(fields).map(depth_of).max();
-    deepest.map_or(0, |depth| depth + 1)
 }
 
 /// Gives up once `out` is longer than `room`, and at anything that is easier to read and to change line by line.
@@ -239,11 +233,6 @@ fn quoted(text: &str) -> String {
         }
     }
     spelt + "\""
-}
-
-/// YAML takes these for line breaks or marks of an encoding, or refuses them.
-fn needs_escape(character: char) -> bool {
-    character.is_control() || "\u{2028}\u{2029}\u{FEFF}\u{FFFE}\u{FFFF}".contains(character)
 }
 
 /// An amount such as `250m` starts with a digit, and yet no reader takes it for a number.

@@ -1,6 +1,7 @@
 //! Kubernetes' own value types, which need no schema.
 
 pub mod duration;
+pub mod go_json;
 mod group_kind;
 pub mod image;
 pub mod quantity;

@@ -61,6 +61,11 @@ impl Object {
         &self.origin
     }
 
+    /// Records that `field` now holds what stands at `written`, so that later messages about it point there.
+    pub fn borrow_field(&mut self, field: FieldPath, written: Origin) {
+        self.origin = std::mem::take(&mut self.origin).borrowing(field, written);
+    }
+
     pub fn is_pristine(&self) -> bool {
         self.pristine
     }

@@ -17,6 +17,10 @@ pub trait ValueExt {
     fn items(&self) -> &[Value];
     fn items_mut(&mut self) -> &mut [Value];
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    /// A list's items, or a map's values.
+    fn children(&self) -> impl Iterator<Item = &Value>;
+    /// How many levels of values stand below this one.
+    fn depth(&self) -> usize;
     /// Null, `false`, `0`, `""`, `[]` or `{}`: what Go treats as not set.
     fn is_zero(&self) -> bool;
 }
@@ -72,6 +76,16 @@ impl ValueExt for Value {
 
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.as_object().into_iter().flatten()
+    }
+
+    fn children(&self) -> impl Iterator<Item = &Value> {
+        let of_map = self.entries().map(|(_, child)| child);
+        self.items().iter().chain(of_map)
+    }
+
+    fn depth(&self) -> usize {
+        let depths = self.children().map(|child| child.depth() + 1);
+        depths.max().unwrap_or(0)
     }
 
     fn is_zero(&self) -> bool {

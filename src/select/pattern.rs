@@ -125,8 +125,7 @@ fn collect_matches<'v>(value: &'v Value, hops: &[Hop], found: &mut Vec<&'v Value
             }
         }
         Hop::Each => {
-            let entry_values = value.entries().map(|(_, child)| child);
-            for child in value.items().iter().chain(entry_values) {
+            for child in value.children() {
                 collect_matches(child, rest, found);
             }
         }

@@ -192,11 +192,8 @@ fn may_have_masked_name(item: &Value) -> bool {
 
 #[cfg(feature = "cli")]
 pub fn count_varying(value: &Value) -> usize {
-    let children = value
-        .items()
-        .iter()
-        .chain(value.entries().map(|(_, child)| child));
-    usize::from(value.text().contains(VARIES)) + children.map(count_varying).sum::<usize>()
+    let below: usize = value.children().map(count_varying).sum();
+    usize::from(value.text().contains(VARIES)) + below
 }
 
 #[cfg(test)]

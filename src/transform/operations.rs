@@ -72,19 +72,13 @@ fn check_growth(
         let limit = limits::in_mib(COPIED_BYTES);
         return Err(format!("the patch copies more than the limit of {limit}"));
     }
-    if operation.path().count() + depth(placed) >= limits::NESTING {
+    if operation.path().count() + placed.depth() >= limits::NESTING {
         let limit = limits::NESTING;
         return Err(format!(
             "the result would nest deeper than the limit of {limit} levels"
         ));
     }
     Ok(())
-}
-
-fn depth(value: &Value) -> usize {
-    let fields = value.entries().map(|(_, field)| field);
-    let children = value.items().iter().chain(fields);
-    children.map(|child| depth(child) + 1).max().unwrap_or(0)
 }
 
 /// Values are never quoted: they may be a Secret's.

@@ -195,13 +195,7 @@ impl SidecarItem {
                 return Err(object.error(WRONG_TYPE, &path, "expected a list, inside a map"));
             }
         }
-        // Later messages about the item belong at the line that wrote it.
-        let field = spec_path.key(self.list).index(index);
-        let origin = object
-            .origin()
-            .clone()
-            .borrowing(field, self.written.clone());
-        *object = Object::new(object.body_mut().take(), origin);
+        object.borrow_field(spec_path.key(self.list).index(index), self.written.clone());
         Ok(())
     }
 }

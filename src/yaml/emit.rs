@@ -117,7 +117,8 @@ fn write_number(number: &Number, out: &mut String) {
     out.extend([digits, dot, "e", sign, power]);
 }
 
-fn needs_escape(character: char) -> bool {
+/// YAML takes these for line breaks or marks of an encoding, or refuses them.
+pub fn needs_escape(character: char) -> bool {
     character.is_control()
         || matches!(
             character,

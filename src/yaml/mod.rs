@@ -24,6 +24,8 @@ mod stream;
 pub mod properties;
 
 pub use document::{Document, Syntax};
+#[cfg(feature = "cli")]
+pub use emit::needs_escape;
 pub use emit::{emit, to_yaml};
 pub use rewrite::rewrite;
 pub use source::Source;

@@ -8,6 +8,7 @@ use super::heirs::Heirs;
 use crate::drift::Entry;
 use crate::ecosystem::kubectl::LAST_APPLIED;
 use crate::kube::GroupKind;
+use crate::kube::go_json;
 use crate::merge::{FieldSet, Layout};
 use crate::object::ValueExt;
 use crate::plan::schema_change::SchemaField;
@@ -238,11 +239,5 @@ fn key_token(key: &str) -> String {
 
 /// The scripts compare JSON by its spelling, and Go escapes five characters that need no escape.
 pub fn as_kubectl_prints(value: &Value) -> String {
-    let mut text = format!("{value:#}");
-    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
-        if text.contains(character) {
-            text = text.replace(character, &format!("\\u{:04x}", u32::from(character)));
-        }
-    }
-    text
+    go_json::escape(format!("{value:#}"))
 }

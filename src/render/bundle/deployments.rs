@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::csv::DeploymentEntry;
-use super::go_json;
 use super::installation::Installation;
 use crate::config::ConfigPlace;
+use crate::kube::go_json;
 use crate::object::{Map, Object, ValueExt};
 use crate::path::FieldPath;
 use crate::render::links::FieldLinks;

@@ -9,7 +9,6 @@ mod contents;
 mod csv;
 mod dependencies;
 mod deployments;
-mod go_json;
 mod install;
 mod installation;
 mod manifests;

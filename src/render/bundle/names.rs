@@ -3,7 +3,7 @@
 use serde_json::Value;
 use sha2::{Digest, Sha224};
 
-use super::go_json;
+use crate::kube::go_json;
 use crate::render::names::LABEL;
 
 /// The name of a role and its binding. `entry` is the permission as Go would write it.

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::codes;
 use crate::diagnostic::{Diagnostics, Severity};
 use crate::object::{Object, ValueExt};
-use crate::path::FieldPath;
 use crate::schema::codes::UNKNOWN_FIELD;
 use crate::schema::{Release, Shape, lifecycle};
 use crate::server;
@@ -31,7 +30,7 @@ pub fn drop_unknown_fields(object: &mut Object, release: &Release, diagnostics: 
             warning = warning.with_help(help);
         }
         diagnostics.push(warning);
-        remove_field(object.body_mut(), path);
+        path.take_key_from(object.body_mut());
     }
 }
 
@@ -46,12 +45,6 @@ fn shape_of<'r>(object: &Object, release: &'r Release) -> Option<&'r Shape> {
     // The other kinds that a bundle may hold kept their fields when they left beta.
     let newest = lifecycle::newest_served(object.group(), object.kind(), release.schema_version())?;
     Some(release.resource(newest.api_version, object.kind())?.shape)
-}
-
-fn remove_field(body: &mut Value, path: &FieldPath) -> Option<Value> {
-    let (last, parent) = path.segments().split_last()?;
-    let holder = FieldPath::root().join(parent).get_mut(body)?;
-    holder.as_object_mut()?.shift_remove(last.as_key()?)
 }
 
 /// Generators and dumps leave these in a manifest. Only the server sets them, and it refuses some in a new object.

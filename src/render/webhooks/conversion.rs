@@ -40,20 +40,18 @@ impl Conversion<'_> {
     /// Validation sees the CRD as it is written or else upgraded, so the fields of both forms are linked.
     fn link_fields(&self, crd: &mut Object) {
         let conversion = FieldPath::of("spec.conversion");
-        let mut origin = crd.origin().clone();
         for field in [
             "webhook.clientConfig.service.path",
             "webhookClientConfig.service.path",
         ] {
-            origin = origin.borrowing(conversion.keys(field), self.path_written.clone());
+            crd.borrow_field(conversion.keys(field), self.path_written.clone());
         }
         for field in [
             "webhook.conversionReviewVersions",
             "conversionReviewVersions",
         ] {
-            origin = origin.borrowing(conversion.keys(field), self.versions_written.clone());
+            crd.borrow_field(conversion.keys(field), self.versions_written.clone());
         }
-        *crd = Object::new(crd.body_mut().take(), origin);
     }
 
     fn in_form_of(&self, crd: &Object) -> Value {
