@@ -1,6 +1,7 @@
 //! What deployers, platforms and operators do, beyond the API server.
 
 pub mod azure;
+pub mod certificates;
 pub mod kubectl;
 pub mod managers;
 pub mod markers;

@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use super::certificates::OPENSHIFT_ISSUES;
 use super::pgroles;
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
@@ -69,7 +70,7 @@ const SECRET_MAKERS: [SecretMaker; 3] = [
 
 /// The annotations by which a Service names the Secret for its certificate, as in openshift/service-ca-operator.
 const SERVING_CERTIFICATE_KEYS: [&str; 2] = [
-    "service.beta.openshift.io/serving-cert-secret-name",
+    OPENSHIFT_ISSUES,
     "service.alpha.openshift.io/serving-cert-secret-name",
 ];
 

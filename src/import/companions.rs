@@ -6,9 +6,8 @@ use super::frame::put;
 use super::part::ProposedPart;
 use super::pool::Pool;
 use super::{controller, naming, prepare};
+use crate::kube::RBAC_GROUP;
 use crate::object::{Map, Object, ValueExt};
-
-const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// A kind whose key is its spec without the field that points at the part.
 struct CompanionKind {
@@ -167,9 +166,9 @@ fn account_keys(account: &Object, part_labels: &Value, part: &ProposedPart<'_, '
 /// A role fits only if it and its binding have the very names and labels that dryrig would give them.
 fn add_rules<'o>(key: &str, role_kind: &str, part: &mut ProposedPart<'_, 'o>, pool: &Pool<'o>) {
     let account = controller::account_of(part.workload);
-    for binding in pool.free(RBAC, &format!("{role_kind}Binding")) {
+    for binding in pool.free(RBAC_GROUP, &format!("{role_kind}Binding")) {
         if binding.body()["subjects"][0]["name"] == account
-            && let Some(role) = pool.free_named(RBAC, role_kind, binding.name())
+            && let Some(role) = pool.free_named(RBAC_GROUP, role_kind, binding.name())
             && part
                 .propose_at(key, role.body()["rules"].clone(), &[role, binding])
                 .is_ok()

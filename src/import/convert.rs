@@ -14,10 +14,9 @@ use super::trial::Trial;
 use super::{companions, data, naming, resources};
 use crate::diagnostic::Diagnostics;
 use crate::object::{Map, Object, ValueExt};
+use crate::render::COMPONENT_LABEL;
 use crate::server::Cluster;
 use crate::transform::CHECKSUM_ANNOTATION;
-
-const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 
 const STYLE: Style = Style {
     comments: &[

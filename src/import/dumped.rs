@@ -5,8 +5,9 @@
 
 use serde_json::Value;
 
-use crate::ecosystem::{kubectl, managers, stamps};
+use crate::ecosystem::{certificates, kubectl, managers, stamps};
 use crate::object::{Object, ValueExt};
+use crate::schema::pods::JOB_LABELS;
 
 /// Annotations in which a deployer keeps a copy of the manifest. In a Secret they hold the values.
 const RECORDS: &[&str] = &[
@@ -34,20 +35,12 @@ const CONTROLLER_ANNOTATIONS: &[&str] = &[
 ];
 const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
 
-/// The labels that tie a Job to its pods, which the server generates.
-const JOB_LABELS: &[&str] = &[
-    "batch.kubernetes.io/controller-uid",
-    "batch.kubernetes.io/job-name",
-    "controller-uid",
-    "job-name",
-];
-
 /// Annotations that ask a controller to fill in `caBundle`.
 const CA_INJECTION: &[&str] = &[
     "cert-manager.io/inject-apiserver-ca",
-    "cert-manager.io/inject-ca-from",
+    certificates::CERT_MANAGER_INJECTS,
     "cert-manager.io/inject-ca-from-secret",
-    "service.beta.openshift.io/inject-cabundle",
+    certificates::OPENSHIFT_INJECTS,
 ];
 
 /// Whether a manifest had a field.

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::naming::NAME_LABEL;
 use crate::config::API_VERSION;
 use crate::ecosystem::stamps;
 use crate::kube::KubeVersion;
 use crate::object::{Map, Object, ValueExt};
-use crate::render::lead_with;
+use crate::render::{NAME_LABEL, lead_with};
 
 const SPEC_ORDER: &[&str] = &[
     "kubeVersion",

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use crate::ecosystem::stamps;
 use crate::kube::syntax;
 use crate::object::Object;
+use crate::render::NAME_LABEL;
 
-pub const NAME_LABEL: &str = "app.kubernetes.io/name";
 const RESERVED_PARTS: [&str; 2] = ["operator", "workload"];
 /// Leaves room in a label's value for a number that tells namesakes apart.
 const LONGEST_NAME: usize = 56;

@@ -9,13 +9,13 @@ use super::pool::{Pool, PoolEntry};
 use super::summary::ObjectRemark;
 use super::trial::Trial;
 use super::{controller, text};
+use crate::kube::RBAC_GROUP;
 use crate::object::{Map, Object, ValueExt};
 use crate::schema::order;
 
 const RESOURCES_FOLDER: &str = "resources";
 const CRDS_FOLDER: &str = "crds";
 const EXTERNAL_CRDS_FOLDER: &str = "external-crds";
-const RBAC: &str = "rbac.authorization.k8s.io";
 /// Manifests of more lines than this get a file.
 const MOST_LINES_INLINE: usize = 8;
 
@@ -124,7 +124,7 @@ fn reason_for<'e>(entry: &'e PoolEntry<'_>, trial: Trial<'_>) -> &'e str {
         return "it is in another namespace";
     }
     match (object.group(), object.kind()) {
-        (RBAC, _) => "keys would give it another name or other labels",
+        (RBAC_GROUP, _) => "keys would give it another name or other labels",
         ("", "PersistentVolumeClaim") => {
             "`storage` would name the claim and order its mounts itself"
         }
@@ -157,7 +157,7 @@ impl ResourceFiles {
     fn add(&mut self, object: &Object, body: Value) {
         let kind = object.kind().to_lowercase();
         let is_private = object.kind() == "Secret";
-        let name = if object.group() == RBAC || object.is("", "ServiceAccount") {
+        let name = if object.group() == RBAC_GROUP || object.is("", "ServiceAccount") {
             "rbac".to_owned()
         } else if is_private || object.is("", "ConfigMap") || controller::is_workload(object) {
             format!("{kind}-{}", object.name())

@@ -11,3 +11,5 @@ mod version;
 
 pub use group_kind::GroupKind;
 pub use version::KubeVersion;
+
+pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";

@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::{Loader, Object, Origin};
 use crate::path::FieldPath;
 use crate::render::Checks;
+use crate::schema::pods;
 use crate::select::codes::INVALID_TARGET;
 use crate::select::kind_name::KindName;
 use crate::select::target::Target;
@@ -220,7 +221,7 @@ impl<'b> StepBuilder<'b> {
         let mut value = parsed.value;
         let mut written = Origin::new(parsed.document);
         if value.get("name").is_some() || value.get("image").is_some() {
-            let list = if value["restartPolicy"] == "Always" {
+            let list = if pods::is_native_sidecar(&value) {
                 "initContainers"
             } else {
                 "containers"

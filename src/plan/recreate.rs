@@ -9,15 +9,8 @@ use crate::ecosystem::{kubectl, stamps};
 use crate::merge::compare_values;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
+use crate::schema::pods::JOB_LABELS;
 use crate::schema::{Resource, stored_form};
-
-/// Labels that the server gives a Job and its pods, and refuses to be told.
-const JOB_LABELS: [&str; 4] = [
-    "controller-uid",
-    "job-name",
-    "batch.kubernetes.io/controller-uid",
-    "batch.kubernetes.io/job-name",
-];
 
 pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>, permissions: Permissions) {
     let helm_release = helm_release(drift);

@@ -6,8 +6,8 @@ use super::stamp::{MetadataStamp, map_of, merged};
 use crate::config::{self, ConfigPlace, Spec, StringMap};
 use crate::kube::syntax;
 
-const NAME: &str = "app.kubernetes.io/name";
-const COMPONENT: &str = "app.kubernetes.io/component";
+pub const NAME_LABEL: &str = "app.kubernetes.io/name";
+pub const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
 pub struct AppLabels {
@@ -29,7 +29,7 @@ impl AppLabels {
 
     /// The labels of an object that belongs to no single part.
     pub fn stamp(&self) -> MetadataStamp {
-        self.stamp_with(&map_of(&[(NAME, &self.app)]))
+        self.stamp_with(&map_of(&[(NAME_LABEL, &self.app)]))
     }
 
     /// The labels of one part's objects, before the part's own.
@@ -39,7 +39,7 @@ impl AppLabels {
 
     /// The selector of a part that gives none.
     pub fn selector_of(&self, component: &str) -> StringMap {
-        map_of(&[(NAME, &self.app), (COMPONENT, component)])
+        map_of(&[(NAME_LABEL, &self.app), (COMPONENT_LABEL, component)])
     }
 
     fn stamp_with(&self, identifying: &StringMap) -> MetadataStamp {
@@ -54,7 +54,7 @@ impl AppLabels {
 /// Those of an object's labels that say which part of which app it is.
 pub fn identifying(labels: &StringMap) -> StringMap {
     let mut kept = labels.clone();
-    kept.retain(|key, _| key == NAME || key == COMPONENT);
+    kept.retain(|key, _| key == NAME_LABEL || key == COMPONENT_LABEL);
     kept
 }
 

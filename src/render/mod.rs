@@ -52,4 +52,6 @@ pub mod webhooks;
 pub use draft::{Checks, Rendered, render};
 pub use key_advice::with_key_advice;
 pub use key_order::lead_with;
+#[cfg(feature = "cli")]
+pub use labels::{COMPONENT_LABEL, NAME_LABEL};
 pub use messages::with_app_findings;

@@ -9,6 +9,14 @@ use crate::path::{FieldPath, Trail, visit_route};
 
 pub const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 
+/// Labels that the server gives a Job and its pods, and refuses to be told.
+pub const JOB_LABELS: &[&str] = &[
+    "controller-uid",
+    "job-name",
+    "batch.kubernetes.io/controller-uid",
+    "batch.kubernetes.io/job-name",
+];
+
 #[derive(Debug)]
 pub struct WorkloadKind {
     kind: GroupKind<'static>,

@@ -5,11 +5,10 @@ use foldhash::{HashMap, HashSet};
 use super::label_index::{LabelIndex, Labelled};
 use super::whereabouts::Whereabouts;
 use super::{needs, pod_makers};
+use crate::kube::RBAC_GROUP;
 use crate::object::{Identity, Object, ValueExt};
 use crate::schema::{Scope, pods};
 use crate::server::Cluster;
-
-const RBAC: &str = "rbac.authorization.k8s.io";
 
 #[derive(PartialEq, Eq, Hash)]
 struct PlacedName<'o> {
@@ -98,14 +97,14 @@ impl<'o> Inventory<'o> {
             } else {
                 Whereabouts::Unstated
             });
-        } else if object.group() == RBAC {
+        } else if object.group() == RBAC_GROUP {
             self.pods_may_gain_labels |= pod_makers::LABELLING_PODS.is_granted_by(object);
         }
     }
 
     /// An account that no pod uses is meant for pods that some program starts later, if any program may.
     fn add_idle_accounts(&mut self, objects: &[&'o Object]) {
-        let mut roles = objects.iter().filter(|object| object.group() == RBAC);
+        let mut roles = objects.iter().filter(|object| object.group() == RBAC_GROUP);
         if !roles.any(|role| pod_makers::STARTING_PODS.is_granted_by(role)) {
             return;
         }

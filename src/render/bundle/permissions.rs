@@ -8,10 +8,10 @@ use super::installation::Installation;
 use super::names;
 use super::watch::Watched;
 use crate::config::ConfigPlace;
+use crate::kube::RBAC_GROUP;
 use crate::object::{Map, Object, ValueExt};
 use crate::render::links::FieldLinks;
 
-const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
 /// The fields that Go writes after a rule's `verbs`, in its order, unless they are empty.
 const OPTIONAL_RULE_FIELDS: [&str; 4] =

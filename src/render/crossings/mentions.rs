@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::ecosystem::certificates::CERT_MANAGER_INJECTS;
 use crate::object::ValueExt;
 
 /// What may stand before "namespace" in the name of a field, flag or variable that takes one of Kubernetes'. Others,
@@ -27,9 +28,6 @@ const QUALIFIERS: [&str; 16] = [
 
 /// Other fields whose values are namespaces.
 const NAMESPACE_KEYS: [&str; 2] = ["kubernetes.io/metadata.name", "matchNames"];
-
-/// How the keys of cert-manager's annotations start that hold `NAMESPACE/NAME`.
-const CA_INJECTION: &str = "cert-manager.io/inject-ca-from";
 
 /// What a text is the value of.
 #[derive(Clone, Copy)]
@@ -110,7 +108,7 @@ fn mention_between<'t>(
         return Some(Mention::Certain { of: account });
     }
     if let Some(name) = after.strip_prefix('/') {
-        if setting.name.starts_with(CA_INJECTION) {
+        if setting.name.starts_with(CERT_MANAGER_INJECTS) {
             return Some(Mention::Certain { of: Some(name) });
         }
         let flag = assigned_name(before)?;

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::authority::Authority;
+use crate::ecosystem::certificates::{CERT_MANAGER_INJECTS, OPENSHIFT_INJECTS, OPENSHIFT_ISSUES};
 use crate::object::ValueExt;
 
 /// Where controller-runtime looks for `tls.crt` and `tls.key`.
@@ -10,9 +11,6 @@ pub const CERTIFICATE_FOLDER: &str = "/tmp/k8s-webhook-server/serving-certs";
 pub const CERTIFICATE_VOLUME: &str = "webhook-cert";
 
 const CERT_MANAGER_API: &str = "cert-manager.io/v1";
-const CERT_MANAGER_INJECTS: &str = "cert-manager.io/inject-ca-from";
-const OPENSHIFT_INJECTS: &str = "service.beta.openshift.io/inject-cabundle";
-const OPENSHIFT_ISSUES: &str = "service.beta.openshift.io/serving-cert-secret-name";
 
 /// A certificate lasts 730 days and is renewed one day early, as under OLM.
 const LIFETIME: &str = "17520h0m0s";
