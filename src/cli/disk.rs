@@ -73,6 +73,12 @@ impl Disk {
         Ok(matches!(path.try_exists(), Ok(false)))
     }
 
+    /// Whether a new file would meet something here. A link counts even if it leads nowhere, since writing would follow it.
+    pub fn is_taken(&self, path: &Path) -> Result<bool, Diagnostic> {
+        self.permit(path, Intent::Write)?;
+        Ok(path.symlink_metadata().is_ok())
+    }
+
     /// A variable that a config names. One that may not be read counts as unset.
     pub fn config_variable(&self, name: &str) -> Option<String> {
         let confinement = self.confinement.as_ref();

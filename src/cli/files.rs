@@ -51,6 +51,14 @@ impl Access {
 }
 
 impl NewFile {
+    pub fn new(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>, access: Access) -> Self {
+        Self {
+            path: path.into(),
+            content: content.into(),
+            access,
+        }
+    }
+
     /// Writes the content in full to `temporary`, ready to take the place of the file that `replaced` describes.
     pub fn write_to(
         &self,

@@ -85,20 +85,20 @@ fn new_config(imported: Imported, folder: PathBuf, disk: &Disk) -> NewConfig {
     let mut private_files = Vec::new();
     for (path, content) in imported.files {
         match Path::new(&path).strip_prefix(PRIVATE_FOLDER) {
-            Ok(inside) => private_files.push(new_file(inside, content, Access::Private)),
-            Err(_) => files.push(new_file(path, content, Access::Usual)),
+            Ok(inside) => private_files.push(NewFile::new(inside, content, Access::Private)),
+            Err(_) => files.push(NewFile::new(path, content, Access::Usual)),
         }
     }
-    files.push(new_file(FOLDER_CONFIG, imported.config, Access::Usual));
+    files.push(NewFile::new(FOLDER_CONFIG, imported.config, Access::Usual));
 
     let mut ignore_files = Vec::new();
     if !private_files.is_empty() {
         // The folder's own rule holds beside a `.gitignore` that exists already, and wherever the folder is moved.
         let everything = format!("{IGNORE_COMMENT}\n*\n");
-        private_files.insert(0, new_file(IGNORE_FILE, everything, Access::Private));
+        private_files.insert(0, NewFile::new(IGNORE_FILE, everything, Access::Private));
         if !disk.is_file(&folder.join(IGNORE_FILE)) {
             let rule = format!("{IGNORE_COMMENT}\n/{PRIVATE_FOLDER}/\n");
-            ignore_files.push(new_file(IGNORE_FILE, rule, Access::Usual));
+            ignore_files.push(NewFile::new(IGNORE_FILE, rule, Access::Usual));
         }
     }
     NewConfig {
@@ -107,14 +107,6 @@ fn new_config(imported: Imported, folder: PathBuf, disk: &Disk) -> NewConfig {
         private_folder: PRIVATE_FOLDER.into(),
         private_files,
         files,
-    }
-}
-
-fn new_file(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>, access: Access) -> NewFile {
-    NewFile {
-        path: path.into(),
-        content: content.into(),
-        access,
     }
 }
 

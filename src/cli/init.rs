@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::codes;
-use super::confine::Intent;
-use super::disk::Disk;
 use super::files::{Access, NewFile};
 use super::invocation::Invocation;
 use super::output::Outcome;
@@ -44,12 +42,12 @@ pub fn run(
     let disk = &invocation.disk;
     let config_path = in_folder(&args.out_dir, FOLDER_CONFIG);
     let schema_path = in_folder(&args.out_dir, SCHEMA_FILE);
-    if is_taken(&config_path, disk).or_report(diagnostics)? {
+    if disk.is_taken(&config_path).or_report(diagnostics)? {
         let message = format!("{} exists already", config_path.display());
         let problem = Diagnostic::error(codes::FILE_IN_THE_WAY, message);
         return Err(diagnostics.fail(problem.with_help("name another folder with --out-dir")));
     }
-    let has_schema = is_taken(&schema_path, disk).or_report(diagnostics)?;
+    let has_schema = disk.is_taken(&schema_path).or_report(diagnostics)?;
     let request = InitRequest {
         image: args.image,
         port: args.port,
@@ -60,14 +58,14 @@ pub fn run(
     let config = init(&request, diagnostics)?;
 
     let mut report = format!("Wrote {}", shell_word(&config_path));
-    let mut files = vec![new_file(config_path.clone(), config)];
+    let mut files = vec![NewFile::new(&config_path, config, Access::Usual)];
     let schema = shell_word(&schema_path);
     if has_schema {
         report += &format!(", and kept {schema}, which `dryrig schema` prints anew.\n");
     } else {
         report += &format!(", and {schema} for your editor.\n");
         let text = format!("{:#}\n", config::json_schema());
-        files.push(new_file(schema_path, text));
+        files.push(NewFile::new(schema_path, text, Access::Usual));
     }
     report += &next_steps(&config_path, request.namespace.as_deref());
     let writes = Writes::Files {
@@ -82,20 +80,6 @@ fn in_folder(folder: &Path, name: &str) -> PathBuf {
         PathBuf::from(name)
     } else {
         folder.join(name)
-    }
-}
-
-/// A symbolic link counts even if it leads nowhere, since writing would follow it.
-fn is_taken(path: &Path, disk: &Disk) -> Result<bool, Diagnostic> {
-    disk.permit(path, Intent::Write)?;
-    Ok(path.symlink_metadata().is_ok())
-}
-
-fn new_file(path: PathBuf, text: String) -> NewFile {
-    NewFile {
-        path,
-        content: text.into_bytes(),
-        access: Access::Usual,
     }
 }
 

@@ -60,7 +60,7 @@ impl Disk {
     pub fn sources_without_bundles(
         &self,
         paths: &[PathBuf],
-        refusal: impl Fn(&Path) -> Diagnostic + Sync,
+        refusal: impl Fn(&Path) -> Diagnostic,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Source>, Failed> {
         let read = |path: &Path| {

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::codes;
-use super::confine::Intent;
 use super::files::NewFile;
 use super::out_dir;
 use super::transaction::Transaction;
@@ -115,10 +114,8 @@ fn write_config(config: NewConfig, transaction: &mut Transaction<'_>) -> Result<
     write_files(&files, &[], transaction)
 }
 
-/// A link counts as existing even if it leads nowhere.
 fn refuse_existing(path: &Path, transaction: &Transaction<'_>) -> Result<(), Diagnostic> {
-    transaction.disk().permit(path, Intent::Write)?;
-    if path.symlink_metadata().is_err() {
+    if !transaction.disk().is_taken(path)? {
         return Ok(());
     }
     let message = format!("{} exists already", path.display());
