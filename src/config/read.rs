@@ -167,9 +167,15 @@ impl<'o> ConfigPlace<'o> {
         self.config.is_blank(&self.path)
     }
 
-    /// Whether an object was made from this key, or from one below it.
-    pub fn has_made(&self, object: &Object) -> bool {
-        object.origin().base().below(self.origin().base()).is_some()
+    /// Those of the objects that were made from this key, or from one below it.
+    pub fn made_among<'m>(
+        &self,
+        objects: &'m [Object],
+    ) -> impl Iterator<Item = &'m Object> + use<'m> {
+        let key = self.origin();
+        objects
+            .iter()
+            .filter(move |object| object.origin().base().below(key.base()).is_some())
     }
 
     /// The name of the config's input, from which its relative paths start.

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::names::{self, shorten};
 use super::part::Part;
-use crate::config::ConfigPlace;
 use crate::object::Object;
 
 /// The Jobs that get a hash.
@@ -29,9 +28,10 @@ impl JobNames {
         let mut jobs = Vec::new();
         for part in parts {
             if part.controller_kind() == "Job" && !part.is_named {
+                let config_maps = part.place.at("config").made_among(objects);
                 jobs.push(HashedJob {
                     stem: part.controller_name(),
-                    config_maps: names_made_by(&part.place.at("config"), objects),
+                    config_maps: config_maps.map(|made| made.name().to_owned()).collect(),
                 });
             }
         }
@@ -50,11 +50,6 @@ impl JobNames {
             }
         }
     }
-}
-
-fn names_made_by(key: &ConfigPlace<'_>, objects: &[Object]) -> Vec<String> {
-    let made = objects.iter().filter(|object| key.has_made(object));
-    made.map(|object| object.name().to_owned()).collect()
 }
 
 impl HashedJob {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::node::DIRECTIVE;
+use super::node::asks_for_removal;
 use super::route::ENVIRONMENTS;
 use crate::config::codes;
 use crate::diagnostic::{Diagnostic, Severity, closest};
@@ -36,7 +36,7 @@ impl<'a> Layers<'a> {
         let known: Vec<&str> = self.base.entries().map(|(key, _)| key.as_str()).collect();
         let mut written = Vec::new();
         for (name, value) in self.changes.entries() {
-            if !is_removal(value) {
+            if !asks_for_removal(value) {
                 let path = self.path.key(name);
                 written.push(Named { name, path });
             }
@@ -49,7 +49,7 @@ impl<'a> Layers<'a> {
         let known: Vec<&str> = self.base.items().iter().map(name_of).collect();
         let mut written = Vec::new();
         for (index, item) in self.changes.items().iter().enumerate() {
-            if !is_removal(item) {
+            if !asks_for_removal(item) {
                 let path = self.path.index(index).key("name");
                 let name = name_of(item);
                 written.push(Named { name, path });
@@ -60,6 +60,8 @@ impl<'a> Layers<'a> {
 }
 
 /// Warnings about the workloads, containers and ConfigMaps that the environment `name` of this App adds.
+///
+/// A removal that misses has a warning of its own.
 pub fn in_environment(app: &Object, name: &str) -> Vec<Diagnostic> {
     let layers = Layers {
         base: app.body(),
@@ -80,11 +82,6 @@ pub fn in_environment(app: &Object, name: &str) -> Vec<Diagnostic> {
         warnings.extend(part.key("initContainers").slips_in_list(app));
     }
     warnings
-}
-
-/// A removal that misses has a warning of its own.
-fn is_removal(value: &Value) -> bool {
-    value.is_null() || value[DIRECTIVE] == "delete"
 }
 
 fn slips(written: &[Named<'_>], known: &[&str], app: &Object) -> Vec<Diagnostic> {

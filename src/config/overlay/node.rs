@@ -107,8 +107,12 @@ impl Node {
     }
 }
 
+pub fn asks_for_removal(value: &Value) -> bool {
+    value.is_null() || value[DIRECTIVE] == "delete"
+}
+
 fn effect_of(value: &Value) -> Effect {
-    if value.is_null() || value[DIRECTIVE] == "delete" {
+    if asks_for_removal(value) {
         Effect::Remove { has_removed: false }
     } else if value[DIRECTIVE] == "replace" || value.items().iter().any(replaces_its_list) {
         Effect::Replace

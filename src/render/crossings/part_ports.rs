@@ -47,10 +47,10 @@ impl<'p> RenderedPart<'p> {
         let mut template = None;
         let mut services = Vec::new();
         let mut policy = None;
-        for object in objects.iter().filter(|object| place.has_made(object)) {
+        for object in place.made_among(objects) {
             if let Some(workload) = pods::workload(object) {
                 template = Some(object.body().at(workload.template));
-            } else if object.is("", "Service") && object.body().at("spec.type") != "ExternalName" {
+            } else if is_proxying_service(object) {
                 services.push(object);
             } else if is_policy(object) {
                 policy = Some(object);
@@ -136,11 +136,8 @@ impl<'p> RenderedPart<'p> {
     }
 
     fn blocked_webhook(&self, objects: &[Object]) -> Option<Diagnostic> {
-        let webhooks = self.place.at("webhooks");
-        let service = self
-            .services
-            .iter()
-            .find(|service| webhooks.has_made(service))?;
+        let mut of_webhooks = self.place.at("webhooks").made_among(objects);
+        let service = of_webhooks.find(|object| is_proxying_service(object))?;
         let target = target_of(ports_of(service).first()?);
         let mut spellings = vec![target];
         for port in &self.ports {
@@ -178,6 +175,10 @@ impl<'p> RenderedPart<'p> {
             && (types.is_empty() || types.iter().any(|direction| direction == "Ingress"))
             && Selector::from_field(&spec["podSelector"]).matches(self.pod_labels)
     }
+}
+
+fn is_proxying_service(object: &Object) -> bool {
+    object.is("", "Service") && object.body().at("spec.type") != "ExternalName"
 }
 
 fn is_policy(object: &Object) -> bool {

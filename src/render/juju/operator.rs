@@ -221,50 +221,32 @@ fn other_keys(operator: &Operator) -> Vec<&str> {
             .filter(|used| used.is_set)
             .map(|used| used.key),
     );
-    if operator.keys.pod.is_some() {
-        keys.push("pod");
-    }
-    if operator.workload_type.is_some() {
-        keys.push("type");
-    }
-    if operator.replicas.is_some() {
-        keys.push("replicas");
-    }
-    if !operator.containers.is_empty() {
-        keys.push("containers");
-    }
-    if !operator.init_containers.is_empty() {
-        keys.push("initContainers");
-    }
-    if operator.service.is_some() {
-        keys.push("service");
-    }
-    if operator.ingress.is_some() {
-        keys.push("ingress");
-    }
-    if operator.pod_management_policy.is_some() {
-        keys.push("podManagementPolicy");
-    }
-    if operator.update_strategy.is_some() {
-        keys.push("updateStrategy");
-    }
-    if !operator.config.is_empty() {
-        keys.push("config");
-    }
-    if !operator.volumes.is_empty() {
-        keys.push("volumes");
-    }
-    if !operator.rules.is_empty() {
-        keys.push("rules");
-    }
-    if !operator.cluster_rules.is_empty() {
-        keys.push("clusterRules");
-    }
-    if !operator.image_pull_secrets.is_empty() {
-        keys.push("imagePullSecrets");
-    }
-    if !operator.registry_credentials.is_empty() {
-        keys.push("registryCredentials");
+    for (key, is_set) in [
+        ("pod", operator.keys.pod.is_some()),
+        ("type", operator.workload_type.is_some()),
+        ("replicas", operator.replicas.is_some()),
+        ("containers", !operator.containers.is_empty()),
+        ("initContainers", !operator.init_containers.is_empty()),
+        ("service", operator.service.is_some()),
+        ("ingress", operator.ingress.is_some()),
+        (
+            "podManagementPolicy",
+            operator.pod_management_policy.is_some(),
+        ),
+        ("updateStrategy", operator.update_strategy.is_some()),
+        ("config", !operator.config.is_empty()),
+        ("volumes", !operator.volumes.is_empty()),
+        ("rules", !operator.rules.is_empty()),
+        ("clusterRules", !operator.cluster_rules.is_empty()),
+        ("imagePullSecrets", !operator.image_pull_secrets.is_empty()),
+        (
+            "registryCredentials",
+            !operator.registry_credentials.is_empty(),
+        ),
+    ] {
+        if is_set {
+            keys.push(key);
+        }
     }
     keys
 }
