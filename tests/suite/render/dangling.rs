@@ -1,30 +1,18 @@
 //! Warnings about what an App's config points at, and `checksums: false`.
 
-use super::{WEB, app, assert_reports, render, web_with};
+use super::{WEB, app, assert_quiet, assert_reports, message_count, render, web_with};
 use crate::support::{Run, dryrig};
 
 const LEFT_BEHIND: &str = "namespace-left-behind";
 const NO_CHECKSUM: &str = "config-without-checksum";
 const NOT_EXPOSED: &str = "sidecar-port-not-exposed";
 
-fn warning_count(run: &Run) -> usize {
-    run.stderr
-        .lines()
-        .filter(|line| line.starts_with("warning"))
-        .count()
-}
-
 #[track_caller]
 fn assert_only_warning(run: Run, code: &str, key: &str) -> Run {
     let run = run.exits(0);
     assert_reports(&run, code, key);
-    assert_eq!(warning_count(&run), 1, "{}", run.stderr);
+    assert_eq!(message_count(&run, "warning"), 1, "{}", run.stderr);
     run
-}
-
-#[track_caller]
-fn assert_quiet(run: Run) {
-    assert_eq!(run.exits(0).stderr, "");
 }
 
 /// A workload with a Service, whose container has these further keys.

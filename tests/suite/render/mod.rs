@@ -72,11 +72,19 @@ fn pod(controller: &Value) -> &Value {
     &controller["spec"]["template"]["spec"]
 }
 
+/// How many messages start with this word, such as `error`.
+fn message_count(run: &Run, severity: &str) -> usize {
+    let lines = run.stderr.lines();
+    lines.filter(|line| line.starts_with(severity)).count()
+}
+
 fn error_count(run: &Run) -> usize {
-    run.stderr
-        .lines()
-        .filter(|line| line.starts_with("error"))
-        .count()
+    message_count(run, "error")
+}
+
+#[track_caller]
+fn assert_quiet(run: Run) {
+    assert_eq!(run.exits(0).stderr, "");
 }
 
 /// A value of a Secret, decoded.

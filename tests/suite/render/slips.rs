@@ -12,7 +12,7 @@ fn assert_warns(spec: &str, code: &str, key: &str) {
 
 #[track_caller]
 fn assert_quiet(spec: &str) {
-    assert_eq!(render(spec, &[]).exits(0).stderr, "");
+    super::assert_quiet(render(spec, &[]));
 }
 
 fn webhook_operator(port: u16, keys: &str) -> String {
