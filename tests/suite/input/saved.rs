@@ -49,6 +49,46 @@ fn helms_dry_run_output_gives_its_hooks_and_manifests() {
     assert!(run.stderr.contains("[tool-output-skipped]"));
 }
 
+fn pull_lines() -> String {
+    let digits = "0a".repeat(32);
+    format!("Pulled: registry.example.com/charts/web:1.2.3\nDigest: sha256:{digits}\n")
+}
+
+#[test]
+fn helms_pull_lines_are_skipped_wherever_a_run_starts() {
+    let pull = pull_lines();
+    let first = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\ndata:\n  text: |+\n    kept\n";
+    let clean = format!("---\n{first}---\n{CONFIG_MAP}");
+    let expected = dryrig(&["post-render"], &clean).exits(0).objects();
+    for saved in [
+        format!("{pull}{clean}"),
+        format!("{pull}{clean}").replace('\n', "\r\n"),
+        format!("{pull}{pull}{clean}"),
+        format!("{pull}---\n{first}{pull}---\n{CONFIG_MAP}"),
+        format!("WARNING: one\n{pull}WARNING: two\n{clean}"),
+        format!("{}NAME: shop\nMANIFEST:\n{clean}", pull.repeat(10)),
+    ] {
+        let run = dryrig(&["post-render"], &saved).exits(0);
+        assert_eq!(run.objects(), expected, "{saved}");
+        assert_eq!(run.count_of("tool-output-skipped"), 1, "{saved}");
+    }
+}
+
+#[test]
+fn pull_lines_keep_line_numbers_and_stay_inside_a_value() {
+    let pull = pull_lines();
+    let start = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+    dryrig(&["validate"], format!("{pull}---\n{start}dta: {{}}\n"))
+        .exits(1)
+        .stdout_has(&["<stdin>:7"]);
+
+    let indented = pull.replace("Digest", "    Digest");
+    let logged = format!("{start}data:\n  log: |\n    {indented}");
+    let run = dryrig(&["post-render"], &logged).exits(0);
+    assert_eq!(run.stdout, logged);
+    assert_eq!(run.stderr, "");
+}
+
 #[test]
 fn a_folder_gives_its_manifests_in_order() {
     let scratch = Scratch::new();
