@@ -82,10 +82,10 @@ crate::diagnostic::declare_codes! {
     /// Running the steps twice would then give another image. Make each rule lead to its final image.
     CHAINED_IMAGE_RULES = "chained-image-rules";
 
-    /// Text that looks like an image stands outside a container's `image`, and was left as it is.
+    /// Text that may be an image was left as it is.
     ///
-    /// Only its reader knows what an argument, a variable or a custom resource's field means, so the old image may
-    /// still be pulled. Change it with a patch.
+    /// Only its reader knows what an argument or a variable means, or a custom resource's `image` that is a bare name
+    /// or has its tag or registry in another field. The old image may still be pulled. Change it with a patch.
     IMAGE_NOT_REWRITTEN = "image-not-rewritten";
 
     /// No image is from any of the registries that have a mirror.

@@ -146,10 +146,14 @@ impl ImageRewriter {
         Image { name, ..image }.to_string()
     }
 
-    /// What the rules would change in this object. Its containers' images are added to `seen`.
+    /// What the rules would change in this object. The images that they can reach are added to `seen`.
     fn changes(&self, object: &Object, seen: &mut BTreeSet<String>) -> Vec<ImageChange> {
         let mut changes = Vec::new();
         visit_images(object, &mut |old, certainty, trail| {
+            let certainty = match certainty {
+                ImageCertainty::IfNamed if self.is_named(old) => ImageCertainty::Certain,
+                other => other,
+            };
             if certainty == ImageCertainty::Certain {
                 seen.insert(old.to_owned());
             }
@@ -166,14 +170,23 @@ impl ImageRewriter {
         changes
     }
 
+    /// Whether a rule names this text as an image, be it the old one or the new.
+    fn is_named(&self, text: &str) -> bool {
+        let Some(image) = Image::parse(text) else {
+            return false;
+        };
+        let mut replacements = self.replacements.iter();
+        replacements.any(|replacement| self.is_used(&replacement.rule, &[image]))
+    }
+
     fn make_change(&self, object: &mut Object, change: ImageChange, diagnostics: &mut Diagnostics) {
         let ImageChange {
             path,
             certainty,
             new,
         } = change;
-        if certainty == ImageCertainty::Likely {
-            let message = "this looks like an image, and only containers' images change";
+        if certainty != ImageCertainty::Certain {
+            let message = "this may be an image, but only its reader knows, so it stays as it is";
             let warning = object.warning(codes::IMAGE_NOT_REWRITTEN, &path, message);
             diagnostics.push(warning.with_help(format!("to use {new} here, add a patch")));
         } else if self.rewritten(&new) != new {

@@ -148,7 +148,7 @@ fn a_mirror_reaches_every_container_of_every_workload() {
 }
 
 #[test]
-fn an_image_outside_a_container_is_reported_and_left() {
+fn an_image_in_an_argument_is_reported_and_left() {
     let input = "\
 apiVersion: example.com/v1
 kind: Database
@@ -159,13 +159,67 @@ spec:
     containers: [{image: quay.io/a/b, args: [--helper=quay.io/a/helper:1, --site=quay.io/a]}]
 ";
     let run = settled(&["--registry", "quay.io=m.io"], input);
-    assert_eq!(run.stdout.matches("m.io").count(), 2, "{}", run.stdout);
-    assert_eq!(run.count_of("image-not-rewritten"), 2, "{}", run.stderr);
-    assert!(
-        run.stderr.contains("m.io/a/db:1") && run.stderr.contains("m.io/a/helper:1"),
-        "{}",
-        run.stderr
-    );
+    assert_eq!(run.stdout.matches("m.io").count(), 3, "{}", run.stdout);
+    assert_eq!(run.count_of("image-not-rewritten"), 1, "{}", run.stderr);
+    run.stderr_has(&["m.io/a/helper:1"]);
+}
+
+fn resource(spec: &str) -> String {
+    format!("apiVersion: example.com/v1\nkind: Pool\nmetadata: {{name: a}}\nspec: {spec}\n")
+}
+
+#[test]
+fn a_custom_resources_own_image_is_rewritten() {
+    for (flag, image, expected) in [
+        ("--image=r.io/runner:2", "r.io/runner:1", "r.io/runner:2"),
+        ("--image=nginx:2", "nginx", "nginx:2"),
+        ("--image=nginx=web", "nginx", "web"),
+        ("--registry=docker.io=m.io", "redis:8", "m.io/library/redis:8"),
+        ("--registry=quay.io=m.io", "quay.io/a/db", "m.io/a/db"),
+    ] {
+        let input = resource(&format!("{{steps: [{{image: '{image}'}}]}}"));
+        let run = settled(&[flag], &input);
+        assert_eq!(run.objects()[0]["spec"]["steps"][0]["image"], expected);
+        assert_eq!(run.stderr, "", "{flag} on {image}");
+    }
+}
+
+#[test]
+fn a_field_that_may_not_be_a_whole_image_is_reported_and_left() {
+    for spec in [
+        "{image: ubuntu-22.04}",
+        "{image: projects/debian-cloud/global/images/debian-12}",
+        "{image: docker.io/a/db, version: '1'}",
+        "{image: 'driver:1', repository: nvcr.io/nvidia}",
+        "{selector: {matchLabels: {image: 'redis:8'}}}",
+        "{schema: {openAPIV3Schema: {default: {image: 'redis:8'}}}}",
+    ] {
+        let input = resource(spec);
+        let run = settled(&["--registry=docker.io=m.io"], &input);
+        assert_eq!(run.stdout, input);
+        assert_eq!(run.count_of("image-not-rewritten"), 1, "{spec}");
+    }
+    let split = resource("{image: redis, tag: '7'}");
+    post_render(&["--image=redis:8"], &split).refuses_with("unmatched-rule", &[]);
+}
+
+#[test]
+fn a_crds_schema_is_never_rewritten() {
+    let crd = "\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: pools.example.com}
+spec:
+  versions:
+    - schema:
+        openAPIV3Schema:
+          default: {image: 'redis:7'}
+          properties: {image: {type: string, default: 'redis:7'}}
+";
+    let flags = ["--image=redis:8", "--optional", "--registry=docker.io=m.io"];
+    let run = settled(&flags, crd);
+    assert_eq!(run.stdout, crd);
+    assert_eq!(run.stderr, "");
 }
 
 #[test]
