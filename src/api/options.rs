@@ -13,6 +13,7 @@ use crate::object::{Loader, NoFiles};
 use crate::pipeline::codes::INVALID_OPTION;
 use crate::pipeline::{CodeBook, CompareRequest, PlanRequest, Request, TargetRequest};
 use crate::plan::Permissions;
+use crate::schema::json_schema::SchemaFile;
 use crate::yaml::Source;
 
 /// Settings that match the command line's flags. A value is checked by the function that is given it, and a function
@@ -71,6 +72,8 @@ impl Options {
     }
 
     /// Adds CRDs that are not among the inputs. They win over live ones.
+    ///
+    /// A source whose name ends in `GROUP/KIND_VERSION.json` is a JSON schema, which counts if its kind has no CRD.
     pub fn crds(mut self, crds: Source) -> Self {
         self.crds.push(crds);
         self
@@ -202,6 +205,14 @@ impl Options {
     }
 
     fn target_request(&self) -> Result<TargetRequest, String> {
+        let mut crds = Vec::new();
+        let mut json_schemas = Vec::new();
+        for source in &self.crds {
+            match SchemaFile::of_source(source) {
+                Some(schema) => json_schemas.push(schema),
+                None => crds.push(source.clone()),
+            }
+        }
         Ok(TargetRequest {
             namespace: self
                 .namespace
@@ -209,7 +220,8 @@ impl Options {
                 .map(syntax::parse_namespace)
                 .transpose()?,
             kube_version: self.kube_version.as_deref().map(str::parse).transpose()?,
-            crds: self.crds.clone(),
+            crds,
+            json_schemas,
             live: self.live.clone(),
         })
     }

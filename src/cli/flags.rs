@@ -1,10 +1,13 @@
 //! Flags that several commands share. A flag beats the environment, which beats the config.
 
+mod crds;
+
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 
+use self::crds::CrdFiles;
 use super::disk::{Disk, Setting};
 use crate::config::bundle::WatchChoice;
 use crate::config::overlay::{EnvironmentChoice, WithoutApps};
@@ -23,7 +26,7 @@ pub struct TargetFlags {
     /// Kubernetes release, such as 1.34 or v1.29.4-eks-1a2b [env: DRYRIG_KUBE_VERSION]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
-    /// File or folder of CRDs that are not in the input; may be repeated
+    /// File or folder of CRDs that are not in the input, or of JSON schemas as GROUP/KIND_VERSION.json; may be repeated
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 }
@@ -42,6 +45,7 @@ impl TargetFlags {
         let version_setting = disk
             .setting("KUBE_VERSION")
             .or_else(|| disk.argo_cd_setting("KUBE_VERSION"));
+        let crds = CrdFiles::read(&self.crds, disk, diagnostics)?;
         Ok(TargetRequest {
             namespace: or_setting(
                 self.namespace,
@@ -50,7 +54,8 @@ impl TargetFlags {
                 diagnostics,
             )?,
             kube_version: or_setting(self.kube_version, version_setting, str::parse, diagnostics)?,
-            crds: disk.sources(&self.crds, diagnostics)?,
+            crds: crds.manifests,
+            json_schemas: crds.schemas,
             live: disk.sources(dumps, diagnostics)?,
         })
     }

@@ -12,7 +12,7 @@ use super::steps::StepFlags;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::pipeline::{self, Request, WhenEmpty};
 use crate::report::{github, json_text, problems};
-use crate::server::codes::PRUNED_FIELD;
+use crate::server::codes::{MISSING_SCHEMA, PRUNED_FIELD};
 
 const EXAMPLE: &str = "Example:
   dryrig validate manifests/ --crds crds/
@@ -33,6 +33,9 @@ pub struct Args {
     /// Make a field that a CRD would prune an error, as kubectl does; the same as --deny pruned-field
     #[arg(long)]
     strict: bool,
+    /// Make it an error if an object's kind has no CRD or schema to check it against
+    #[arg(long)]
+    require_schemas: bool,
     #[command(flatten)]
     environment: EnvironmentFlag,
     #[command(flatten)]
@@ -83,6 +86,9 @@ pub fn run(
     };
     if args.strict {
         request.policy.denied.push(PRUNED_FIELD);
+    }
+    if args.require_schemas {
+        request.policy.denied.extend(MISSING_SCHEMA);
     }
     let validation = pipeline::validate(request, disk, diagnostics)?;
     let found = &validation.problems;

@@ -157,6 +157,7 @@ pub fn diff<'o>(
         return Err(diagnostics.fail(problem.with_help(help)));
     }
     let mut drift = drift::diff(inputs.comparison(), &inputs.cluster(), diagnostics)?;
+    inputs.target.check_schemas(diagnostics)?;
     warn_of_unserved_apis(&mut drift, diagnostics);
     if !inputs.shows_secrets {
         drift::mask_secrets(&mut drift);
@@ -212,6 +213,7 @@ pub fn plan<'o>(
         request.permissions,
         diagnostics,
     )?;
+    inputs.target.check_schemas(diagnostics)?;
     let is_stale = request
         .approved
         .as_ref()

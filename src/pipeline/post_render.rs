@@ -115,6 +115,7 @@ pub fn post_render(
             stream::transform_objects(objects, &steps, &cluster, when_empty, diagnostics)?
         }
     };
+    target.check_schemas(diagnostics)?;
     if stream.has_run_empty() {
         return Err(diagnostics.fail(empty_result()));
     }

@@ -44,6 +44,7 @@ pub fn render(
         Checks::Validate,
         diagnostics,
     )?;
+    target.check_schemas(diagnostics)?;
     overlays.finish(diagnostics)?;
     if rendered.objects.is_empty() {
         return Err(diagnostics.fail(empty_result()));

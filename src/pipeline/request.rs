@@ -6,6 +6,7 @@ use crate::diagnostic::Policy;
 use crate::drift::{IgnoreRule, Mode};
 use crate::kube::KubeVersion;
 use crate::kube::selector::Selector;
+use crate::schema::json_schema::SchemaFile;
 use crate::yaml::Source;
 
 /// A command takes no notice of the parts that do not concern it.
@@ -44,6 +45,8 @@ pub struct TargetRequest {
     pub kube_version: Option<KubeVersion>,
     /// CRDs that are not among the inputs.
     pub crds: Vec<Source>,
+    /// JSON schemas for the kinds that have no CRD. They alone are not read until an object needs them.
+    pub json_schemas: Vec<SchemaFile>,
     /// Dumps of live objects.
     pub live: Vec<Source>,
 }

@@ -4,6 +4,7 @@ use super::request::TargetRequest;
 use crate::diagnostic::{Diagnostics, Failed, Policy};
 use crate::kube::KubeVersion;
 use crate::object::{self, Object};
+use crate::schema::json_schema::JsonSchemas;
 use crate::server::Cluster;
 
 /// It owns what a [`Cluster`] borrows.
@@ -11,6 +12,7 @@ pub struct ClusterInputs {
     namespace: Option<String>,
     kube_version: Option<KubeVersion>,
     crds: Vec<Object>,
+    json_schemas: JsonSchemas,
     live: Vec<Object>,
     policy: Policy,
 }
@@ -27,6 +29,7 @@ impl ClusterInputs {
             namespace: target.namespace,
             kube_version: target.kube_version,
             crds: crds?,
+            json_schemas: JsonSchemas::of(target.json_schemas),
             live: live?,
             policy,
         })
@@ -35,7 +38,13 @@ impl ClusterInputs {
     /// This is the one place where a run's cluster is made.
     pub fn cluster(&self) -> Cluster<'_> {
         Cluster::new(&self.crds, &self.live, &self.policy)
+            .with_json_schemas(&self.json_schemas)
             .in_namespace(self.namespace.as_deref())
             .at_version(self.kube_version)
+    }
+
+    /// Fails if a JSON schema that the work has needed is unusable. They are read on demand, so call it after the work.
+    pub fn check_schemas(&self, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
+        self.json_schemas.check(diagnostics)
     }
 }

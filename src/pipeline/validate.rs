@@ -65,6 +65,7 @@ pub fn validate(
     let cluster = cluster_of(&unit, cluster);
     diagnostics.extend(newer_schemas(cluster.release()));
     let mut problems = crate::validate::validate(&unit.objects, &cluster);
+    target.check_schemas(diagnostics)?;
     if !unit.findings.is_empty() {
         problems = render::with_app_findings(problems, unit.findings.clone());
         crate::validate::put_in_input_order(&mut problems, &unit.objects);

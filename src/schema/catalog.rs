@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::custom::CustomKind;
+use super::json_schema::JsonSchemas;
 use super::lifecycle;
 use super::openapi::Patterns;
 use super::release::Release;
@@ -19,6 +20,8 @@ pub struct Catalog<'o> {
     release: Release,
     /// By group, with the CRD that counts before any other for its kind.
     custom: HashMap<&'o str, Vec<Arc<CustomKind<'o>>>>,
+    /// They count only for a kind that has no CRD, and say nothing of its scope.
+    json_schemas: Option<&'o JsonSchemas>,
     /// The CRDs of one operator repeat their patterns, so all share one set.
     patterns: Patterns,
 }
@@ -37,6 +40,7 @@ impl<'o> Catalog<'o> {
         Self {
             release: release.clone(),
             custom,
+            json_schemas: None,
             patterns: Patterns::default(),
         }
     }
@@ -44,6 +48,7 @@ impl<'o> Catalog<'o> {
     /// This catalogue with further CRDs, which win over its own. What it has compiled is shared.
     pub fn overridden_by(&self, objects: impl IntoIterator<Item = &'o Object>) -> Self {
         let mut catalog = Self::of(&self.release, objects);
+        catalog.json_schemas = self.json_schemas;
         for (group, kinds) in &self.custom {
             catalog
                 .custom
@@ -52,6 +57,21 @@ impl<'o> Catalog<'o> {
                 .extend(kinds.iter().cloned());
         }
         catalog
+    }
+
+    /// This catalogue with schemas for the kinds that no CRD defines.
+    pub fn with_json_schemas(&self, schemas: &'o JsonSchemas) -> Self {
+        Self {
+            json_schemas: Some(schemas),
+            ..self.overridden_by([])
+        }
+    }
+
+    /// The versions of a kind that have a JSON schema.
+    pub fn json_schema_versions(&self, group: &str, kind: &str) -> Vec<&str> {
+        self.json_schemas
+            .map(|schemas| schemas.versions(group, kind))
+            .unwrap_or_default()
     }
 
     /// The kinds that the CRDs of one group define.
@@ -78,8 +98,14 @@ impl<'o> Catalog<'o> {
             return Some(builtin);
         }
         let (group, version) = split_api_version(api_version);
-        let custom = self.custom_kind(group, kind)?;
-        let compiled = custom.compiled(version, self.release.object_meta(), &self.patterns)?;
+        let object_meta = self.release.object_meta();
+        let compiled = match self.custom_kind(group, kind) {
+            Some(custom) => custom.compiled(version, object_meta, &self.patterns)?,
+            None => {
+                let schemas = self.json_schemas?;
+                schemas.compiled(group, kind, version, object_meta, &self.patterns)?
+            }
+        };
         Some(Resource {
             shape: &compiled.shape,
             has_status: compiled.has_status,

@@ -62,4 +62,10 @@ declare_codes! {
     /// The server needs that structure to prune and to default, and refuses the CRD without it. Give every field a
     /// `type`, and keep only checks on values inside those four keywords.
     NON_STRUCTURAL_SCHEMA = "non-structural-schema";
+
+    /// A JSON schema under `--crds` cannot be read, or its path does not say which API it is for.
+    ///
+    /// The resources of that kind could not be checked. A schema is one JSON object in a file `GROUP/KIND_VERSION.json`,
+    /// with the kind in lower case. Fetch or convert it again, or pass the CRD itself.
+    UNUSABLE_JSON_SCHEMA = "unusable-json-schema";
 }

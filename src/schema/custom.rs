@@ -36,6 +36,8 @@ pub struct CompiledVersion {
     pub schema: Option<Schema>,
     /// The field that the scale subresource reads its replicas from, such as `spec.replicas`.
     pub replicas_path: Option<String>,
+    /// A keyword of the JSON schema that it was made of, which no CRD can have and which is not checked.
+    pub passed_over: Option<&'static str>,
     pub(super) shape: Shape,
     pub(super) has_status: bool,
 }
@@ -107,6 +109,17 @@ impl<'o> CustomKind<'o> {
         };
         Some(version.compiled.get_or_init(compile))
     }
+
+    /// As [`Self::compiled`], for a caller that keeps the result longer than the CRD.
+    pub(super) fn compile(
+        &self,
+        name: &str,
+        object_meta: &Shape,
+        patterns: &Patterns,
+    ) -> Option<CompiledVersion> {
+        let version = self.versions.iter().find(|version| version.name == name)?;
+        Some(CompiledVersion::of(self.crd, version, object_meta, patterns))
+    }
 }
 
 impl CompiledVersion {
@@ -126,8 +139,30 @@ impl CompiledVersion {
             served: version.served,
             schema,
             replicas_path: replicas_path.strip_prefix('.').map(str::to_owned),
+            passed_over: None,
             shape,
             has_status: subresources["status"].is_object(),
+        }
+    }
+
+    /// A version of which only the schema is known, already in a CRD's own dialect.
+    pub(super) fn of_json_schema(
+        written: &Value,
+        passed_over: Option<&'static str>,
+        object_meta: &Shape,
+        patterns: &Patterns,
+    ) -> Self {
+        let schema = Schema::compile(written, patterns);
+        // Nearly every `status` is a subresource. A required one cannot be, or no resource could be created.
+        let has_status = written.at("properties.status").is_object()
+            && !schema.required.iter().any(|field| field == "status");
+        Self {
+            served: true,
+            shape: Shape::of_custom_resource(&schema, object_meta),
+            schema: Some(schema),
+            replicas_path: None,
+            passed_over,
+            has_status,
         }
     }
 

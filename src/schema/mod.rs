@@ -4,6 +4,7 @@ mod catalog;
 pub mod codes;
 mod custom;
 mod defaults;
+pub mod json_schema;
 pub mod lifecycle;
 pub mod openapi;
 pub mod order;

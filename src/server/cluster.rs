@@ -5,12 +5,13 @@ use std::sync::Arc;
 use crate::diagnostic::Policy;
 use crate::kube::KubeVersion;
 use crate::object::{Identity, Object};
+use crate::schema::json_schema::JsonSchemas;
 use crate::schema::{Catalog, Release, Resource};
 
 /// A release, CRDs, a default namespace and the live objects. Every command is a view of one of these.
 ///
 /// Where two CRDs define one kind, the one among the inputs wins, since it is about to be installed. Then comes one that
-/// the user has given apart from them, and last the live one.
+/// the user has given apart from them, and then the live one. A JSON schema counts only for a kind that has no CRD.
 ///
 /// Clones share their schemas, so each type and each CRD is compiled at most once in a run.
 #[derive(Clone, Debug)]
@@ -62,6 +63,12 @@ impl<'o> Cluster<'o> {
     #[must_use]
     pub fn in_namespace(mut self, namespace: Option<&'o str>) -> Self {
         self.namespace = namespace.or(self.namespace);
+        self
+    }
+
+    #[must_use]
+    pub fn with_json_schemas(mut self, schemas: &'o JsonSchemas) -> Self {
+        self.catalog = Arc::new(self.catalog.with_json_schemas(schemas));
         self
     }
 

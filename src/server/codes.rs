@@ -2,6 +2,15 @@
 
 use crate::diagnostic::declare_codes;
 
+/// The warnings for an object of which only the metadata was checked, for want of a schema.
+#[cfg(feature = "cli")]
+pub const MISSING_SCHEMA: [crate::diagnostic::Code; 4] = [
+    UNCHECKED_WITHOUT_CRD,
+    UNCHECKED_WITHOUT_SCHEMA,
+    UNCHECKED_OLD_API,
+    UNCHECKED_OPTIONAL_API,
+];
+
 declare_codes! {
     /// An update changes a field that the server does not allow to change.
     ///
@@ -37,7 +46,8 @@ declare_codes! {
 
     /// Only an object's metadata was checked, because the CRD of its kind is not at hand.
     ///
-    /// A mistake in the rest of it would go unseen. Pass the CRD with `--crds`, or among the manifests.
+    /// A mistake in the rest of it would go unseen. Pass the CRD among the manifests, or pass it or its JSON schema
+    /// with `--crds`.
     UNCHECKED_WITHOUT_CRD = "unchecked-without-crd";
 
     /// Only an object's metadata was checked, because its CRD has no schema for its version.
@@ -54,6 +64,12 @@ declare_codes! {
     ///
     /// The server refuses the object unless the cluster has switched that API on. Use a stable version if there is one.
     UNCHECKED_OPTIONAL_API = "unchecked-optional-api";
+
+    /// A part of a custom resource was not checked, because its JSON schema uses a keyword that no CRD can have.
+    ///
+    /// dryrig does not follow keywords such as `$ref`, `if` and `patternProperties`, and accepts any field where one
+    /// stands. Pass the CRD itself with `--crds`.
+    UNCHECKED_SCHEMA_KEYWORD = "unchecked-schema-keyword";
 
     /// The CEL expressions that an object holds were not compiled.
     ///

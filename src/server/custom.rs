@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::codes::{PRUNED_FIELD, UNCHECKED_CEL_RULES, UNCHECKED_WITHOUT_SCHEMA};
+use super::codes::{PRUNED_FIELD, UNCHECKED_CEL_RULES, UNCHECKED_SCHEMA_KEYWORD, UNCHECKED_WITHOUT_SCHEMA};
 use super::decode::decode;
 use super::node::Node;
 use super::resource_metadata::{Naming, check_metadata};
@@ -59,6 +59,10 @@ pub fn pruned_fields(body: &Value, shape: &Shape, earlier: &[Diagnostic]) -> Vec
 
 /// The warning for what could not be checked of a resource in its stored form.
 pub fn unchecked(stored: &Value, version: &CompiledVersion) -> Option<Diagnostic> {
+    if let Some(keyword) = version.passed_over {
+        let message = format!("its JSON schema uses `{keyword}`, so a part of it was not checked");
+        return Some(Diagnostic::warning(UNCHECKED_SCHEMA_KEYWORD, message));
+    }
     match &version.schema {
         None => Some(Diagnostic::warning(
             UNCHECKED_WITHOUT_SCHEMA,

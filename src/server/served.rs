@@ -44,7 +44,7 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, target: KubeVersion
     }
     let release = catalog.release();
     if could_be_custom(object.group()) && !lifecycle::is_builtin_group(object.group()) {
-        return Served::Perhaps(missing_crd(object, release));
+        return Served::Perhaps(missing_crd(object, catalog));
     }
     if is_optional_api(object, release) {
         let name = api_and_kind(object);
@@ -106,10 +106,16 @@ fn version_not_served(custom: &CustomKind<'_>) -> Diagnostic {
     on_api_version(UNSERVED_VERSION, message).with_help(help)
 }
 
-fn missing_crd(object: &Object, release: &Release) -> Diagnostic {
+fn missing_crd(object: &Object, catalog: &Catalog<'_>) -> Diagnostic {
     let name = api_and_kind(object);
     let message = format!("no CRD for {name}, so only metadata was checked");
-    let help = builtin_meant(object, release).unwrap_or_else(|| "pass its CRD with --crds".into());
+    let versions = catalog.json_schema_versions(object.group(), object.kind());
+    let help = if versions.is_empty() {
+        builtin_meant(object, catalog.release())
+            .unwrap_or_else(|| "pass its CRD with --crds".into())
+    } else {
+        format!("--crds has JSON schemas only for {}", versions.join(", "))
+    };
     Diagnostic::warning(UNCHECKED_WITHOUT_CRD, message).with_help(help)
 }
 
