@@ -40,6 +40,8 @@ struct DiagnosticParts {
     location: Option<Location>,
     subject: Option<Subject>,
     path: FieldPath,
+    /// Whether the fault is in the last key of the path, whatever value that has.
+    is_about_key: bool,
 }
 
 impl Diagnostic {
@@ -53,6 +55,7 @@ impl Diagnostic {
             location: None,
             subject: None,
             path: FieldPath::root(),
+            is_about_key: false,
         }))
     }
 
@@ -115,6 +118,11 @@ impl Diagnostic {
     pub(crate) fn on_field(mut self, path: FieldPath) -> Self {
         self.0.path = path;
         self.without_secrets()
+    }
+
+    pub(crate) fn about_key(mut self) -> Self {
+        self.0.is_about_key = true;
+        self
     }
 
     /// Takes out whatever the document that it points at keeps secret, so that no caller has to think of that.
@@ -187,6 +195,10 @@ impl Diagnostic {
 
     pub(crate) fn subject(&self) -> Option<&Subject> {
         self.0.subject.as_ref()
+    }
+
+    pub(crate) fn is_about_key(&self) -> bool {
+        self.0.is_about_key
     }
 
     pub(crate) fn path(&self) -> &FieldPath {

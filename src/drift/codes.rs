@@ -63,4 +63,10 @@ declare_codes! {
     /// Leaving the rule out would report drift that the deployer ignores. A pointer starts with `/`, and a jq expression
     /// may hold only paths and `select`.
     INVALID_IGNORE_RULE = "invalid-ignore-rule";
+
+    /// SOPS has encrypted the kind, API version, name or namespace of an object that was to be compared.
+    ///
+    /// It cannot be found in a dump, so its live counterpart would seem unwanted. Encrypt only the secret values, as with
+    /// `--encrypted-regex '^(data|stringData)$'`, or pipe in the output of `sops -d`.
+    ENCRYPTED_IDENTITY = "encrypted-identity";
 }

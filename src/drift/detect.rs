@@ -7,7 +7,7 @@ use super::ignore::IgnoreRule;
 use super::inventory::Inventory;
 use super::predict::Predictor;
 use super::verdict::{Drift, Entry};
-use super::{codes, extras, health};
+use super::{codes, encrypted, extras, health};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::{managers, protections};
 use crate::object::{self, Identity, Object, ValueExt};
@@ -22,6 +22,8 @@ pub fn diff<'o>(
     diagnostics: &mut Diagnostics,
 ) -> Result<Drift<'o>, Failed> {
     let desired = comparison.desired;
+    diagnostics.extend(desired.iter().filter_map(encrypted::unidentified));
+    diagnostics.check()?;
     let cluster = cluster.with_crds_of(desired);
     let inventory = Inventory::of(comparison, &cluster, diagnostics)?;
     let identities: Vec<Identity> = desired

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
+use super::encrypted_mask;
 use super::verdict::{Drift, Entry, Prediction};
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
 use crate::merge::{self, Change};
@@ -36,9 +37,14 @@ impl Markers for SideMarkers {
     }
 }
 
-/// Hides the values of Secrets from every view of this result.
+/// Hides the values of Secrets, and those that SOPS has encrypted, from every view of this result.
 pub fn mask_secrets(drift: &mut Drift<'_>) {
     for entry in &mut drift.entries {
+        if let Some(manifest) = entry.desired
+            && entry.is_encrypted()
+        {
+            encrypted_mask::mask_changes(&mut entry.changes, manifest);
+        }
         mask_secret(entry);
     }
 }

@@ -4,6 +4,8 @@ pub mod codes;
 mod comparison;
 mod deployer;
 mod detect;
+mod encrypted;
+mod encrypted_mask;
 mod extras;
 mod forgive;
 mod health;

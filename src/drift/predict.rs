@@ -10,7 +10,7 @@ use super::forgive::{Counterparts, Leniency};
 use super::inventory::Inventory;
 use super::owners::Owners;
 use super::verdict::{Entry, Prediction, State};
-use super::{leftovers, unions};
+use super::{encrypted, leftovers, unions};
 use crate::ecosystem::{kubectl, protections};
 use crate::merge::{ChangeKind, compare_values};
 use crate::object::{Identity, Object, ValueExt};
@@ -123,13 +123,19 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
     }
 
-    /// `desired` and `live` are in one API version.
-    fn compare(&self, entry: &mut Entry<'o>, desired: &Object, live: &Object) {
+    /// `manifest` and `live` are in one API version.
+    fn compare(&self, entry: &mut Entry<'o>, manifest: &Object, live: &Object) {
         let known = self
             .cluster
             .catalog()
             .resource(live.api_version(), live.kind());
         let resource = known.unwrap_or_else(|| self.cluster.release().schemaless());
+        let mut desired = Cow::Borrowed(manifest);
+        if entry.is_encrypted() {
+            desired = Cow::Owned(encrypted::with_live_values(manifest, live, resource.shape));
+            entry.notes.push(encrypted::NOTE.into());
+        }
+        let desired = desired.as_ref();
         let previous = self.inventory.previous(&entry.identity);
         let previous = previous.and_then(|manifest| self.converted(manifest, live.api_version()));
         let owners = Owners::of(
@@ -147,7 +153,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
         kubectl::keep_record(&mut predicted, live.body());
         let mut doubtful_keys = Vec::new();
         if self.leniency.is_some() {
-            doubtful_keys = leftovers::release(&mut predicted, desired, live, &owners);
+            doubtful_keys = leftovers::release(&mut predicted, manifest, live, &owners);
         }
         if server::is_content_of(&predicted, live, resource) {
             return;

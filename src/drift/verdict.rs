@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::ecosystem::pod_status::Trouble;
+use crate::ecosystem::sops;
 use crate::merge::Change;
 use crate::object::{Identity, Object, ValueExt};
 use crate::schema::Resource;
@@ -130,6 +131,16 @@ impl<'o> Entry<'o> {
     /// False if an ignore rule or a marker exempts it, or if one of its two sides is missing.
     pub fn was_compared(&self) -> bool {
         self.evidence.is_some()
+    }
+
+    /// Whether SOPS has encrypted the manifest, so that its keys and clear-text values are all that can be compared.
+    pub fn is_encrypted(&self) -> bool {
+        self.desired.is_some_and(sops::is_encrypted)
+    }
+
+    /// Whether either side is encrypted, so that a write or its undoing would need ciphertext or what it stands for.
+    pub fn has_encrypted_side(&self) -> bool {
+        self.is_encrypted() || self.live.is_some_and(sops::is_encrypted)
     }
 
     pub fn is_being_deleted(&self) -> bool {

@@ -10,5 +10,6 @@ pub mod operators;
 pub mod pgroles;
 pub mod pod_status;
 pub mod protections;
+pub mod sops;
 pub mod stamps;
 pub mod system;

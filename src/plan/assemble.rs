@@ -85,6 +85,9 @@ fn decide(entry: &Entry<'_>, permissions: Permissions) -> Decision {
         return Decision::Leave(format!("it differs, but is left alone for its {marker}"));
     }
     match entry.state {
+        State::Missing | State::Changed if entry.has_encrypted_side() => {
+            Decision::Act(Action::Hold)
+        }
         State::Missing => Decision::Act(Action::Create),
         State::Changed if entry.needs_replace() => Decision::Act(Action::Replace),
         State::Changed => Decision::Act(Action::Patch),
@@ -95,6 +98,10 @@ fn decide(entry: &Entry<'_>, permissions: Permissions) -> Decision {
         State::InSync => Decision::InSync,
         State::Extra => match entry.live.and_then(protections::against_deletion) {
             Some(marker) => Decision::Leave(format!("no longer wanted, but kept for its {marker}")),
+            // Its undoing would have to store the ciphertext, and write it again.
+            None if entry.has_encrypted_side() => Decision::Leave(
+                "no longer wanted, but SOPS has encrypted it, so delete it yourself".into(),
+            ),
             None if permissions.prune => Decision::Act(Action::Delete),
             None => Decision::Leave("no longer wanted; --prune would delete it".into()),
         },

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::steps::Action;
 use super::triggers;
-use crate::drift::{Drift, Entry};
+use crate::drift::{Drift, Entry, State};
 use crate::ecosystem::pgroles::{self, Conduct};
 use crate::ecosystem::{azure, operators};
 use crate::kube::GroupKind;
@@ -35,6 +35,11 @@ struct Gate {
 const POLICIES: Coverage = Coverage::Kinds(&[pgroles::POLICY]);
 
 const GATES: &[Gate] = &[
+    Gate {
+        covers: Coverage::Everything,
+        force: Force::Blocks,
+        finding: encrypted,
+    },
     Gate {
         covers: Coverage::Everything,
         force: Force::Blocks,
@@ -207,6 +212,22 @@ fn after_its_step<'e>(entry: &'e Entry<'_>) -> &'e Value {
 
 fn deleted_since(object: &Value) -> Option<&str> {
     object.at("metadata.deletionTimestamp").as_str()
+}
+
+fn encrypted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
+    let entry = passage.entry;
+    if passage.action != Some(Action::Hold) || !entry.has_encrypted_side() {
+        return None;
+    }
+    let needed = match entry.state {
+        State::Missing => "created",
+        State::Changed if entry.needs_replace() => "replaced",
+        State::Changed => "updated",
+        State::InSync | State::Extra | State::Unknown => return None,
+    };
+    Some(format!(
+        "it has to be {needed}, but a plan never writes what SOPS has encrypted; deploy it first, and plan again"
+    ))
 }
 
 fn being_deleted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {

@@ -79,6 +79,10 @@ pub fn block_losses(
     };
     for step in steps {
         let entry = &drift.entries[step.entry];
+        // No permission would let its step run.
+        if step.action == Action::Hold && entry.has_encrypted_side() {
+            continue;
+        }
         if step.action.deletes()
             && let Some(live) = entry.live
         {

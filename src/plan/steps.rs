@@ -20,7 +20,7 @@ pub enum Action {
     /// Delete and create, because an immutable field changes.
     Replace,
     Delete,
-    /// The object is not as wanted, and no step can be worked out. Always blocked.
+    /// The object is not as wanted, and no step can be worked out, or it is encrypted. Always blocked.
     Hold,
 }
 

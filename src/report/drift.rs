@@ -106,6 +106,15 @@ fn caveats(drift: &Drift<'_>) -> Vec<String> {
             counted(exempt, "object")
         ));
     }
+    // Any other state has a section of its own, with a note.
+    for entry in &drift.entries {
+        if entry.state == State::InSync && entry.is_encrypted() && entry.was_compared() {
+            caveats.push(format!(
+                "Compared by its keys and clear-text values alone, since SOPS has encrypted it: {}.",
+                entry.identity
+            ));
+        }
+    }
     caveats
 }
 
@@ -232,6 +241,9 @@ pub(super) fn identity_json(entry: &Entry<'_>) -> Value {
         object["namespace"] = namespace.as_str().into();
     }
     object["name"] = identity.name.as_str().into();
+    if entry.is_encrypted() {
+        object["encrypted"] = true.into();
+    }
     object
 }
 
@@ -263,7 +275,8 @@ struct GuardedPatch {
 }
 
 fn patch_of(drift: &Drift<'_>, entry: &Entry<'_>, wanted: PatchType) -> Option<GuardedPatch> {
-    if entry.state != State::Changed {
+    // A patch for an encrypted object would store placeholders, or repeat the plaintext of a list.
+    if entry.state != State::Changed || entry.has_encrypted_side() {
         return None;
     }
     let prediction = entry.prediction.as_ref()?;

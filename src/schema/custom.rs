@@ -118,7 +118,12 @@ impl<'o> CustomKind<'o> {
         patterns: &Patterns,
     ) -> Option<CompiledVersion> {
         let version = self.versions.iter().find(|version| version.name == name)?;
-        Some(CompiledVersion::of(self.crd, version, object_meta, patterns))
+        Some(CompiledVersion::of(
+            self.crd,
+            version,
+            object_meta,
+            patterns,
+        ))
     }
 }
 

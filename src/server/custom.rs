@@ -3,7 +3,9 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::codes::{PRUNED_FIELD, UNCHECKED_CEL_RULES, UNCHECKED_SCHEMA_KEYWORD, UNCHECKED_WITHOUT_SCHEMA};
+use super::codes::{
+    PRUNED_FIELD, UNCHECKED_CEL_RULES, UNCHECKED_SCHEMA_KEYWORD, UNCHECKED_WITHOUT_SCHEMA,
+};
 use super::decode::decode;
 use super::node::Node;
 use super::resource_metadata::{Naming, check_metadata};

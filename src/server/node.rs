@@ -320,7 +320,8 @@ impl<'a> Node<'a> {
     /// Checks the key under which this entry stands.
     pub fn key_is(&self, key: &str, syntax: impl Fn(&str) -> Verdict) -> &Self {
         if let Err(rule) = syntax(key) {
-            self.fail_as(codes::WRONG_FORMAT, format!("the key {rule}"));
+            let problem = Diagnostic::error(codes::WRONG_FORMAT, format!("the key {rule}"));
+            self.report(problem.about_key());
         }
         self
     }

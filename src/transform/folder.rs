@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::codes;
 use super::metadata::{self, ANNOTATIONS};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
-use crate::ecosystem::markers;
+use crate::ecosystem::{markers, sops};
 use crate::object::file_name::file_stem;
 use crate::object::{Object, ValueExt, find_duplicates};
 use crate::path::FieldPath;
@@ -163,7 +163,7 @@ fn file_names(
 fn is_plain_secret(object: &Object) -> bool {
     let body = object.body();
     object.is("", "Secret")
-        && body["sops"].is_zero()
+        && !sops::is_encrypted(object)
         && !(body["data"].is_zero() && body["stringData"].is_zero())
 }
 

@@ -20,7 +20,14 @@ const OTHER_MEANINGS: [&str; 8] = [
     "selector",
 ];
 /// A controller may put one of these neighbours of an `image` after it.
-const TAG_FIELDS: [&str; 6] = ["digest", "imageTag", "imageVersion", "sha", "tag", "version"];
+const TAG_FIELDS: [&str; 6] = [
+    "digest",
+    "imageTag",
+    "imageVersion",
+    "sha",
+    "tag",
+    "version",
+];
 /// A controller may put one of these neighbours of an `image` before it.
 const REGISTRY_FIELDS: [&str; 5] = ["hub", "imageRegistry", "registry", "repo", "repository"];
 

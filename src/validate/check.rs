@@ -2,10 +2,14 @@
 
 use rayon::prelude::*;
 
+use super::encrypted_links::HiddenLinks;
 use super::inventory::Inventory;
 use super::references::Providers;
-use super::{backends, containers, destinations, gaps, report_order, scale_targets, selectors};
+use super::{
+    backends, containers, destinations, encrypted, gaps, report_order, scale_targets, selectors,
+};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::ecosystem::sops;
 use crate::object::{Object, find_duplicates};
 use crate::server::{Admission, Cluster};
 
@@ -26,14 +30,21 @@ pub fn validate_among(
     let cluster = cluster.with_crds_of(objects);
     let providers = Providers::new(input, &cluster);
     let inventory = Inventory::new(input, &cluster);
+    let hidden_links = HiddenLinks::among(input, &cluster);
     let check = |object| {
-        let mut admission = cluster.admit(object, None);
+        let is_encrypted = sops::is_encrypted(object);
+        let mut admission = if is_encrypted {
+            encrypted::admit(object, &cluster)
+        } else {
+            cluster.admit(object, None)
+        };
+        let hides_its_links = is_encrypted && encrypted::hides_settings(object);
         // What a faulty object points at may be the fault itself.
         let is_refused = admission
             .problems
             .iter()
             .any(|problem| problem.severity() == Severity::Error);
-        if !is_refused {
+        if !is_refused && !hides_its_links {
             admission
                 .problems
                 .extend(selectors::unmatched(object, &inventory));
@@ -46,6 +57,9 @@ pub fn validate_among(
             admission.problems.extend(containers::unmet_names(object));
         }
         admission.problems.extend(providers.missing_for(object));
+        admission
+            .problems
+            .retain(|problem| !hidden_links.may_settle(problem, object));
         admission
     };
     let admissions: Vec<Admission> = if objects.len() < PARALLEL_FROM {
@@ -60,6 +74,7 @@ pub fn validate_among(
     }
     let identified = objects
         .iter()
+        .filter(|object| sops::encrypted_identity(object).is_none())
         .map(|object| (cluster.identity(object), object));
     problems.extend(find_duplicates(identified));
     problems.extend(destinations::collisions(objects, &cluster));

@@ -69,4 +69,15 @@ declare_codes! {
     /// Azure Service Operator writes only to what it made itself, so the values would never arrive. Choose another name, or
     /// remove the existing object.
     UNOWNED_DESTINATION = "unowned-destination";
+
+    /// SOPS has encrypted an object, so only its keys and its clear-text values were checked.
+    ///
+    /// A mistake in an encrypted value would go unseen. To check those too, pipe in the output of `sops -d`.
+    UNCHECKED_ENCRYPTED_VALUES = "unchecked-encrypted-values";
+
+    /// SOPS has encrypted an object's kind, API version, name or namespace, so nothing of it was checked.
+    ///
+    /// Flux needs those fields before it decrypts. Encrypt only the secret values, as with
+    /// `--encrypted-regex '^(data|stringData)$'`, or pipe in the output of `sops -d`.
+    UNCHECKED_ENCRYPTED_OBJECT = "unchecked-encrypted-object";
 }

@@ -8,6 +8,8 @@ mod check;
 pub mod codes;
 mod containers;
 mod destinations;
+mod encrypted;
+mod encrypted_links;
 mod gaps;
 mod inventory;
 mod label_index;

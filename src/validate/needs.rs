@@ -1,6 +1,6 @@
 //! The Secrets, ConfigMaps and ServiceAccounts that an object cannot work without.
 
-use crate::ecosystem::operators;
+use crate::ecosystem::{operators, sops};
 use crate::kube::{GroupKind, syntax};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
@@ -50,6 +50,11 @@ pub fn needs(object: &Object) -> Vec<Need<'_>> {
         needs.push(account);
     }
     needs.extend(tls_secrets(object));
+    // An encrypted name or key could be any.
+    needs.retain(|need| !sops::is_ciphertext(need.name));
+    for need in &mut needs {
+        need.keys.retain(|key| !sops::is_ciphertext(key));
+    }
     needs
 }
 

@@ -20,6 +20,7 @@ mod problems;
 mod render;
 mod secrecy;
 mod snapshot;
+mod sops;
 mod support;
 mod upgrade;
 mod validate;

@@ -57,7 +57,8 @@ fn pull_lines() -> String {
 #[test]
 fn helms_pull_lines_are_skipped_wherever_a_run_starts() {
     let pull = pull_lines();
-    let first = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\ndata:\n  text: |+\n    kept\n";
+    let first =
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\ndata:\n  text: |+\n    kept\n";
     let clean = format!("---\n{first}---\n{CONFIG_MAP}");
     let expected = dryrig(&["post-render"], &clean).exits(0).objects();
     for saved in [

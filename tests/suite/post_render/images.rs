@@ -174,7 +174,11 @@ fn a_custom_resources_own_image_is_rewritten() {
         ("--image=r.io/runner:2", "r.io/runner:1", "r.io/runner:2"),
         ("--image=nginx:2", "nginx", "nginx:2"),
         ("--image=nginx=web", "nginx", "web"),
-        ("--registry=docker.io=m.io", "redis:8", "m.io/library/redis:8"),
+        (
+            "--registry=docker.io=m.io",
+            "redis:8",
+            "m.io/library/redis:8",
+        ),
         ("--registry=quay.io=m.io", "quay.io/a/db", "m.io/a/db"),
     ] {
         let input = resource(&format!("{{steps: [{{image: '{image}'}}]}}"));

@@ -111,7 +111,7 @@ fn odd_names_stay_inside_the_folder() {
 fn secrets_get_a_warning_and_scripts_get_protection() {
     let folder = Scratch::new();
     let secrets = "---\n{apiVersion: v1, kind: Secret, metadata: {name: plain}, stringData: {a: hunter2}}
----\n{apiVersion: v1, kind: Secret, metadata: {name: sealed}, stringData: {a: x}, sops: {version: '3'}}\n";
+---\n{apiVersion: v1, kind: Secret, metadata: {name: sealed}, stringData: {a: x}, sops: {mac: x}}\n";
     let scripts = [("braces", "${X}"), ("pid", "$$"), ("bare", "$X $(X)")]
         .map(|(name, text)| config_maps([name], text));
     let run = write(&folder, &[], &(scripts.concat() + secrets)).exits(0);

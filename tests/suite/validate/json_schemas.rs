@@ -81,8 +81,14 @@ fn a_converted_schema_gives_the_verdicts_of_its_crd() {
         ("spec: {size: 1}, status: {phase: 3}", &[]),
         ("spec: {size: 0}", &["error out-of-range at spec.size"]),
         ("spec: {}", &["error missing-field at spec.size"]),
-        ("spec: {size: 1, port: true}", &["error wrong-type at spec.port"]),
-        ("spec: {size: 1, prot: 1}", &["warning pruned-field at spec.prot"]),
+        (
+            "spec: {size: 1, port: true}",
+            &["error wrong-type at spec.port"],
+        ),
+        (
+            "spec: {size: 1, prot: 1}",
+            &["warning pruned-field at spec.prot"],
+        ),
         ("spce: {}", &["warning pruned-field at spce"]),
     ];
     for (fields, expected) in cases {
@@ -104,7 +110,8 @@ fn other_spellings_of_a_schema_are_understood() {
     let scratch = folder_with(json!({"properties": {"spec": spec}}).to_string());
     let good = widget("spec: {properties: null, port: 80, size: 1, mode: safe}");
     assert_none(&problems_with(&scratch, &good));
-    let bad = widget("spec: {properties: 1, port: true, size: 0, mode: x, additionalProperties: 1}");
+    let bad =
+        widget("spec: {properties: 1, port: true, size: 0, mode: x, additionalProperties: 1}");
     let expected = [
         "error wrong-type at spec.properties",
         "error wrong-type at spec.port",
@@ -131,7 +138,10 @@ fn a_crd_beats_a_schema_wherever_it_is() {
     let schemas = scratch.path("schemas");
     let live = scratch.write("live.json", &open);
     assert_none(&problems(&["--crds", &schemas, "--live", &live], &small));
-    assert_none(&problems_with(&scratch, &format!("---\n{open}\n---\n{small}")));
+    assert_none(&problems_with(
+        &scratch,
+        &format!("---\n{open}\n---\n{small}"),
+    ));
     scratch.write("schemas/own/widgets.json", &open);
     assert_none(&problems_with(&scratch, &small));
 }
@@ -180,7 +190,11 @@ fn a_missing_schema_is_an_error_only_when_asked() {
     assert_only(&found, "warning unchecked-without-crd", &["only for v1"]);
 
     let flags = ["--crds", &scratch.path("schemas"), "--require-schemas"];
-    assert_only(&problems(&flags, &newer), "error unchecked-without-crd", &[]);
+    assert_only(
+        &problems(&flags, &newer),
+        "error unchecked-without-crd",
+        &[],
+    );
     assert_none(&problems(&flags, &widget("spec: {size: 1}")));
 }
 
