@@ -1,9 +1,10 @@
 //! The gate to files and variables. Every path and every lookup passes it, so a confinement holds for all of them.
 
-use std::env;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{env, io};
 
 use super::codes;
 use super::confine::{self, Confinement, Intent};
@@ -25,6 +26,19 @@ pub struct Disk {
 pub struct Setting {
     pub variable: String,
     pub value: String,
+}
+
+/// An input that has passed the gate, and that may never have to be read.
+pub struct DeferredInput(PathBuf);
+
+impl DeferredInput {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn open(&self) -> io::Result<File> {
+        File::open(&self.0)
+    }
 }
 
 impl Disk {
@@ -120,6 +134,16 @@ impl Disk {
     /// Whether standard input was still unread.
     pub fn take_stdin(&self) -> bool {
         !self.is_stdin_taken.swap(true, Ordering::Relaxed)
+    }
+
+    /// The file counts as an input at once, so that no report replaces it.
+    pub fn defer_input(&self, path: &Path) -> Result<DeferredInput, Diagnostic> {
+        self.permit(path, Intent::Read)?;
+        // Whatever is wrong with the file matters only once it is opened.
+        if let Ok(metadata) = fs::metadata(path) {
+            self.record_input(FileId::of_file(path, &metadata));
+        }
+        Ok(DeferredInput(path.to_owned()))
     }
 
     pub fn record_input(&self, file: FileId) {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::support::{Run, Scratch, dryrig_command, repository};
+use crate::support::{Run, Scratch, dryrig_command, files_below, repository};
 
 const CONFIG_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: inside}}\n";
 const OUTSIDE: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: canary}}\n";
@@ -309,8 +309,7 @@ fn commands_reach_files_and_variables_only_through_the_gate() {
         "workspace",
         "writes",
     ];
-    for entry in fs::read_dir(repository("src/cli")).unwrap() {
-        let path = entry.unwrap().path();
+    for path in files_below(&repository("src/cli")) {
         if gate.iter().any(|name| path.file_stem().unwrap() == *name) {
             continue;
         }

@@ -1,15 +1,12 @@
 //! Reads `--crds`: manifests at once, and JSON schemas only when an object needs them.
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::cli::disk::Disk;
+use crate::cli::disk::{DeferredInput, Disk};
 use crate::cli::failure::cannot_read;
-use crate::cli::identity::FileId;
 use crate::cli::input::{STDIN, read_limited};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::schema::codes::UNUSABLE_JSON_SCHEMA;
@@ -46,7 +43,7 @@ impl CrdFiles {
         let schemas_before = self.schemas.len();
         let mut others = Vec::new();
         for file in disk.files(path)? {
-            match schema_file(&file, disk) {
+            match schema_file(disk.defer_input(&file)?) {
                 Some(schema) => self.schemas.push(schema),
                 None => others.push(file),
             }
@@ -66,22 +63,18 @@ impl CrdFiles {
     }
 }
 
-/// `file` comes from [`Disk::files`], which has made sure that this run may read it.
-fn schema_file(file: &Path, disk: &Disk) -> Option<SchemaFile> {
+fn schema_file(input: DeferredInput) -> Option<SchemaFile> {
     // With `--crds .`, only the full path names the group.
-    let full_path = path::absolute(file).ok()?;
-    let owned = file.to_owned();
-    let read = move || read_schema(&owned).map_err(|error| cannot_read(&owned, &error));
-    let schema = SchemaFile::at(full_path.to_str()?, read)?;
-    if let Ok(metadata) = fs::metadata(file) {
-        disk.record_input(FileId::of_file(file, &metadata));
-    }
-    Some(schema)
+    let full_path = path::absolute(input.path()).ok()?;
+    SchemaFile::at(&full_path.to_string_lossy(), move || read_schema(&input))
 }
 
-fn read_schema(file: &Path) -> io::Result<Source> {
-    let bytes = read_limited(0, File::open(file)?)?;
-    Ok(Source::new(file.display().to_string(), bytes))
+fn read_schema(input: &DeferredInput) -> Result<Source, Diagnostic> {
+    let path = input.path();
+    match input.open().and_then(|file| read_limited(0, file)) {
+        Ok(bytes) => Ok(Source::new(path.display().to_string(), bytes)),
+        Err(error) => Err(cannot_read(path, &error)),
+    }
 }
 
 /// A search of the bytes cannot see into UTF-16, so any such file may.

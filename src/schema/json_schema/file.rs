@@ -64,6 +64,7 @@ pub fn has_schema_file_name(file_name: &str) -> bool {
 
 impl SchemaFile {
     /// `None` unless the path ends in `GROUP/KIND_VERSION.json`. `read` is called at most once.
+    #[cfg(feature = "cli")]
     pub fn at(
         path: &str,
         read: impl Fn() -> Result<Source, Diagnostic> + Send + Sync + 'static,

@@ -182,6 +182,18 @@ fn a_crd_under_a_schemas_name_still_gives_its_schema() {
     assert_only(&found, "error out-of-range at spec.size", &[]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_confined_run_follows_no_link_to_a_schema_outside() {
+    let outside = folder_with(converted_schema());
+    let scratch = Scratch::new();
+    scratch.write("schemas/example.com/gadget_v1.json", converted_schema());
+    std::os::unix::fs::symlink(outside.path(WIDGET_FILE), scratch.path(WIDGET_FILE)).unwrap();
+    scratch
+        .dryrig("validate --confine . --crds schemas", &widget("spec: {}"))
+        .refuses_with("path-not-allowed", &["widget_v1.json"]);
+}
+
 #[test]
 fn a_missing_schema_is_an_error_only_when_asked() {
     let scratch = folder_with(converted_schema());
