@@ -21,6 +21,8 @@ mod hex;
 #[cfg(feature = "cli")]
 mod import;
 mod kube;
+#[cfg(feature = "cli")]
+mod kustomize;
 mod limits;
 mod merge;
 mod object;

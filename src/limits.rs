@@ -10,6 +10,18 @@ pub const NESTING: usize = 200;
 pub const ALIAS_BYTES: usize = 128 * MIB;
 /// A Helm release after decompression.
 pub const RELEASE_BYTES: usize = 64 * MIB;
+/// Kustomizations that include one another.
+#[cfg(feature = "cli")]
+pub const KUSTOMIZATION_DEPTH: usize = 100;
+/// How often one build may include a folder, counting each time.
+#[cfg(feature = "cli")]
+pub const INCLUDED_FOLDERS: usize = 10_000;
+/// The text that one build reads, counting a base each time that it is included.
+#[cfg(feature = "cli")]
+pub const BUILD_BYTES: usize = 128 * MIB;
+/// One object, as replacements, vars and JSON patches make it grow.
+#[cfg(feature = "cli")]
+pub const BUILT_OBJECT_BYTES: usize = 16 * MIB;
 
 /// A limit as messages state it.
 pub fn in_mib(bytes: usize) -> String {

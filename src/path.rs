@@ -1,6 +1,7 @@
-//! Where a field is inside an object.
+//! Paths: where a field is inside an object, and the plain form of a file's.
 
 use std::fmt;
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
@@ -200,6 +201,23 @@ pub fn visit_route<'v>(
         }
         key => visit_route(&value[key], rest, &trail.key(key), visit),
     }
+}
+
+/// A file's path without `.` and `..`, going by its text alone.
+pub fn clean(path: &Path) -> PathBuf {
+    let mut cleaned = PathBuf::new();
+    for component in path.components() {
+        let is_in_folder = matches!(cleaned.components().next_back(), Some(Component::Normal(_)));
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if is_in_folder => {
+                cleaned.pop();
+            }
+            Component::ParentDir if cleaned.has_root() => {}
+            other => cleaned.push(other),
+        }
+    }
+    cleaned
 }
 
 #[cfg(test)]

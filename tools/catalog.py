@@ -171,18 +171,18 @@ def await_ready(port: int, folder: Path) -> Server:
 
 
 @contextlib.contextmanager
-def running_server(programs: Path) -> Iterator[Server]:
+def running_server(programs: Path, server: str = "kube-apiserver") -> Iterator[Server]:
     port = free_port()
     etcd = f"http://127.0.0.1:{free_port()}"
     flags_by_program = {
         "etcd": f"--data-dir=etcd --listen-client-urls={etcd} --advertise-client-urls={etcd} "
                 f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
-        "kube-apiserver": f"--etcd-servers={etcd} --cert-dir=. --bind-address=127.0.0.1 --secure-port={port} "
-                          "--advertise-address=127.0.0.1 --endpoint-reconciler-type=none "
-                          "--service-cluster-ip-range=10.96.0.0/16 --token-auth-file=tokens.csv "
-                          "--service-account-issuer=https://127.0.0.1 --service-account-key-file=sa.key "
-                          "--service-account-signing-key-file=sa.key --audit-policy-file=audit.json "
-                          "--audit-log-path=audit.log --disable-admission-plugins=ServiceAccount",
+        server: f"--etcd-servers={etcd} --cert-dir=. --bind-address=127.0.0.1 --secure-port={port} "
+                "--advertise-address=127.0.0.1 --endpoint-reconciler-type=none "
+                "--service-cluster-ip-range=10.96.0.0/16 --token-auth-file=tokens.csv "
+                "--service-account-issuer=https://127.0.0.1 --service-account-key-file=sa.key "
+                "--service-account-signing-key-file=sa.key --audit-policy-file=audit.json "
+                "--audit-log-path=audit.log --disable-admission-plugins=ServiceAccount",
     }
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
         folder = Path(name)

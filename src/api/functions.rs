@@ -61,8 +61,8 @@ pub fn validate(inputs: Vec<Source>, options: &Options) -> Result<Report, Error>
     })?;
     let findings = Findings {
         found: validation.has_errors(),
-        text: report::problems::text(&validation.problems, validation.object_count, false),
-        json: report::problems::json(&validation.problems),
+        text: report::problems::text(&validation, false),
+        json: report::problems::json_with_summary(&validation),
         problems: validation.problems,
     };
     Ok(Report::new(findings, messages))

@@ -179,6 +179,7 @@ impl Options {
     pub(super) fn request(&self, inputs: Vec<Source>) -> Result<Request, Diagnostic> {
         let invalid = |cause: String| Diagnostic::error(INVALID_OPTION, cause);
         Ok(Request {
+            folders: Default::default(),
             inputs,
             environment: self.environment_choice(),
             target: self.target_request().map_err(invalid)?,
@@ -214,6 +215,7 @@ impl Options {
             }
         }
         Ok(TargetRequest {
+            usual_version: None,
             namespace: self
                 .namespace
                 .as_deref()
@@ -238,6 +240,7 @@ impl Options {
             ignored.push(IgnoreRule::for_manager(rule)?);
         }
         Ok(CompareRequest {
+            usual_settings: None,
             mode: self.mode,
             field_manager: self.field_manager.clone(),
             previous: self.previous.clone(),

@@ -81,6 +81,12 @@ declare_codes! {
     /// alone to see what is wrong.
     COMMAND_FAILED = "command-failed";
 
+    /// A program that dryrig needs for this input cannot be started.
+    ///
+    /// Charts are rendered by Helm 3 or 4, and --use-kustomize runs kustomize. Install the program on the PATH, or name it
+    /// in DRYRIG_HELM or DRYRIG_KUSTOMIZE. A search leaves out the charts that --exclude names.
+    MISSING_PROGRAM = "missing-program";
+
     /// The folder of --out-dir was not written, because the plan is blocked or its approval is stale.
     ///
     /// Scripts that exist might be run, so none is written for a plan that must not run. The report says what stops it.

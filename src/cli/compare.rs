@@ -5,20 +5,23 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
+use super::folders::{FolderFlags, search_note};
 use super::invocation::Invocation;
 use super::steps::StepFlags;
 use super::{input, output};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::drift::{IgnoreRule, Mode};
 use crate::kube::selector::Selector;
+use crate::path::FieldPath;
+use crate::pipeline::gather::Templates;
 use crate::pipeline::{CompareInputs, CompareRequest, Request};
 
 #[derive(clap::Args)]
 #[group(id = "compare")]
 pub struct CompareFlags {
-    /// Manifests or dryrig/v1 Apps: files, folders, or - for standard input
+    /// Manifests, Apps, kustomizations or charts: files, folders, or - for standard input
     #[arg(default_value = input::STDIN)]
-    desired: Vec<PathBuf>,
+    pub desired: Vec<PathBuf>,
     /// Output of `kubectl get -o yaml --show-managed-fields`, or a folder of it; may be repeated
     #[arg(long, required = true, value_name = "DUMP")]
     live: Vec<PathBuf>,
@@ -52,6 +55,8 @@ pub struct CompareFlags {
     watch: WatchFlag,
     #[command(flatten)]
     target: TargetFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -81,11 +86,18 @@ impl CompareFlags {
     ) -> Result<&'static CompareInputs, Failed> {
         let disk = &invocation.disk;
         let from_environment = || disk.setting("FIELD_MANAGER").map(|setting| setting.value);
+        let target = self.target.read(&self.live, invocation, diagnostics)?;
+        let reader = self.folders.reader(&target, invocation);
+        let desired = reader.inputs(&self.desired, Templates::Refuse, false, diagnostics)?;
+        let previous = reader.further_sources(&self.previous, diagnostics)?;
+        diagnostics.extend(search_note(&desired.folders.coverage));
+        let repository = &invocation.repository;
         let request = Request {
             environment: self.environment.read(disk, diagnostics)?,
             watch: self.watch.choice,
-            target: self.target.read(&self.live, disk, diagnostics)?,
-            inputs: disk.desired_sources(&self.desired, diagnostics)?,
+            target,
+            inputs: desired.named,
+            folders: desired.folders,
             steps: StepFlags::of_environment(disk, diagnostics)?,
             compare: CompareRequest {
                 mode: match self.mode {
@@ -93,7 +105,11 @@ impl CompareFlags {
                     ModeFlag::Apply => Mode::Apply,
                 },
                 field_manager: self.field_manager.or_else(from_environment),
-                previous: disk.sources(&self.previous, diagnostics)?,
+                previous,
+                usual_settings: Some((
+                    repository.settings.drift.clone(),
+                    repository.origin.inside(&FieldPath::of("drift")),
+                )),
                 selector: self.selector,
                 ignored: [self.ignore, self.ignore_manager].concat(),
                 settings: disk.sources(&self.config, diagnostics)?,

@@ -17,7 +17,7 @@ use crate::report::json_text;
   dryrig diff manifests.yaml --live live.yaml")]
 pub struct Args {
     #[command(flatten)]
-    inputs: CompareFlags,
+    pub inputs: CompareFlags,
     /// Form of the report
     #[arg(short, long, value_enum, default_value_t)]
     output: ReportFormat,

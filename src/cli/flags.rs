@@ -9,6 +9,7 @@ use clap::builder::NonEmptyStringValueParser;
 
 use self::crds::CrdFiles;
 use super::disk::{Disk, Setting};
+use super::invocation::Invocation;
 use crate::config::bundle::WatchChoice;
 use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
@@ -36,16 +37,27 @@ impl TargetFlags {
     pub fn read(
         self,
         dumps: &[PathBuf],
-        disk: &Disk,
+        invocation: &Invocation,
         diagnostics: &mut Diagnostics,
     ) -> Result<TargetRequest, Failed> {
+        let Invocation {
+            disk, repository, ..
+        } = invocation;
         let namespace_setting = disk
             .setting("NAMESPACE")
             .or_else(|| disk.argo_cd_setting("ARGOCD_APP_NAMESPACE"));
         let version_setting = disk
             .setting("KUBE_VERSION")
             .or_else(|| disk.argo_cd_setting("KUBE_VERSION"));
-        let crds = CrdFiles::read(&self.crds, disk, diagnostics)?;
+        let mut crd_paths = self.crds;
+        crd_paths.extend(
+            repository
+                .settings
+                .crds
+                .iter()
+                .map(|path| repository.path(path)),
+        );
+        let crds = CrdFiles::read(&crd_paths, disk, diagnostics)?;
         Ok(TargetRequest {
             namespace: or_setting(
                 self.namespace,
@@ -54,6 +66,7 @@ impl TargetFlags {
                 diagnostics,
             )?,
             kube_version: or_setting(self.kube_version, version_setting, str::parse, diagnostics)?,
+            usual_version: repository.settings.kube_version,
             crds: crds.manifests,
             json_schemas: crds.schemas,
             live: disk.sources(dumps, diagnostics)?,

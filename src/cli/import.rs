@@ -6,6 +6,7 @@ use super::codes;
 use super::disk::Disk;
 use super::files::{Access, NewFile};
 use super::flags::TargetFlags;
+use super::folders::FolderFlags;
 use super::input::STDIN;
 use super::invocation::Invocation;
 use super::output::Outcome;
@@ -29,7 +30,7 @@ const EXAMPLE: &str = "Example:
 pub struct Args {
     /// Files or folders of manifests, or dumps of a cluster; `-` is standard input
     #[arg(value_name = "INPUT", default_value = STDIN)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// Folder for dryrig.yaml and the files that it names; nothing in it is replaced
     #[arg(long, value_name = "DIR")]
     out_dir: PathBuf,
@@ -41,6 +42,8 @@ pub struct Args {
     drop_removed: bool,
     #[command(flatten)]
     target: TargetFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
 }
 
 fn parse_name(text: &str) -> Result<String, &'static str> {
@@ -58,9 +61,16 @@ pub fn run(
         let message = "--out-dir takes a folder, since a config comes with files";
         return Err(diagnostics.fail(Diagnostic::error(codes::STDIN_UNAVAILABLE, message)));
     }
+    if let Some(bundle) = args.inputs.iter().find(|path| disk.holds_bundle(path)) {
+        return Err(diagnostics.fail(is_a_bundle(bundle)));
+    }
+    let target = args.target.read(&[], invocation, diagnostics)?;
     let request = Request {
-        target: args.target.read(&[], disk, diagnostics)?,
-        inputs: disk.sources_without_bundles(&args.inputs, is_a_bundle, diagnostics)?,
+        inputs: args
+            .folders
+            .reader(&target, invocation)
+            .sources(&args.inputs, diagnostics)?,
+        target,
         drops_removed_kinds: args.drop_removed,
         ..invocation.request()
     };

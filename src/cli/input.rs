@@ -53,24 +53,22 @@ impl Disk {
     fn is_bundle(&self, path: &Path, files: &[Source]) -> bool {
         // `--out-dir` writes a kustomization, and what it holds has been rendered already.
         let may_be_bundle = self.is_folder(path) && !self.is_file(&path.join("kustomization.yaml"));
-        may_be_bundle && bundle::is_bundle(path, files)
+        may_be_bundle && bundle::is_bundle(path, &files.iter().collect::<Vec<_>>())
     }
 
-    /// As [`Self::sources`], for a command that cannot take a bundle. `refusal` makes the error for one.
-    pub fn sources_without_bundles(
-        &self,
-        paths: &[PathBuf],
-        refusal: impl Fn(&Path) -> Diagnostic,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<Source>, Failed> {
-        let read = |path: &Path| {
-            let files = self.read_input(path)?;
-            if self.is_bundle(path, &files) {
-                return Err(refusal(path));
-            }
-            Ok(files)
-        };
-        read_each(paths, read, diagnostics)
+    /// Whether a folder is an OLM bundle. One that cannot be read is not.
+    pub fn holds_bundle(&self, path: &Path) -> bool {
+        self.is_folder(path)
+            && self
+                .read_input(path)
+                .is_ok_and(|files| self.is_bundle(path, &files))
+    }
+
+    pub fn require_present(&self, path: &Path) -> Result<(), Diagnostic> {
+        self.permit(path, Intent::Read)?;
+        fs::metadata(path)
+            .map(drop)
+            .map_err(|error| cannot_read(path, &error))
     }
 
     /// As [`Self::config_sources`], for a command that also takes manifests, and so says which ones it has not read.
@@ -96,7 +94,7 @@ impl Disk {
         read_each(paths, read, diagnostics)
     }
 
-    fn config_in(&self, folder: &Path) -> Option<PathBuf> {
+    pub fn config_in(&self, folder: &Path) -> Option<PathBuf> {
         let config = folder.join(FOLDER_CONFIG);
         self.is_file(&config).then_some(config)
     }

@@ -1,12 +1,14 @@
 //! What every command is run with.
 
 use super::disk::Disk;
+use super::repository::Repository;
 use crate::diagnostic::Policy;
 use crate::pipeline::Request;
 
 pub struct Invocation {
     pub disk: Disk,
     pub policy: Policy,
+    pub repository: Repository,
 }
 
 impl Invocation {

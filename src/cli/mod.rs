@@ -1,5 +1,6 @@
 //! Arguments and I/O. Everything else in the crate is pure.
 
+mod build;
 mod check_chart;
 mod codes;
 mod compare;
@@ -11,6 +12,7 @@ mod explain;
 mod failure;
 mod files;
 mod flags;
+mod folders;
 mod identity;
 mod import;
 mod init;
@@ -21,11 +23,15 @@ mod output;
 mod plan;
 mod post_render;
 mod program;
+mod programs;
+mod progress;
 mod render;
 mod report_file;
+mod repository;
 mod snapshot;
 mod steps;
 mod transaction;
+mod tree;
 mod upgrade;
 mod validate;
 mod workspace;

@@ -23,7 +23,7 @@ const STDOUT_BUFFER_BYTES: usize = 1 << 16;
 pub struct Outcome {
     stdout: Vec<Cow<'static, str>>,
     writes: Writes,
-    found: bool,
+    status: u8,
 }
 
 impl Outcome {
@@ -35,15 +35,23 @@ impl Outcome {
         Self {
             stdout,
             writes: Writes::Nothing,
-            found: false,
+            status: 0,
         }
     }
 
     /// Exits 1 if `found`.
     pub fn of_check(stdout: String, found: bool) -> Self {
         Self {
-            found,
+            status: if found { EXIT_FOUND } else { 0 },
             ..Self::success(stdout)
+        }
+    }
+
+    /// For the report of a check that could not read all of its inputs. It is printed, and the run still fails.
+    pub fn incomplete(self) -> Self {
+        Self {
+            status: EXIT_ERROR,
+            ..self
         }
     }
 
@@ -83,14 +91,10 @@ pub fn finish(
         outcome = Err(Failed);
     }
     print_messages(diagnostics.as_slice());
-    let Ok(Outcome { stdout, found, .. }) = outcome else {
+    let Ok(Outcome { stdout, status, .. }) = outcome else {
         return ExitCode::from(EXIT_ERROR);
     };
-    let status = if found {
-        ExitCode::from(EXIT_FOUND)
-    } else {
-        ExitCode::SUCCESS
-    };
+    let status = ExitCode::from(status);
     let error = match print_result(never_freed(stdout)) {
         Ok(()) => return status,
         Err(error) => error,

@@ -20,7 +20,7 @@ use crate::report::{json_text, plan as report};
 )]
 pub struct Args {
     #[command(flatten)]
-    inputs: CompareFlags,
+    pub inputs: CompareFlags,
     /// Delete the objects that --previous or --selector shows to be no longer wanted
     #[arg(long)]
     prune: bool,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::destination::OutputDestination;
 use super::disk::Disk;
 use super::flags::{EnvironmentFlag, ManifestFormat, TargetFlags};
+use super::folders::FolderFlags;
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -35,7 +36,7 @@ A ResourceList as input makes it a KRM function, for kustomize.";
 pub struct Args {
     /// Files or folders of manifests, or - for standard input
     #[arg(default_value = input::STDIN, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// File with the steps under `transforms` [env: DRYRIG_CONFIG]
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -46,6 +47,8 @@ pub struct Args {
     environment: EnvironmentFlag,
     #[command(flatten)]
     target: TargetFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
     #[command(flatten)]
     steps: StepFlags,
     #[command(flatten)]
@@ -75,10 +78,15 @@ pub fn run(
     } else {
         WhenEmpty::Accept
     };
+    let target = args.target.read(&[], invocation, diagnostics)?;
+    let inputs = args
+        .folders
+        .reader(&target, invocation)
+        .sources(&args.inputs, diagnostics)?;
     let mut request = Request {
         environment: args.environment.read(disk, diagnostics)?,
-        target: args.target.read(&[], disk, diagnostics)?,
-        inputs: disk.sources(&args.inputs, diagnostics)?,
+        target,
+        inputs,
         steps: args.steps.read(disk, diagnostics)?,
         when_empty,
         ..invocation.request()

@@ -1,19 +1,22 @@
 //! The program's arguments, and its way from them to an exit status.
 
 use std::panic;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::disk::Disk;
+use super::input::STDIN;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
+use super::repository::Repository;
 use super::{
-    check_chart, codes, diff, explain, import, init, plan, post_render, render, snapshot, upgrade,
-    validate,
+    build, check_chart, codes, diff, explain, import, init, plan, post_render, render, snapshot,
+    upgrade, validate,
 };
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Policy};
+use crate::config::{self, RepositorySettings};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, Policy};
 
 /// Render, post-render, upgrade, validate and diff Kubernetes manifests with no cluster.
 #[derive(Parser)]
@@ -54,6 +57,7 @@ const EXIT_STATUS: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    Build(Box<build::Args>),
     Render(Box<render::Args>),
     Init(Box<init::Args>),
     Import(Box<import::Args>),
@@ -67,7 +71,11 @@ enum Command {
     Explain(explain::Args),
     /// Print the config's JSON Schema, for completion in editors
     #[command(after_help = "Example:\n  dryrig schema > dryrig.schema.json")]
-    Schema,
+    Schema {
+        /// Print the schema of .dryrig.yaml instead
+        #[arg(long)]
+        settings: bool,
+    },
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  dryrig completions bash > dryrig.bash")]
     Completions {
@@ -92,12 +100,13 @@ pub fn main() -> ExitCode {
         _ => None,
     };
     let mut diagnostics = Diagnostics::default();
-    let invocation = match policy(cli.problems, &disk) {
-        Ok(policy) => Invocation { disk, policy },
-        Err(problem) => {
-            let failure = Err(diagnostics.fail(problem));
-            return output::finish(failure, report.as_deref(), &disk, diagnostics);
-        }
+    let invocation = match shared_settings(&cli.command, cli.problems, &disk, &mut diagnostics) {
+        Ok((policy, repository)) => Invocation {
+            disk,
+            policy,
+            repository,
+        },
+        Err(Failed) => return output::finish(Err(Failed), report.as_deref(), &disk, diagnostics),
     };
     let attempt = panic::AssertUnwindSafe(|| run(cli.command, &invocation, &mut diagnostics));
     let outcome = panic::catch_unwind(attempt).unwrap_or(Err(Failed));
@@ -121,14 +130,57 @@ fn parse_arguments() -> Result<Cli, clap::Error> {
     Ok(cli)
 }
 
-/// Where a flag and a variable disagree about a code, the flag wins.
-fn policy(flags: ProblemFlags, disk: &Disk) -> Result<Policy, Diagnostic> {
-    let mut allowed = disk.listed_setting("ALLOW");
-    let mut denied = disk.listed_setting("DENY");
-    allowed.retain(|code| !flags.deny.contains(code));
-    denied.retain(|code| !flags.allow.contains(code));
-    allowed.extend(flags.allow);
-    denied.extend(flags.deny);
+impl Command {
+    /// The path whose repository's settings apply, if the command takes any.
+    fn first_input(&self) -> Option<&Path> {
+        let paths = match self {
+            Self::Build(args) => &args.paths,
+            Self::Render(args) => &args.configs,
+            Self::Import(args) => &args.inputs,
+            Self::Upgrade(args) => &args.inputs,
+            Self::Validate(args) => &args.inputs,
+            Self::Diff(args) => &args.inputs.desired,
+            Self::Plan(args) => &args.inputs.desired,
+            // As a filter it runs wherever Helm happens to be started, which says nothing about the stream.
+            Self::PostRender(args) if args.inputs != [Path::new(STDIN)] => &args.inputs,
+            _ => return None,
+        };
+        paths.first().map(PathBuf::as_path)
+    }
+}
+
+fn shared_settings(
+    command: &Command,
+    flags: ProblemFlags,
+    disk: &Disk,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Policy, Repository), Failed> {
+    let repository = match command.first_input() {
+        Some(path) => Repository::around(path, disk, diagnostics)?,
+        None => Repository::default(),
+    };
+    let policy = policy(flags, &repository.settings, disk).or_report(diagnostics)?;
+    Ok((policy, repository))
+}
+
+/// Where they disagree about a code, a flag wins over a variable, and that over the repository's settings.
+fn policy(
+    flags: ProblemFlags,
+    settings: &RepositorySettings,
+    disk: &Disk,
+) -> Result<Policy, Diagnostic> {
+    let mut allowed = settings.allow.clone();
+    let mut denied = settings.deny.clone();
+    let variables = ProblemFlags {
+        allow: disk.listed_setting("ALLOW"),
+        deny: disk.listed_setting("DENY"),
+    };
+    for stronger in [variables, flags] {
+        allowed.retain(|code| !stronger.deny.contains(code));
+        denied.retain(|code| !stronger.allow.contains(code));
+        allowed.extend(stronger.allow);
+        denied.extend(stronger.deny);
+    }
     if allowed.is_empty() && denied.is_empty() {
         return Ok(Policy::default());
     }
@@ -146,6 +198,7 @@ fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
     match command {
+        Command::Build(args) => build::run(*args, invocation, diagnostics),
         Command::Render(args) => render::run(*args, invocation, diagnostics),
         Command::PostRender(args) => {
             // Huge pages pay for the large heaps of other commands. Here they would add half again to the memory.
@@ -162,10 +215,14 @@ fn run(
         Command::Snapshot(args) => snapshot::run(*args, invocation, diagnostics),
         Command::CheckChart(args) => check_chart::run(*args, &invocation.disk, diagnostics),
         Command::Explain(args) => explain::run(args, diagnostics),
-        Command::Schema => Ok(Outcome::success(format!(
-            "{:#}\n",
-            crate::config::json_schema()
-        ))),
+        Command::Schema { settings } => {
+            let schema = if settings {
+                RepositorySettings::json_schema()
+            } else {
+                config::json_schema()
+            };
+            Ok(Outcome::success(format!("{schema:#}\n")))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar(), "dryrig", &mut script);

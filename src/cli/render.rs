@@ -26,7 +26,7 @@ const EXAMPLE: &str = "Example:
 pub struct Args {
     /// Config file, folder with a dryrig.yaml or of configs, OLM bundle, or - for standard input
     #[arg(default_value = FOLDER_CONFIG, value_name = "CONFIG")]
-    configs: Vec<PathBuf>,
+    pub configs: Vec<PathBuf>,
     /// Dump of existing objects, which supplies CRDs and answers what Juju would ask the cluster; may be repeated
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
@@ -83,7 +83,7 @@ pub fn run(
     let request = Request {
         environment: args.environment.read(disk, diagnostics)?,
         watch: args.watch.choice,
-        target: args.target.read(&args.live, disk, diagnostics)?,
+        target: args.target.read(&args.live, invocation, diagnostics)?,
         inputs: disk.config_sources(&args.configs, diagnostics)?,
         steps: args.steps.read(disk, diagnostics)?,
         ..invocation.request()

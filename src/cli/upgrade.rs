@@ -7,6 +7,7 @@ use super::codes;
 use super::disk::Disk;
 use super::files::{Access, NewFile};
 use super::flags::TargetFlags;
+use super::folders::{FolderFlags, PathReader, search_note};
 use super::input;
 use super::invocation::Invocation;
 use super::output::Outcome;
@@ -28,14 +29,16 @@ const EXAMPLE: &str = "Example:
 pub struct Args {
     /// Files, folders, or - for standard input
     #[arg(value_name = "INPUT", default_value = input::STDIN)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
     /// List what needs converting, and exit 1 if anything does
     #[arg(long, conflicts_with = "in_place")]
     check: bool,
-    /// Rewrite the files, all or none, and list what changed
-    #[arg(long)]
+    /// Rewrite the files as they are written, all or none, and list what changed
+    #[arg(long, conflicts_with_all = ["exclude", "use_kustomize", "values", "set", "release"])]
     in_place: bool,
     /// Leave out kinds that have no successor, such as PodSecurityPolicy, instead of failing
     #[arg(long)]
@@ -60,13 +63,16 @@ pub fn run(
 ) -> Result<Outcome, Failed> {
     let disk = &invocation.disk;
     let mut request = Request {
-        target: args.target.read(&[], disk, diagnostics)?,
+        target: args.target.read(&[], invocation, diagnostics)?,
         drops_removed_kinds: args.drop_removed,
         when_empty: WhenEmpty::Accept,
         ..invocation.request()
     };
     if !args.check && !args.in_place {
-        request.inputs = disk.sources(&args.inputs, diagnostics)?;
+        request.inputs = args
+            .folders
+            .reader(&request.target, invocation)
+            .sources(&args.inputs, diagnostics)?;
         let objects = pipeline::upgrade(request, diagnostics)?;
         return Ok(Outcome::success(match args.output {
             UpgradeFormat::Yaml => object::to_yaml_stream(&objects),
@@ -80,7 +86,13 @@ pub fn run(
 
     let mut paths = Vec::new();
     let mut candidates = Vec::new();
-    for path in each_file_once(&args.inputs, disk, diagnostics) {
+    let mut as_written = args.inputs.clone();
+    // Only files as they are written can be rewritten.
+    if args.check {
+        let reader = args.folders.reader(&request.target, invocation);
+        as_written = add_built(&args.inputs, &reader, &mut candidates, diagnostics);
+    }
+    for path in each_file_once(&as_written, disk, diagnostics) {
         match read_candidate(&path, disk) {
             Ok(candidate) => {
                 paths.push(path);
@@ -108,6 +120,44 @@ pub fn run(
         Purpose::Check => Outcome::of_check(list, !survey.findings.is_empty()),
         Purpose::Rewrite => Outcome::success(list).writing(writes(paths, survey.rewrites)),
     })
+}
+
+/// Adds what the folders among the inputs give. Returns the paths that are left to be read as they are written.
+fn add_built(
+    inputs: &[PathBuf],
+    reader: &PathReader<'_>,
+    candidates: &mut Vec<Candidate>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<PathBuf> {
+    let mut left = Vec::new();
+    for input in inputs {
+        match reader.folder(input, diagnostics) {
+            Ok(None) => left.push(input.clone()),
+            Ok(Some(mut gathered)) => {
+                // A template may name a removed API, which the check then says.
+                let files = [
+                    &mut gathered.loose,
+                    &mut gathered.templates,
+                    &mut gathered.others,
+                ];
+                let mut paths: Vec<PathBuf> = files
+                    .into_iter()
+                    .flat_map(std::mem::take)
+                    .map(|file| file.name().into())
+                    .collect();
+                paths.sort();
+                left.extend(paths);
+                diagnostics.extend(search_note(&gathered.coverage));
+                let built = gathered.into_sources(diagnostics).unwrap_or_default();
+                candidates.extend(built.into_iter().map(|source| Candidate {
+                    source,
+                    provenance: Provenance::Piped,
+                }));
+            }
+            Err(Failed) => {}
+        }
+    }
+    left
 }
 
 fn is_stdin(path: &Path) -> bool {

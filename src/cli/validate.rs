@@ -5,28 +5,32 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
+use super::folders::FolderFlags;
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::steps::StepFlags;
-use crate::diagnostic::{Diagnostics, Failed};
-use crate::pipeline::{self, Request, WhenEmpty};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::pipeline::gather::Templates;
+use crate::pipeline::gather::codes::FOLDER_SEARCHED;
+use crate::pipeline::{self, Request, Validation, WhenEmpty};
 use crate::report::{github, json_text, problems};
 use crate::server::codes::{MISSING_SCHEMA, PRUNED_FIELD};
 
 const EXAMPLE: &str = "Example:
-  dryrig validate manifests/ --crds crds/
+  dryrig validate .
+  dryrig validate overlays/prod --crds crds/
   helm template shop ./chart | dryrig validate --kube-version 1.31 -n shop
 
-Exit status: 0 if there are no errors, 1 if there are, 2 if an input cannot be read.";
+Exit status: 0 if there are no errors, 1 if there are, 2 if an input cannot be read or built.";
 
 /// Report what an API server would refuse, with file, line and field
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// Files or folders of manifests or configs; `-` is standard input
+    /// Manifests, Apps, kustomizations, charts or folders to search for them; `-` is standard input
     #[arg(value_name = "INPUT", default_value = input::STDIN)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// Existing objects, which may provide Secrets, ConfigMaps, ServiceAccounts and CRDs; may be repeated
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
@@ -42,6 +46,8 @@ pub struct Args {
     watch: WatchFlag,
     #[command(flatten)]
     target: TargetFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
     /// Format of the report
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
     output: ValidateFormat,
@@ -68,14 +74,17 @@ pub fn run(
         .iter()
         .any(|path| path.as_os_str() == input::STDIN);
     let environment = args.environment.read(disk, diagnostics)?;
-    let target = args.target.read(&args.live, disk, diagnostics)?;
+    let target = args.target.read(&args.live, invocation, diagnostics)?;
+    let mut reader = args.folders.reader(&target, invocation);
     // Checking a bundle installs nothing, so any namespace will do.
-    let bundle_namespace = target.namespace.is_none().then_some("default");
+    reader.bundle_namespace = target.namespace.is_none().then_some("default");
+    let inputs = reader.inputs(&args.inputs, Templates::Warn, true, diagnostics)?;
     let mut request = Request {
         environment,
         watch: args.watch.choice,
         target,
-        inputs: disk.desired_sources_with(&args.inputs, bundle_namespace, diagnostics)?,
+        inputs: inputs.named,
+        folders: inputs.folders,
         steps: StepFlags::of_environment(disk, diagnostics)?,
         when_empty: if is_piped {
             WhenEmpty::Refuse
@@ -87,19 +96,42 @@ pub fn run(
     if args.strict {
         request.policy.denied.push(PRUNED_FIELD);
     }
-    if args.require_schemas {
+    if args.require_schemas || invocation.repository.settings.require_schemas {
         request.policy.denied.extend(MISSING_SCHEMA);
     }
     let validation = pipeline::validate(request, disk, diagnostics)?;
-    let found = &validation.problems;
+    let has_failed = validation.coverage.failed > 0;
+    if has_failed && !is_printed_despite_failure(args.output, &validation) {
+        return Err(fail_with(validation, diagnostics));
+    }
     let report = match args.output {
-        ValidateFormat::Text => problems::text(
-            found,
-            validation.object_count,
-            output::stdout_takes_colour(),
-        ),
-        ValidateFormat::Json => json_text(&problems::json(found)),
-        ValidateFormat::Github => github::annotations(found, validation.object_count),
+        ValidateFormat::Text => problems::text(&validation, output::stdout_takes_colour()),
+        ValidateFormat::Json => json_text(&problems::json_with_summary(&validation)),
+        ValidateFormat::Github => github::annotations(&validation),
     };
-    Ok(Outcome::of_check(report, validation.has_errors()))
+    let outcome = Outcome::of_check(report, validation.has_errors());
+    Ok(if has_failed {
+        outcome.incomplete()
+    } else {
+        outcome
+    })
+}
+
+/// An error leaves stdout empty, but for the reports that a program needs in order to show the other units' problems.
+fn is_printed_despite_failure(format: ValidateFormat, validation: &Validation) -> bool {
+    match format {
+        ValidateFormat::Text => false,
+        ValidateFormat::Json => validation.coverage.has_built(),
+        ValidateFormat::Github => true,
+    }
+}
+
+/// Turns the report into messages.
+fn fail_with(validation: Validation, diagnostics: &mut Diagnostics) -> Failed {
+    let summary = problems::summary(&validation).trim_end().replace('\n', " ");
+    diagnostics.extend(validation.problems);
+    if validation.object_count > 0 {
+        diagnostics.push(Diagnostic::new(FOLDER_SEARCHED, Severity::Note, summary));
+    }
+    Failed
 }

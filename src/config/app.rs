@@ -107,7 +107,7 @@ pub struct Spec {
     pub drift: drift::Settings,
 }
 
-fn kube_version<'de, D: Deserializer<'de>>(
+pub(super) fn kube_version<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<KubeVersion>, D::Error> {
     let Some(text) = Option::<String>::deserialize(deserializer)? else {

@@ -16,6 +16,8 @@ pub mod overlay;
 mod part;
 mod pod_security;
 mod read;
+#[cfg(feature = "cli")]
+mod repository;
 mod schema;
 mod spec_fields;
 mod steps_file;
@@ -36,6 +38,8 @@ pub use part::{
     AccountSettings, BoundRole, Companion, GrantScope, PartKeys, PodSettings, RoleKind,
 };
 pub use read::{ConfigPlace, decode, salvage};
+#[cfg(feature = "cli")]
+pub use repository::RepositorySettings;
 pub use spec_fields::{ControllerFields, JOB_METADATA, controller_takes, remove_nulls};
 pub use steps_file::StepSettings;
 pub use values::{ConfigMaps, Content, OneOrMany, StringMap};

@@ -57,6 +57,25 @@ impl Diagnostic {
         headline
     }
 
+    /// Names the units that have the problem, unless its file lies in the only one.
+    pub(crate) fn where_built(&self) -> Option<String> {
+        const MOST_NAMED: usize = 3;
+        let holds_file = |unit: &str| {
+            self.file()
+                .is_some_and(|file| std::path::Path::new(file).starts_with(unit))
+        };
+        match self.units() {
+            [] => None,
+            [only] if holds_file(only) => None,
+            units if units.len() <= MOST_NAMED => Some(format!("in {}", units.join(", "))),
+            units => Some(format!(
+                "in {} and {} more",
+                units[..MOST_NAMED].join(", "),
+                units.len() - MOST_NAMED
+            )),
+        }
+    }
+
     /// The whole message with its excerpt, in ANSI colours.
     pub(crate) fn styled(&self) -> String {
         self.block(&Renderer::styled())
@@ -78,6 +97,9 @@ impl Diagnostic {
         let mut group = Group::with_title(level.primary_title(escape::line(&headline)));
         if let Some(location) = self.location() {
             group = with_location(group, location);
+        }
+        if let Some(units) = self.where_built() {
+            group = group.element(Level::NOTE.message(escape::line(&units).into_owned()));
         }
         if let Some(help) = self.help() {
             group = group.element(Level::HELP.message(escape::line(help)));

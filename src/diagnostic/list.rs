@@ -36,6 +36,20 @@ impl Diagnostics {
         }
     }
 
+    /// Without repeats, such as a base gives to each of its overlays.
+    #[cfg(feature = "cli")]
+    #[must_use]
+    pub fn distinct(mut self) -> Self {
+        let mut seen = foldhash::HashSet::default();
+        self.0.retain(|message| {
+            seen.insert((
+                message.location().map(ToString::to_string),
+                message.headline(),
+            ))
+        });
+        self
+    }
+
     pub fn as_slice(&self) -> &[Diagnostic] {
         &self.0
     }

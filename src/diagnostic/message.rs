@@ -42,6 +42,8 @@ struct DiagnosticParts {
     path: FieldPath,
     /// Whether the fault is in the last key of the path, whatever value that has.
     is_about_key: bool,
+    /// The kustomizations or charts in whose result it was found.
+    units: Vec<String>,
 }
 
 impl Diagnostic {
@@ -55,6 +57,7 @@ impl Diagnostic {
             location: None,
             subject: None,
             path: FieldPath::root(),
+            units: Vec::new(),
             is_about_key: false,
         }))
     }
@@ -123,6 +126,19 @@ impl Diagnostic {
     pub(crate) fn about_key(mut self) -> Self {
         self.0.is_about_key = true;
         self
+    }
+
+    pub(crate) fn in_unit(mut self, name: &str) -> Self {
+        self.add_unit(name);
+        self
+    }
+
+    pub(crate) fn add_unit(&mut self, name: &str) {
+        self.0.units.push(name.to_owned());
+    }
+
+    pub(crate) fn units(&self) -> &[String] {
+        &self.0.units
     }
 
     /// Takes out whatever the document that it points at keeps secret, so that no caller has to think of that.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 use crate::path::{FieldPath, Segment};
-use crate::yaml::Document;
+use crate::yaml::{Document, Provenance};
 
 /// The default has no place: it is for objects made from flags alone.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +21,8 @@ pub struct Origin {
     siblings: usize,
     /// With this, `base` and `links` speak of the document as if the merged config had been written in it.
     merged: Option<Arc<MergedConfig>>,
+    /// This stands in for a document.
+    provenance: Option<Arc<dyn Provenance>>,
 }
 
 /// A config whose layers have been merged, so that some of its values no longer stand where they were written.
@@ -76,6 +78,15 @@ impl Origin {
         }
     }
 
+    /// The origin of a value that another program's rules have put together.
+    #[cfg(feature = "cli")]
+    pub fn traced(provenance: impl Provenance + 'static) -> Self {
+        Self {
+            provenance: Some(Arc::new(provenance)),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn one_of(self, siblings: usize) -> Self {
         Self { siblings, ..self }
     }
@@ -127,6 +138,7 @@ impl Origin {
             document: self.document.clone(),
             base: self.in_document(path),
             merged: self.merged.clone(),
+            provenance: self.provenance.clone(),
             ..Self::default()
         }
     }
@@ -200,7 +212,19 @@ impl Origin {
         if let Some(lent) = self.lender_of(path) {
             return lent.locate(&FieldPath::root());
         }
+        if let Some(provenance) = &self.provenance {
+            return provenance.locate(&self.written(path));
+        }
         Some(self.document.as_ref()?.locate(&self.written(path)))
+    }
+
+    /// Where the lines of the string at `path` start, if it is written after a `|`.
+    #[cfg(feature = "cli")]
+    pub fn literal_block(&self, path: &FieldPath) -> Option<crate::yaml::BlockStart> {
+        match &self.provenance {
+            Some(provenance) => provenance.literal_block(&self.written(path)),
+            None => self.document.as_ref()?.literal_block(&self.written(path)),
+        }
     }
 
     /// Whether the key at `path` was written with nothing after it.
@@ -233,7 +257,23 @@ impl Origin {
         }
     }
 
+    /// Gives a message that has no place yet that of a field.
+    #[cfg(feature = "cli")]
+    pub fn placed(&self, problem: Diagnostic, path: &FieldPath) -> Diagnostic {
+        let problem = problem.on_field(self.shown(path));
+        match self.locate(path) {
+            Some(location) => problem.at(location),
+            None => problem,
+        }
+    }
+
     pub fn error(&self, code: Code, path: &FieldPath, message: impl Into<String>) -> Diagnostic {
         self.diagnostic(code, Severity::Error, path, message)
+    }
+}
+
+impl Provenance for Origin {
+    fn locate(&self, path: &FieldPath) -> Option<Location> {
+        Self::locate(self, path)
     }
 }

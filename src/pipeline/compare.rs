@@ -1,7 +1,8 @@
 //! `diff` and `plan`: desired objects against live ones.
 
+use super::apps::AppRendering;
 use super::codes;
-use super::desired::{Desired, Unit, cluster_of};
+use super::desired::{Desired, cluster_of};
 use super::request::{CompareRequest, Request};
 use super::steps;
 use super::target::ClusterInputs;
@@ -12,13 +13,13 @@ use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode};
 use crate::kube::selector::Selector;
 use crate::object::{self, Loader, Object};
 use crate::plan::{Permissions, Plan};
-use crate::render::Checks;
+use crate::render::{Checks, Rendered};
 use crate::server::Cluster;
 
 /// A request's inputs, loaded. Results borrow from them, so that no object is copied.
 pub struct CompareInputs {
     target: ClusterInputs,
-    desired: Unit,
+    desired: Rendered,
     previous: Option<Vec<Object>>,
     mode: Mode,
     field_manager: Option<String>,
@@ -63,37 +64,29 @@ impl CompareInputs {
         }
         let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
         let overlays = Overlays::new(request.environment).watching(request.watch);
-        let desired = Desired::load(
-            request.inputs,
-            &overlays,
-            &target.cluster(),
-            loader,
-            |objects, cluster, diagnostics| {
-                steps::run_on_rendered(
-                    &request.steps,
-                    objects,
-                    &overlays,
-                    cluster,
-                    loader,
-                    diagnostics,
-                )
-            },
-            Checks::LeftToCaller,
-            diagnostics,
-        )?;
-        Self::configured(
-            target,
-            desired.into_one_unit(),
-            request.compare,
-            overlays,
-            diagnostics,
-        )
+        let desired = {
+            let rendering = AppRendering {
+                overlays: &overlays,
+                further_steps: &steps::on_rendered(&request.steps, &overlays, loader),
+                loader,
+                checks: Checks::LeftToCaller,
+            };
+            Desired::load(
+                request.inputs,
+                request.folders,
+                &rendering,
+                &target.cluster(),
+                diagnostics,
+            )?
+        };
+        let whole = desired.into_whole(diagnostics)?;
+        Self::configured(target, whole, request.compare, overlays, diagnostics)
     }
 
     /// Adds the request's settings to those of the Apps.
     fn configured(
         target: ClusterInputs,
-        mut desired: Unit,
+        mut desired: Rendered,
         request: CompareRequest,
         overlays: Overlays,
         diagnostics: &mut Diagnostics,
@@ -102,6 +95,7 @@ impl CompareInputs {
         for source in request.settings {
             all_settings.extend(config::read_drift_settings(source, &overlays, diagnostics)?);
         }
+        all_settings.extend(request.usual_settings);
         overlays.finish(diagnostics)?;
         let mut ignored = request.ignored;
         let mut field_manager = request.field_manager;
@@ -129,7 +123,12 @@ impl CompareInputs {
     }
 
     fn cluster(&self) -> Cluster<'_> {
-        cluster_of(&self.desired, self.target.cluster())
+        cluster_of(
+            &self.desired,
+            self.target
+                .cluster()
+                .at_version(self.target.named_version()),
+        )
     }
 
     fn comparison(&self) -> Comparison<'_> {

@@ -1,11 +1,14 @@
-//! The one way to load inputs: manifests as they are, and Apps rendered.
+//! The one way to load inputs: manifests as they are, Apps rendered, and what folders have been built to.
 
+use std::path::{Path, PathBuf};
+
+use super::apps::{AppRendering, Noting};
 use super::codes;
+use super::folder_inputs::{Coverage, FolderInputs};
 use crate::config;
-use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
-use crate::object::{self, Loader, Object};
-use crate::render::{self, Checks, Rendered};
+use crate::object::{self, Object};
+use crate::render::Rendered;
 use crate::server::Cluster;
 use crate::yaml::Source;
 
@@ -14,54 +17,111 @@ pub const FOLDER_CONFIG: &str = "dryrig.yaml";
 
 /// What loading gives.
 pub struct Desired {
-    units: Vec<Unit>,
+    pub units: Vec<Unit>,
+    /// CRDs from elsewhere in the repository.
+    pub crds: Vec<Object>,
+    /// The folders' warnings, and an error for each of their units that is missing here.
+    pub messages: Diagnostics,
+    pub coverage: Coverage,
 }
 
 /// Objects that are deployed together, with what their source says about their cluster and their drift.
-///
-/// The loose manifests are one unit. All Apps together are another, since one may hold the CRD of another's resources.
-pub type Unit = Rendered;
+pub struct Unit {
+    /// The manifests and the Apps that are named as files make one unit, which has no name. The loose manifests join it.
+    pub name: Option<String>,
+    pub content: Rendered,
+    /// If its folders may be deployed apart, the folder and the length of each run of its objects.
+    pub folders: Vec<(PathBuf, usize)>,
+}
 
 impl Desired {
-    /// `further_steps` runs on what the Apps render to.
+    /// It fails only if one of `named` does. What fails among the folders is in `messages`.
     pub fn load(
-        inputs: Vec<Source>,
-        overlays: &Overlays,
+        named: Vec<Source>,
+        mut folders: FolderInputs,
+        rendering: &AppRendering<'_>,
         cluster: &Cluster<'_>,
-        loader: &dyn Loader,
-        further_steps: impl FnOnce(&mut Vec<Object>, &Cluster<'_>, &mut Diagnostics),
-        checks: Checks,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
-        let mut objects = object::read_all(inputs, diagnostics)?;
-        let apps: Vec<Object> = objects
+        let mut objects = object::read_all(named, diagnostics)?;
+        let mut apps: Vec<Object> = objects
             .extract_if(.., |object| config::is_app(object))
             .collect();
-        if apps.is_empty() {
-            return Ok(Self {
-                units: vec![Unit {
-                    objects,
-                    ..Unit::default()
-                }],
-            });
+        for file in &mut folders.loose {
+            apps.extend(file.objects.extract_if(.., |object| config::is_app(object)));
         }
-        let apps = resolved(apps, overlays, cluster, diagnostics)?;
-        let cluster = cluster.with_crds_of(&objects);
-        let rendered = render::render(&apps, &cluster, loader, further_steps, checks, diagnostics)?;
+        let loader = Noting::of(rendering.loader);
+        let rendering = AppRendering {
+            loader: &loader,
+            ..*rendering
+        };
+        let found_apps = std::mem::take(&mut folders.apps);
+        let mut messages = std::mem::take(&mut folders.messages);
+        let mut rendered = Rendered::default();
+        let mut units = Vec::new();
+        if !apps.is_empty() || !found_apps.is_empty() {
+            let cluster = cluster.with_crds_of(objects.iter().chain(folders.objects()));
+            if !apps.is_empty() {
+                rendered = rendering.render(apps, &cluster, diagnostics)?;
+            }
+            let count = found_apps.len();
+            let each = rendering.render_each(
+                found_apps,
+                &cluster.with_crds_of(&rendered.objects),
+                &mut messages,
+            );
+            units.extend(
+                each.into_iter()
+                    .map(|(name, content)| Unit::named(name, content)),
+            );
+            folders.coverage.apps += units.len();
+            folders.coverage.failed += count - units.len();
+        }
+        units.extend(
+            folders
+                .units
+                .into_iter()
+                .map(|built| Unit::named(built.name, Rendered::of(built.objects))),
+        );
+
+        let mut runs = vec![(PathBuf::new(), objects.len())];
+        for file in folders.loose {
+            // What an App includes is not loose.
+            if loader.has_loaded(&file.name) {
+                folders.coverage.loose_files -= 1;
+                continue;
+            }
+            runs.push((Path::new(&file.name).with_file_name(""), file.objects.len()));
+            objects.extend(file.objects);
+        }
+        runs.push((PathBuf::new(), rendered.objects.len()));
+        objects.append(&mut rendered.objects);
+        // A folder of nothing but manifests is applied as a whole. Among other units, each folder may be for another cluster.
+        if units.is_empty() && folders.coverage.failed == 0 {
+            runs.clear();
+        }
+        units.push(Unit {
+            name: None,
+            content: Rendered {
+                objects,
+                ..rendered
+            },
+            folders: runs,
+        });
         Ok(Self {
-            units: vec![
-                Unit {
-                    objects,
-                    ..Unit::default()
-                },
-                rendered,
-            ],
+            units,
+            crds: folders.crds,
+            messages,
+            coverage: folders.coverage,
         })
     }
 
-    /// All units as one, for a command that has one cluster. The first unit that names a namespace or a version decides.
-    pub fn into_one_unit(self) -> Unit {
-        let mut units = self.units.into_iter();
+    /// All units as one, for a command that needs them all. The first unit that names a namespace or a version decides.
+    pub fn into_whole(self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+        let outcome = self.messages.check();
+        diagnostics.extend(self.messages);
+        outcome?;
+        let mut units = self.units.into_iter().map(|unit| unit.content);
         let mut whole = units.next().unwrap_or_default();
         for unit in units {
             whole.objects.extend(unit.objects);
@@ -70,30 +130,22 @@ impl Desired {
             whole.namespace = whole.namespace.or(unit.namespace);
             whole.kube_version = whole.kube_version.or(unit.kube_version);
         }
-        whole
+        Ok(whole)
     }
 }
 
-/// These Apps with their environment and defaults merged in, ready to render.
-pub fn resolved(
-    apps: Vec<Object>,
-    overlays: &Overlays,
-    cluster: &Cluster<'_>,
-    diagnostics: &mut Diagnostics,
-) -> Result<Vec<Object>, Failed> {
-    let mut problems = Diagnostics::default();
-    let mut results = Vec::new();
-    for app in apps {
-        results.push(overlays.resolve(app, &mut problems));
+impl Unit {
+    fn named(name: String, content: Rendered) -> Self {
+        Self {
+            name: Some(name),
+            content,
+            folders: Vec::new(),
+        }
     }
-    for problem in problems {
-        diagnostics.push(render::with_key_advice(problem, cluster.release()));
-    }
-    results.into_iter().collect()
 }
 
 /// The cluster that a unit goes to. An App has already let the request's namespace and version win over its own.
-pub fn cluster_of<'o>(unit: &'o Unit, cluster: Cluster<'o>) -> Cluster<'o> {
+pub fn cluster_of<'o>(unit: &'o Rendered, cluster: Cluster<'o>) -> Cluster<'o> {
     cluster
         .in_namespace(unit.namespace.as_deref())
         .at_version(unit.kube_version)

@@ -7,7 +7,11 @@ const LIBRARY_CODES: &[&[Code]] = &[
     crate::config::codes::ALL,
     crate::diagnostic::codes::ALL,
     crate::drift::codes::ALL,
+    #[cfg(feature = "cli")]
+    crate::kustomize::codes::ALL,
     crate::object::codes::ALL,
+    #[cfg(feature = "cli")]
+    super::gather::codes::ALL,
     crate::plan::codes::ALL,
     crate::render::bundle::codes::ALL,
     crate::render::codes::ALL,

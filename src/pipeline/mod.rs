@@ -2,10 +2,16 @@
 //!
 //! The command line and the public API only build a request and show its result, so they cannot disagree.
 
+mod apps;
+#[cfg(feature = "cli")]
+mod build;
 pub mod codes;
 mod compare;
 mod desired;
 mod explain;
+mod folder_inputs;
+#[cfg(feature = "cli")]
+pub mod gather;
 #[cfg(feature = "cli")]
 pub mod import;
 #[cfg(feature = "cli")]
@@ -21,10 +27,15 @@ mod upgrade;
 pub mod upgrade_files;
 mod validate;
 
+#[cfg(feature = "cli")]
+pub use build::build;
 pub use compare::{CompareInputs, PlanRequest, diff, plan};
 #[cfg(feature = "cli")]
 pub use desired::{FOLDER_CONFIG, config_stands_for_folder};
 pub use explain::CodeBook;
+pub use folder_inputs::Coverage;
+#[cfg(feature = "cli")]
+pub use folder_inputs::FolderInputs;
 pub use post_render::post_render;
 pub use render::render;
 #[cfg(feature = "cli")]
@@ -34,4 +45,4 @@ pub use request::{CompareRequest, Request, TargetRequest};
 pub use snapshot::compare_snapshot;
 pub use snapshot::{SnapshotRequest, take_snapshot};
 pub use upgrade::upgrade;
-pub use validate::validate;
+pub use validate::{Validation, validate};

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::apps::AppRendering;
 use super::codes;
-use super::desired::resolved;
 use super::render::empty_result;
 use super::request::{Request, WhenEmpty};
 use super::steps::StepBuilder;
@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::{KubeVersion, syntax};
 use crate::object::{self, Loader, Object, Origin, ValueExt};
 use crate::path::FieldPath;
-use crate::render::{self, Checks};
+use crate::render::Checks;
 use crate::server::Cluster;
 use crate::transform::stream::{self, EmptyInput, TransformedStream};
 use crate::transform::{Transforms, krm};
@@ -173,14 +173,13 @@ fn render_function_app(
 ) -> Result<Vec<Object>, Failed> {
     // kustomize needs these to run the function, and an App has no use for them.
     app.body_mut().take_at("metadata.annotations");
-    let rendered = render::render(
-        &resolved(vec![app], overlays, cluster, diagnostics)?,
-        cluster,
+    let rendering = AppRendering {
+        overlays,
+        further_steps: &|_, _, _| {},
         loader,
-        |_, _, _| {},
-        Checks::Validate,
-        diagnostics,
-    )?;
+        checks: Checks::Validate,
+    };
+    let rendered = rendering.render(vec![app], cluster, diagnostics)?;
     Ok(rendered.objects)
 }
 

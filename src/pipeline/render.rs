@@ -1,7 +1,7 @@
 //! `render`: Apps to manifests.
 
+use super::apps::AppRendering;
 use super::codes;
-use super::desired::{Unit, resolved};
 use super::request::Request;
 use super::steps;
 use super::target::ClusterInputs;
@@ -9,14 +9,14 @@ use crate::config;
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object::{self, Loader};
-use crate::render::Checks;
+use crate::render::{Checks, Rendered};
 
 /// The Apps' objects in install order, if an API server would accept them all. There is at least one.
 pub fn render(
     request: Request,
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
-) -> Result<Unit, Failed> {
+) -> Result<Rendered, Failed> {
     let apps = object::read_all(request.inputs, diagnostics);
     let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
     let apps = apps?;
@@ -25,25 +25,13 @@ pub fn render(
         return Err(diagnostics.fail(Diagnostic::error(codes::NO_OBJECTS, message)));
     }
     let overlays = Overlays::new(request.environment).watching(request.watch);
-    let cluster = target.cluster();
-    let apps = resolved(apps, &overlays, &cluster, diagnostics)?;
-    let rendered = crate::render::render(
-        &apps,
-        &cluster,
+    let rendering = AppRendering {
+        overlays: &overlays,
+        further_steps: &steps::on_rendered(&request.steps, &overlays, loader),
         loader,
-        |objects, cluster, diagnostics| {
-            steps::run_on_rendered(
-                &request.steps,
-                objects,
-                &overlays,
-                cluster,
-                loader,
-                diagnostics,
-            )
-        },
-        Checks::Validate,
-        diagnostics,
-    )?;
+        checks: Checks::Validate,
+    };
+    let rendered = rendering.render(apps, &target.cluster(), diagnostics)?;
     target.check_schemas(diagnostics)?;
     overlays.finish(diagnostics)?;
     if rendered.objects.is_empty() {

@@ -1,11 +1,13 @@
 //! All that a user can ask of a command, with every file already read and nothing parsed yet.
 
+use super::folder_inputs::FolderInputs;
 use crate::config::bundle::WatchChoice;
 use crate::config::overlay::EnvironmentChoice;
 use crate::diagnostic::Policy;
-use crate::drift::{IgnoreRule, Mode};
+use crate::drift::{IgnoreRule, Mode, Settings};
 use crate::kube::KubeVersion;
 use crate::kube::selector::Selector;
+use crate::object::Origin;
 use crate::schema::json_schema::SchemaFile;
 use crate::yaml::Source;
 
@@ -14,6 +16,8 @@ use crate::yaml::Source;
 pub struct Request {
     /// Manifests or Apps.
     pub inputs: Vec<Source>,
+    /// What the folders among the inputs hold. Only commands that know units take any.
+    pub folders: FolderInputs,
     pub when_empty: WhenEmpty,
     /// The environment of every App that the command reads.
     pub environment: Option<EnvironmentChoice>,
@@ -43,6 +47,8 @@ pub enum WhenEmpty {
 pub struct TargetRequest {
     pub namespace: Option<String>,
     pub kube_version: Option<KubeVersion>,
+    /// The repository's release, over which a config's wins.
+    pub usual_version: Option<KubeVersion>,
     /// CRDs that are not among the inputs.
     pub crds: Vec<Source>,
     /// JSON schemas for the kinds that have no CRD. They alone are not read until an object needs them.
@@ -95,5 +101,7 @@ pub struct CompareRequest {
     pub ignored: Vec<IgnoreRule>,
     /// Files of ignore rules, in dryrig's, Argo CD's or Flux's form.
     pub settings: Vec<Source>,
+    /// The repository's own settings, and where they are written.
+    pub usual_settings: Option<(Settings, Origin)>,
     pub shows_secrets: bool,
 }

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
+use super::apps::AppRendering;
 use super::codes;
 use super::desired::{Desired, FOLDER_CONFIG, config_stands_for_folder};
+use super::folder_inputs::FolderInputs;
 use super::request::StepRequest;
 use crate::config;
 use crate::config::overlay::Overlays;
@@ -32,19 +34,18 @@ pub struct StepBuilder<'b> {
     diagnostics: &'b mut Diagnostics,
 }
 
-/// Runs a request's flags on what Apps have rendered to.
-pub fn run_on_rendered(
+/// What runs a request's flags on the objects that Apps have rendered to.
+pub fn on_rendered(
     request: &StepRequest,
-    objects: &mut Vec<Object>,
     overlays: &Overlays,
-    cluster: &Cluster<'_>,
     loader: &dyn Loader,
-    diagnostics: &mut Diagnostics,
-) {
-    let mut builder = StepBuilder::new(overlays, cluster, loader, diagnostics);
-    builder.include_flags(request);
-    // After an error there is still validation to do, so the caller learns of it from the diagnostics.
-    builder.finish().run(objects, cluster, diagnostics).ok();
+) -> impl Fn(&mut Vec<Object>, &Cluster<'_>, &mut Diagnostics) {
+    move |objects, cluster, diagnostics| {
+        let mut builder = StepBuilder::new(overlays, cluster, loader, diagnostics);
+        builder.include_flags(request);
+        // After an error there is still validation to do, so the caller learns of it from the diagnostics.
+        builder.finish().run(objects, cluster, diagnostics).ok();
+    }
 }
 
 impl<'b> StepBuilder<'b> {
@@ -133,18 +134,23 @@ impl<'b> StepBuilder<'b> {
 
     /// The other steps run later, on the stream that these objects join.
     fn add_input(&mut self, name: &str, sources: Vec<Source>) {
-        let Ok(desired) = Desired::load(
+        let rendering = AppRendering {
+            overlays: self.overlays,
+            further_steps: &|_, _, _| {},
+            loader: self.loader,
+            checks: Checks::LeftToCaller,
+        };
+        let desired = Desired::load(
             sources,
-            self.overlays,
+            FolderInputs::default(),
+            &rendering,
             self.cluster,
-            self.loader,
-            |_, _, _| {},
-            Checks::LeftToCaller,
             self.diagnostics,
-        ) else {
+        );
+        let Ok(whole) = desired.and_then(|desired| desired.into_whole(self.diagnostics)) else {
             return;
         };
-        let objects = desired.into_one_unit().objects;
+        let objects = whole.objects;
         if objects.is_empty() {
             self.diagnostics.push(Diagnostic::error(
                 NOTHING_TO_ADD,

@@ -11,6 +11,7 @@ use crate::server::Cluster;
 pub struct ClusterInputs {
     namespace: Option<String>,
     kube_version: Option<KubeVersion>,
+    usual_version: Option<KubeVersion>,
     crds: Vec<Object>,
     json_schemas: JsonSchemas,
     live: Vec<Object>,
@@ -28,6 +29,7 @@ impl ClusterInputs {
         Ok(Self {
             namespace: target.namespace,
             kube_version: target.kube_version,
+            usual_version: target.usual_version,
             crds: crds?,
             json_schemas: JsonSchemas::of(target.json_schemas),
             live: live?,
@@ -40,7 +42,13 @@ impl ClusterInputs {
         Cluster::new(&self.crds, &self.live, &self.policy)
             .with_json_schemas(&self.json_schemas)
             .in_namespace(self.namespace.as_deref())
+            .usually_at(self.usual_version)
             .at_version(self.kube_version)
+    }
+
+    /// The release that the request or the repository names, if either does.
+    pub fn named_version(&self) -> Option<KubeVersion> {
+        self.kube_version.or(self.usual_version)
     }
 
     /// Fails if a JSON schema that the work has needed is unusable. They are read on demand, so call it after the work.

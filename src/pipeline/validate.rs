@@ -1,23 +1,33 @@
 //! `validate`: what an API server would refuse.
 
-use foldhash::HashSet;
+use std::path::Path;
 
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::apps::AppRendering;
 use super::codes;
-use super::desired::{Desired, cluster_of};
+use super::desired::{Desired, Unit, cluster_of};
+use super::folder_inputs::Coverage;
 use super::request::{Request, WhenEmpty};
 use super::steps;
 use super::target::ClusterInputs;
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::ecosystem::sops;
 use crate::object::{Loader, Object};
 use crate::path::Segment;
 use crate::render::{self, Checks};
 use crate::schema::Release;
+use crate::server::Cluster;
+use crate::validate::{self, Checked, Gaps};
 
 pub struct Validation {
-    /// In input order.
+    /// First what the folders have to say, and then each unit's problems in input order.
     pub problems: Vec<Diagnostic>,
     pub object_count: usize,
+    pub coverage: Coverage,
 }
 
 impl Validation {
@@ -34,47 +44,149 @@ pub fn validate(
     diagnostics: &mut Diagnostics,
 ) -> Result<Validation, Failed> {
     let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
-    let cluster = target.cluster();
     let overlays = Overlays::new(request.environment).watching(request.watch);
+    let rendering = AppRendering {
+        overlays: &overlays,
+        further_steps: &steps::on_rendered(&request.steps, &overlays, loader),
+        loader,
+        checks: Checks::ReportedByCaller,
+    };
     let desired = Desired::load(
         request.inputs,
-        &overlays,
-        &cluster,
-        loader,
-        |objects, cluster, diagnostics| {
-            steps::run_on_rendered(
-                &request.steps,
-                objects,
-                &overlays,
-                cluster,
-                loader,
-                diagnostics,
-            )
-        },
-        Checks::ReportedByCaller,
+        request.folders,
+        &rendering,
+        &target.cluster(),
         diagnostics,
     )?;
     overlays.finish(diagnostics)?;
-    let unit = desired.into_one_unit();
-    if unit.objects.is_empty() && request.when_empty == WhenEmpty::Refuse {
+    let objects = || desired.units.iter().flat_map(|unit| &unit.content.objects);
+    let object_count = objects().count();
+    if object_count == 0 && request.when_empty == WhenEmpty::Refuse && desired.coverage.failed == 0
+    {
         let problem = Diagnostic::error(codes::NO_OBJECTS, "there are no objects to check");
         return Err(
             diagnostics.fail(problem.with_help("check the command that should have printed them"))
         );
     }
-    let cluster = cluster_of(&unit, cluster);
-    diagnostics.extend(newer_schemas(cluster.release()));
-    let mut problems = crate::validate::validate(&unit.objects, &cluster);
+    let cluster = target
+        .cluster()
+        .with_fallback_crds(&desired.crds)
+        .with_crds_of(objects());
+    let check = |unit| check_unit(unit, &cluster);
+    let results: Vec<Checked<'_>> = match desired.units.len() {
+        1 => desired.units.iter().map(check).collect(),
+        _ => desired.units.par_iter().map(check).collect(),
+    };
     target.check_schemas(diagnostics)?;
-    if !unit.findings.is_empty() {
-        problems = render::with_app_findings(problems, unit.findings.clone());
-        crate::validate::put_in_input_order(&mut problems, &unit.objects);
-    }
-    drop_repeats_of_defaults(&mut problems, &unit.objects);
+    let versions = desired
+        .units
+        .iter()
+        .filter_map(|unit| unit.content.kube_version);
+    diagnostics.extend(newer_schemas(
+        cluster.clone().at_version(versions.min()).release(),
+    ));
+
+    let mut coverage = desired.coverage.clone();
+    coverage.without_schema = results
+        .iter()
+        .map(|checked| checked.gaps.object_count())
+        .sum();
+    coverage.encrypted = objects()
+        .filter(|object| sops::is_encrypted(object))
+        .count();
+    let mut messages = desired.messages.clone();
+    cluster.policy().judge_messages(&mut messages);
+    let (notes, mut problems): (Vec<Diagnostic>, Vec<Diagnostic>) = messages
+        .into_iter()
+        .partition(|message| message.severity() == Severity::Note);
+    diagnostics.extend(notes);
+    problems.extend(joined(&desired.units, results, &cluster));
     Ok(Validation {
         problems,
-        object_count: unit.objects.len(),
+        object_count,
+        coverage,
     })
+}
+
+fn check_unit<'o>(unit: &'o Unit, cluster: &Cluster<'o>) -> Checked<'o> {
+    let content = &unit.content;
+    let mut cluster = cluster_of(content, cluster.clone());
+    // Another unit's CRD for the same kind may be of another release.
+    if unit.name.is_some() || !unit.folders.is_empty() {
+        cluster = cluster.with_crds_of(&content.objects);
+    }
+    let mut checked = validate::check(&content.objects, &content.objects, &cluster);
+    for together in deployed_together(unit) {
+        checked
+            .problems
+            .extend(validate::clashes(&together, &cluster));
+    }
+    if !content.findings.is_empty() {
+        checked.problems = render::with_app_findings(checked.problems, content.findings.clone());
+    }
+    checked
+}
+
+/// Loose manifests in two folders may be for two clusters, so they cannot clash.
+fn deployed_together(unit: &Unit) -> Vec<Vec<&Object>> {
+    let mut objects = unit.content.objects.iter();
+    if unit.folders.is_empty() {
+        return vec![objects.collect()];
+    }
+    let mut by_folder: IndexMap<&Path, Vec<&Object>> = IndexMap::new();
+    for (folder, count) in &unit.folders {
+        by_folder
+            .entry(folder)
+            .or_default()
+            .extend(objects.by_ref().take(*count));
+    }
+    by_folder.into_values().collect()
+}
+
+/// The problems of all units. One in a base that several share, and a kind with no schema, are each reported once.
+fn joined(units: &[Unit], results: Vec<Checked<'_>>, cluster: &Cluster<'_>) -> Vec<Diagnostic> {
+    let (found, gaps): (Vec<Vec<Diagnostic>>, Vec<Gaps<'_>>) = results
+        .into_iter()
+        .map(|checked| (checked.problems, checked.gaps))
+        .unzip();
+    let mut all: Vec<Diagnostic> = Vec::new();
+    // Where in `all` a problem is, and in which unit it was last seen.
+    let mut seen: HashMap<String, (usize, usize)> = HashMap::default();
+    for (number, (own, mut problems)) in found
+        .into_iter()
+        .zip(Gaps::warnings_of_all(gaps))
+        .enumerate()
+    {
+        let unit = &units[number];
+        problems.extend(own);
+        validate::put_in_input_order(&mut problems, &unit.content.objects);
+        drop_repeats_of_defaults(&mut problems, &unit.content.objects);
+        for problem in cluster.policy().judge_findings(problems) {
+            let Some(name) = &unit.name else {
+                all.push(problem);
+                continue;
+            };
+            let (position, last_unit) = seen
+                .entry(cause_of(&problem))
+                .or_insert((all.len(), number));
+            if *last_unit == number {
+                all.push(problem.in_unit(name));
+            } else {
+                all[*position].add_unit(name);
+                *last_unit = number;
+            }
+        }
+    }
+    all
+}
+
+/// What makes two problems one thing to mend.
+fn cause_of(problem: &Diagnostic) -> String {
+    let field = problem.path().segments().last().and_then(Segment::as_key);
+    let place = problem
+        .location()
+        .map(|place| format!("{place}:{}", place.column));
+    format!("{place:?}: {field:?}: {}", problem.message())
 }
 
 /// A line of an App's defaults reaches each of its parts, and is still only one line to mend.
@@ -85,12 +197,8 @@ fn drop_repeats_of_defaults(problems: &mut Vec<Diagnostic>, objects: &[Object]) 
         .filter_map(|object| Some(object.origin().document()?.input().name()))
         .collect();
     let mut reported = HashSet::default();
-    problems.retain(|problem| match problem.location() {
-        Some(place) if merged_files.contains(place.file.as_str()) => {
-            let field = problem.path().segments().last().and_then(Segment::as_key);
-            let cause = format!("{place}:{}: {field:?}: {}", place.column, problem.message());
-            reported.insert(cause)
-        }
+    problems.retain(|problem| match problem.file() {
+        Some(file) if merged_files.contains(file) => reported.insert(cause_of(problem)),
         _ => true,
     });
 }

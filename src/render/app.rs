@@ -91,7 +91,7 @@ impl<'a> AppDraft<'a> {
         let namespace = namespace.map(str::to_owned);
         let kube_version = match cluster.known_version().or(config.spec.kube_version) {
             Some(release) => release,
-            None => implied_release(&config, &root, dump, diagnostics),
+            None => release_of_dump(&config, &root, dump, diagnostics).unwrap_or(cluster.version()),
         };
         let mut bundled = Vec::new();
         if let Some(settings) = &config.spec.bundle {
@@ -287,20 +287,20 @@ fn not_an_app(object: &Object) -> Diagnostic {
 }
 
 /// The release of an App that is given none. Juju would ask the cluster, so a Juju app goes by the dump.
-fn implied_release(
+fn release_of_dump(
     config: &App,
     root: &ConfigPlace<'_>,
     dump: &DumpIndex<'_>,
     diagnostics: &mut Diagnostics,
-) -> KubeVersion {
+) -> Option<KubeVersion> {
     match dump.release {
         Some(release) if config.spec.juju.is_some() => {
             let message =
                 format!("rendering for Kubernetes {release}, the newest kubelet in the dump");
             let key = root.at("spec.kubeVersion");
             diagnostics.push(key.diagnostic(codes::RELEASE_FROM_DUMP, Severity::Note, message));
-            release
+            Some(release)
         }
-        _ => KubeVersion::default(),
+        _ => None,
     }
 }

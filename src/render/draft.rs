@@ -29,6 +29,16 @@ pub struct Rendered {
     pub findings: Vec<Diagnostic>,
 }
 
+impl Rendered {
+    /// Manifests that no config has said anything about.
+    pub fn of(objects: Vec<Object>) -> Self {
+        Self {
+            objects,
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Checks {
     /// Whatever an API server would refuse in the result is an error.

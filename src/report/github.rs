@@ -2,19 +2,25 @@
 
 use super::problems::summary;
 use crate::diagnostic::{Diagnostic, Location, escape};
+use crate::pipeline::Validation;
 
 /// One workflow command a line, which GitHub shows beside that line of the file.
-pub fn annotations(problems: &[Diagnostic], objects: usize) -> String {
-    let annotations: String = problems.iter().map(annotation).collect();
-    annotations + &summary(problems, objects)
+pub fn annotations(validation: &Validation) -> String {
+    let annotations: String = validation.problems.iter().map(annotation).collect();
+    annotations + &summary(validation)
 }
 
 fn annotation(problem: &Diagnostic) -> String {
     let command = problem.severity().word();
     let place = problem.location().map(place_properties).unwrap_or_default();
     let mut message = problem.headline();
-    if let Some(help) = problem.help() {
-        message = format!("{message}\n{help}");
+    for line in problem
+        .where_built()
+        .as_deref()
+        .into_iter()
+        .chain(problem.help())
+    {
+        message = format!("{message}\n{line}");
     }
     let message = escape::github_message(&message);
     format!("::{command} {place}title=dryrig::{message}\n")

@@ -1,6 +1,7 @@
 //! Results as text, Markdown and JSON.
 
 mod changes;
+pub mod coverage;
 pub mod drift;
 #[cfg(feature = "cli")]
 pub mod github;

@@ -4,12 +4,14 @@ use serde_json::{Value, json};
 
 use crate::diagnostic::{Diagnostic, Severity};
 
+use super::coverage;
 use super::wording::counted;
+use crate::pipeline::Validation;
 
 /// Each problem with its excerpt, then a count.
-pub fn text(problems: &[Diagnostic], objects: usize, colour: bool) -> String {
+pub fn text(validation: &Validation, colour: bool) -> String {
     let mut page = String::new();
-    for problem in problems {
+    for problem in &validation.problems {
         let block = if colour {
             problem.styled()
         } else {
@@ -18,18 +20,23 @@ pub fn text(problems: &[Diagnostic], objects: usize, colour: bool) -> String {
         page.push_str(&block);
         page.push_str("\n\n");
     }
-    page + &summary(problems, objects)
+    page + &summary(validation)
 }
 
-pub(super) fn summary(problems: &[Diagnostic], objects: usize) -> String {
+pub fn summary(validation: &Validation) -> String {
+    let problems = &validation.problems;
     let errors = problems
         .iter()
         .filter(|problem| problem.severity() == Severity::Error)
         .count();
     let warnings = problems.len() - errors;
+    let mut found = coverage::sentences(&validation.coverage).join("\n");
+    if !found.is_empty() {
+        found.push('\n');
+    }
     format!(
-        "Checked {}: {}, {}.\n",
-        counted_or_none(objects, "object"),
+        "{found}Checked {}: {}, {}.\n",
+        counted_or_none(validation.object_count, "object"),
         counted_or_none(errors, "error"),
         counted_or_none(warnings, "warning")
     )
@@ -43,6 +50,13 @@ fn counted_or_none(count: usize, noun: &str) -> String {
     }
 }
 
+/// The problems, and the counts of what was and was not checked.
+pub fn json_with_summary(validation: &Validation) -> Value {
+    let mut report = json(&validation.problems);
+    report["summary"] = coverage::json(&validation.coverage, validation.object_count);
+    report
+}
+
 pub fn json(problems: &[Diagnostic]) -> Value {
     let entries: Value = problems.iter().map(json_entry).collect();
     json!({"version": 1, "problems": entries})
@@ -50,7 +64,7 @@ pub fn json(problems: &[Diagnostic]) -> Value {
 
 pub(super) fn json_entry(problem: &Diagnostic) -> Value {
     let subject = problem.subject();
-    json!({
+    let mut entry = json!({
         "severity": problem.severity().word(),
         "code": problem.code(),
         "kind": subject.map_or("", |subject| &subject.kind),
@@ -61,5 +75,9 @@ pub(super) fn json_entry(problem: &Diagnostic) -> Value {
         "help": problem.help(),
         "file": problem.file(),
         "line": problem.line(),
-    })
+    });
+    if !problem.units().is_empty() {
+        entry["units"] = problem.units().into();
+    }
+    entry
 }

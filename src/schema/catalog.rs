@@ -59,6 +59,15 @@ impl<'o> Catalog<'o> {
         catalog
     }
 
+    /// This catalogue with further CRDs, which count only for a kind that has none yet.
+    pub fn backed_by(&self, objects: &'o [Object]) -> Self {
+        let mut catalog = self.overridden_by([]);
+        for (group, kinds) in Self::of(&self.release, objects).custom {
+            catalog.custom.entry(group).or_default().extend(kinds);
+        }
+        catalog
+    }
+
     /// This catalogue with schemas for the kinds that no CRD defines.
     pub fn with_json_schemas(&self, schemas: &'o JsonSchemas) -> Self {
         Self {

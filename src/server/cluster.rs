@@ -11,7 +11,8 @@ use crate::schema::{Catalog, Release, Resource};
 /// A release, CRDs, a default namespace and the live objects. Every command is a view of one of these.
 ///
 /// Where two CRDs define one kind, the one among the inputs wins, since it is about to be installed. Then comes one that
-/// the user has given apart from them, and then the live one. A JSON schema counts only for a kind that has no CRD.
+/// the user has given apart from them, then the live one, and last one from elsewhere in the repository.
+/// A JSON schema counts only for a kind that has no CRD.
 ///
 /// Clones share their schemas, so each type and each CRD is compiled at most once in a run.
 #[derive(Clone, Debug)]
@@ -59,10 +60,27 @@ impl<'o> Cluster<'o> {
         self
     }
 
+    /// Sets the release that holds where neither the request nor an App names one.
+    #[must_use]
+    pub fn usually_at(mut self, version: Option<KubeVersion>) -> Self {
+        if let Some(version) = version {
+            self.release = self.release.with_version(version);
+        }
+        self
+    }
+
     /// Sets the namespace of objects that name none, unless `namespace` is `None`.
     #[must_use]
     pub fn in_namespace(mut self, namespace: Option<&'o str>) -> Self {
         self.namespace = namespace.or(self.namespace);
+        self
+    }
+
+    #[must_use]
+    pub fn with_fallback_crds(mut self, crds: &'o [Object]) -> Self {
+        if !crds.is_empty() {
+            self.catalog = Arc::new(self.catalog.backed_by(crds));
+        }
         self
     }
 

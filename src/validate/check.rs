@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::encrypted_links::HiddenLinks;
+use super::gaps::Gaps;
 use super::inventory::Inventory;
 use super::references::Providers;
 use super::{
-    backends, containers, destinations, encrypted, gaps, report_order, scale_targets, selectors,
+    backends, containers, destinations, encrypted, report_order, scale_targets, selectors,
 };
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ecosystem::sops;
@@ -28,13 +29,29 @@ pub fn validate_among(
     cluster: &Cluster<'_>,
 ) -> Vec<Diagnostic> {
     let cluster = cluster.with_crds_of(objects);
-    let providers = Providers::new(input, &cluster);
-    let inventory = Inventory::new(input, &cluster);
-    let hidden_links = HiddenLinks::among(input, &cluster);
+    let checked = check(objects, input, &cluster);
+    let mut problems = Gaps::warnings_of_all(vec![checked.gaps]).concat();
+    problems.extend(checked.problems);
+    problems.extend(clashes(&objects.iter().collect::<Vec<_>>(), &cluster));
+    report_order::sort(&mut problems, objects);
+    cluster.policy().judge_findings(problems)
+}
+
+/// What is wrong with each object, in no order, and what could not be checked.
+pub struct Checked<'o> {
+    pub problems: Vec<Diagnostic>,
+    pub gaps: Gaps<'o>,
+}
+
+/// The cluster must already have the CRDs among the objects.
+pub fn check<'o>(objects: &'o [Object], input: &[Object], cluster: &Cluster<'_>) -> Checked<'o> {
+    let providers = Providers::new(input, cluster);
+    let inventory = Inventory::new(input, cluster);
+    let hidden_links = HiddenLinks::among(input, cluster);
     let check = |object| {
         let is_encrypted = sops::is_encrypted(object);
         let mut admission = if is_encrypted {
-            encrypted::admit(object, &cluster)
+            encrypted::admit(object, cluster)
         } else {
             cluster.admit(object, None)
         };
@@ -68,16 +85,26 @@ pub fn validate_among(
         objects.par_iter().map(check).collect()
     };
 
-    let mut problems = gaps::warnings(objects, &admissions);
-    for admission in admissions {
-        problems.extend(admission.problems);
+    let mut checked = Checked {
+        problems: Vec::new(),
+        gaps: Gaps::default(),
+    };
+    for (object, admission) in objects.iter().zip(admissions) {
+        checked.problems.extend(admission.problems);
+        if let Some(gap) = admission.gap {
+            checked.gaps.add(object, gap);
+        }
     }
+    checked
+}
+
+/// What keeps these objects from standing in one cluster together.
+pub fn clashes(objects: &[&Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> {
     let identified = objects
         .iter()
         .filter(|object| sops::encrypted_identity(object).is_none())
-        .map(|object| (cluster.identity(object), object));
-    problems.extend(find_duplicates(identified));
-    problems.extend(destinations::collisions(objects, &cluster));
-    report_order::sort(&mut problems, objects);
-    cluster.policy().judge_findings(problems)
+        .map(|object| (cluster.identity(object), *object));
+    let mut problems = find_duplicates(identified);
+    problems.extend(destinations::collisions(objects.iter().copied(), cluster));
+    problems
 }

@@ -25,9 +25,12 @@ struct OperatorWrite<'o> {
 }
 
 /// An error for each destination that cannot be written, because of an earlier one or of an existing object.
-pub fn collisions(objects: &[Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> {
+pub fn collisions<'o>(
+    objects: impl IntoIterator<Item = &'o Object> + Clone,
+    cluster: &'o Cluster<'o>,
+) -> Vec<Diagnostic> {
     let mut writes = Vec::new();
-    for writer in objects {
+    for writer in objects.clone() {
         for destination in destinations(writer) {
             writes.push(OperatorWrite {
                 writer,
@@ -65,7 +68,7 @@ pub fn collisions(objects: &[Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> 
 
 /// The objects of the core group. One in the input takes the place of its live counterpart.
 fn existing_objects<'o>(
-    objects: &'o [Object],
+    objects: impl IntoIterator<Item = &'o Object>,
     cluster: &'o Cluster<'o>,
 ) -> HashMap<WrittenObject<'o>, &'o Object> {
     let mut existing = HashMap::default();

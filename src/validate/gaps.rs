@@ -5,13 +5,12 @@ use indexmap::IndexMap;
 use crate::diagnostic::Diagnostic;
 use crate::object::Object;
 use crate::path::FieldPath;
-use crate::server::Admission;
 
 /// The objects of one API version and kind that were not checked in full.
 struct UncheckedKind<'a> {
     first: &'a Object,
     /// What was left out for the first of them.
-    gap: &'a Diagnostic,
+    gap: Diagnostic,
     count: usize,
 }
 
@@ -34,14 +33,13 @@ impl UncheckedKind<'_> {
     }
 }
 
-/// One warning for each kind of object that was not checked in full, placed at the first of them.
-pub fn warnings(objects: &[Object], results: &[Admission]) -> Vec<Diagnostic> {
-    let mut kinds = IndexMap::new();
-    for (object, admission) in objects.iter().zip(results) {
-        let Some(gap) = &admission.gap else {
-            continue;
-        };
-        let entry = kinds.entry((object.api_version(), object.kind()));
+/// The kinds of one unit that were not checked in full.
+#[derive(Default)]
+pub struct Gaps<'a>(IndexMap<(&'a str, &'a str), UncheckedKind<'a>>);
+
+impl<'a> Gaps<'a> {
+    pub fn add(&mut self, object: &'a Object, gap: Diagnostic) {
+        let entry = self.0.entry((object.api_version(), object.kind()));
         let unchecked = entry.or_insert(UncheckedKind {
             first: object,
             gap,
@@ -49,5 +47,27 @@ pub fn warnings(objects: &[Object], results: &[Admission]) -> Vec<Diagnostic> {
         });
         unchecked.count += 1;
     }
-    kinds.values().map(UncheckedKind::warning).collect()
+
+    pub fn object_count(&self) -> usize {
+        self.0.values().map(|unchecked| unchecked.count).sum()
+    }
+
+    /// For each unit, a warning about each kind that it is the first to have. That counts the objects of all units.
+    pub fn warnings_of_all(units: Vec<Self>) -> Vec<Vec<Diagnostic>> {
+        let mut warnings = vec![Vec::new(); units.len()];
+        let mut kinds: IndexMap<(&str, &str), (usize, UncheckedKind<'_>)> = IndexMap::new();
+        for (unit, gaps) in units.into_iter().enumerate() {
+            for (kind, unchecked) in gaps.0 {
+                if let Some((_, earlier)) = kinds.get_mut(&kind) {
+                    earlier.count += unchecked.count;
+                } else {
+                    kinds.insert(kind, (unit, unchecked));
+                }
+            }
+        }
+        for (unit, unchecked) in kinds.values() {
+            warnings[*unit].push(unchecked.warning());
+        }
+        warnings
+    }
 }

@@ -22,6 +22,7 @@ mod scale_targets;
 mod selectors;
 mod whereabouts;
 
-pub use check::{validate, validate_among};
+pub use check::{Checked, check, clashes, validate, validate_among};
 pub use destinations::collisions;
+pub use gaps::Gaps;
 pub use report_order::sort as put_in_input_order;

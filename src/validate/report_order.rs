@@ -12,7 +12,11 @@ pub fn sort(problems: &mut [Diagnostic], objects: &[Object]) {
     let positions = file_positions(objects);
     problems.sort_by_cached_key(|problem| {
         let file_position = problem.file().and_then(|file| positions.get(file));
-        (file_position, problem.line())
+        (
+            file_position,
+            problem.file().map(str::to_owned),
+            problem.line(),
+        )
     });
 }
 

@@ -4,6 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::outline::OutlineNode;
+#[cfg(feature = "cli")]
+use super::provenance::BlockStart;
+use super::provenance::Provenance;
 use super::redaction::Redaction;
 use super::source::Text;
 use super::{excerpt, json};
@@ -26,6 +29,8 @@ pub struct Document {
     syntax: Syntax,
     has_repeated_keys: bool,
     outline: OnceLock<Box<Outline>>,
+    /// For text that dryrig has built, where its fields were written.
+    pub(super) provenance: Option<Arc<dyn Provenance>>,
 }
 
 /// What messages need to know of a document's text.
@@ -79,6 +84,7 @@ impl Document {
             syntax,
             has_repeated_keys: false,
             outline: OnceLock::new(),
+            provenance: None,
         }
     }
 
@@ -111,6 +117,11 @@ impl Document {
 
     pub fn input(&self) -> &Text {
         &self.input
+    }
+
+    #[cfg(feature = "cli")]
+    pub(super) fn range(&self) -> &Range<usize> {
+        &self.range
     }
 
     pub fn syntax(&self) -> Syntax {
@@ -157,7 +168,33 @@ impl Document {
 
     /// Where a field is, or its nearest ancestor if the text does not spell it out.
     pub fn locate(&self, path: &FieldPath) -> Location {
-        self.locate_span(self.outline().root.span_of(path))
+        let traced = self
+            .provenance
+            .as_ref()
+            .and_then(|written| written.locate(path));
+        traced.unwrap_or_else(|| self.locate_span(self.outline().root.span_of(path)))
+    }
+
+    /// Where the lines of the string at `path` start, if it is written after a `|`.
+    #[cfg(feature = "cli")]
+    pub fn literal_block(&self, path: &FieldPath) -> Option<BlockStart> {
+        let span = &self.outline().root.nearest(path).span;
+        let (header, lines) = self.text().get(span.start..)?.split_once('\n')?;
+        // An anchor or a tag may come first.
+        let mut words = header.split(' ').filter(|word| !word.is_empty());
+        let indicator = words.find(|word| !word.starts_with(['&', '!']))?;
+        if !indicator.starts_with('|') {
+            return None;
+        }
+        let content = lines.trim_start();
+        let blank = &lines[..lines.len() - content.len()];
+        let first = self
+            .input
+            .line_at(self.range.start + span.start + header.len() + 1);
+        Some(BlockStart {
+            line: first.number,
+            indent: blank.rsplit('\n').next()?.len(),
+        })
     }
 
     pub(super) fn locate_offset(&self, offset: usize) -> Location {

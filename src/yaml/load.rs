@@ -243,7 +243,7 @@ impl ValueBuilder<'_> {
 }
 
 impl Copied {
-    fn add(&self, bytes: usize, offset: usize) -> Result<(), Fault> {
+    pub fn add(&self, bytes: usize, offset: usize) -> Result<(), Fault> {
         let before = self.0.fetch_add(bytes, Ordering::Relaxed);
         if before + bytes <= limits::ALIAS_BYTES {
             return Ok(());

@@ -1,6 +1,8 @@
 //! Kubernetes' YAML dialect, in and out. `docs/input.md` states its rules.
 
 pub mod codes;
+#[cfg(feature = "cli")]
+pub mod dialect;
 mod document;
 mod emit;
 mod events;
@@ -11,6 +13,7 @@ mod layout;
 mod load;
 mod outline;
 mod paste;
+mod provenance;
 mod quick;
 mod redaction;
 mod rewrite;
@@ -19,6 +22,7 @@ mod source;
 mod splice;
 mod split;
 mod stream;
+mod tree;
 
 #[cfg(any(test, fuzzing))]
 pub mod properties;
@@ -27,6 +31,9 @@ pub use document::{Document, Syntax};
 #[cfg(feature = "cli")]
 pub use emit::needs_escape;
 pub use emit::{emit, to_yaml};
+#[cfg(feature = "cli")]
+pub use provenance::BlockStart;
+pub use provenance::Provenance;
 pub use rewrite::rewrite;
 pub use source::Source;
 pub use splice::{KeyMove, Moves};

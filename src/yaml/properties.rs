@@ -129,7 +129,7 @@ mod tests {
         };
         let items: String = (0..4000).map(item).collect();
         let text = format!("items:\n{items}kind: List\n");
-        let list = quick::load(&text, &Copied::default()).unwrap();
+        let list: serde_json::Value = quick::load(&text, &Copied::default()).unwrap();
         assert_eq!(list["items"].as_array().unwrap().len(), 4000);
         assert!(check(text.as_bytes()));
         let with_second_list = format!("{}others:\n- 1\n- 2\n", text.replace("!!str ", ""));

@@ -1,8 +1,9 @@
 //! An input's bytes, and the text that they decode to.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::provenance::Provenance;
 use super::{codes, paste};
 use crate::diagnostic::codes::LIMIT_EXCEEDED;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location};
@@ -19,6 +20,8 @@ pub struct Source {
     name: String,
     bytes: Vec<u8>,
     is_generated: bool,
+    /// For text that dryrig has built, where the fields of each document were written.
+    pub(super) provenances: Vec<Arc<dyn Provenance>>,
 }
 
 impl Source {
@@ -28,6 +31,7 @@ impl Source {
             name: name.into(),
             bytes: content.into(),
             is_generated: false,
+            provenances: Vec::new(),
         }
     }
 
@@ -37,6 +41,19 @@ impl Source {
         Self {
             is_generated: true,
             ..Self::new("", content)
+        }
+    }
+
+    /// Text that dryrig has built from other files, with a provenance for each document.
+    #[cfg(feature = "cli")]
+    pub(crate) fn built(
+        name: String,
+        content: String,
+        provenances: Vec<Arc<dyn Provenance>>,
+    ) -> Self {
+        Self {
+            provenances,
+            ..Self::new(name, content)
         }
     }
 
@@ -50,6 +67,11 @@ impl Source {
 
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 }
 
@@ -121,6 +143,17 @@ impl Text {
             text.report_invalid_bytes(offset, diagnostics)?;
         }
         text.without_tool_output(diagnostics)
+    }
+
+    #[cfg(feature = "cli")]
+    pub(super) fn verbatim(name: String, content: String) -> Self {
+        Self {
+            name,
+            content,
+            encoding: Encoding::Utf8,
+            is_exact: true,
+            line_starts: OnceLock::new(),
+        }
     }
 
     fn report_invalid_bytes(

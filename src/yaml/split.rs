@@ -55,7 +55,7 @@ pub fn split(content: &str) -> Result<Vec<DocumentSpan>, Fault> {
 }
 
 /// kubectl splits on any line that starts with `---`, before it parses, so even inside quotes.
-fn split_yaml(content: &str, from: usize, pieces: &mut Vec<DocumentSpan>) -> Result<(), Fault> {
+pub fn split_yaml(content: &str, from: usize, pieces: &mut Vec<DocumentSpan>) -> Result<(), Fault> {
     let bytes = content.as_bytes();
     let opening = (from == 0 && content.starts_with(SEPARATOR)).then_some(0);
     let later = memchr::memmem::find_iter(&bytes[from..], b"\n---").map(|at| from + at + 1);

@@ -27,7 +27,8 @@ pub struct Parsed {
 }
 
 /// Every document of an input but the empty ones, which count as filler between the others.
-pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>, Failed> {
+pub fn read(mut source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>, Failed> {
+    let mut provenances = std::mem::take(&mut source.provenances).into_iter();
     let input = Arc::new(Text::decode(source, diagnostics)?);
     let content = input.content();
     let pieces = match split(content) {
@@ -62,6 +63,7 @@ pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>
         filler_start = filler_end;
         let mut document =
             Document::new(Arc::clone(&input), piece.range, with_filler, piece.syntax);
+        document.provenance = provenances.next();
         if !warnings.is_empty() {
             document.note_repeated_keys();
         }

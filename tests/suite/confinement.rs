@@ -304,8 +304,10 @@ fn commands_reach_files_and_variables_only_through_the_gate() {
         "identity",
         "input",
         "out_dir",
+        "programs",
         "report_file",
         "transaction",
+        "tree",
         "workspace",
         "writes",
     ];

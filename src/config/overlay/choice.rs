@@ -103,15 +103,15 @@ impl Overlays {
     }
 
     /// Fails unless the choice has had an effect, or need not have one. It comes after the last App of the run.
-    pub fn finish(self, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
+    pub fn finish(&self, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
         if self.watch.is_some() && !self.has_found_bundle.get() {
             let message = "`--watch` has no effect, since no bundle was read";
             return Err(diagnostics.fail(Diagnostic::error(codes::WATCH_WITHOUT_BUNDLE, message)));
         }
-        let Some(choice) = self.choice else {
+        let Some(choice) = &self.choice else {
             return Ok(());
         };
-        let warnings = self.without_environments.into_inner();
+        let warnings = self.without_environments.take();
         if self.has_found_choice.get() {
             diagnostics.extend(warnings);
             return Ok(());

@@ -24,4 +24,4 @@ mod webhooks;
 
 pub use install::read;
 #[cfg(feature = "cli")]
-pub use recognise::{app_for, is_bundle};
+pub use recognise::{annotates_bundle, app_for, is_bundle};

@@ -11,16 +11,19 @@ use crate::yaml::Source;
 const ANNOTATION_PREFIX: &[u8] = b"operators.operatorframework.io.bundle.";
 
 /// Whether the folder with these files is a bundle. A package of bundles counts too, so that it gets a fitting error.
-pub fn is_bundle(folder: &Path, files: &[Source]) -> bool {
+pub fn is_bundle(folder: &Path, files: &[&Source]) -> bool {
     let annotations = folder.join("metadata/annotations.yaml");
-    let is_annotated = files.iter().any(|file| {
-        Path::new(file.name()) == annotations
-            && memchr::memmem::find(file.bytes(), ANNOTATION_PREFIX).is_some()
-    });
+    let is_annotated = files
+        .iter()
+        .any(|file| Path::new(file.name()) == annotations && annotates_bundle(file));
     if is_annotated {
         return true;
     }
-    let csvs: Vec<&Source> = files.iter().filter(|file| holds_csv(file)).collect();
+    let csvs: Vec<&Source> = files
+        .iter()
+        .copied()
+        .filter(|file| holds_csv(file))
+        .collect();
     // Manifests with an OperatorGroup are meant for OLM itself.
     if csvs.is_empty() || files.iter().any(|file| holds_kind(file, "OperatorGroup")) {
         return false;
@@ -29,7 +32,12 @@ pub fn is_bundle(folder: &Path, files: &[Source]) -> bool {
     let is_flat = versions.contains(&None);
     let belongs_to_package =
         |file: &Source| describes_package(file) || versions.contains(&subfolder(folder, file));
-    is_flat || files.iter().all(belongs_to_package)
+    is_flat || files.iter().copied().all(belongs_to_package)
+}
+
+/// Whether a `metadata/annotations.yaml` is a bundle's.
+pub fn annotates_bundle(file: &Source) -> bool {
+    memchr::memmem::find(file.bytes(), ANNOTATION_PREFIX).is_some()
 }
 
 /// The subfolder of `folder` that a file is in or below.

@@ -18,6 +18,8 @@ pub use faults::not_among;
 pub use keywords::{
     EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, field_schema,
 };
+#[cfg(feature = "cli")]
+pub use pattern::go_regex;
 pub use pattern::{Patterns, check_pattern};
 pub use schema::{check_schema, check_value};
 pub use undeclared::undeclared_fields;

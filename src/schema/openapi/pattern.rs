@@ -33,12 +33,13 @@ impl GoPattern {
 
     /// `None` if the pattern cannot be compiled.
     pub fn matches(&self, text: &str) -> Option<bool> {
-        let regex = self.0.regex.get_or_init(|| build(self.source()));
+        let regex = self.0.regex.get_or_init(|| go_regex(self.source()));
         Some(regex.as_ref()?.is_match(text))
     }
 }
 
-fn build(source: &str) -> Option<Regex> {
+/// `None` if Go cannot compile the pattern.
+pub fn go_regex(source: &str) -> Option<Regex> {
     let translated = translate(source).ok()?;
     RegexBuilder::new(&translated)
         .size_limit(COMPILED_BYTES)

@@ -1,17 +1,18 @@
 //! Maps and lists that are laid out by indentation.
 
+use libyaml_safer::ScalarStyle;
 use rayon::prelude::*;
-use serde_json::Value;
 
 use super::reader::{QuickReader, plain_key};
-use crate::yaml::load::{self, Copied};
+use crate::yaml::load::Copied;
+use crate::yaml::tree::{Layout, Tree};
 
 /// A List at least this long has its items read side by side.
 const PARALLEL_BYTES: usize = 128 * 1024;
 
-impl QuickReader<'_> {
+impl<T: Tree> QuickReader<'_, T> {
     /// A value that may be a map or a list. `parent` is the column of the collection that holds it.
-    fn node(&mut self, column: usize, parent: usize) -> Option<Value> {
+    fn node(&mut self, column: usize, parent: usize) -> Option<T> {
         if self.at_dash() {
             return self.sequence(column);
         }
@@ -29,9 +30,10 @@ impl QuickReader<'_> {
     }
 
     /// A scalar or a flow collection.
-    fn leaf(&mut self, parent: usize) -> Option<Value> {
+    fn leaf(&mut self, parent: usize) -> Option<T> {
         let value = match self.byte() {
-            b'|' | b'>' => self.block_scalar(parent)?.into(),
+            b'|' => T::styled(self.block_scalar(parent)?, ScalarStyle::Literal),
+            b'>' => T::styled(self.block_scalar(parent)?, ScalarStyle::Folded),
             b'"' | b'\'' | b'[' | b'{' => {
                 let value = self.flow_value()?;
                 if !self.is_line_over() {
@@ -45,16 +47,16 @@ impl QuickReader<'_> {
         Some(value)
     }
 
-    fn key_text(&mut self) -> Option<String> {
+    fn key_text(&mut self) -> Option<T::Key> {
         if matches!(self.byte(), b'"' | b'\'') {
-            self.quoted_scalar()
+            self.quoted_scalar().map(T::quoted_key)
         } else {
-            plain_key(self.plain_start()?)
+            plain_key::<T>(self.plain_start()?)
         }
     }
 
     /// Reads `key:`.
-    fn key(&mut self) -> Option<String> {
+    fn key(&mut self) -> Option<T::Key> {
         let start = self.at;
         let key = self.key_text()?;
         let is_key = self.at_colon_of_key(start) && self.is_blank_at(self.at + 1);
@@ -63,7 +65,7 @@ impl QuickReader<'_> {
     }
 
     /// `first_key` is the key that the caller had to read to see that this is a map.
-    pub fn mapping(&mut self, column: usize, mut first_key: Option<String>) -> Option<Value> {
+    pub fn mapping(&mut self, column: usize, mut first_key: Option<T::Key>) -> Option<T> {
         self.descend()?;
         let first = self.entries.len();
         loop {
@@ -79,32 +81,33 @@ impl QuickReader<'_> {
             match self.column() {
                 Some(next) if next > column => return None,
                 Some(next) if next == column => {}
-                _ => return self.finish_map(first),
+                _ => return self.finish_map(first, Layout::Block),
             }
         }
     }
 
     /// Reads the value of a key that has just been read.
-    fn entry(&mut self, key: String, column: usize) -> Option<(String, Value)> {
+    fn entry(&mut self, key: T::Key, column: usize) -> Option<(T::Key, T)> {
+        let key_end = self.at;
         if !self.is_line_over() {
             return Some((key, self.leaf(column)?));
         }
         let value = match self.next_content() {
             Some(next) if next >= column && self.at_dash() => {
-                if self.depth == 1 && key == "items" {
+                if self.depth == 1 && self.text[..key_end].ends_with("items:") {
                     self.list_items(next)?
                 } else {
                     self.sequence(next)?
                 }
             }
             Some(next) if next > column => self.node(next, column)?,
-            _ => Value::Null,
+            _ => T::plain("")?,
         };
         Some((key, value))
     }
 
     /// `? key` and `: value` on lines of their own, as emitters write a long key.
-    fn explicit_entry(&mut self, column: usize) -> Option<(String, Value)> {
+    fn explicit_entry(&mut self, column: usize) -> Option<(T::Key, T)> {
         self.at = self.after_spaces(self.at + 1);
         let key = self.key_text()?;
         if !self.is_line_over() {
@@ -121,32 +124,34 @@ impl QuickReader<'_> {
         Some((key, self.node(next, column)?))
     }
 
-    fn sequence(&mut self, column: usize) -> Option<Value> {
+    fn sequence(&mut self, column: usize) -> Option<T> {
         self.descend()?;
         let first = self.items.len();
         while self.column() == Some(column) && self.at_dash() {
             self.at += 1;
             let item = match self.next_content() {
                 Some(next) if next > column => self.node(next, column)?,
-                _ => Value::Null,
+                _ => T::plain("")?,
             };
             self.items.push(item);
         }
         if self.column().is_some_and(|next| next > column) {
             return None;
         }
-        Some(self.finish_list(first))
+        Some(self.finish_list(first, Layout::Block))
     }
 
     /// The items of a List, which is how a dump comes: one document that holds every object.
-    fn list_items(&mut self, column: usize) -> Option<Value> {
+    fn list_items(&mut self, column: usize) -> Option<T> {
         if self.text.len() - self.at < PARALLEL_BYTES {
             return self.sequence(column);
         }
         let starts = self.item_starts(column);
-        let stretches: Option<Vec<Vec<Value>>> = starts
+        let text = self.text;
+        let copied = self.copied;
+        let stretches: Option<Vec<Vec<T>>> = starts
             .par_windows(2)
-            .map(|ends| whole_items(&self.text[ends[0]..ends[1]], column, self.copied))
+            .map(|ends| whole_items(&text[ends[0]..ends[1]], column, copied))
             .collect();
         let Some(stretches) = stretches else {
             return self.sequence(column);
@@ -154,8 +159,9 @@ impl QuickReader<'_> {
         // Only reading the last item shows where the list ends.
         self.line_start = starts[starts.len() - 1];
         self.at = self.line_start + column;
-        let last = into_items(self.sequence(column)?)?;
-        Some(stretches.into_iter().flatten().chain(last).collect())
+        let last = self.sequence(column)?.into_items()?;
+        let items = stretches.into_iter().flatten().chain(last);
+        Some(T::list(items, Layout::Block))
     }
 
     /// The start of this line, and of each later one that has a dash in this column.
@@ -169,31 +175,20 @@ impl QuickReader<'_> {
 }
 
 /// The items in a stretch of a List. One odd item need not cost all the others their speed.
-fn whole_items(text: &str, column: usize, copied: &Copied) -> Option<Vec<Value>> {
+fn whole_items<T: Tree>(text: &str, column: usize, copied: &Copied) -> Option<Vec<T>> {
     let mut reader = QuickReader {
         at: column,
         depth: 1,
-        ..QuickReader::new(text, copied)
+        ..QuickReader::<T>::new(text, copied)
     };
     if let Some(list) = reader.sequence(column)
         && reader.at_end()
     {
-        return into_items(list);
+        return list.into_items();
     }
     let is_inside_item = |line: &str| line.bytes().take(column + 1).all(|byte| byte == b' ');
     if !text.lines().skip(1).all(is_inside_item) {
         return None;
     }
-    let loaded = load::load(text, copied).ok()?;
-    if !loaded.warnings.is_empty() {
-        return None;
-    }
-    into_items(loaded.value)
-}
-
-fn into_items(list: Value) -> Option<Vec<Value>> {
-    match list {
-        Value::Array(items) => Some(items),
-        _ => None,
-    }
+    T::scanned(text, copied)?.into_items()
 }

@@ -1,28 +1,26 @@
 //! Flow collections in their everyday forms: `{a: b}`, `[a, b]` and JSON.
 
-use serde_json::Value;
+use libyaml_safer::ScalarStyle;
 
 use super::reader::{QuickReader, plain_key};
-use crate::yaml::scalar;
+use crate::yaml::tree::{Layout, Tree};
 
-impl<'t> QuickReader<'t> {
-    pub fn flow_value(&mut self) -> Option<Value> {
+impl<'t, T: Tree> QuickReader<'t, T> {
+    pub fn flow_value(&mut self) -> Option<T> {
         match self.byte() {
-            b'"' | b'\'' => self.quoted_scalar().map(Value::String),
+            b'"' => Some(T::styled(self.quoted_scalar()?, ScalarStyle::DoubleQuoted)),
+            b'\'' => Some(T::styled(self.quoted_scalar()?, ScalarStyle::SingleQuoted)),
             b'[' => {
                 let first = self.items.len();
                 self.flow_members(b']', Self::flow_item)?;
-                Some(self.finish_list(first))
+                Some(self.finish_list(first, Layout::Flow))
             }
             b'{' => {
                 let first = self.entries.len();
                 self.flow_members(b'}', Self::flow_entry)?;
-                self.finish_map(first)
+                self.finish_map(first, Layout::Flow)
             }
-            _ => {
-                let text = self.flow_plain()?;
-                scalar::resolve(text).into_value(text).ok()
-            }
+            _ => T::plain(self.flow_plain()?),
         }
     }
 
@@ -59,9 +57,9 @@ impl<'t> QuickReader<'t> {
     fn flow_entry(&mut self) -> Option<()> {
         let start = self.at;
         let key = if matches!(self.byte(), b'"' | b'\'') {
-            self.quoted_scalar()?
+            T::quoted_key(self.quoted_scalar()?)
         } else {
-            plain_key(self.flow_plain()?)?
+            plain_key::<T>(self.flow_plain()?)?
         };
         if !self.at_colon_of_key(start) {
             return None;

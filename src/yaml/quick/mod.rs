@@ -10,16 +10,15 @@ mod scalars;
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::load::Copied;
+use super::tree::Tree;
 use reader::QuickReader;
 
 /// The text is checked this many bytes at a time.
 const CHUNK: usize = 512;
 
 /// The document's value, or `None` to leave it to the full scanner.
-pub fn load(text: &str, copied: &Copied) -> Option<Value> {
+pub fn load<T: Tree>(text: &str, copied: &Copied) -> Option<T> {
     let mut text = Cow::Borrowed(text);
     if !has_only_usual_characters(&text) {
         text = Cow::Owned(text.replace("\r\n", "\n"));
@@ -30,9 +29,9 @@ pub fn load(text: &str, copied: &Copied) -> Option<Value> {
     if !text.ends_with('\n') {
         text.to_mut().push('\n');
     }
-    let mut reader = QuickReader::new(&text, copied);
+    let mut reader = QuickReader::<T>::new(&text, copied);
     let Some(column) = reader.next_content() else {
-        return Some(Value::Null);
+        return T::plain("");
     };
     let root = reader.mapping(column, None)?;
     reader.at_end().then_some(root)

@@ -1,16 +1,14 @@
 //! The quick reader's position in a text, and the moves that all of its parts share.
 
-use serde_json::{Map, Value};
-
 use crate::limits;
 use crate::yaml::load::Copied;
-use crate::yaml::scalar;
+use crate::yaml::tree::{Layout, Tree};
 
 /// The scanner refuses implicit keys from 1,024 characters on.
 const LONGEST_KEY: usize = 1000;
 
 /// After each value, the reader stands at the next content, or at the end.
-pub struct QuickReader<'t> {
+pub struct QuickReader<'t, T: Tree> {
     /// Ends in a line feed, so scanning a line never runs off it.
     pub text: &'t str,
     pub at: usize,
@@ -18,12 +16,12 @@ pub struct QuickReader<'t> {
     pub depth: usize,
     pub copied: &'t Copied,
     /// Entries of the maps being read, so that each map is allocated once, at its size.
-    pub entries: Vec<(String, Value)>,
+    pub entries: Vec<(T::Key, T)>,
     /// Likewise, the items of the lists being read.
-    pub items: Vec<Value>,
+    pub items: Vec<T>,
 }
 
-impl<'t> QuickReader<'t> {
+impl<'t, T: Tree> QuickReader<'t, T> {
     pub fn new(text: &'t str, copied: &'t Copied) -> Self {
         Self {
             text,
@@ -120,30 +118,23 @@ impl<'t> QuickReader<'t> {
         self.byte() == b':' && self.line_start <= start && self.at - start < LONGEST_KEY
     }
 
-    /// Leaves a map, whose entries are those from `first` on. A repeated key is left to the full scanner.
-    pub fn finish_map(&mut self, first: usize) -> Option<Value> {
+    /// Leaves a map, whose entries are those from `first` on.
+    pub fn finish_map(&mut self, first: usize, layout: Layout) -> Option<T> {
         self.depth -= 1;
-        let mut map = Map::with_capacity(self.entries.len() - first);
-        for (key, value) in self.entries.drain(first..) {
-            let earlier = map.insert(key, value);
-            if earlier.is_some() {
-                return None;
-            }
-        }
-        Some(Value::Object(map))
+        T::map(self.entries.drain(first..), layout)
     }
 
     /// Leaves a list, whose items are those from `first` on.
-    pub fn finish_list(&mut self, first: usize) -> Value {
+    pub fn finish_list(&mut self, first: usize, layout: Layout) -> T {
         self.depth -= 1;
-        self.items.drain(first..).collect()
+        T::list(self.items.drain(first..), layout)
     }
 }
 
 /// The key that an unquoted text stands for. A merge is left to the full scanner.
-pub fn plain_key(text: &str) -> Option<String> {
+pub fn plain_key<T: Tree>(text: &str) -> Option<T::Key> {
     if text == "<<" {
         return None;
     }
-    scalar::resolve(text).into_key(text).ok()
+    T::plain_key(text)
 }

@@ -1,10 +1,9 @@
 //! Plain, quoted and block scalars, folded as the full scanner folds them.
 
 use memchr::{memchr2, memchr3};
-use serde_json::Value;
 
 use super::reader::QuickReader;
-use crate::yaml::scalar;
+use crate::yaml::tree::Tree;
 
 /// What a block scalar does with the line breaks at its end.
 #[derive(Clone, Copy)]
@@ -36,7 +35,7 @@ fn push_line_feeds(count: usize, out: &mut String) {
     out.extend(std::iter::repeat_n('\n', count));
 }
 
-impl<'t> QuickReader<'t> {
+impl<'t, T: Tree> QuickReader<'t, T> {
     pub fn starts_plain(&self) -> bool {
         match self.byte() {
             b'-' | b'?' | b':' => {
@@ -83,7 +82,7 @@ impl<'t> QuickReader<'t> {
         }
     }
 
-    pub fn plain_scalar(&mut self, parent: usize) -> Option<Value> {
+    pub fn plain_scalar(&mut self, parent: usize) -> Option<T> {
         let first = self.plain_start()?;
         let mut joined = String::new();
         while self.byte() == b'\n' {
@@ -107,9 +106,9 @@ impl<'t> QuickReader<'t> {
             return None;
         }
         if joined.is_empty() {
-            scalar::resolve(first).into_value(first).ok()
+            T::plain(first)
         } else {
-            Some(Value::String(joined))
+            T::plain(&joined)
         }
     }
 

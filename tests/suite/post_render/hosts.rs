@@ -237,6 +237,8 @@ fn the_workflow_and_the_hooks_fail_on_a_stale_folder() {
         shell(&folder, line).exits(0);
     }
     folder.write("dryrig.yaml", APP.replace("redis:8", "redis:9"));
+    let listed = fs::read_to_string(folder.path("manifests/kustomization.yaml")).unwrap();
+    folder.write("manifests/kustomization.yaml", listed + "- old.yaml\n");
     folder.write(
         "manifests/old.yaml",
         "{apiVersion: rbac.authorization.k8s.io/v1beta1, kind: Role, metadata: {name: a}}",

@@ -1,0 +1,135 @@
+//! Starts Helm and kustomize, and shows the progress of long runs.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{self, Path};
+use std::process::{Command, Stdio};
+use std::{env, thread};
+
+use super::codes;
+use super::confine::Intent;
+use super::disk::Disk;
+use super::failure::cannot_read;
+use super::progress::Progress;
+use crate::diagnostic::Diagnostic;
+use crate::pipeline::gather::{HelmCall, Printed, Programs};
+
+/// Another program, and the variable that names a copy of it which is not on the PATH.
+#[derive(Clone, Copy)]
+pub struct Program {
+    name: &'static str,
+    variable: &'static str,
+    purpose: &'static str,
+}
+
+const HELM: Program = Program {
+    name: "helm",
+    variable: "DRYRIG_HELM",
+    purpose: "to render a chart",
+};
+const KUSTOMIZE: Program = Program {
+    name: "kustomize",
+    variable: "DRYRIG_KUSTOMIZE",
+    purpose: "for --use-kustomize",
+};
+
+impl Program {
+    /// The variable is never read with the prefix that Argo CD gives to an author's variables.
+    pub fn command(self) -> Command {
+        let named = env::var_os(self.variable).filter(|path| !path.is_empty());
+        Command::new(named.unwrap_or_else(|| self.name.into()))
+    }
+
+    pub fn cannot_start(self, error: &io::Error) -> Diagnostic {
+        let cause = match error.kind() {
+            io::ErrorKind::NotFound => "it was not found".to_owned(),
+            _ => error.to_string(),
+        };
+        let message = format!("cannot run `{}` {}: {cause}", self.name, self.purpose);
+        let help = format!(
+            "install it on the PATH, or set {} to its path",
+            self.variable
+        );
+        Diagnostic::error(codes::MISSING_PROGRAM, message).with_help(help)
+    }
+
+    pub fn run(self, mut command: Command, input: Option<&str>) -> Printed {
+        command.stdin(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        });
+        let started = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = started.map_err(|error| self.cannot_start(&error))?;
+        let stdin = child.stdin.take();
+        let finished = thread::scope(|scope| {
+            if let (Some(mut stdin), Some(input)) = (stdin, input) {
+                // A program that stops reading has failed, and says why itself.
+                scope.spawn(move || stdin.write_all(input.as_bytes()).ok());
+            }
+            child.wait_with_output()
+        });
+        let output = finished.map_err(|error| self.cannot_start(&error))?;
+        if output.status.success() {
+            return Ok(Ok(output.stdout));
+        }
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        Ok(Err(if complaint.trim().is_empty() {
+            output.status.to_string()
+        } else {
+            complaint.into_owned()
+        }))
+    }
+}
+
+pub struct RealPrograms<'d> {
+    pub disk: &'d Disk,
+    /// Further flags for `kustomize build`.
+    pub kustomize_arguments: &'d [OsString],
+    pub progress: Progress,
+}
+
+impl Programs for RealPrograms<'_> {
+    fn helm_template(&self, call: &HelmCall) -> Printed {
+        let input = call.inline_values.as_deref();
+        if self.disk.is_confined() {
+            self.disk.permit_tree(&call.chart)?;
+        }
+        let mut command = HELM.command();
+        command.arg("template").args(&call.arguments);
+        for file in &call.values {
+            self.disk.permit(file, Intent::Read)?;
+            // Helm would download a path that looks like a URL, and splits this flag at commas outside quotes.
+            let file = path::absolute(file).map_err(|error| cannot_read(file, &error))?;
+            command.arg(format!(
+                "--values=\"{}\"",
+                file.to_string_lossy().replace('"', "\"\"")
+            ));
+        }
+        if input.is_some() {
+            command.arg("--values=-");
+        }
+        command.arg("--").arg(&call.release).arg(&call.chart);
+        HELM.run(command, input)
+    }
+
+    fn kustomize_build(&self, folder: &Path) -> Printed {
+        let mut command = KUSTOMIZE.command();
+        command
+            .args(["build", "--enable-helm", "--helm-command"])
+            .arg(HELM.command().get_program());
+        command.args(self.kustomize_arguments).arg(folder);
+        KUSTOMIZE.run(command, None)
+    }
+
+    fn expect_units(&self, count: usize) {
+        self.progress.expect(count);
+    }
+
+    fn unit_built(&self) {
+        self.progress.advance();
+    }
+}

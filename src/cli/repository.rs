@@ -1,0 +1,121 @@
+//! Finds and reads `.dryrig.yaml`.
+
+use std::path::{Path, PathBuf};
+
+use super::disk::Disk;
+use super::explain;
+use super::tree::DiskTree;
+use crate::config::RepositorySettings;
+use crate::diagnostic::{Diagnostics, Failed, OrReport};
+use crate::object::Origin;
+use crate::path::FieldPath;
+use crate::pipeline::gather::work_tree_of;
+
+pub const SETTINGS_FILE: &str = ".dryrig.yaml";
+
+/// The default is for a run that has no such file.
+#[derive(Default)]
+pub struct Repository {
+    pub settings: RepositorySettings,
+    pub origin: Origin,
+    /// The file's folder, as messages name it.
+    folder: PathBuf,
+    /// The same with its links resolved.
+    pub real_folder: PathBuf,
+}
+
+impl Repository {
+    /// The file is at the root of the work tree that holds `input`. Outside git it is in that folder, or in the working one.
+    pub fn around(
+        input: &Path,
+        disk: &Disk,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
+        let here = Path::new(".");
+        let start = [input, input.parent().unwrap_or(here), here]
+            .into_iter()
+            .find(|folder| disk.is_folder(folder));
+        let Some(Ok(tree)) = start.map(|folder| DiskTree::at(folder, disk)) else {
+            return Ok(Self::default());
+        };
+        let candidates = match work_tree_of(tree.root(), &tree) {
+            Some(root) => vec![root],
+            None => vec![tree.root(), tree.working_folder()],
+        };
+        for real_folder in candidates {
+            let file = tree.shortest_path(&real_folder.join(SETTINGS_FILE));
+            if disk.is_file(&file) {
+                return Self::read(&file, real_folder, disk, diagnostics);
+            }
+        }
+        Ok(Self::default())
+    }
+
+    fn read(
+        file: &Path,
+        real_folder: &Path,
+        disk: &Disk,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Failed> {
+        let source = disk.read_file(file).or_report(diagnostics)?;
+        let (settings, origin) = RepositorySettings::read(source, diagnostics)?;
+        let repository = Self {
+            settings,
+            origin,
+            folder: file.with_file_name(""),
+            real_folder: real_folder.to_owned(),
+        };
+        repository.check(disk, diagnostics)?;
+        Ok(repository)
+    }
+
+    /// Reports the codes and paths that do not exist, with their lines.
+    fn check(&self, disk: &Disk, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
+        let settings = &self.settings;
+        let mut problems = Vec::new();
+        for (key, names) in [("allow", &settings.allow), ("deny", &settings.deny)] {
+            for (index, name) in names.iter().enumerate() {
+                problems.extend(
+                    explain::code_book()
+                        .find(name)
+                        .err()
+                        .map(|problem| (FieldPath::of(key).index(index), problem)),
+                );
+            }
+        }
+        let mut paths: Vec<(FieldPath, &String)> = Vec::new();
+        paths.extend(
+            settings
+                .crds
+                .iter()
+                .enumerate()
+                .map(|(index, path)| (FieldPath::of("crds").index(index), path)),
+        );
+        for (chart, own) in &settings.helm {
+            let field = FieldPath::of("helm").key(chart);
+            paths.extend(
+                own.values
+                    .iter()
+                    .enumerate()
+                    .map(|(index, path)| (field.key("values").index(index), path)),
+            );
+            paths.push((field, chart));
+        }
+        for (field, path) in paths {
+            problems.extend(
+                disk.require_present(&self.path(path))
+                    .err()
+                    .map(|problem| (field, problem)),
+            );
+        }
+        for (field, problem) in problems {
+            diagnostics.push(self.origin.placed(problem, &field));
+        }
+        diagnostics.check()
+    }
+
+    /// A path of the file, from the working folder.
+    pub fn path(&self, written: &str) -> PathBuf {
+        self.folder.join(written)
+    }
+}

@@ -1,0 +1,29 @@
+//! The problems of reading folders.
+
+use crate::diagnostic::declare_codes;
+
+declare_codes! {
+    /// A manifest stands beside a kustomization, and nothing lists it.
+    ///
+    /// kustomize reads only the files that a kustomization names, so this one is neither deployed nor checked. Add it to
+    /// `resources`, delete it, or leave it out with --exclude.
+    UNLISTED_MANIFEST = "unlisted-manifest";
+
+    /// A file looks like a manifest, but is a template that something else must fill in.
+    ///
+    /// It is outside any chart, so dryrig cannot render it and has not checked it. Check what it renders to, and leave the
+    /// template out with --exclude.
+    TEMPLATE_NOT_CHECKED = "template-not-checked";
+
+    /// `helm template` fails on a chart.
+    ///
+    /// The message is Helm's own. A chart may need values, which --values and --set give, or its dependencies, which
+    /// `helm dependency build` fetches.
+    CHART_FAILS = "chart-fails";
+
+    /// A folder was searched, and this says what was found in it.
+    ///
+    /// Files that are no manifests are passed over, as are hidden ones and those that .gitignore or --exclude name. With
+    /// --no-build, every .yaml, .yml and .json file is read as it is.
+    FOLDER_SEARCHED = "folder-searched";
+}

@@ -1,0 +1,74 @@
+//! Finds CRDs elsewhere in the repository, for the custom resources that have none among the inputs.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::ignores::Exclusions;
+use super::surroundings::FileTree;
+use super::walk::{AppFolders, walk};
+use crate::diagnostic::Diagnostics;
+use crate::kube::GroupKind;
+use crate::object::{self, Object, ValueExt};
+use crate::schema::{Release, lifecycle};
+
+/// A file that cannot be read is passed over. It is no input, and the kind is then reported as unchecked.
+pub fn crds_for<'o>(
+    objects: impl Iterator<Item = &'o Object> + Clone,
+    root: &Path,
+    exclusions: &Exclusions,
+    tree: &dyn FileTree,
+) -> Vec<Object> {
+    let is_custom = |object: &&Object| {
+        !object.group().is_empty() && lifecycle::find(object.api_version(), object.kind()).is_none()
+    };
+    let mut wanted: HashSet<(&str, &str)> = objects
+        .clone()
+        .filter(is_custom)
+        .map(|object| (object.group(), object.kind()))
+        .collect();
+    for crd in objects.filter(|object| object.is_crd()) {
+        wanted.remove(&defined_kind(crd));
+    }
+    let release = Release::default();
+    wanted.retain(|(group, kind)| release.kind(GroupKind::new(group, kind)).is_none());
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    let groups: HashSet<&str> = wanted.iter().map(|(group, _)| *group).collect();
+    let read = |path: &PathBuf| {
+        let source = tree.read(path).ok()?;
+        let holds = |word: &str| memmem::find(source.bytes(), word.as_bytes()).is_some();
+        if !holds("CustomResourceDefinition") || !groups.iter().any(|group| holds(group)) {
+            return None;
+        }
+        object::read_all([source], &mut Diagnostics::default()).ok()
+    };
+    let found: Vec<Vec<Object>> = candidates(root, exclusions, tree)
+        .par_iter()
+        .filter_map(read)
+        .collect();
+    // A patch for a CRD usually has no names of its own, and so is not taken for one.
+    let is_wanted = |object: &Object| {
+        object.is_crd() && object.version() == "v1" && wanted.contains(&defined_kind(object))
+    };
+    found.into_iter().flatten().filter(is_wanted).collect()
+}
+
+fn defined_kind(crd: &Object) -> (&str, &str) {
+    (
+        crd.body().at("spec.group").text(),
+        crd.body().at("spec.names.kind").text(),
+    )
+}
+
+fn candidates(root: &Path, exclusions: &Exclusions, tree: &dyn FileTree) -> Vec<PathBuf> {
+    let found = walk(root, AppFolders::Plain, exclusions, tree);
+    let mut files = found.files;
+    for chart in found.charts {
+        files.extend(walk(&chart.join("crds"), AppFolders::Plain, exclusions, tree).files);
+    }
+    files.into_iter().map(|file| file.path).collect()
+}

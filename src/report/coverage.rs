@@ -1,0 +1,76 @@
+//! What a run has built, passed over and left unchecked.
+
+use serde_json::{Value, json};
+
+use super::wording::counted;
+use crate::pipeline::Coverage;
+
+/// Up to five sentences. There are none for inputs that were all plain manifests.
+pub fn sentences(coverage: &Coverage) -> Vec<String> {
+    let built = listed(&[
+        (coverage.kustomizations, "kustomization", ""),
+        (coverage.charts, "chart", ""),
+        (coverage.apps, "App", ""),
+    ]);
+    let passed_over = listed(&[
+        (coverage.other_files, "file", " with no manifest"),
+        (coverage.ignored, "ignored path", ""),
+    ]);
+    let unread = [
+        (coverage.failed, "input", " that failed"),
+        (coverage.unlisted, "manifest", " that nothing lists"),
+        (coverage.templates, "template", ""),
+        (
+            coverage.unused_components,
+            "Component",
+            " that nothing uses",
+        ),
+    ];
+    if built.is_none() && passed_over.is_none() && listed(&unread).is_none() {
+        return Vec::new();
+    }
+    let read = listed(&[(coverage.loose_files, "loose manifest file", "")]);
+    let partly = listed(&[
+        (coverage.without_schema, "object", " with no schema"),
+        (coverage.encrypted, "encrypted object", ""),
+    ]);
+    let parts = [
+        ("Built", built),
+        ("Read", read),
+        ("Passed over", passed_over),
+        ("Left out", listed(&unread)),
+        ("Only partly checked", partly),
+    ];
+    let sentence = |(verb, list): (&str, Option<String>)| Some(format!("{verb} {}.", list?));
+    parts.into_iter().filter_map(sentence).collect()
+}
+
+/// Each row is a count, a noun and what follows the noun. Rows with nothing to count are left out.
+fn listed(rows: &[(usize, &str, &str)]) -> Option<String> {
+    let counted_rows = rows.iter().filter(|(count, ..)| *count > 0);
+    let mut phrases: Vec<String> = counted_rows
+        .map(|(count, noun, rest)| counted(*count, noun) + rest)
+        .collect();
+    let last = phrases.pop()?;
+    if phrases.is_empty() {
+        return Some(last);
+    }
+    Some(format!("{} and {last}", phrases.join(", ")))
+}
+
+pub fn json(coverage: &Coverage, objects: usize) -> Value {
+    json!({
+        "objects": objects,
+        "built": {"kustomizations": coverage.kustomizations, "charts": coverage.charts, "apps": coverage.apps},
+        "looseFiles": coverage.loose_files,
+        "passedOver": {"otherFiles": coverage.other_files, "ignored": coverage.ignored},
+        "unchecked": {
+            "failed": coverage.failed,
+            "unlisted": coverage.unlisted,
+            "templates": coverage.templates,
+            "unusedComponents": coverage.unused_components,
+            "objectsWithoutSchema": coverage.without_schema,
+            "encryptedObjects": coverage.encrypted,
+        },
+    })
+}
