@@ -6,8 +6,11 @@ mod crd_precedence;
 mod diff;
 #[cfg(unix)]
 mod files;
+#[cfg(unix)]
+mod folders;
 mod import;
 mod input;
+mod kustomize;
 mod layers;
 mod library;
 #[cfg(unix)]

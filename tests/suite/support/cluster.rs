@@ -23,6 +23,11 @@ pub fn assets() -> PathBuf {
         .into()
 }
 
+/// The path of one of the real programs.
+pub fn program(name: &str) -> PathBuf {
+    assets().join(name)
+}
+
 /// The listeners are all open at once, so that the ports differ.
 fn free_ports() -> [u16; 3] {
     let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());

@@ -26,6 +26,11 @@ impl Scratch {
         path
     }
 
+    /// Leaves the folder on the disk, for a look at a failure, and returns its path.
+    pub fn keep(self) -> String {
+        self.0.keep().display().to_string()
+    }
+
     #[track_caller]
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
