@@ -86,7 +86,9 @@ enum Command {
 
 /// Runs the command line. Not part of the library's API.
 pub fn main() -> ExitCode {
+    allow_huge_pages(false);
     let cli = parse_arguments().unwrap_or_else(|error| error.exit());
+    allow_huge_pages(cli.command.has_large_heap());
     panic::set_hook(Box::new(report_panic));
     let disk = match Disk::new(cli.confine) {
         Ok(disk) => disk,
@@ -115,6 +117,14 @@ pub fn main() -> ExitCode {
     output::finish(outcome, report.as_deref(), &invocation.disk, diagnostics)
 }
 
+/// Huge pages pay for a large heap. Clearing them would take a fifth of a short run, and they add to a stream's memory.
+fn allow_huge_pages(
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] are_allowed: bool,
+) {
+    #[cfg(target_os = "linux")]
+    rustix::thread::disable_transparent_huge_pages(!are_allowed).ok();
+}
+
 fn grammar() -> clap::Command {
     Cli::command().mut_subcommands(ProblemFlags::augment_args)
 }
@@ -131,6 +141,10 @@ fn parse_arguments() -> Result<Cli, clap::Error> {
 }
 
 impl Command {
+    fn has_large_heap(&self) -> bool {
+        !matches!(self, Self::Build(_) | Self::PostRender(_))
+    }
+
     /// The path whose repository's settings apply, if the command takes any.
     fn first_input(&self) -> Option<&Path> {
         let paths = match self {
@@ -200,12 +214,7 @@ fn run(
     match command {
         Command::Build(args) => build::run(*args, invocation, diagnostics),
         Command::Render(args) => render::run(*args, invocation, diagnostics),
-        Command::PostRender(args) => {
-            // Huge pages pay for the large heaps of other commands. Here they would add half again to the memory.
-            #[cfg(target_os = "linux")]
-            rustix::thread::disable_transparent_huge_pages(true).ok();
-            post_render::run(*args, invocation, diagnostics)
-        }
+        Command::PostRender(args) => post_render::run(*args, invocation, diagnostics),
         Command::Init(args) => init::run(*args, invocation, diagnostics),
         Command::Import(args) => import::run(*args, invocation, diagnostics),
         Command::Upgrade(args) => upgrade::run(*args, invocation, diagnostics),

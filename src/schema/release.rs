@@ -1,7 +1,7 @@
 //! One Kubernetes release as a value: its version, its kinds and their schemas.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::resource::Resource;
 use super::scope::Scope;
@@ -19,7 +19,8 @@ const OBJECT_META: &str = "meta.v1.ObjectMeta";
 #[derive(Clone)]
 pub struct Release {
     version: KubeVersion,
-    schemas: Arc<ReleaseSchemas>,
+    /// They are read on first use, since a build or a simple post-render needs none.
+    schemas: Arc<LazyLock<ReleaseSchemas>>,
 }
 
 struct ReleaseSchemas {
@@ -51,6 +52,11 @@ impl BuiltinKind {
 }
 
 impl ReleaseSchemas {
+    fn embedded() -> Self {
+        let types = Cow::Borrowed(EMBEDDED_TYPES);
+        Self::read(KubeVersion::CATALOG, EMBEDDED_KINDS, types)
+    }
+
     fn read(version: KubeVersion, kinds: &str, types: Cow<'static, str>) -> Self {
         let types = Arc::new(TypeTable::new(types));
         let shapes = (0..types.count())
@@ -99,11 +105,9 @@ impl ReleaseSchemas {
 impl Release {
     /// The embedded schemas, with `version` as the target that decides which APIs are served.
     pub fn new(version: KubeVersion) -> Self {
-        let types = Cow::Borrowed(EMBEDDED_TYPES);
-        let schemas = ReleaseSchemas::read(KubeVersion::CATALOG, EMBEDDED_KINDS, types);
         Self {
             version,
-            schemas: Arc::new(schemas),
+            schemas: Arc::new(LazyLock::new(ReleaseSchemas::embedded)),
         }
     }
 

@@ -37,12 +37,12 @@ impl<'t> Gvk<'t> {
     /// What kinds of one rank are sorted by. It puts the core group last.
     pub fn sort_text(self) -> String {
         let or = |part: &'t str, absent: &'t str| if part.is_empty() { absent } else { part };
-        format!(
-            "{}_{}_{}",
+        let parts = [
             or(self.group, "~G"),
             or(self.version, "~V"),
-            or(self.kind, "~K")
-        )
+            or(self.kind, "~K"),
+        ];
+        parts.join("_")
     }
 }
 

@@ -127,7 +127,7 @@ impl Specs {
         let mut specs = Self::default();
         let rows = include_str!("../data/field_specs.tsv").lines();
         for row in rows.filter(|row| !row.starts_with('#')) {
-            let mut columns = row.split('\t');
+            let mut columns = row.split_ascii_whitespace();
             let [list, holder, path, creates, referent] =
                 std::array::from_fn(|_| columns.next().unwrap_or_default());
             let spec = FieldSpec {
@@ -221,7 +221,10 @@ impl Specs {
 
 /// `GROUP/VERSION/KIND`, or `*` for every kind.
 fn built_in_kind(written: &'static str) -> KindPattern {
-    let mut parts = written.trim_start_matches('*').split('/');
+    if written == "*" {
+        return KindPattern::default();
+    }
+    let mut parts = written.split('/');
     let [group, version, kind] = std::array::from_fn(|_| parts.next().unwrap_or_default().into());
     KindPattern {
         group,
