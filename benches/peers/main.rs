@@ -3,6 +3,7 @@
 //! With `--smoke` it runs each measurement once on tiny input, which only shows that the benchmark works.
 
 mod input;
+mod repository;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
@@ -13,7 +14,7 @@ use std::{env, process};
 
 use serde_json::Value;
 use support::cluster::Cluster;
-use support::{BINARY, Run, Scratch, repository};
+use support::{BINARY, Run, Scratch};
 use wait4::Wait4;
 
 /// Makes this program the launcher of another.
@@ -73,7 +74,7 @@ impl Bench {
     }
 
     fn start_up(&self) {
-        let app = repository("fixtures/apps/guestbook");
+        let app = support::repository("fixtures/apps/guestbook");
         let ours = self.measure(51, BINARY, &["render", app.to_str().unwrap()], 0);
         let kubectl = self.measure(21, "kubectl", &["version", "--client"], 0);
         print_row(
@@ -101,6 +102,27 @@ impl Bench {
         print_row(&job, &ours, "kustomize build", &kustomize);
         let yq = self.measure(3, "yq", &[r#".metadata.labels.team = "red""#, &stream], 0);
         print_row(&job, &ours, "yq", &yq);
+    }
+
+    fn overlays(&self) {
+        let apps = self.size(600 / repository::APP_KUSTOMIZATIONS);
+        let folders = repository::write(&self.scratch, "fleet", apps);
+        let overlay = folders.last().unwrap();
+        let ours = self.measure(51, BINARY, &["build", overlay], 0);
+        let kustomize = self.measure(21, "kustomize", &["build", overlay], 0);
+        print_row("Build one overlay", &ours, "kustomize build", &kustomize);
+
+        let ours = self.dryrig(&["validate", &self.scratch.path("fleet")]);
+        let each: Vec<Cost> = folders
+            .iter()
+            .map(|folder| self.measure_once("kustomize", &["build", folder], 0))
+            .collect();
+        let whole_loop = Cost {
+            milliseconds: each.iter().map(|cost| cost.milliseconds).sum(),
+            peak_mib: each.iter().map(|cost| cost.peak_mib).max().unwrap(),
+        };
+        let job = format!("Validate {} kustomizations", folders.len());
+        print_row(&job, &ours, "kustomize build on each", &whole_loop);
     }
 
     /// Installs the apps, times their diff, and returns the dump.
@@ -202,6 +224,7 @@ fn main() {
         .flat_map(|number| input::app(&format!("app-{number}")))
         .collect();
     bench.labelling(&apps);
+    bench.overlays();
     let dump = bench.diffing(&apps);
     bench.many_objects(&apps, &dump);
     bench.long_list();
