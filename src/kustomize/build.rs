@@ -54,6 +54,11 @@ impl<'f> Forest<'f> {
         file.as_ref().is_ok_and(|file| file.settings.is_component())
     }
 
+    pub fn has_plugins(&self, folder: &Path) -> bool {
+        let file = &self.graph.layers[self.layer(folder)].file;
+        file.as_ref().is_ok_and(|file| file.settings.has_plugins())
+    }
+
     /// The folders that a build of this one reads, itself first.
     pub fn folders_used_by(&self, folder: &Path) -> Vec<&Path> {
         let reached = self.graph.reached_from(self.layer(folder));

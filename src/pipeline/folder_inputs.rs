@@ -59,6 +59,8 @@ pub struct Coverage {
     /// Files and folders that `.gitignore` or an exclusion names.
     pub ignored: usize,
     pub unlisted: usize,
+    /// Manifests that a plugin, or a kustomization that cannot be read, may name.
+    pub perhaps_unlisted: usize,
     pub templates: usize,
     pub unused_components: usize,
     /// Objects of which only the metadata could be checked.
@@ -82,6 +84,7 @@ impl Coverage {
         self.other_files += other.other_files;
         self.ignored += other.ignored;
         self.unlisted += other.unlisted;
+        self.perhaps_unlisted += other.perhaps_unlisted;
         self.templates += other.templates;
         self.unused_components += other.unused_components;
         self.without_schema += other.without_schema;

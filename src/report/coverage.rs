@@ -19,6 +19,11 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
     let unread = [
         (coverage.failed, "input", " that failed"),
         (coverage.unlisted, "manifest", " that nothing lists"),
+        (
+            coverage.perhaps_unlisted,
+            "manifest",
+            " that may not be listed",
+        ),
         (coverage.templates, "template", ""),
         (
             coverage.unused_components,
@@ -66,7 +71,7 @@ pub fn json(coverage: &Coverage, objects: usize) -> Value {
         "passedOver": {"otherFiles": coverage.other_files, "ignored": coverage.ignored},
         "unchecked": {
             "failed": coverage.failed,
-            "unlisted": coverage.unlisted,
+            "unlisted": coverage.unlisted + coverage.perhaps_unlisted,
             "templates": coverage.templates,
             "unusedComponents": coverage.unused_components,
             "objectsWithoutSchema": coverage.without_schema,

@@ -41,8 +41,9 @@ declare_codes! {
 
     /// Lines that Helm or kubectl printed around the manifests were skipped.
     ///
-    /// Helm's status header and notes, and kubectl's warnings, are not manifests. The objects were read as usual. To
-    /// be rid of the warning, use `helm template`, and keep standard error out of a dump.
+    /// Helm's status header, its notes and its lines about a pulled chart are not manifests, and nor are kubectl's
+    /// warnings. The objects were read as usual. To be rid of the warning, use `helm template`, and keep standard
+    /// error out of a dump.
     TOOL_OUTPUT_SKIPPED = "tool-output-skipped";
 
     /// Helm left a Secret out of its output.

@@ -79,6 +79,14 @@ pub struct KindOrder {
 impl Kustomization {
     /// `place` is where the value is written.
     pub fn of(value: &Value, place: &Place) -> Outcome<Self> {
+        if let Some(index) = value["patches"].items().iter().position(Value::is_string) {
+            let message = "kustomize 5 no longer takes a bare file name here";
+            let problem = place
+                .key("patches")
+                .index(index)
+                .error(INVALID_KUSTOMIZATION, message);
+            return Err(problem.with_help("write `- path: FILE`"));
+        }
         let kustomization: Self = decode(value, place, Strictness::Full)?;
         if !value.entries().any(|(key, value)| is_setting(key, value)) {
             let problem = place.error(
@@ -99,6 +107,11 @@ impl Kustomization {
 
     pub fn is_component(&self) -> bool {
         self.kind == "Component"
+    }
+
+    /// The config of a plugin can name further files.
+    pub fn has_plugins(&self) -> bool {
+        !self.generators.is_empty() || !self.transformers.is_empty() || !self.validators.is_empty()
     }
 
     /// Every text in it that may be the path of a file or of a chart.

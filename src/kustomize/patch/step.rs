@@ -328,6 +328,7 @@ fn merge_into(
     if freedom.name || freedom.kind {
         resource.remember_id()?;
     }
+    let api_version = resource.body.get("apiVersion").cloned();
     let kind = resource.body.get("kind").cloned().unwrap_or_default();
     let name = resource.metadata("name").cloned().unwrap_or_default();
     let namespace = resource.metadata("namespace").cloned().unwrap_or_default();
@@ -344,6 +345,12 @@ fn merge_into(
             ));
         }
         Winner::Target => {}
+    }
+    // A patch only repeats the API version, so a problem with that is the object's own.
+    if let (Some(own), Some(merged)) = (api_version, resource.body.get_mut("apiVersion"))
+        && own.text() == merged.text()
+    {
+        merged.place = own.place;
     }
     if !freedom.kind {
         resource

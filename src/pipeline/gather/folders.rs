@@ -118,6 +118,9 @@ impl Gathering<'_> {
             false => build_in_process(&roots, &forest, programs),
         };
         for (root, attempt) in roots.iter().zip(attempts) {
+            if attempt.objects.is_err() || self.request.uses_kustomize {
+                self.usage.add_unbuilt(root, &forest);
+            }
             self.gathered.coverage.kustomizations += usize::from(attempt.objects.is_ok());
             self.gathered.add_unit(tree.name(root), attempt);
         }
@@ -241,7 +244,7 @@ impl Gathering<'_> {
                 gathered.coverage.other_files += 1;
                 gathered.others.push(source);
             }
-            (_, Standing::Unknown) => gathered.coverage.unlisted += 1,
+            (_, Standing::Unknown) => gathered.coverage.perhaps_unlisted += 1,
             (_, Standing::Unlisted) => {
                 gathered.coverage.unlisted += 1;
                 gathered.messages.push(unlisted_warning(source.name()));

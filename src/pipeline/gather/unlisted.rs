@@ -15,7 +15,7 @@ pub enum Standing {
     Listed,
     /// It is in a kustomization's folder, or in a subfolder from which one lists other files.
     Unlisted,
-    /// It is below a kustomization that cannot be read.
+    /// It is below a kustomization whose files are not all known.
     Unknown,
     Loose,
 }
@@ -26,7 +26,7 @@ pub struct Usage {
     paths: HashSet<PathBuf>,
     /// The folders that kustomizations take files from.
     folders: HashSet<PathBuf>,
-    unreadable: Vec<PathBuf>,
+    opaque: Vec<PathBuf>,
 }
 
 impl Usage {
@@ -36,9 +36,16 @@ impl Usage {
             self.folders.insert(folder.to_path_buf());
             match forest.paths_named_by(folder) {
                 Some(paths) => self.add_paths(paths),
-                None => self.unreadable.push(folder.to_path_buf()),
+                None => self.opaque.push(folder.to_path_buf()),
             }
         }
+    }
+
+    /// For a root that has not been built here, so that it is not known what its plugins read.
+    pub fn add_unbuilt(&mut self, root: &Path, forest: &Forest<'_>) {
+        let used = forest.folders_used_by(root).into_iter();
+        let with_plugins = used.filter(|folder| forest.has_plugins(folder));
+        self.opaque.extend(with_plugins.map(Path::to_owned));
     }
 
     pub fn add_paths(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
@@ -88,7 +95,7 @@ impl Usage {
         if self.paths.contains(&file.real) || self.paths.contains(&file.path) {
             Standing::Listed
         } else if self
-            .unreadable
+            .opaque
             .iter()
             .any(|folder| file.real.starts_with(folder))
         {

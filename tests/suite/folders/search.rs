@@ -200,3 +200,22 @@ fn a_folder_with_nothing_to_deploy_is_an_error() {
         .dryrig("validate .", "")
         .refuses(&["[empty-folder]", "1 file with no manifest"]);
 }
+
+#[test]
+fn a_file_that_a_plugin_may_read_is_not_called_unlisted() {
+    let scratch = repository();
+    scratch.write("secret/kustomization.yaml", "generators: [decrypt.yaml]\n");
+    scratch.write(
+        "secret/decrypt.yaml",
+        "{apiVersion: example.com/v1, kind: Decrypt, metadata: {name: a}, files: [map.yaml]}",
+    );
+    scratch.write("secret/map.yaml", config_map("encrypted"));
+    let run = scratch
+        .dryrig("validate .", "")
+        .refuses(&["is a plugin", "1 manifest that may not be listed"]);
+    assert!(
+        !run.stderr.contains("[unlisted-manifest]"),
+        "{}",
+        run.stderr
+    );
+}

@@ -139,3 +139,11 @@ fn no_line_that_holds_a_secret_is_quoted() {
         assert!(!printed.contains("hunter2"), "{printed}");
     }
 }
+
+#[test]
+fn a_removed_api_is_the_objects_own_although_a_patch_repeats_it() {
+    let scratch = with_overlay("patches: [{path: side.yaml}]\n");
+    scratch.write("prod/side.yaml", PATCH.replace("apps/v1", "apps/v1beta2"));
+    scratch.write("base/web.yaml", WEB.replace("apps/v1", "apps/v1beta2"));
+    assert_eq!(places(&scratch), ["base/web.yaml:1"]);
+}
