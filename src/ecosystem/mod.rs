@@ -10,6 +10,7 @@ pub mod operators;
 pub mod pgroles;
 pub mod pod_status;
 pub mod protections;
+pub mod secret_data;
 pub mod sops;
 pub mod stamps;
 pub mod system;

@@ -2,8 +2,9 @@
 //!
 //! This follows `internal/decryptor/decryptor.go` of Flux's kustomize-controller, and `aes/cipher.go` of SOPS.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::secret_data;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 
@@ -13,6 +14,7 @@ pub const BLOCK: &str = "sops";
 pub const IDENTITY_HELP: &str = "Flux cannot apply such a file either; encrypt it with \
                                  `--encrypted-regex '^(data|stringData)$'`, or pipe in the output of `sops -d`";
 
+const CIPHERTEXT_START: &str = "ENC[AES256_GCM,";
 const IDENTITY_FIELDS: [&str; 4] = ["kind", "apiVersion", "metadata.name", "metadata.namespace"];
 
 /// What an encrypted value will be once it is decrypted.
@@ -28,6 +30,30 @@ pub enum Plaintext {
 /// Whether Flux would decrypt this object, of whatever kind.
 pub fn is_encrypted(object: &Object) -> bool {
     !object.body().at("sops.mac").is_null()
+}
+
+/// Marks a Secret as encrypted if a generator has filled it from encrypted files, which Flux decrypts.
+///
+/// Each such value becomes one ciphertext, and the `sops_` keys of an env file go, as they do in decrypting.
+pub fn mark_encrypted_files(object: &mut Object) {
+    if !object.is("", "Secret") || is_encrypted(object) {
+        return;
+    }
+    let holds_encrypted = |value: &Value| {
+        secret_data::decoded(value).is_some_and(|text| text.contains(CIPHERTEXT_START))
+    };
+    if !object.body()["data"].children().any(holds_encrypted) {
+        return;
+    }
+    let ciphertext = Value::from(format!("{CIPHERTEXT_START}type:str]"));
+    let body = object.body_mut();
+    if let Some(data) = body.map_at("data") {
+        data.retain(|key, _| !key.starts_with("sops_"));
+        for value in data.values_mut().filter(|value| holds_encrypted(value)) {
+            *value = ciphertext.clone();
+        }
+    }
+    body[BLOCK] = json!({"mac": ciphertext});
 }
 
 /// `None` unless the value has the form `ENC[AES256_GCM,data:...,type:TYPE]`.
@@ -46,7 +72,7 @@ pub fn is_ciphertext(text: &str) -> bool {
 }
 
 fn encrypted_parts(text: &str) -> Option<&str> {
-    text.strip_prefix("ENC[AES256_GCM,")?.strip_suffix(']')
+    text.strip_prefix(CIPHERTEXT_START)?.strip_suffix(']')
 }
 
 /// Whether this value, or any below it, is encrypted.

@@ -79,7 +79,7 @@ impl CompareInputs {
                 diagnostics,
             )?
         };
-        let whole = desired.into_whole(diagnostics)?;
+        let whole = desired.with_encryption_marked().into_whole(diagnostics)?;
         Self::configured(target, whole, request.compare, overlays, diagnostics)
     }
 

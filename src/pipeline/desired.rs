@@ -7,6 +7,7 @@ use super::codes;
 use super::folder_inputs::{Coverage, FolderInputs};
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::ecosystem::sops;
 use crate::object::{self, Object};
 use crate::render::Rendered;
 use crate::server::Cluster;
@@ -114,6 +115,18 @@ impl Desired {
             messages,
             coverage: folders.coverage,
         })
+    }
+
+    /// For a command that judges what a deployer would send, and so must not take ciphertext for a value.
+    #[must_use]
+    pub fn with_encryption_marked(mut self) -> Self {
+        for unit in &mut self.units {
+            unit.content
+                .objects
+                .iter_mut()
+                .for_each(sops::mark_encrypted_files);
+        }
+        self
     }
 
     /// All units as one, for a command that needs them all. The first unit that names a namespace or a version decides.
