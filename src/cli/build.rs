@@ -46,7 +46,6 @@ pub fn run(
     let inputs = args.folders.reader(&target, invocation).inputs(
         &args.paths,
         Templates::Refuse,
-        false,
         diagnostics,
     )?;
     diagnostics.extend(search_note(&inputs.folders.coverage));

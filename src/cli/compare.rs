@@ -88,7 +88,7 @@ impl CompareFlags {
         let from_environment = || disk.setting("FIELD_MANAGER").map(|setting| setting.value);
         let target = self.target.read(&self.live, invocation, diagnostics)?;
         let reader = self.folders.reader(&target, invocation);
-        let desired = reader.inputs(&self.desired, Templates::Refuse, false, diagnostics)?;
+        let desired = reader.inputs(&self.desired, Templates::Refuse, diagnostics)?;
         let previous = reader.further_sources(&self.previous, diagnostics)?;
         diagnostics.extend(search_note(&desired.folders.coverage));
         let repository = &invocation.repository;

@@ -62,6 +62,8 @@ pub struct PathReader<'r> {
     kube_version: KubeVersion,
     /// The namespace for a bundle, if the command can do with any.
     pub bundle_namespace: Option<&'r str>,
+    /// A check also looks for CRDs in the whole repository, and for what a kustomization leaves out.
+    pub is_for_check: bool,
 }
 
 /// What a command's paths hold.
@@ -87,6 +89,7 @@ impl FolderFlags {
                 .or(target.usual_version)
                 .unwrap_or(KubeVersion::CATALOG),
             bundle_namespace: None,
+            is_for_check: false,
         }
     }
 
@@ -96,12 +99,11 @@ impl FolderFlags {
 }
 
 impl PathReader<'_> {
-    /// For a command that renders Apps and knows units. With `finds_crds` it looks for them in the whole repository.
+    /// For a command that renders Apps and knows units.
     pub fn inputs(
         &self,
         paths: &[PathBuf],
         templates: Templates,
-        finds_crds: bool,
         diagnostics: &mut Diagnostics,
     ) -> Result<Inputs, Failed> {
         let disk = &self.invocation.disk;
@@ -132,7 +134,7 @@ impl PathReader<'_> {
         }
         outcome?;
         self.require_chart(&gathered.coverage, diagnostics)?;
-        let folders = match first_tree.filter(|_| finds_crds) {
+        let folders = match first_tree.filter(|_| self.is_for_check) {
             Some(tree) => gathered.into_inputs_with_crds(
                 templates,
                 &self.exclusions(&tree, diagnostics)?,
@@ -229,6 +231,7 @@ impl PathReader<'_> {
             apps,
             exclusions: &self.exclusions(tree, diagnostics)?,
             uses_kustomize: self.flags.use_kustomize,
+            looks_beyond_build: self.is_for_check,
             chart_settings: &|chart| self.chart_settings(chart),
             namespace: self.namespace,
             bundle_namespace: self.bundle_namespace,

@@ -132,7 +132,10 @@ impl Disk {
         self.walk(path, &mut HashSet::new(), &mut found)?;
         if found.is_empty() {
             let message = "this folder holds no .yaml, .yml or .json file";
-            let problem = Diagnostic::error(codes::EMPTY_FOLDER, message);
+            let mut problem = Diagnostic::error(codes::EMPTY_FOLDER, message);
+            if self.is_file(&path.join("kustomization.yaml")) {
+                problem = problem.with_help("its kustomization is not built here; name the folders of the manifests themselves");
+            }
             return Err(problem.in_file(path.display().to_string()));
         }
         Ok(found)

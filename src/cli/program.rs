@@ -153,6 +153,7 @@ impl Command {
             Self::Import(args) => &args.inputs,
             Self::Upgrade(args) => &args.inputs,
             Self::Validate(args) => &args.inputs,
+            Self::Snapshot(args) => &args.inputs,
             Self::Diff(args) => &args.inputs.desired,
             Self::Plan(args) => &args.inputs.desired,
             // As a filter it runs wherever Helm happens to be started, which says nothing about the stream.

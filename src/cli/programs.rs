@@ -45,7 +45,8 @@ impl Program {
             io::ErrorKind::NotFound => "it was not found".to_owned(),
             _ => error.to_string(),
         };
-        let message = format!("cannot run `{}` {}: {cause}", self.name, self.purpose);
+        let tried = self.command().get_program().to_string_lossy().into_owned();
+        let message = format!("cannot run `{tried}` {}: {cause}", self.purpose);
         let help = format!(
             "install it on the PATH, or set {} to its path",
             self.variable

@@ -11,6 +11,7 @@ use super::disk::Disk;
 use super::failure::code_of_read;
 use super::files::{Access, NewFile};
 use super::flags::EnvironmentFlag;
+use super::folders::FolderFlags;
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -18,7 +19,7 @@ use super::writes::Writes;
 use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::pipeline::codes::NO_OBJECTS;
-use crate::pipeline::{self, SnapshotRequest};
+use crate::pipeline::{self, SnapshotRequest, TargetRequest};
 use crate::report::counted;
 use crate::report::snapshot as report;
 use crate::snapshot::{Mask, Masking, Snapshot};
@@ -33,6 +34,9 @@ use crate::yaml::Source;
 pub struct Args {
     /// The snapshot
     file: PathBuf,
+    /// Manifests, kustomizations or charts, in place of a command or standard input
+    #[arg(value_name = "INPUT", conflicts_with = "command")]
+    pub inputs: Vec<PathBuf>,
     /// Write the snapshot; a command is run twice, and whatever differs is masked
     #[arg(long)]
     update: bool,
@@ -44,6 +48,8 @@ pub struct Args {
     show_secrets: bool,
     #[command(flatten)]
     environment: EnvironmentFlag,
+    #[command(flatten)]
+    folders: FolderFlags,
     /// A command that prints the manifests; without one, they are read from standard input
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -63,14 +69,14 @@ pub fn run(
     {
         choice.without_apps = WithoutApps::Accept;
     }
-    let first_run = manifests(&args.command, environment.as_ref(), disk, diagnostics)?;
+    let first_run = manifests(&args, environment.as_ref(), invocation, diagnostics)?;
     let mut request = SnapshotRequest {
         stored,
         masking: Masking {
             masks: args.mask.clone(),
             shows_secrets: args.show_secrets,
         },
-        ..SnapshotRequest::of(vec![first_run], environment, diagnostics)?
+        ..SnapshotRequest::of(first_run, environment, diagnostics)?
     };
     // A pipe hides the exit status of the command before it.
     if request.objects.is_empty() {
@@ -84,9 +90,10 @@ pub fn run(
         |verdict: &str| report::text(comparison.as_ref(), verdict, output::stdout_takes_colour());
 
     if args.update {
-        if !args.command.is_empty() {
+        if !args.command.is_empty() || args.inputs.iter().any(|path| disk.is_folder(path)) {
+            wait_for_next_second();
             let environment = request.environment.as_ref();
-            request.second_run = Some(second_run(&args.command, environment, disk, diagnostics)?);
+            request.second_run = Some(manifests(&args, environment, invocation, diagnostics)?);
         }
         let snapshot = pipeline::take_snapshot(request, diagnostics)?;
         let update = SnapshotUpdate::new(&args, &snapshot, stored_text.as_deref());
@@ -171,31 +178,35 @@ impl SnapshotUpdate {
 }
 
 /// Starting in a later second makes timestamps differ too.
-fn second_run(
-    command: &[OsString],
-    environment: Option<&EnvironmentChoice>,
-    disk: &Disk,
-    diagnostics: &mut Diagnostics,
-) -> Result<Source, Failed> {
+fn wait_for_next_second() {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let into_second = Duration::from_nanos(now.subsec_nanos().into());
     std::thread::sleep(Duration::from_secs(1) - into_second);
-    manifests(command, environment, disk, diagnostics)
 }
 
-/// What the command prints, or standard input if there is no command.
+/// What the paths hold or the command prints, or else standard input.
 fn manifests(
-    command: &[OsString],
+    args: &Args,
     environment: Option<&EnvironmentChoice>,
-    disk: &Disk,
+    invocation: &Invocation,
     diagnostics: &mut Diagnostics,
-) -> Result<Source, Failed> {
-    let read = match command.split_first() {
+) -> Result<Vec<Source>, Failed> {
+    if !args.inputs.is_empty() {
+        let target = TargetRequest {
+            usual_version: invocation.repository.settings.kube_version,
+            ..TargetRequest::default()
+        };
+        return args
+            .folders
+            .reader(&target, invocation)
+            .sources(&args.inputs, diagnostics);
+    }
+    let read = match args.command.split_first() {
         Some((program, arguments)) => output_of(Path::new(program), arguments, environment),
-        None => disk.read_stdin(),
+        None => invocation.disk.read_stdin(),
     };
     match read {
-        Ok(source) => Ok(source),
+        Ok(source) => Ok(vec![source]),
         Err(problem) => Err(diagnostics.fail(problem)),
     }
 }

@@ -11,12 +11,15 @@ use super::folders::{FolderFlags, PathReader, search_note};
 use super::input;
 use super::invocation::Invocation;
 use super::output::Outcome;
+use super::tree::DiskTree;
 use super::writes::Writes;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object;
+use crate::pipeline::gather::stale_targets;
 use crate::pipeline::upgrade_files::{self, Candidate, Provenance, Purpose};
 use crate::pipeline::{self, Request, WhenEmpty};
 use crate::report::upgrade::{self as report, Tense};
+use crate::upgrade::Finding;
 
 const EXAMPLE: &str = "Example:
   dryrig upgrade old.yaml | kubectl apply -f -
@@ -107,6 +110,9 @@ pub fn run(
         Purpose::Rewrite
     };
     let survey = upgrade_files::survey(request, candidates, purpose, diagnostics)?;
+    if purpose == Purpose::Rewrite && !survey.findings.is_empty() {
+        diagnostics.extend(targets_left_behind(&args.inputs, &survey.findings, disk));
+    }
     let list = match (args.output, purpose) {
         (UpgradeFormat::Json, _) => report::json(&survey.findings, survey.target),
         (UpgradeFormat::Yaml, Purpose::Check) => {
@@ -158,6 +164,18 @@ fn add_built(
         }
     }
     left
+}
+
+fn targets_left_behind(inputs: &[PathBuf], converted: &[Finding], disk: &Disk) -> Diagnostics {
+    let mut warnings = Diagnostics::default();
+    for input in inputs {
+        let mut folders = input.ancestors().chain([Path::new(".")]);
+        let folder = folders.find(|folder| disk.is_folder(folder));
+        if let Some(Ok(tree)) = folder.map(|folder| DiskTree::at(folder, disk)) {
+            warnings.extend(stale_targets(tree.root(), converted, &tree));
+        }
+    }
+    warnings.distinct()
 }
 
 fn is_stdin(path: &Path) -> bool {

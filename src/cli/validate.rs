@@ -78,7 +78,8 @@ pub fn run(
     let mut reader = args.folders.reader(&target, invocation);
     // Checking a bundle installs nothing, so any namespace will do.
     reader.bundle_namespace = target.namespace.is_none().then_some("default");
-    let inputs = reader.inputs(&args.inputs, Templates::Warn, true, diagnostics)?;
+    reader.is_for_check = true;
+    let inputs = reader.inputs(&args.inputs, Templates::Warn, diagnostics)?;
     let mut request = Request {
         environment,
         watch: args.watch.choice,

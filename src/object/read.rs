@@ -121,6 +121,12 @@ fn check_envelope(value: &Value, origin: &Origin) -> Result<(), Diagnostic> {
                 Some(near) if near != key => {
                     problem.with_help(format!("is `{near}` meant to be `{key}`?"))
                 }
+                _ if problem
+                    .file()
+                    .is_some_and(|file| file.ends_with("kustomization.yaml")) =>
+                {
+                    problem.with_help("to build a kustomization, name its folder")
+                }
                 _ => problem,
             });
         }

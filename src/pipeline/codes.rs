@@ -3,6 +3,12 @@
 use crate::diagnostic::declare_codes;
 
 declare_codes! {
+    /// Two CRDs in the input define one kind differently, and some unit has custom resources of it with no CRD of its own.
+    ///
+    /// Those resources are checked against the first CRD, which may be that of another cluster. Check each cluster's
+    /// folders in a run of their own.
+    RIVAL_CRDS = "rival-crds";
+
     /// A command that needs objects has none to print or compare.
     ///
     /// Helm, Argo CD and Flux take an empty result as "delete everything", and a pipe hides the failure of the command

@@ -61,6 +61,8 @@ pub struct Coverage {
     pub unlisted: usize,
     /// Manifests that a plugin, or a kustomization that cannot be read, may name.
     pub perhaps_unlisted: usize,
+    /// Units and manifests below a named kustomization that its build does not use.
+    pub beyond_build: usize,
     pub templates: usize,
     pub unused_components: usize,
     /// Objects of which only the metadata could be checked.
@@ -85,6 +87,7 @@ impl Coverage {
         self.ignored += other.ignored;
         self.unlisted += other.unlisted;
         self.perhaps_unlisted += other.perhaps_unlisted;
+        self.beyond_build += other.beyond_build;
         self.templates += other.templates;
         self.unused_components += other.unused_components;
         self.without_schema += other.without_schema;

@@ -19,6 +19,7 @@ pub mod init;
 mod post_render;
 mod render;
 mod request;
+mod rival_crds;
 mod snapshot;
 mod steps;
 mod target;

@@ -14,7 +14,7 @@ pub struct SnapshotRequest {
     pub objects: Vec<Object>,
     pub environment: Option<EnvironmentChoice>,
     /// What the objects' command printed when it was run again.
-    pub second_run: Option<Source>,
+    pub second_run: Option<Vec<Source>>,
     pub stored: Option<Snapshot>,
     pub masking: Masking,
     pub release: Release,
@@ -64,7 +64,7 @@ pub fn take_snapshot(
     diagnostics: &mut Diagnostics,
 ) -> Result<Snapshot, Failed> {
     let again = match request.second_run {
-        Some(source) => Some(read_second_run(source, request.environment, diagnostics)?),
+        Some(sources) => Some(read_second_run(sources, request.environment, diagnostics)?),
         None => None,
     };
     Snapshot::take(
@@ -79,12 +79,12 @@ pub fn take_snapshot(
 
 /// The first run has given the warnings, so these messages count only if this run fails.
 fn read_second_run(
-    source: Source,
+    sources: Vec<Source>,
     environment: Option<EnvironmentChoice>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
     let mut repeated = Diagnostics::default();
-    let objects = read(vec![source], environment, &mut repeated);
+    let objects = read(sources, environment, &mut repeated);
     if objects.is_err() {
         diagnostics.extend(repeated);
     }

@@ -11,8 +11,8 @@ use super::codes;
 use super::desired::{Desired, Unit, cluster_of};
 use super::folder_inputs::Coverage;
 use super::request::{Request, WhenEmpty};
-use super::steps;
 use super::target::ClusterInputs;
+use super::{rival_crds, steps};
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::sops;
@@ -57,7 +57,8 @@ pub fn validate(
         &rendering,
         &target.cluster(),
         diagnostics,
-    )?;
+    )?
+    .with_encryption_marked();
     overlays.finish(diagnostics)?;
     let objects = || desired.units.iter().flat_map(|unit| &unit.content.objects);
     let object_count = objects().count();
@@ -95,6 +96,7 @@ pub fn validate(
         .filter(|object| sops::is_encrypted(object))
         .count();
     let mut messages = desired.messages.clone();
+    messages.extend(rival_crds::warnings(&desired));
     cluster.policy().judge_messages(&mut messages);
     let (notes, mut problems): (Vec<Diagnostic>, Vec<Diagnostic>) = messages
         .into_iter()

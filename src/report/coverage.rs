@@ -24,6 +24,11 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
             "manifest",
             " that may not be listed",
         ),
+        (
+            coverage.beyond_build,
+            "path",
+            " below that the build does not use",
+        ),
         (coverage.templates, "template", ""),
         (
             coverage.unused_components,
@@ -71,7 +76,7 @@ pub fn json(coverage: &Coverage, objects: usize) -> Value {
         "passedOver": {"otherFiles": coverage.other_files, "ignored": coverage.ignored},
         "unchecked": {
             "failed": coverage.failed,
-            "unlisted": coverage.unlisted + coverage.perhaps_unlisted,
+            "unlisted": coverage.unlisted + coverage.perhaps_unlisted + coverage.beyond_build,
             "templates": coverage.templates,
             "unusedComponents": coverage.unused_components,
             "objectsWithoutSchema": coverage.without_schema,

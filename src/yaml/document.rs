@@ -42,9 +42,9 @@ struct Outline {
 }
 
 impl Outline {
-    fn of(text: &str) -> Self {
+    fn of(text: &str, file: &str) -> Self {
         if let Some(root) = OutlineNode::of_text(text) {
-            let redaction = Redaction::of(text, &root);
+            let redaction = Redaction::of(text, &root, file);
             return Self {
                 root,
                 redaction,
@@ -54,7 +54,7 @@ impl Outline {
         // This is JSON that is not YAML, so its values are known but their places are not.
         let value = json::load(text).map(|loaded| loaded.value);
         let root = OutlineNode::of_value(&value.unwrap_or_default());
-        let redaction = Redaction::of(text, &root).hiding_all(text);
+        let redaction = Redaction::of(text, &root, file).hiding_all(text);
         Self {
             root,
             redaction,
@@ -207,7 +207,7 @@ impl Document {
 
     fn outline(&self) -> &Outline {
         self.outline
-            .get_or_init(|| Box::new(Outline::of(self.text())))
+            .get_or_init(|| Box::new(Outline::of(self.text(), self.input.name())))
     }
 }
 

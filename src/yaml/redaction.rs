@@ -12,6 +12,7 @@ use crate::diagnostic::secrecy::{Withheld, Zone};
 /// An excerpt is seldom about these values, so it leaves them out even in an ordinary object.
 const ALWAYS_HIDDEN: &[&str] = &[
     "stringData",
+    "secretGenerator",
     "kubectl.kubernetes.io/last-applied-configuration",
 ];
 /// A document that does not parse is not quoted if it holds one of these, whatever kind it claims to be.
@@ -36,10 +37,16 @@ pub struct Redaction {
 }
 
 impl Redaction {
-    pub fn of(text: &str, root: &OutlineNode) -> Self {
-        let mut survey = TokenSurvey::of(root, HashSet::default());
+    pub fn of(text: &str, root: &OutlineNode, file: &str) -> Self {
+        let zone = match Zone::of_document(root) {
+            Zone::Fragment | Zone::Settings if needs_no_kind(file) => {
+                Zone::Ordinary { hides_data: true }
+            }
+            zone => zone,
+        };
+        let mut survey = TokenSurvey::of(root, zone, HashSet::default());
         if !survey.hidden_aliases.is_empty() {
-            survey = TokenSurvey::of(root, survey.hidden_aliases);
+            survey = TokenSurvey::of(root, zone, survey.hidden_aliases);
         }
         if !survey.has_guarded_part {
             return Self::default();
@@ -69,6 +76,15 @@ impl Redaction {
     }
 }
 
+/// The name of such a file says what it is, so a document in it that has no kind is no piece of a Secret.
+fn needs_no_kind(file: &str) -> bool {
+    let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+    matches!(
+        name,
+        "kustomization.yaml" | "kustomization.yml" | "Kustomization" | ".dryrig.yaml"
+    )
+}
+
 /// A key, a scalar or an alias.
 struct Token {
     span: Range<usize>,
@@ -89,12 +105,12 @@ struct TokenSurvey<'n> {
 }
 
 impl<'n> TokenSurvey<'n> {
-    fn of(root: &'n OutlineNode, secret_anchors: HashSet<&'n str>) -> Self {
+    fn of(root: &'n OutlineNode, zone: Zone, secret_anchors: HashSet<&'n str>) -> Self {
         let mut survey = Self {
             secret_anchors,
             ..Self::default()
         };
-        survey.visit(root, Zone::of_document(root));
+        survey.visit(root, zone);
         survey
     }
 

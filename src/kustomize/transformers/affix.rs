@@ -55,8 +55,17 @@ impl Affix {
                     End::Front => format!("{}{}", self.text, field.text()),
                     End::Back => format!("{}{}", field.text(), self.text),
                 };
-                // Most of a name is the object's own, so messages about it still point there.
-                field.overwrite(Node::untagged(&name, &field.place));
+                // Most of a name is the object's own, so messages about it point there unless the fault may be here.
+                let is_harmless = self
+                    .text
+                    .chars()
+                    .all(|sign| matches!(sign, 'a'..='z' | '0'..='9' | '-'));
+                let place = if is_harmless {
+                    &field.place
+                } else {
+                    &self.place
+                };
+                field.overwrite(Node::untagged(&name, place));
                 Ok(())
             })?;
         }

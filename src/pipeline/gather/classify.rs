@@ -75,7 +75,11 @@ pub fn classify(source: &Source) -> FileKind {
 
 /// Two of the three keys are enough, so that a misspelt third is reported.
 fn is_object(value: &Value) -> bool {
-    let has = |key: &str| value.get(key).is_some();
+    let has = |wanted: &str| {
+        value
+            .entries()
+            .any(|(key, _)| key.eq_ignore_ascii_case(wanted))
+    };
     let api_version = value["apiVersion"].text();
     let (group, _) = split_api_version(api_version);
     let is_local = value.at("metadata.annotations")[LOCAL_CONFIG]
@@ -139,6 +143,10 @@ mod tests {
             (
                 "apiVersion: v1\nkind: Pod\nmetadata:\n  name: '{{ name }}'\n",
                 FileKind::Template,
+            ),
+            (
+                "apiversion: v1\nKind: Pod\nmetadata: {name: a}\n",
+                FileKind::Manifest,
             ),
             ("kind: DaemonSet\nimage: {tag: a}\n", FileKind::Other),
             ("apiVersion: v2\nname: chart\n", FileKind::Other),

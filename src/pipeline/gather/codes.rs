@@ -21,6 +21,12 @@ declare_codes! {
     /// `helm dependency build` fetches.
     CHART_FAILS = "chart-fails";
 
+    /// A kustomization selects objects by an API version that `upgrade --in-place` has just converted.
+    ///
+    /// kustomize does not mind a target that matches nothing, so the patch or replacement no longer applies. Remove the
+    /// version and the group from the target, and check that the patch suits the new API.
+    STALE_TARGET = "stale-target";
+
     /// A folder was searched, and this says what was found in it.
     ///
     /// Files that are no manifests are passed over, as are hidden ones and those that .gitignore or --exclude name. With

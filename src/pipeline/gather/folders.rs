@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::beyond_build;
 use super::charts::{self, ChartSettings};
 use super::classify::{FileKind, classify};
 use super::gathered::Gathered;
@@ -13,7 +14,7 @@ use super::kustomizations::{
     Attempt, Recording, build_in_process, build_with_program, roots_among,
 };
 use super::surroundings::{FileTree, HelmCall, Programs, work_tree_of};
-use super::unlisted::{Standing, Usage, unlisted_warning};
+use super::unlisted::{Standing, Usage, misnamed_warning, unlisted_warning};
 pub use super::walk::AppFolders;
 use super::walk::{Findings, FolderKind, FoundFile, is_manifest_name, kind_of, walk};
 use crate::diagnostic::Diagnostic;
@@ -29,6 +30,8 @@ pub struct GatherRequest<'r> {
     pub apps: AppFolders,
     pub exclusions: &'r Exclusions,
     pub uses_kustomize: bool,
+    /// Whether to look below a named kustomization for what its build leaves out.
+    pub looks_beyond_build: bool,
     /// Gives the settings for the chart in a folder.
     pub chart_settings: &'r (dyn Fn(&Path) -> ChartSettings + Sync),
     pub namespace: Option<&'r str>,
@@ -144,6 +147,14 @@ impl Gathering<'_> {
         if self.is_search || self.request.uses_kustomize || self.gathered.coverage.failed > 0 {
             return Vec::new();
         }
+        if let ([root], true) = (found, self.request.looks_beyond_build) {
+            let below = walk(root, self.request.apps, self.request.exclusions, tree);
+            let unread = beyond_build::unread(below, &all, &self.usage, tree);
+            self.gathered.coverage.beyond_build = unread.len();
+            self.gathered
+                .messages
+                .extend(beyond_build::warning(root, &unread, tree));
+        }
         all.iter()
             .flat_map(|folder| self.files_in(folder))
             .collect()
@@ -241,6 +252,9 @@ impl Gathering<'_> {
             _ if is_ignored => {}
             (FileKind::Other, _) if !self.is_search => {}
             (FileKind::Other, _) => {
+                gathered
+                    .messages
+                    .extend(misnamed_warning(&file.path, source.name()));
                 gathered.coverage.other_files += 1;
                 gathered.others.push(source);
             }

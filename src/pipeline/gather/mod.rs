@@ -2,6 +2,7 @@
 //!
 //! It reaches files and other programs only through [`FileTree`] and [`Programs`], which the command line supplies.
 
+mod beyond_build;
 mod charts;
 mod classify;
 pub mod codes;
@@ -10,6 +11,7 @@ mod folders;
 mod gathered;
 mod ignores;
 mod kustomizations;
+mod stale_targets;
 mod surroundings;
 mod unlisted;
 mod walk;
@@ -18,4 +20,5 @@ pub use charts::ChartSettings;
 pub use folders::{AppFolders, GatherRequest, gather};
 pub use gathered::{Gathered, Templates};
 pub use ignores::Exclusions;
+pub use stale_targets::stale_targets;
 pub use surroundings::{FileTree, HelmCall, Listed, Printed, Programs, work_tree_of};

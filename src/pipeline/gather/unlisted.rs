@@ -119,3 +119,20 @@ pub fn unlisted_warning(name: &str) -> Diagnostic {
         .with_help("add it to `resources`, or leave it out with --exclude")
         .in_file(name)
 }
+
+/// For a file whose name is nearly that of a kustomization, so that its folder is not built.
+pub fn misnamed_warning(path: &Path, name: &str) -> Option<Diagnostic> {
+    let stem = path.file_stem()?.to_string_lossy().to_lowercase();
+    if strsim::osa_distance(&stem, "kustomization") > 2 {
+        return None;
+    }
+    let warning = Diagnostic::warning(
+        UNLISTED_MANIFEST,
+        "kustomize does not read a file of this name, so nothing is built from it",
+    );
+    Some(
+        warning
+            .with_help("name it `kustomization.yaml`")
+            .in_file(name),
+    )
+}

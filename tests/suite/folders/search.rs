@@ -219,3 +219,107 @@ fn a_file_that_a_plugin_may_read_is_not_called_unlisted() {
         run.stderr
     );
 }
+
+#[test]
+fn what_a_kustomization_at_the_root_leaves_out_is_named() {
+    let scratch = Scratch::new();
+    scratch.write("kustomization.yaml", "resources: [own/map.yaml]\n");
+    scratch.write("own/map.yaml", config_map("own"));
+    scratch.write("other/kustomization.yaml", "resources: [map.yaml]\n");
+    scratch.write("other/map.yaml", config_map("other"));
+    scratch.write("loose/map.yaml", config_map("loose"));
+    scratch
+        .dryrig("validate .", "")
+        .exits(0)
+        .stdout_has(&["`./loose/map.yaml` and 1 more", "Left out 2 paths below"]);
+}
+
+#[test]
+fn a_misnamed_kustomization_gets_a_warning() {
+    let scratch = repository();
+    scratch.write("new/kustomisation.yaml", "resources: [../base]\n");
+    scratch
+        .dryrig("validate .", "")
+        .stdout_has(&["name it `kustomization.yaml`"]);
+}
+
+#[test]
+fn a_choice_between_two_different_crds_is_reported() {
+    let scratch = Scratch::new();
+    let files = [
+        ("a", WIDGET_CRD.to_owned()),
+        (
+            "b",
+            WIDGET_CRD.replace("served: true", "served: true\n    deprecated: true"),
+        ),
+        ("c", WIDGET.to_owned()),
+    ];
+    for (folder, content) in files {
+        scratch.write(
+            &format!("{folder}/kustomization.yaml"),
+            "resources: [a.yaml]\n",
+        );
+        scratch.write(&format!("{folder}/a.yaml"), content);
+    }
+    scratch
+        .dryrig("validate .", "")
+        .stdout_has(&["differs from ./a/a.yaml:1", "[rival-crds]"]);
+}
+
+#[test]
+fn converting_in_place_warns_of_a_target_that_no_longer_matches() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "base/budget.yaml",
+        "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: web}\n\
+         spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}\n",
+    );
+    scratch.write(
+        "prod/kustomization.yaml",
+        "patches:\n- target: {version: v1beta1}\n- target: {version: v1beta1, kind: CronJob}\n",
+    );
+    let run = scratch.dryrig("upgrade --in-place .", "").exits(0);
+    assert_eq!(run.count_of("stale-target"), 1);
+    run.stderr_has(&["prod/kustomization.yaml:2:"]);
+}
+
+#[test]
+fn a_snapshot_takes_a_folder() {
+    let scratch = Scratch::new();
+    scratch.write("app/map.yaml", config_map("web"));
+    scratch.write("app/kustomization.yaml", "resources: [map.yaml]\n");
+    scratch
+        .dryrig("snapshot app.snap app --update", "")
+        .exits(0);
+    scratch.write(
+        "app/kustomization.yaml",
+        "resources: [map.yaml]\nnamePrefix: a-\n",
+    );
+    scratch
+        .dryrig("snapshot app.snap app", "")
+        .exits(1)
+        .stdout_has(&["a-web"]);
+}
+
+#[test]
+fn a_secret_generated_from_encrypted_files_is_never_written() {
+    let scratch = Scratch::new();
+    let ciphertext = "ENC[AES256_GCM,data:eA==,iv:aXY=,tag:dGFn,type:str]";
+    scratch.write(
+        "app/db.env",
+        format!("password={ciphertext}\nsops_mac={ciphertext}\n"),
+    );
+    scratch.write(
+        "app/kustomization.yaml",
+        "secretGenerator: [{name: db, envs: [db.env], options: {disableNameSuffixHash: true}}]\n",
+    );
+    let live = "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: default}, data: {password: eA==}}";
+    scratch
+        .dryrig("diff app --live -", live)
+        .exits(0)
+        .stdout_has(&["SOPS has encrypted it"]);
+    scratch
+        .dryrig("plan app --live -", &live.replace("db", "other"))
+        .exits(1)
+        .stdout_has(&["1. hold Secret"]);
+}

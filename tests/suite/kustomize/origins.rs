@@ -147,3 +147,12 @@ fn a_removed_api_is_the_objects_own_although_a_patch_repeats_it() {
     scratch.write("base/web.yaml", WEB.replace("apps/v1", "apps/v1beta2"));
     assert_eq!(places(&scratch), ["base/web.yaml:1"]);
 }
+
+#[test]
+fn a_kustomization_with_no_kind_is_quoted_and_blamed_for_its_prefix() {
+    let scratch = with_overlay("namePrefix: BAD_\n");
+    scratch
+        .dryrig("validate prod", "")
+        .exits(1)
+        .stdout_has(&["prod/kustomization.yaml:", "| namePrefix: BAD_"]);
+}
