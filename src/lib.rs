@@ -15,8 +15,12 @@ mod config;
 mod diagnostic;
 mod drift;
 mod ecosystem;
+#[cfg(feature = "cli")]
+mod fingerprint;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+#[cfg(feature = "cli")]
+mod gitops;
 mod hex;
 #[cfg(feature = "cli")]
 mod import;
@@ -31,10 +35,14 @@ mod pipeline;
 mod plan;
 mod render;
 mod report;
+#[cfg(feature = "cli")]
+mod review;
 mod schema;
 mod select;
 mod server;
 mod snapshot;
+#[cfg(feature = "cli")]
+mod sources;
 #[cfg(test)]
 mod testing;
 mod transform;

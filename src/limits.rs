@@ -23,6 +23,13 @@ pub const BUILD_BYTES: usize = 128 * MIB;
 #[cfg(feature = "cli")]
 pub const BUILT_OBJECT_BYTES: usize = 16 * MIB;
 
+/// Flux and Argo CD objects that lead to one another.
+#[cfg(feature = "cli")]
+pub const FOLLOW_DEPTH: usize = 32;
+/// The units that are followed from one start, and the rows of one generator.
+#[cfg(feature = "cli")]
+pub const FOLLOWED_UNITS: usize = 20_000;
+
 /// A limit as messages state it.
 pub fn in_mib(bytes: usize) -> String {
     format!("{} MiB", bytes / MIB)

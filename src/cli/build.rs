@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::destination::OutputDestination;
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::folders::{FolderFlags, search_note};
+use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::output::Outcome;
 use super::steps::StepFlags;
@@ -33,6 +34,8 @@ pub struct Args {
     #[command(flatten)]
     folders: FolderFlags,
     #[command(flatten)]
+    following: FollowFlags,
+    #[command(flatten)]
     destination: OutputDestination,
 }
 
@@ -43,11 +46,11 @@ pub fn run(
 ) -> Result<Outcome, Failed> {
     let disk = &invocation.disk;
     let target = args.target.read(&[], invocation, diagnostics)?;
-    let inputs = args.folders.reader(&target, invocation).inputs(
-        &args.paths,
-        Templates::Refuse,
-        diagnostics,
-    )?;
+    let inputs = args
+        .folders
+        .reader(&target, invocation)
+        .following(&args.following)
+        .inputs(&args.paths, Templates::Refuse, diagnostics)?;
     diagnostics.extend(search_note(&inputs.folders.coverage));
     let request = Request {
         environment: args.environment.read(disk, diagnostics)?,

@@ -3,6 +3,12 @@
 use crate::diagnostic::declare_codes;
 
 declare_codes! {
+    /// The revision or the path that --base names is not at hand.
+    ///
+    /// CI systems usually make a shallow clone, which has only the commit under test. dryrig uses no network, so fetch
+    /// the base first, as the message says.
+    BASE_NOT_FOUND = "base-not-found";
+
     /// A file, a folder or standard input cannot be read.
     ///
     /// The message gives the system's reason. Check the path and its permissions. A relative path in a config starts at

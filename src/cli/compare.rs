@@ -6,6 +6,7 @@ use clap::ValueEnum;
 
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::folders::{FolderFlags, search_note};
+use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::steps::StepFlags;
 use super::{input, output};
@@ -15,6 +16,7 @@ use crate::kube::selector::Selector;
 use crate::path::FieldPath;
 use crate::pipeline::gather::Templates;
 use crate::pipeline::{CompareInputs, CompareRequest, Request};
+use crate::report::markdown;
 
 #[derive(clap::Args)]
 #[group(id = "compare")]
@@ -48,15 +50,32 @@ pub struct CompareFlags {
     config: Vec<PathBuf>,
     /// Print the values of Secrets instead of masking them
     #[arg(long)]
-    show_secrets: bool,
+    pub show_secrets: bool,
     #[command(flatten)]
-    environment: EnvironmentFlag,
+    pub environment: EnvironmentFlag,
     #[command(flatten)]
-    watch: WatchFlag,
+    pub watch: WatchFlag,
     #[command(flatten)]
-    target: TargetFlags,
+    pub target: TargetFlags,
     #[command(flatten)]
-    folders: FolderFlags,
+    pub folders: FolderFlags,
+    #[command(flatten)]
+    pub following: FollowFlags,
+}
+
+#[derive(clap::Args)]
+pub struct SizeFlag {
+    /// The most that a Markdown report may have; what is cut is still named
+    #[arg(long, value_name = "CHARACTERS", default_value_t = markdown::USUAL_SIZE, value_parser = parse_size)]
+    pub max_size: usize,
+}
+
+fn parse_size(text: &str) -> Result<usize, String> {
+    let size = text
+        .parse()
+        .ok()
+        .filter(|size| *size >= markdown::SMALLEST_SIZE);
+    size.ok_or_else(|| format!("expected a number of at least {}", markdown::SMALLEST_SIZE))
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -66,15 +85,6 @@ enum ModeFlag {
     Drift,
     /// Exactly what a forced server-side apply would change
     Apply,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum ReportFormat {
-    #[default]
-    Text,
-    /// For a pull request
-    Markdown,
-    Json,
 }
 
 impl CompareFlags {
@@ -87,7 +97,10 @@ impl CompareFlags {
         let disk = &invocation.disk;
         let from_environment = || disk.setting("FIELD_MANAGER").map(|setting| setting.value);
         let target = self.target.read(&self.live, invocation, diagnostics)?;
-        let reader = self.folders.reader(&target, invocation);
+        let reader = self
+            .folders
+            .reader(&target, invocation)
+            .following(&self.following);
         let desired = reader.inputs(&self.desired, Templates::Refuse, diagnostics)?;
         let previous = reader.further_sources(&self.previous, diagnostics)?;
         diagnostics.extend(search_note(&desired.folders.coverage));

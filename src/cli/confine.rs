@@ -28,6 +28,7 @@ pub enum Intent {
     Write,
 }
 
+#[derive(Clone)]
 pub struct Confinement {
     /// The repository comes first.
     roots: Vec<Root>,
@@ -37,6 +38,7 @@ pub struct Confinement {
 }
 
 /// A folder that may be reached, with everything below it.
+#[derive(Clone)]
 struct Root {
     /// The absolute path as it was given, which may pass through symbolic links.
     given: PathBuf,
@@ -77,6 +79,11 @@ impl Confinement {
             variables: variables.collect(),
             working_folder: working_folder()?,
         })
+    }
+
+    pub fn allow_reading(&mut self, folder: &Path) -> Result<(), Diagnostic> {
+        self.roots.push(Root::new(folder, Intent::Read)?);
+        Ok(())
     }
 
     pub fn allows_variable(&self, name: &str) -> bool {

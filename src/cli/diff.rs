@@ -1,29 +1,65 @@
 //! `dryrig diff`.
 
-use clap::ValueEnum;
+use clap::{ArgGroup, ValueEnum};
 
-use super::compare::{CompareFlags, ReportFormat};
+use super::compare::{CompareFlags, SizeFlag};
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
+use super::review::review;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::pipeline;
-use crate::report::drift::{self as report, PatchType};
-use crate::report::json_text;
+use crate::report::drift::{self, PatchType};
+use crate::report::{self, html, json_text, markdown, terminal};
 
-/// Compare manifests with a dump of live objects; exits 1 on drift
-#[derive(clap::Args)]
-#[command(after_help = "Example:
+const EXAMPLE: &str = "Example:
+  dryrig diff . --base main --follow
   kubectl get -f manifests.yaml -o yaml --show-managed-fields --ignore-not-found > live.yaml
-  dryrig diff manifests.yaml --live live.yaml")]
+  dryrig diff manifests.yaml --live live.yaml";
+/// These say how to compare with a cluster.
+const LIVE_FLAGS: [&str; 8] = [
+    "mode",
+    "field_manager",
+    "previous",
+    "selector",
+    "ignore",
+    "ignore_manager",
+    "config",
+    "patch_type",
+];
+const WHOLE_REPORT: &str = "`-o html` gives all of it.";
+
+/// Compare manifests with another revision, or with a dump of live objects; exits 1 if they differ
+#[derive(clap::Args)]
+#[command(
+    after_help = EXAMPLE,
+    mut_arg("live", |flag| flag.required(false)),
+    group = ArgGroup::new("other_side").args(["base", "live"]).required(true),
+)]
 pub struct Args {
+    /// A git revision, such as main, or main... for where this branch has left it; or a file or folder that stands for the input
+    #[arg(long, value_name = "REV_OR_PATH", conflicts_with_all = LIVE_FLAGS, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    base: Option<String>,
     #[command(flatten)]
     pub inputs: CompareFlags,
     /// Form of the report
     #[arg(short, long, value_enum, default_value_t)]
-    output: ReportFormat,
+    output: DiffFormat,
+    #[command(flatten)]
+    size: SizeFlag,
     /// Form of the patches in the JSON report
     #[arg(long, value_enum, default_value_t)]
     patch_type: PatchFlag,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum DiffFormat {
+    #[default]
+    Text,
+    /// For a comment on a pull request
+    Markdown,
+    /// One page with the whole report
+    Html,
+    Json,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -42,17 +78,31 @@ pub fn run(
     invocation: &Invocation,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
+    let colour = output::stdout_takes_colour();
+    let max_size = args.size.max_size;
+    if let Some(base) = &args.base {
+        let reviewed = review(args.inputs, base, invocation, diagnostics)?;
+        let outline = || report::review::outline(&reviewed);
+        let text = match args.output {
+            DiffFormat::Text => terminal::text(&outline(), colour),
+            DiffFormat::Markdown => markdown::fitted(&outline(), max_size, WHOLE_REPORT),
+            DiffFormat::Html => html::page(&outline()),
+            DiffFormat::Json => json_text(&report::review::json(&reviewed)),
+        };
+        return Ok(Outcome::of_check(text, reviewed.review.differs()));
+    }
     let inputs = args.inputs.load(invocation, diagnostics)?;
-    let drift = pipeline::diff(inputs, diagnostics)?;
+    let found = pipeline::diff(inputs, diagnostics)?;
     let patch_type = match args.patch_type {
         PatchFlag::Merge => PatchType::Merge,
         PatchFlag::Json => PatchType::Json,
         PatchFlag::Strategic => PatchType::Strategic,
     };
     let text = match args.output {
-        ReportFormat::Text => report::text(&drift, output::stdout_takes_colour()),
-        ReportFormat::Markdown => report::markdown(&drift),
-        ReportFormat::Json => json_text(&report::json(&drift, patch_type)),
+        DiffFormat::Text => drift::text(&found, colour),
+        DiffFormat::Markdown => markdown::fitted(&drift::outline(&found), max_size, WHOLE_REPORT),
+        DiffFormat::Html => html::page(&drift::outline(&found)),
+        DiffFormat::Json => json_text(&drift::json(&found, patch_type)),
     };
-    Ok(Outcome::of_check(text, drift.found()))
+    Ok(Outcome::of_check(text, found.found()))
 }

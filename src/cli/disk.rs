@@ -55,6 +55,18 @@ impl Disk {
         })
     }
 
+    /// A gate like this one, through which `folder` can be read too.
+    pub fn widened(&self, folder: Option<&Path>) -> Result<Self, Diagnostic> {
+        let mut confinement = self.confinement.clone();
+        if let (Some(confinement), Some(folder)) = (&mut confinement, folder) {
+            confinement.allow_reading(folder)?;
+        }
+        Ok(Self {
+            confinement,
+            ..Self::default()
+        })
+    }
+
     pub fn is_confined(&self) -> bool {
         self.confinement.is_some()
     }

@@ -4,23 +4,29 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::builder::NonEmptyStringValueParser;
+use memchr::memmem;
 
 use super::codes;
+use super::follow::{FollowFlags, Shared};
 use super::input::STDIN;
 use super::invocation::Invocation;
 use super::programs::RealPrograms;
 use super::progress::Progress;
-use super::tree::DiskTree;
+use super::relocation::Relocation;
+use super::tree::{DiskTree, real_path};
+use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, Severity};
 use crate::kube::KubeVersion;
 use crate::path::{FieldPath, clean};
 use crate::pipeline::codes::INVALID_OPTION;
 use crate::pipeline::gather::codes::FOLDER_SEARCHED;
 use crate::pipeline::gather::{
-    AppFolders, ChartSettings, Exclusions, GatherRequest, Gathered, Templates, gather,
+    AppFolders, FollowRequest, GatherRequest, Gathered, Templates, add_repository_crds, follow,
+    gather, keep_cluster,
 };
 use crate::pipeline::{Coverage, FolderInputs, TargetRequest};
 use crate::report::coverage;
+use crate::sources::{ChartSettings, Exclusions, Reuse};
 use crate::yaml::Source;
 
 #[derive(Default, clap::Args)]
@@ -52,6 +58,14 @@ pub struct FolderFlags {
     /// Name of a chart's release [default: release-name]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), help_heading = "Folders")]
     release: Option<String>,
+    /// APIs that charts find in the cluster, such as monitoring.coreos.com/v1; may be repeated
+    #[arg(
+        long,
+        value_name = "API",
+        value_delimiter = ',',
+        help_heading = "Folders"
+    )]
+    api_versions: Vec<String>,
 }
 
 /// Reads the paths of one command.
@@ -64,6 +78,11 @@ pub struct PathReader<'r> {
     pub bundle_namespace: Option<&'r str>,
     /// A check also looks for CRDs in the whole repository, and for what a kustomization leaves out.
     pub is_for_check: bool,
+    following: Option<&'r FollowFlags>,
+    /// It is there when two revisions are read.
+    reuse: Option<&'r Reuse>,
+    /// It is there while the older of them is read.
+    base: Option<&'r Relocation>,
 }
 
 /// What a command's paths hold.
@@ -90,6 +109,9 @@ impl FolderFlags {
                 .unwrap_or(KubeVersion::CATALOG),
             bundle_namespace: None,
             is_for_check: false,
+            following: None,
+            reuse: None,
+            base: None,
         }
     }
 
@@ -98,7 +120,25 @@ impl FolderFlags {
     }
 }
 
-impl PathReader<'_> {
+impl<'r> PathReader<'r> {
+    #[must_use]
+    pub fn following(self, flags: &'r FollowFlags) -> Self {
+        Self {
+            following: flags.follow.then_some(flags),
+            ..self
+        }
+    }
+
+    /// For one of two revisions, either of which may hold nothing.
+    #[must_use]
+    pub fn of_revision(self, reuse: &'r Reuse, base: Option<&'r Relocation>) -> Self {
+        Self {
+            reuse: Some(reuse),
+            base,
+            ..self
+        }
+    }
+
     /// For a command that renders Apps and knows units.
     pub fn inputs(
         &self,
@@ -134,15 +174,95 @@ impl PathReader<'_> {
         }
         outcome?;
         self.require_chart(&gathered.coverage, diagnostics)?;
-        let folders = match first_tree.filter(|_| self.is_for_check) {
-            Some(tree) => gathered.into_inputs_with_crds(
-                templates,
+        if self.following.is_some() {
+            // Only a config needs to stay as the user has named it.
+            let is_config = |source: &Source| {
+                source.is_generated()
+                    || memmem::find(source.bytes(), config::API_VERSION.as_bytes()).is_some()
+            };
+            for source in named.extract_if(.., |source| !is_config(source)) {
+                gathered.add_file(source);
+            }
+        }
+        let mut repositories = std::mem::take(&mut gathered.repositories);
+        repositories.dedup();
+        let mut folders = gathered.into_inputs(templates);
+        if let (Some(flags), Some(first)) = (self.following, paths.first()) {
+            self.follow(&mut folders, flags, first, &mut repositories)
+                .or_report(diagnostics)?;
+            first_tree = first_tree.or(DiskTree::at(Path::new("."), disk).ok());
+        }
+        if let Some(tree) = first_tree.filter(|_| self.is_for_check) {
+            add_repository_crds(
+                &mut folders,
+                &repositories,
                 &self.exclusions(&tree, diagnostics)?,
                 &tree,
-            ),
-            None => gathered.into_inputs(templates),
-        };
+            );
+        }
         Ok(Inputs { named, folders })
+    }
+
+    fn follow(
+        &self,
+        inputs: &mut FolderInputs,
+        flags: &FollowFlags,
+        first: &Path,
+        repositories: &mut Vec<PathBuf>,
+    ) -> Result<(), Diagnostic> {
+        let disk = &self.invocation.disk;
+        let shared = Shared {
+            namespace: self.namespace,
+            kube_version: self.kube_version,
+            api_versions: self.api_versions(),
+            uses_kustomize: self.flags.use_kustomize && !disk.is_confined(),
+        };
+        let settings = flags.settings(first, shared, self.invocation, self.base)?;
+        let tree = match first.is_relative() && self.base.is_none() {
+            true => DiskTree::at(Path::new("."), disk)?,
+            false => DiskTree::at(&settings.root, disk)?,
+        };
+        let own_reuse = Reuse::default();
+        let request = FollowRequest {
+            settings: &settings,
+            tree: &tree,
+            programs: &self.programs(),
+            reuse: self.reuse.unwrap_or(&own_reuse),
+            requires_all: flags.require_all,
+        };
+        follow(inputs, &request);
+        if repositories.is_empty() {
+            repositories.push(settings.root);
+        }
+        let kept = flags
+            .cluster
+            .as_ref()
+            .map(|name| keep_cluster(inputs, name, &|folder| self.own(folder)));
+        // A base may well lack the cluster.
+        kept.filter(|_| self.base.is_none()).unwrap_or(Ok(()))
+    }
+
+    fn programs(&self) -> RealPrograms<'r> {
+        RealPrograms {
+            disk: &self.invocation.disk,
+            kustomize_arguments: &self.flags.kustomize_arg,
+            progress: Progress::start(),
+        }
+    }
+
+    fn api_versions(&self) -> Vec<String> {
+        [
+            &self.invocation.repository.settings.api_versions[..],
+            &self.flags.api_versions,
+        ]
+        .concat()
+    }
+
+    /// The revision's own copy of a file that a flag names.
+    fn own(&self, path: &Path) -> PathBuf {
+        self.base.map_or(path.to_owned(), |base| {
+            base.in_base(path, &self.invocation.disk)
+        })
     }
 
     /// For a command that takes one stream of manifests, in the order of the paths.
@@ -220,17 +340,14 @@ impl PathReader<'_> {
         for file in &self.flags.values {
             disk.require_present(file).or_report(diagnostics)?;
         }
-        let programs = RealPrograms {
-            disk,
-            kustomize_arguments: &self.flags.kustomize_arg,
-            progress: Progress::start(),
-        };
+        let programs = self.programs();
         let request = GatherRequest {
             tree,
             programs: &programs,
             apps,
             exclusions: &self.exclusions(tree, diagnostics)?,
             uses_kustomize: self.flags.use_kustomize,
+            reuse: self.reuse,
             looks_beyond_build: self.is_for_check,
             chart_settings: &|chart| self.chart_settings(chart),
             namespace: self.namespace,
@@ -238,7 +355,7 @@ impl PathReader<'_> {
             kube_version: self.kube_version,
         };
         let gathered = gather(tree.root(), &request);
-        if gathered.is_empty() {
+        if gathered.is_empty() && self.reuse.is_none() {
             return Err(diagnostics.fail(
                 nothing_found(&gathered.coverage)
                     .in_file(tree.usual_path(tree.root()).display().to_string()),
@@ -255,7 +372,7 @@ impl PathReader<'_> {
     ) -> Result<Exclusions, Failed> {
         let repository = &self.invocation.repository;
         let mut exclusions = Exclusions::default();
-        for folder in [tree.root(), tree.working_folder()] {
+        for folder in [tree.root(), &self.own(tree.working_folder())] {
             if let Err((_, cause)) = exclusions.add(folder, &self.flags.exclude) {
                 return Err(diagnostics.fail(Diagnostic::error(
                     INVALID_OPTION,
@@ -268,6 +385,16 @@ impl PathReader<'_> {
         {
             let field = FieldPath::of("exclude").index(position);
             return Err(diagnostics.fail(repository.origin.error(INVALID_OPTION, &field, cause)));
+        }
+        // Pulled charts are rendered by the releases that name them.
+        for folder in self
+            .following
+            .iter()
+            .flat_map(|flags| flags.chart_folders(self.invocation))
+        {
+            exclusions.add_folder(
+                real_path(&self.own(&folder), &self.invocation.disk).or_report(diagnostics)?,
+            );
         }
         Ok(exclusions)
     }
@@ -283,8 +410,14 @@ impl PathReader<'_> {
             release: self.flags.release.clone().or(own.release),
             values: own_values
                 .chain(self.flags.values.iter().cloned())
+                .map(|file| real_path(&self.own(&file), &self.invocation.disk).unwrap_or(file))
                 .collect(),
             set: [own.set, self.flags.set.clone()].concat(),
+            api_versions: self.api_versions(),
+            dependency_folders: Vec::from_iter(
+                self.base
+                    .and_then(|base| base.in_newer(&chart.join("charts"))),
+            ),
         }
     }
 
@@ -293,7 +426,11 @@ impl PathReader<'_> {
         coverage: &Coverage,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Failed> {
-        if self.flags.has_chart_flags() && coverage.charts == 0 && coverage.failed == 0 {
+        if self.flags.has_chart_flags()
+            && coverage.charts == 0
+            && coverage.failed == 0
+            && self.base.is_none()
+        {
             let message = "--values, --set and --release are for charts, and the input has none";
             return Err(diagnostics.fail(Diagnostic::error(INVALID_OPTION, message)));
         }
@@ -322,6 +459,7 @@ fn nothing_found(coverage: &Coverage) -> Diagnostic {
 /// What a search has found, for a command whose output is not a report.
 pub fn search_note(found: &Coverage) -> Option<Diagnostic> {
     let sentences = coverage::sentences(found);
-    let is_worth_saying = found.searched > 0 && !sentences.is_empty();
+    let is_worth_saying =
+        found.searched + found.followed + found.unexpanded > 0 && !sentences.is_empty();
     is_worth_saying.then(|| Diagnostic::new(FOLDER_SEARCHED, Severity::Note, sentences.join(" ")))
 }

@@ -1,5 +1,6 @@
 //! Arguments and I/O. Everything else in the crate is pure.
 
+mod base;
 mod build;
 mod check_chart;
 mod codes;
@@ -13,6 +14,8 @@ mod failure;
 mod files;
 mod flags;
 mod folders;
+mod follow;
+mod git;
 mod identity;
 mod import;
 mod init;
@@ -25,9 +28,12 @@ mod post_render;
 mod program;
 mod programs;
 mod progress;
+mod relocation;
 mod render;
 mod report_file;
 mod repository;
+mod review;
+mod script;
 mod snapshot;
 mod steps;
 mod transaction;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::codes;
-use super::compare::{CompareFlags, ReportFormat};
+use super::compare::{CompareFlags, SizeFlag};
 use super::files::{Access, NewFile};
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -11,7 +11,7 @@ use super::writes::Writes;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::pipeline::{self, PlanRequest};
 use crate::plan::{self, BundleFile, Permissions};
-use crate::report::{json_text, plan as report};
+use crate::report::{json_text, markdown, plan as report};
 
 /// Turn drift into ordered steps, with their impact, an undo and a digest to approve; exits 1 if blocked or stale
 #[derive(clap::Args)]
@@ -36,6 +36,17 @@ pub struct Args {
     /// Form of the report
     #[arg(short, long, value_enum, default_value_t)]
     output: ReportFormat,
+    #[command(flatten)]
+    size: SizeFlag,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum ReportFormat {
+    #[default]
+    Text,
+    /// For a comment on a pull request
+    Markdown,
+    Json,
 }
 
 pub fn run(
@@ -56,7 +67,11 @@ pub fn run(
     let approved = request.approved.as_deref();
     let text = match args.output {
         ReportFormat::Text => report::text(&planned.plan, approved, output::stdout_takes_colour()),
-        ReportFormat::Markdown => report::markdown(&planned.plan, approved),
+        ReportFormat::Markdown => markdown::fitted(
+            &report::outline(&planned.plan, approved),
+            args.size.max_size,
+            "`-o text` gives all of it.",
+        ),
         ReportFormat::Json => json_text(&report::json(&planned.plan, approved)),
     };
     let outcome = Outcome::of_check(text, planned.must_stop);

@@ -12,8 +12,8 @@ use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::repository::Repository;
 use super::{
-    build, check_chart, codes, diff, explain, import, init, plan, post_render, render, snapshot,
-    upgrade, validate,
+    build, check_chart, codes, diff, explain, import, init, plan, post_render, render, script,
+    snapshot, upgrade, validate,
 };
 use crate::config::{self, RepositorySettings};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, Policy};
@@ -67,6 +67,7 @@ enum Command {
     Validate(Box<validate::Args>),
     Plan(Box<plan::Args>),
     Snapshot(Box<snapshot::Args>),
+    Script(Box<script::Args>),
     CheckChart(Box<check_chart::Args>),
     Explain(explain::Args),
     /// Print the config's JSON Schema, for completion in editors
@@ -154,6 +155,7 @@ impl Command {
             Self::Upgrade(args) => &args.inputs,
             Self::Validate(args) => &args.inputs,
             Self::Snapshot(args) => &args.inputs,
+            Self::Script(args) => args.paths(),
             Self::Diff(args) => &args.inputs.desired,
             Self::Plan(args) => &args.inputs.desired,
             // As a filter it runs wherever Helm happens to be started, which says nothing about the stream.
@@ -223,6 +225,7 @@ fn run(
         Command::Validate(args) => validate::run(*args, invocation, diagnostics),
         Command::Plan(args) => plan::run(*args, invocation, diagnostics),
         Command::Snapshot(args) => snapshot::run(*args, invocation, diagnostics),
+        Command::Script(args) => script::run(*args, invocation, diagnostics),
         Command::CheckChart(args) => check_chart::run(*args, &invocation.disk, diagnostics),
         Command::Explain(args) => explain::run(args, diagnostics),
         Command::Schema { settings } => {

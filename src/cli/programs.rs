@@ -2,17 +2,20 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, thread};
+use std::{env, fs, thread};
+
+use tempfile::TempDir;
 
 use super::codes;
 use super::confine::Intent;
 use super::disk::Disk;
 use super::failure::cannot_read;
+use super::files::Access;
 use super::progress::Progress;
 use crate::diagnostic::Diagnostic;
-use crate::pipeline::gather::{HelmCall, Printed, Programs};
+use crate::sources::{ChartContent, HelmCall, Printed, Programs};
 
 /// Another program, and the variable that names a copy of it which is not on the PATH.
 #[derive(Clone, Copy)]
@@ -32,6 +35,43 @@ const KUSTOMIZE: Program = Program {
     variable: "DRYRIG_KUSTOMIZE",
     purpose: "for --use-kustomize",
 };
+
+pub const GIT: Program = Program {
+    name: "git",
+    variable: "DRYRIG_GIT",
+    purpose: "to read another revision",
+};
+
+/// A folder that only this user can enter, and its path with links resolved.
+pub fn temporary_folder() -> Result<(TempDir, PathBuf), Diagnostic> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("dryrig-");
+    if let Some(permissions) = Access::PrivateProgram.permissions() {
+        builder.permissions(permissions);
+    }
+    let made = builder
+        .tempdir()
+        .and_then(|folder| Ok((folder.path().canonicalize()?, folder)));
+    made.map(|(real, folder)| (folder, real))
+        .map_err(cannot_keep)
+}
+
+fn cannot_keep(error: io::Error) -> Diagnostic {
+    let problem = Diagnostic::error(
+        codes::CANNOT_WRITE,
+        format!("cannot write temporary files: {error}"),
+    );
+    problem.with_help("TMPDIR names the folder for them")
+}
+
+fn write_chart(content: &ChartContent, folder: &Path) -> io::Result<()> {
+    for (inside, bytes) in content {
+        let path = folder.join(inside);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, bytes)?;
+    }
+    Ok(())
+}
 
 impl Program {
     /// The variable is never read with the prefix that Argo CD gives to an author's variables.
@@ -96,8 +136,17 @@ pub struct RealPrograms<'d> {
 impl Programs for RealPrograms<'_> {
     fn helm_template(&self, call: &HelmCall) -> Printed {
         let input = call.inline_values.as_deref();
-        if self.disk.is_confined() {
-            self.disk.permit_tree(&call.chart)?;
+        let mut chart = call.chart.clone();
+        let copy = call
+            .content
+            .as_ref()
+            .map(|_| temporary_folder())
+            .transpose()?;
+        if let (Some(content), Some((_, folder))) = (&call.content, &copy) {
+            write_chart(content, folder).map_err(cannot_keep)?;
+            chart.clone_from(folder);
+        } else if self.disk.is_confined() {
+            self.disk.permit_tree(&chart)?;
         }
         let mut command = HELM.command();
         command.arg("template").args(&call.arguments);
@@ -113,7 +162,7 @@ impl Programs for RealPrograms<'_> {
         if input.is_some() {
             command.arg("--values=-");
         }
-        command.arg("--").arg(&call.release).arg(&call.chart);
+        command.arg("--").arg(&call.release).arg(chart);
         HELM.run(command, input)
     }
 

@@ -4,17 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::disk::Disk;
 use super::explain;
+use super::relocation::Relocation;
 use super::tree::DiskTree;
 use crate::config::RepositorySettings;
 use crate::diagnostic::{Diagnostics, Failed, OrReport};
 use crate::object::Origin;
 use crate::path::FieldPath;
-use crate::pipeline::gather::work_tree_of;
+use crate::sources::work_tree_of;
 
 pub const SETTINGS_FILE: &str = ".dryrig.yaml";
 
 /// The default is for a run that has no such file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Repository {
     pub settings: RepositorySettings,
     pub origin: Origin,
@@ -22,6 +23,8 @@ pub struct Repository {
     folder: PathBuf,
     /// The same with its links resolved.
     pub real_folder: PathBuf,
+    /// In a base, the newer revision's folder, since the charts and other repositories lie around that one.
+    newer_folder: Option<PathBuf>,
 }
 
 impl Repository {
@@ -32,8 +35,9 @@ impl Repository {
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
         let here = Path::new(".");
-        let start = [input, input.parent().unwrap_or(here), here]
-            .into_iter()
+        let start = input
+            .ancestors()
+            .chain([here])
             .find(|folder| disk.is_folder(folder));
         let Some(Ok(tree)) = start.map(|folder| DiskTree::at(folder, disk)) else {
             return Ok(Self::default());
@@ -45,13 +49,35 @@ impl Repository {
         for real_folder in candidates {
             let file = tree.shortest_path(&real_folder.join(SETTINGS_FILE));
             if disk.is_file(&file) {
-                return Self::read(&file, real_folder, disk, diagnostics);
+                let repository = Self::parsed(&file, real_folder, disk, diagnostics)?;
+                repository.check(disk, diagnostics)?;
+                return Ok(repository);
             }
         }
         Ok(Self::default())
     }
 
-    fn read(
+    /// A base is built with its own values and variables. The rest says how to check, and is as in the newer revision.
+    pub fn in_base(newer: &Self, relocation: &Relocation, disk: &Disk) -> Self {
+        if newer.real_folder.as_os_str().is_empty() {
+            return newer.clone();
+        }
+        let real_folder = relocation.in_base(&newer.real_folder, disk);
+        let file = real_folder.join(SETTINGS_FILE);
+        let mut base = Self {
+            real_folder,
+            newer_folder: Some(newer.folder.clone()),
+            ..newer.clone()
+        };
+        if let Ok(own) = Self::parsed(&file, &base.real_folder, disk, &mut Diagnostics::default()) {
+            base.settings.helm = own.settings.helm;
+            base.settings.variables.extend(own.settings.variables);
+            base.folder = own.folder;
+        }
+        base
+    }
+
+    fn parsed(
         file: &Path,
         real_folder: &Path,
         disk: &Disk,
@@ -59,14 +85,13 @@ impl Repository {
     ) -> Result<Self, Failed> {
         let source = disk.read_file(file).or_report(diagnostics)?;
         let (settings, origin) = RepositorySettings::read(source, diagnostics)?;
-        let repository = Self {
+        Ok(Self {
             settings,
             origin,
             folder: file.with_file_name(""),
             real_folder: real_folder.to_owned(),
-        };
-        repository.check(disk, diagnostics)?;
-        Ok(repository)
+            newer_folder: None,
+        })
     }
 
     /// Reports the codes and paths that do not exist, with their lines.
@@ -112,6 +137,14 @@ impl Repository {
             diagnostics.push(self.origin.placed(problem, &field));
         }
         diagnostics.check()
+    }
+
+    /// The same for a path that git need not track.
+    pub fn outside_path(&self, written: &str) -> PathBuf {
+        self.newer_folder
+            .as_ref()
+            .unwrap_or(&self.folder)
+            .join(written)
     }
 
     /// A path of the file, from the working folder.

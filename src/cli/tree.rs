@@ -8,7 +8,8 @@ use super::disk::Disk;
 use super::failure::cannot_read;
 use crate::diagnostic::Diagnostic;
 use crate::kustomize::{Files, Found};
-use crate::pipeline::gather::{FileTree, Listed};
+use crate::path::clean;
+use crate::sources::{FileTree, Listed};
 use crate::yaml::Source;
 
 /// Messages name a file from the folder that the user gave, or else from the working folder.
@@ -79,6 +80,46 @@ impl<'d> DiskTree<'d> {
             _ => Ok(Found::Nothing),
         }
     }
+}
+
+/// A path with its links resolved, as far as it exists.
+pub fn real_path(path: &Path, disk: &Disk) -> Result<PathBuf, Diagnostic> {
+    disk.permit(path, Intent::Read)?;
+    let absolute = std::path::absolute(path).map_err(|error| cannot_read(path, &error))?;
+    let resolved = absolute.ancestors().find_map(|start| {
+        Some(
+            start
+                .canonicalize()
+                .ok()?
+                .join(absolute.strip_prefix(start).ok()?),
+        )
+    });
+    Ok(clean(&resolved.unwrap_or(absolute)))
+}
+
+/// The root of the repository that holds a path, and whether it is a git work tree. Outside git it is the working folder.
+pub fn repository_root(path: &Path, disk: &Disk) -> Result<(PathBuf, bool), Diagnostic> {
+    let real = real_path(path, disk)?;
+    let reachable = real
+        .ancestors()
+        .take_while(|folder| disk.permit(folder, Intent::Read).is_ok());
+    if let Some(root) = reachable
+        .into_iter()
+        .find(|folder| folder.join(".git").exists())
+    {
+        return Ok((root.to_owned(), true));
+    }
+    let working_folder = real_path(Path::new("."), disk)
+        .ok()
+        .filter(|folder| real.starts_with(folder));
+    let own_folder = real
+        .ancestors()
+        .find(|folder| folder.is_dir())
+        .unwrap_or(&real);
+    Ok((
+        working_folder.unwrap_or_else(|| own_folder.to_owned()),
+        false,
+    ))
 }
 
 /// A pipe or a device could keep a reader waiting for ever, so it counts as nothing.

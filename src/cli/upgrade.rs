@@ -8,6 +8,7 @@ use super::disk::Disk;
 use super::files::{Access, NewFile};
 use super::flags::TargetFlags;
 use super::folders::{FolderFlags, PathReader, search_note};
+use super::follow::FollowFlags;
 use super::input;
 use super::invocation::Invocation;
 use super::output::Outcome;
@@ -15,7 +16,7 @@ use super::tree::DiskTree;
 use super::writes::Writes;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::object;
-use crate::pipeline::gather::stale_targets;
+use crate::pipeline::gather::{Templates, stale_targets, unit_sources};
 use crate::pipeline::upgrade_files::{self, Candidate, Provenance, Purpose};
 use crate::pipeline::{self, Request, WhenEmpty};
 use crate::report::upgrade::{self as report, Tense};
@@ -28,7 +29,7 @@ const EXAMPLE: &str = "Example:
 
 /// Convert manifests whose APIs a Kubernetes release no longer serves
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLE)]
+#[command(after_help = EXAMPLE, mut_arg("follow", |flag| flag.requires("check")))]
 pub struct Args {
     /// Files, folders, or - for standard input
     #[arg(value_name = "INPUT", default_value = input::STDIN)]
@@ -37,6 +38,8 @@ pub struct Args {
     target: TargetFlags,
     #[command(flatten)]
     folders: FolderFlags,
+    #[command(flatten)]
+    following: FollowFlags,
     /// List what needs converting, and exit 1 if anything does
     #[arg(long, conflicts_with = "in_place")]
     check: bool,
@@ -92,8 +95,15 @@ pub fn run(
     let mut as_written = args.inputs.clone();
     // Only files as they are written can be rewritten.
     if args.check {
-        let reader = args.folders.reader(&request.target, invocation);
-        as_written = add_built(&args.inputs, &reader, &mut candidates, diagnostics);
+        let reader = args
+            .folders
+            .reader(&request.target, invocation)
+            .following(&args.following);
+        as_written = match args.following.follow {
+            true => add_followed(&args.inputs, &reader, &mut candidates, diagnostics)
+                .map(|()| Vec::new())?,
+            false => add_built(&args.inputs, &reader, &mut candidates, diagnostics),
+        };
     }
     for path in each_file_once(&as_written, disk, diagnostics) {
         match read_candidate(&path, disk) {
@@ -126,6 +136,22 @@ pub fn run(
         Purpose::Check => Outcome::of_check(list, !survey.findings.is_empty()),
         Purpose::Rewrite => Outcome::success(list).writing(writes(paths, survey.rewrites)),
     })
+}
+
+fn add_followed(
+    inputs: &[PathBuf],
+    reader: &PathReader<'_>,
+    candidates: &mut Vec<Candidate>,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Failed> {
+    let found = reader.inputs(inputs, Templates::Warn, diagnostics)?.folders;
+    diagnostics.extend(search_note(&found.coverage));
+    let sources = unit_sources(found, diagnostics)?;
+    candidates.extend(sources.into_iter().map(|source| Candidate {
+        source,
+        provenance: Provenance::Piped,
+    }));
+    Ok(())
 }
 
 /// Adds what the folders among the inputs give. Returns the paths that are left to be read as they are written.

@@ -6,15 +6,16 @@ use clap::ValueEnum;
 
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::folders::FolderFlags;
-use super::input;
+use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::steps::StepFlags;
+use super::{explain, input};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::pipeline::gather::Templates;
 use crate::pipeline::gather::codes::FOLDER_SEARCHED;
 use crate::pipeline::{self, Request, Validation, WhenEmpty};
-use crate::report::{github, json_text, problems};
+use crate::report::{github, json_text, junit, problems, sarif};
 use crate::server::codes::{MISSING_SCHEMA, PRUNED_FIELD};
 
 const EXAMPLE: &str = "Example:
@@ -48,6 +49,8 @@ pub struct Args {
     target: TargetFlags,
     #[command(flatten)]
     folders: FolderFlags,
+    #[command(flatten)]
+    following: FollowFlags,
     /// Format of the report
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
     output: ValidateFormat,
@@ -60,6 +63,10 @@ enum ValidateFormat {
     Json,
     /// Annotations for GitHub Actions
     Github,
+    /// For code scanning
+    Sarif,
+    /// For the test reports of CI systems
+    Junit,
 }
 
 pub fn run(
@@ -75,7 +82,10 @@ pub fn run(
         .any(|path| path.as_os_str() == input::STDIN);
     let environment = args.environment.read(disk, diagnostics)?;
     let target = args.target.read(&args.live, invocation, diagnostics)?;
-    let mut reader = args.folders.reader(&target, invocation);
+    let mut reader = args
+        .folders
+        .reader(&target, invocation)
+        .following(&args.following);
     // Checking a bundle installs nothing, so any namespace will do.
     reader.bundle_namespace = target.namespace.is_none().then_some("default");
     reader.is_for_check = true;
@@ -109,6 +119,8 @@ pub fn run(
         ValidateFormat::Text => problems::text(&validation, output::stdout_takes_colour()),
         ValidateFormat::Json => json_text(&problems::json_with_summary(&validation)),
         ValidateFormat::Github => github::annotations(&validation),
+        ValidateFormat::Sarif => json_text(&sarif::log(&validation, &explain::code_book())),
+        ValidateFormat::Junit => junit::report(&validation),
     };
     let outcome = Outcome::of_check(report, validation.has_errors());
     Ok(if has_failed {
@@ -123,7 +135,7 @@ fn is_printed_despite_failure(format: ValidateFormat, validation: &Validation) -
     match format {
         ValidateFormat::Text => false,
         ValidateFormat::Json => validation.coverage.has_built(),
-        ValidateFormat::Github => true,
+        ValidateFormat::Github | ValidateFormat::Sarif | ValidateFormat::Junit => true,
     }
 }
 

@@ -42,6 +42,8 @@ pub struct RepositorySettings {
     pub helm: BTreeMap<String, OwnChart>,
     /// The folder of the charts that `--follow` renders, as for `--charts`.
     pub charts: Option<String>,
+    /// The APIs that charts find in the cluster, such as `monitoring.coreos.com/v1`, as for `--api-versions`.
+    pub api_versions: Vec<String>,
     /// The folders that stand for other repositories, by name or URL, as for `--source`.
     pub sources: BTreeMap<String, String>,
     /// The values of Flux variables that only the cluster has, as for `--var`.

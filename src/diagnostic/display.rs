@@ -57,6 +57,20 @@ impl Diagnostic {
         headline
     }
 
+    /// The headline, the units and the advice, each on a line, for a report that shows the place by itself.
+    #[cfg(feature = "cli")]
+    pub(crate) fn full_text(&self) -> String {
+        let further = self
+            .where_built()
+            .into_iter()
+            .chain(self.help().map(str::to_owned));
+        [self.headline()]
+            .into_iter()
+            .chain(further)
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
     /// Names the units that have the problem, unless its file lies in the only one.
     pub(crate) fn where_built(&self) -> Option<String> {
         const MOST_NAMED: usize = 3;

@@ -55,6 +55,8 @@ pub fn diff<'o>(
         namespace,
         cluster,
         extras_checked: comparison.finds_extras(),
+        unexpanded: 0,
+        unsure: 0,
     })
 }
 

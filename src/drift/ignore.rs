@@ -1,5 +1,8 @@
 //! A rule that leaves some fields of some objects as they are live.
 
+use std::sync::Arc;
+
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::owners::Owners;
@@ -19,6 +22,8 @@ pub struct IgnoreRule {
     pub(super) patterns: Vec<Pattern>,
     /// All the fields of these managers are ignored too.
     pub(super) managers: Vec<String>,
+    /// For the rule of one unit, its objects as messages name them.
+    pub(super) only: Option<Arc<HashSet<String>>>,
 }
 
 impl IgnoreRule {
@@ -55,6 +60,12 @@ impl IgnoreRule {
         })
     }
 
+    #[must_use]
+    pub fn only_for(mut self, objects: Arc<HashSet<String>>) -> Self {
+        self.only = Some(objects);
+        self
+    }
+
     pub fn names_managers(&self) -> bool {
         !self.managers.is_empty()
     }
@@ -71,6 +82,10 @@ impl IgnoreRule {
     pub fn applies_to(&self, identity: &Identity, object: &Object) -> bool {
         self.objects.matches(object, identity.namespace.as_deref())
             && (self.group.matches(&identity.group) || self.group.matches(object.group()))
+            && self
+                .only
+                .as_ref()
+                .is_none_or(|only| only.contains(&object.subject().to_string()))
     }
 
     pub(super) fn ignores_whole(&self, identity: &Identity, object: &Object) -> bool {

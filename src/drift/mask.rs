@@ -8,7 +8,7 @@ use super::verdict::{Drift, Entry, Prediction};
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
 use crate::merge::{self, Change};
 use crate::object::{Object, ValueExt};
-use crate::path::Segment;
+use crate::path::{FieldPath, Segment};
 
 /// No mask is valid base64, so the server refuses a masked patch instead of storing the mask.
 const LIVE: &str = "*** (live)";
@@ -49,6 +49,27 @@ pub fn mask_secrets(drift: &mut Drift<'_>) {
     }
 }
 
+/// The same for the changes between two manifests, with a mask for each of them.
+#[cfg(feature = "cli")]
+pub fn mask_between(changes: &mut [Change], old: &Object, new: &Object, masks: [&str; 2]) {
+    if !holds_secrets(old) && !holds_secrets(new) {
+        return;
+    }
+    let slipped_keys = &slipped_keys(Some(old)) | &slipped_keys(Some(new));
+    for change in changes {
+        mask_change(change, [old, new].into_iter(), &slipped_keys, masks);
+        change.path = without_keys(&change.path, &slipped_keys);
+    }
+}
+
+fn without_keys(path: &FieldPath, keys: &HashSet<&str>) -> FieldPath {
+    let shown = |segment: &Segment| match segment.as_key() {
+        Some(key) if keys.contains(key) => Segment::Key(HIDDEN.to_owned()),
+        _ => segment.clone(),
+    };
+    path.segments().iter().map(shown).collect()
+}
+
 fn mask_secret(entry: &mut Entry<'_>) {
     let sides = [entry.live, entry.desired];
     let objects = || sides.into_iter().flatten();
@@ -59,7 +80,7 @@ fn mask_secret(entry: &mut Entry<'_>) {
     let slipped_keys = slipped_keys(entry.desired);
     for change in &mut entry.changes {
         let written = change.path.to_string();
-        mask_change(change, objects(), &slipped_keys);
+        mask_change(change, objects(), &slipped_keys, [LIVE, DESIRED]);
         let shown = change.path.to_string();
         if shown != written {
             for note in &mut entry.notes {
@@ -163,6 +184,7 @@ fn mask_change<'o>(
     change: &mut Change,
     objects: impl Iterator<Item = &'o Object>,
     slipped_keys: &HashSet<&str>,
+    [older_mask, newer_mask]: [&str; 2],
 ) {
     let views: Vec<FieldView> = objects
         .map(|object| FieldView::of(object.body(), object.zone(), &change.path))
@@ -174,18 +196,14 @@ fn mask_change<'o>(
     };
     if !change.live.iter().chain(&change.desired).all(is_shown) {
         if let Some(live) = &mut change.live {
-            *live = LIVE.into();
+            *live = older_mask.into();
         }
         if let Some(desired) = &mut change.desired {
-            *desired = DESIRED.into();
+            *desired = newer_mask.into();
         }
     }
     // A key that the server has stored is no slip.
     if change.live.is_none() {
-        let shown = |segment: &Segment| match segment.as_key() {
-            Some(key) if slipped_keys.contains(key) => Segment::Key(HIDDEN.to_owned()),
-            _ => segment.clone(),
-        };
-        change.path = change.path.segments().iter().map(shown).collect();
+        change.path = without_keys(&change.path, slipped_keys);
     }
 }

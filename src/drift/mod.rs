@@ -29,6 +29,8 @@ pub use comparison::Comparison;
 pub use deployer::{Deployer, Mode};
 pub use detect::diff;
 pub use ignore::IgnoreRule;
+#[cfg(feature = "cli")]
+pub use mask::mask_between;
 pub use mask::mask_secrets;
 pub use predict::wanted_content;
 pub use previous::read_previous;

@@ -105,6 +105,7 @@ impl ArgoEntry {
             objects,
             patterns,
             managers: self.managed_fields_managers.clone(),
+            only: None,
         }
     }
 }

@@ -21,6 +21,10 @@ pub struct Drift<'o> {
     pub cluster: Cluster<'o>,
     /// Whether live objects that are no longer wanted were looked for.
     pub extras_checked: bool,
+    /// The Flux and Argo CD objects that could not be followed in full.
+    pub unexpanded: usize,
+    /// The objects that were left out, since they rest on a variable that is not known.
+    pub unsure: usize,
 }
 
 /// An operator's pod that is not running, or not ready.

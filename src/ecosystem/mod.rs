@@ -8,6 +8,7 @@ pub mod markers;
 pub mod operator_workloads;
 pub mod operators;
 pub mod pgroles;
+pub mod placement;
 pub mod pod_status;
 pub mod protections;
 pub mod secret_data;

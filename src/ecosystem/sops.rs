@@ -39,9 +39,8 @@ pub fn mark_encrypted_files(object: &mut Object) {
     if !object.is("", "Secret") || is_encrypted(object) {
         return;
     }
-    let holds_encrypted = |value: &Value| {
-        secret_data::decoded(value).is_some_and(|text| text.contains(CIPHERTEXT_START))
-    };
+    let holds_encrypted =
+        |value: &Value| secret_data::decoded(value).is_some_and(|text| has_ciphertext(&text));
     if !object.body()["data"].children().any(holds_encrypted) {
         return;
     }
@@ -69,6 +68,11 @@ pub fn plaintext_of(value: &Value) -> Option<Plaintext> {
 
 pub fn is_ciphertext(text: &str) -> bool {
     encrypted_parts(text).is_some()
+}
+
+/// Whether a text is an encrypted value, or a file that holds one.
+pub fn has_ciphertext(text: &str) -> bool {
+    text.contains(CIPHERTEXT_START)
 }
 
 fn encrypted_parts(text: &str) -> Option<&str> {

@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use super::accumulate::{Accumulated, Accumulator, Failure};
 use super::build_metadata::Trail;
 use super::codes::INVALID_KUSTOMIZATION;
-use super::files::{Files, Folder};
+use super::files::{Files, Folder, Found};
 use super::finish::finish;
 use super::graph::{Graph, LayerFile, Survey};
 use super::schema::Schema;
 use super::tree::{self, Outcome};
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::fingerprint::{Fingerprint, Fingerprinter};
 use crate::object::Object;
 use crate::path::clean;
 
@@ -27,6 +28,7 @@ pub struct Forest<'f> {
 }
 
 /// What one kustomization gives.
+#[derive(Clone)]
 pub struct Built {
     pub objects: Result<Vec<Object>, Diagnostic>,
     pub warnings: Diagnostics,
@@ -74,6 +76,31 @@ impl<'f> Forest<'f> {
         let settings = &layer.file.as_ref().ok()?.settings;
         let named = settings.named_paths().into_iter();
         Some(named.map(|path| clean(&folder.join(path))).collect())
+    }
+
+    /// A hash of `name` and of all that a build of this folder reads. `None` if that is known only by building it.
+    pub fn fingerprint(&self, folder: &Path, name: &str) -> Option<Fingerprint> {
+        let mut inputs = Fingerprinter::default();
+        inputs.add(name);
+        for used in self.folders_used_by(folder) {
+            if self.has_plugins(used) {
+                return None;
+            }
+            let mut paths = self.paths_named_by(used)?;
+            match self.files.edited_kustomization(used) {
+                Some(edited) => inputs.add(edited.value.to_string()),
+                None => paths
+                    .push(used.join(self.graph.layers[self.layer(used)].file.as_ref().ok()?.name)),
+            }
+            for path in paths {
+                match self.files.find(&path, used).ok()? {
+                    Found::File(file) => inputs.add(self.files.read(&file).ok()?.bytes()),
+                    Found::Folder(_) => inputs.add("\0folder"),
+                    Found::Nothing => inputs.add("\0nothing"),
+                }
+            }
+        }
+        Some(inputs.finish())
     }
 
     /// `on_built` is called once for each root, as soon as it is done.

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::codes::KUSTOMIZE_PATH;
 use super::tree::{Outcome, Place, Text};
 use crate::diagnostic::Diagnostic;
+use crate::object::Origin;
 use crate::path::clean;
 use crate::yaml::Source;
 
@@ -24,6 +27,23 @@ pub trait Files: Sync {
 
     /// What messages call a path.
     fn name(&self, path: &Path) -> String;
+
+    /// Whether a kustomization may read only the files in or below its own folder.
+    fn restricts_loads(&self) -> bool {
+        true
+    }
+
+    /// The kustomization that a deployer has written into a folder before it builds.
+    fn edited_kustomization(&self, _folder: &Path) -> Option<&KustomizationFile> {
+        None
+    }
+}
+
+/// A kustomization as data.
+#[derive(Default)]
+pub struct KustomizationFile {
+    pub value: Value,
+    pub origin: Origin,
 }
 
 /// The paths here have their links resolved.
@@ -54,7 +74,7 @@ impl Folder<'_> {
             .find(&path, self.path)
             .map_err(|problem| at_entry(problem, place))?;
         match found {
-            Found::File(file) if !file.starts_with(self.path) => {
+            Found::File(file) if !file.starts_with(self.path) && self.files.restricts_loads() => {
                 let message = format!(
                     "kustomize reads only files in or below `{}`, and this is `{}`",
                     self.files.name(self.path),

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::codes::{KUSTOMIZE_CYCLE, KUSTOMIZE_PATH};
 use super::config::{Kustomization, Placed, placed};
-use super::files::{FILE_NAMES, Files, Folder, Found};
+use super::files::{FILE_NAMES, Files, Folder, Found, KustomizationFile};
 use super::tree::{self, Outcome, Place, Text};
 use crate::diagnostic::codes::LIMIT_EXCEEDED;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::limits;
+use crate::object::Origin;
 
 /// A folder with a kustomization.
 pub struct Layer {
@@ -78,15 +80,19 @@ impl Layer {
 
 impl LayerFile {
     fn read(folder: Folder<'_>) -> Outcome<Self> {
-        let (name, path) = only_file(folder)?;
         let mut warnings = Diagnostics::default();
-        let source = folder.files.read(&path)?;
-        let file_name = source.name().to_owned();
-        let (value, place) = tree::read_data(Text::of_file(source)?, &mut warnings)?;
+        let (name, value, place) = match folder.files.edited_kustomization(folder.path) {
+            Some(edited) => (
+                FILE_NAMES[0],
+                edited.value.clone(),
+                Place::at(Origin::traced(edited.origin.clone())),
+            ),
+            None => read_file(folder, &mut warnings)?,
+        };
         let settings =
             Kustomization::of(&value, &place).map_err(|problem| match problem.file() {
                 Some(_) => problem,
-                None => problem.in_file(file_name),
+                None => problem.in_file(folder.files.name(&folder.path.join(name))),
             })?;
         let entries = |texts: &[String], key: &str| {
             let entry = |Placed { value, place }: Placed<&String>| Entry {
@@ -117,6 +123,24 @@ impl LayerFile {
             warnings,
         })
     }
+}
+
+/// A folder's kustomization, for a deployer to edit.
+pub fn read_kustomization(path: &Path, files: &dyn Files) -> Outcome<KustomizationFile> {
+    let (_, value, place) = read_file(Folder { files, path }, &mut Diagnostics::default())?;
+    Ok(KustomizationFile {
+        value,
+        origin: place.origin(),
+    })
+}
+
+fn read_file(
+    folder: Folder<'_>,
+    warnings: &mut Diagnostics,
+) -> Outcome<(&'static str, Value, Place)> {
+    let (name, path) = only_file(folder)?;
+    let (value, place) = tree::read_data(Text::of_file(folder.files.read(&path)?)?, warnings)?;
+    Ok((name, value, place))
 }
 
 fn only_file(folder: Folder<'_>) -> Outcome<(&'static str, PathBuf)> {

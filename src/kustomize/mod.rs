@@ -21,4 +21,6 @@ mod transformers;
 mod tree;
 
 pub use build::{Built, Forest};
-pub use files::{FILE_NAMES, Files, Found};
+pub use files::{FILE_NAMES, Files, Found, KustomizationFile};
+pub use graph::read_kustomization;
+pub use tree::string_as_go_writes_it;

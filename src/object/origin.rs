@@ -276,4 +276,9 @@ impl Provenance for Origin {
     fn locate(&self, path: &FieldPath) -> Option<Location> {
         Self::locate(self, path)
     }
+
+    #[cfg(feature = "cli")]
+    fn literal_block(&self, path: &FieldPath) -> Option<crate::yaml::BlockStart> {
+        self.inside(path).literal_block(&FieldPath::root())
+    }
 }

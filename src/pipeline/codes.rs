@@ -3,6 +3,18 @@
 use crate::diagnostic::declare_codes;
 
 declare_codes! {
+    /// Something in the base of a comparison cannot be built or read.
+    ///
+    /// The change may be what mends it, so the review goes on. A unit that fails there is not compared, and the objects of
+    /// a file or an App that fails there count as added.
+    BASE_NOT_BUILT = "base-not-built";
+
+    /// The input is for several clusters, and dryrig has taken the dump to be of one of them.
+    ///
+    /// That cluster accounts for each live object that any other does, and for more. --cluster names one instead, and
+    /// `plan` always needs it.
+    CLUSTER_CHOSEN = "cluster-chosen";
+
     /// Two CRDs in the input define one kind differently, and some unit has custom resources of it with no CRD of its own.
     ///
     /// Those resources are checked against the first CRD, which may be that of another cluster. Check each cluster's

@@ -3,13 +3,14 @@
 use super::apps::AppRendering;
 use super::codes;
 use super::desired::{Desired, cluster_of};
+use super::one_cluster::{self, Narrowed};
 use super::request::{CompareRequest, Request};
 use super::steps;
 use super::target::ClusterInputs;
 use crate::config;
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
-use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode};
+use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode, State};
 use crate::kube::selector::Selector;
 use crate::object::{self, Loader, Object};
 use crate::plan::{Permissions, Plan};
@@ -26,6 +27,7 @@ pub struct CompareInputs {
     selector: Option<Selector>,
     ignored: Vec<IgnoreRule>,
     shows_secrets: bool,
+    narrowed: Narrowed,
 }
 
 #[derive(Default)]
@@ -64,7 +66,7 @@ impl CompareInputs {
         }
         let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
         let overlays = Overlays::new(request.environment).watching(request.watch);
-        let desired = {
+        let mut desired = {
             let rendering = AppRendering {
                 overlays: &overlays,
                 further_steps: &steps::on_rendered(&request.steps, &overlays, loader),
@@ -79,8 +81,11 @@ impl CompareInputs {
                 diagnostics,
             )?
         };
+        let mut narrowed = one_cluster::narrow(&mut desired, &target.cluster(), diagnostics)?;
         let whole = desired.with_encryption_marked().into_whole(diagnostics)?;
-        Self::configured(target, whole, request.compare, overlays, diagnostics)
+        let mut inputs = Self::configured(target, whole, request.compare, overlays, diagnostics)?;
+        inputs.ignored.append(&mut narrowed.ignored);
+        Ok(Self { narrowed, ..inputs })
     }
 
     /// Adds the request's settings to those of the Apps.
@@ -119,6 +124,7 @@ impl CompareInputs {
             selector: request.selector,
             ignored,
             shows_secrets: request.shows_secrets,
+            narrowed: Narrowed::default(),
         })
     }
 
@@ -129,6 +135,20 @@ impl CompareInputs {
                 .cluster()
                 .at_version(self.target.named_version()),
         )
+    }
+
+    fn is_complete(&self) -> bool {
+        self.narrowed.unexpanded + self.narrowed.unsure == 0
+    }
+
+    /// While wanted objects are missing, no live one can be called unwanted.
+    fn note_what_is_left_out(&self, drift: &mut Drift<'_>) {
+        drift.unexpanded = self.narrowed.unexpanded;
+        drift.unsure = self.narrowed.unsure;
+        if !self.is_complete() {
+            drift.entries.retain(|entry| entry.state != State::Extra);
+            drift.extras_checked = false;
+        }
     }
 
     fn comparison(&self) -> Comparison<'_> {
@@ -157,6 +177,7 @@ pub fn diff<'o>(
     }
     let mut drift = drift::diff(inputs.comparison(), &inputs.cluster(), diagnostics)?;
     inputs.target.check_schemas(diagnostics)?;
+    inputs.note_what_is_left_out(&mut drift);
     warn_of_unserved_apis(&mut drift, diagnostics);
     if !inputs.shows_secrets {
         drift::mask_secrets(&mut drift);
@@ -195,6 +216,23 @@ pub fn plan<'o>(
 ) -> Result<Planned<'o>, Failed> {
     let comparison = inputs.comparison();
     let prunes = request.permissions.prune;
+    if let Some(name) = &inputs.narrowed.guessed_cluster {
+        let problem = Diagnostic::error(
+            codes::INVALID_OPTION,
+            "a plan is not made for a cluster that has only been guessed",
+        );
+        return Err(
+            diagnostics.fail(problem.with_help(format!("confirm it with --cluster '{name}'")))
+        );
+    }
+    if prunes && !inputs.is_complete() {
+        let message =
+            "--prune would delete the objects of the units that could not be followed in full";
+        return Err(diagnostics.fail(
+            Diagnostic::error(codes::INVALID_OPTION, message)
+                .with_help("supply what the warnings ask for"),
+        ));
+    }
     if prunes && !comparison.finds_extras() {
         let problem = Diagnostic::error(
             codes::INVALID_OPTION,
@@ -213,6 +251,8 @@ pub fn plan<'o>(
         diagnostics,
     )?;
     inputs.target.check_schemas(diagnostics)?;
+    plan.drift.unexpanded = inputs.narrowed.unexpanded;
+    plan.drift.unsure = inputs.narrowed.unsure;
     let is_stale = request
         .approved
         .as_ref()

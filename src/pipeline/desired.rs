@@ -2,13 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use super::apps::{AppRendering, Noting};
 use super::codes;
-use super::folder_inputs::{Coverage, FolderInputs};
+use super::coverage::Coverage;
+use super::folder_inputs::{FolderInputs, cluster_name};
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::ecosystem::placement::Placement;
 use crate::ecosystem::sops;
+use crate::object::codes::DUPLICATE_OBJECT;
 use crate::object::{self, Object};
+use crate::path::FieldPath;
 use crate::render::Rendered;
 use crate::server::Cluster;
 use crate::yaml::Source;
@@ -33,6 +39,13 @@ pub struct Unit {
     pub content: Rendered,
     /// If its folders may be deployed apart, the folder and the length of each run of its objects.
     pub folders: Vec<(PathBuf, usize)>,
+    /// Each unit but those of Apps has one with `--follow`.
+    pub placement: Option<Placement>,
+    #[cfg_attr(
+        not(feature = "cli"),
+        allow(dead_code, reason = "only a review goes on after a failure")
+    )]
+    pub has_failed: bool,
 }
 
 impl Desired {
@@ -57,7 +70,7 @@ impl Desired {
             ..*rendering
         };
         let found_apps = std::mem::take(&mut folders.apps);
-        let mut messages = std::mem::take(&mut folders.messages);
+        let mut messages = folders.take_messages();
         let mut rendered = Rendered::default();
         let mut units = Vec::new();
         if !apps.is_empty() || !found_apps.is_empty() {
@@ -78,18 +91,17 @@ impl Desired {
             folders.coverage.apps += units.len();
             folders.coverage.failed += count - units.len();
         }
-        units.extend(
-            folders
-                .units
-                .into_iter()
-                .map(|built| Unit::named(built.name, Rendered::of(built.objects))),
-        );
+        units.extend(folders.units.into_iter().map(|built| Unit {
+            placement: built.placement,
+            has_failed: built.has_failed,
+            ..Unit::named(built.name, Rendered::of(built.objects))
+        }));
 
         let mut runs = vec![(PathBuf::new(), objects.len())];
         for file in folders.loose {
             // What an App includes is not loose.
             if loader.has_loaded(&file.name) {
-                folders.coverage.loose_files -= 1;
+                folders.coverage.loose_files -= usize::from(!file.has_failed);
                 continue;
             }
             runs.push((Path::new(&file.name).with_file_name(""), file.objects.len()));
@@ -108,6 +120,8 @@ impl Desired {
                 ..rendered
             },
             folders: runs,
+            placement: None,
+            has_failed: false,
         });
         Ok(Self {
             units,
@@ -115,6 +129,10 @@ impl Desired {
             messages,
             coverage: folders.coverage,
         })
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.units.iter().flat_map(|unit| &unit.content.objects)
     }
 
     /// For a command that judges what a deployer would send, and so must not take ciphertext for a value.
@@ -130,7 +148,8 @@ impl Desired {
     }
 
     /// All units as one, for a command that needs them all. The first unit that names a namespace or a version decides.
-    pub fn into_whole(self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+    pub fn into_whole(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
+        drop_repeats(&mut self.units, diagnostics);
         let outcome = self.messages.check();
         diagnostics.extend(self.messages);
         outcome?;
@@ -147,12 +166,58 @@ impl Desired {
     }
 }
 
+/// Of the objects that several followed units send to one cluster, equal ones count once.
+fn drop_repeats(units: &mut [Unit], diagnostics: &mut Diagnostics) {
+    let mut first: HashMap<(&str, &str, String), (&Object, usize)> = HashMap::default();
+    let mut repeats = Vec::new();
+    for (number, unit) in units
+        .iter()
+        .enumerate()
+        .filter(|(_, unit)| unit.placement.is_some())
+    {
+        for (index, object) in unit
+            .content
+            .objects
+            .iter()
+            .enumerate()
+            .filter(|(_, object)| !object.name().is_empty())
+        {
+            let key = (
+                cluster_name(unit.placement.as_ref()),
+                object.group(),
+                object.subject().to_string(),
+            );
+            let (earlier, earlier_unit) = *first.entry(key).or_insert((object, number));
+            if earlier_unit == number {
+                continue;
+            }
+            if earlier.body() == object.body() {
+                repeats.push((number, index));
+                continue;
+            }
+            let names =
+                [earlier_unit, number].map(|unit| units[unit].name.as_deref().unwrap_or_default());
+            let message = format!("{} define this object differently", names.join(" and "));
+            diagnostics.push(object.warning(
+                DUPLICATE_OBJECT,
+                &FieldPath::of("metadata.name"),
+                message,
+            ));
+        }
+    }
+    for (number, index) in repeats.into_iter().rev() {
+        units[number].content.objects.remove(index);
+    }
+}
+
 impl Unit {
     fn named(name: String, content: Rendered) -> Self {
         Self {
             name: Some(name),
             content,
             folders: Vec::new(),
+            placement: None,
+            has_failed: false,
         }
     }
 }

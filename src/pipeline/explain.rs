@@ -9,6 +9,10 @@ const LIBRARY_CODES: &[&[Code]] = &[
     crate::drift::codes::ALL,
     #[cfg(feature = "cli")]
     crate::kustomize::codes::ALL,
+    #[cfg(feature = "cli")]
+    crate::gitops::codes::ALL,
+    #[cfg(feature = "cli")]
+    crate::sources::codes::ALL,
     crate::object::codes::ALL,
     #[cfg(feature = "cli")]
     super::gather::codes::ALL,

@@ -1,96 +1,107 @@
 //! What the folders among a request's inputs hold, already built.
 
+#[cfg(feature = "cli")]
+use std::path::PathBuf;
+
+use super::coverage::Coverage;
 use crate::diagnostic::Diagnostics;
+use crate::ecosystem::placement::Placement;
 use crate::object::Object;
 use crate::yaml::Source;
+
+/// The name of the cluster in which the deployer itself runs.
+pub const OWN_CLUSTER: &str = "in-cluster";
 
 #[derive(Default)]
 pub struct FolderInputs {
     pub units: Vec<BuiltUnit>,
     /// Configs that a search has found. Each is a unit.
     pub apps: Vec<Source>,
-    pub loose: Vec<LooseFile>,
+    /// The manifests that a search has found, and that belong to no kustomization.
+    pub loose: Vec<BuiltUnit>,
     /// CRDs from elsewhere in the repository, which count only where there is no other.
     pub crds: Vec<Object>,
-    /// Warnings, and an error for each thing that could not be built or read.
+    /// The messages that are about no single unit.
     pub messages: Diagnostics,
     pub coverage: Coverage,
+    #[cfg(feature = "cli")]
+    pub unused_components: Vec<PathBuf>,
+    #[cfg(feature = "cli")]
+    pub missing_charts: Vec<crate::sources::WantedChart>,
 }
 
-/// What a kustomization or a chart gives.
+/// What a kustomization, a chart, a file, or a Flux or Argo CD object gives.
 pub struct BuiltUnit {
     pub name: String,
     pub objects: Vec<Object>,
+    /// Its warnings, and its errors if it has failed.
+    pub messages: Diagnostics,
+    pub has_failed: bool,
+    /// Each unit has one with `--follow`.
+    pub placement: Option<Placement>,
+    #[cfg(feature = "cli")]
+    pub kind: UnitKind,
+    /// Whether following it has left out objects or variables.
+    #[cfg(feature = "cli")]
+    pub is_partial: bool,
+    /// Its folder or file, with links resolved, if a search has found it.
+    #[cfg(feature = "cli")]
+    pub found_at: Option<PathBuf>,
+}
+
+#[cfg(feature = "cli")]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnitKind {
+    Kustomization,
+    Chart,
+    File,
+    Followed,
 }
 
 #[cfg(feature = "cli")]
 impl BuiltUnit {
-    pub fn new(name: String, objects: Vec<Object>) -> Self {
-        Self { name, objects }
+    pub fn new(name: String, kind: UnitKind, objects: Vec<Object>) -> Self {
+        Self {
+            name,
+            objects,
+            messages: Diagnostics::default(),
+            has_failed: false,
+            placement: None,
+            kind,
+            is_partial: false,
+            found_at: None,
+        }
+    }
+
+    pub fn cluster(&self) -> &str {
+        cluster_name(self.placement.as_ref())
     }
 }
 
-/// A manifest that a search has found, and that belongs to no kustomization.
-pub struct LooseFile {
-    pub name: String,
-    pub objects: Vec<Object>,
+pub fn cluster_name(placement: Option<&Placement>) -> &str {
+    placement
+        .and_then(|placement| placement.cluster.as_deref())
+        .unwrap_or(OWN_CLUSTER)
 }
 
 impl FolderInputs {
     pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
-        let built = self.units.iter().flat_map(|unit| &unit.objects);
-        built.chain(self.loose.iter().flat_map(|file| &file.objects))
-    }
-}
-
-/// Counts of what was built, passed over and left unchecked.
-#[derive(Clone, Default)]
-pub struct Coverage {
-    /// The folders that were searched.
-    pub searched: usize,
-    pub kustomizations: usize,
-    pub charts: usize,
-    pub apps: usize,
-    pub loose_files: usize,
-    /// Units and files that could not be built or read.
-    pub failed: usize,
-    /// Files that hold no manifest.
-    pub other_files: usize,
-    /// Files and folders that `.gitignore` or an exclusion names.
-    pub ignored: usize,
-    pub unlisted: usize,
-    /// Manifests that a plugin, or a kustomization that cannot be read, may name.
-    pub perhaps_unlisted: usize,
-    /// Units and manifests below a named kustomization that its build does not use.
-    pub beyond_build: usize,
-    pub templates: usize,
-    pub unused_components: usize,
-    /// Objects of which only the metadata could be checked.
-    pub without_schema: usize,
-    pub encrypted: usize,
-}
-
-#[cfg(feature = "cli")]
-impl Coverage {
-    pub fn has_built(&self) -> bool {
-        self.kustomizations + self.charts + self.apps > 0
+        self.units
+            .iter()
+            .chain(&self.loose)
+            .flat_map(|unit| &unit.objects)
     }
 
-    pub fn add(&mut self, other: &Self) {
-        self.searched += other.searched;
-        self.kustomizations += other.kustomizations;
-        self.charts += other.charts;
-        self.apps += other.apps;
-        self.loose_files += other.loose_files;
-        self.failed += other.failed;
-        self.other_files += other.other_files;
-        self.ignored += other.ignored;
-        self.unlisted += other.unlisted;
-        self.perhaps_unlisted += other.perhaps_unlisted;
-        self.beyond_build += other.beyond_build;
-        self.templates += other.templates;
-        self.unused_components += other.unused_components;
-        self.without_schema += other.without_schema;
-        self.encrypted += other.encrypted;
+    /// All messages, each once.
+    pub fn take_messages(&mut self) -> Diagnostics {
+        let mut messages = Diagnostics::default();
+        for unit in &mut self.units {
+            messages.extend(std::mem::take(&mut unit.messages));
+        }
+        messages.extend(std::mem::take(&mut self.messages));
+        for file in &mut self.loose {
+            messages.extend(std::mem::take(&mut file.messages));
+        }
+        messages.distinct()
     }
 }

@@ -7,6 +7,7 @@ mod apps;
 mod build;
 pub mod codes;
 mod compare;
+mod coverage;
 mod desired;
 mod explain;
 mod folder_inputs;
@@ -16,9 +17,12 @@ pub mod gather;
 pub mod import;
 #[cfg(feature = "cli")]
 pub mod init;
+mod one_cluster;
 mod post_render;
 mod render;
 mod request;
+#[cfg(feature = "cli")]
+pub mod review;
 mod rival_crds;
 mod snapshot;
 mod steps;
@@ -31,10 +35,10 @@ mod validate;
 #[cfg(feature = "cli")]
 pub use build::build;
 pub use compare::{CompareInputs, PlanRequest, diff, plan};
+pub use coverage::Coverage;
 #[cfg(feature = "cli")]
 pub use desired::{FOLDER_CONFIG, config_stands_for_folder};
 pub use explain::CodeBook;
-pub use folder_inputs::Coverage;
 #[cfg(feature = "cli")]
 pub use folder_inputs::FolderInputs;
 pub use post_render::post_render;

@@ -8,18 +8,21 @@ use rayon::prelude::*;
 
 use super::apps::AppRendering;
 use super::codes;
+use super::coverage::Coverage;
 use super::desired::{Desired, Unit, cluster_of};
-use super::folder_inputs::Coverage;
+use super::folder_inputs::cluster_name;
 use super::request::{Request, WhenEmpty};
 use super::target::ClusterInputs;
 use super::{rival_crds, steps};
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::ecosystem::placement::{Placeholders, holds_placeholder};
 use crate::ecosystem::sops;
 use crate::object::{Loader, Object};
 use crate::path::Segment;
 use crate::render::{self, Checks};
 use crate::schema::Release;
+use crate::schema::codes::UNKNOWN_FIELD;
 use crate::server::Cluster;
 use crate::validate::{self, Checked, Gaps};
 
@@ -60,24 +63,17 @@ pub fn validate(
     )?
     .with_encryption_marked();
     overlays.finish(diagnostics)?;
-    let objects = || desired.units.iter().flat_map(|unit| &unit.content.objects);
-    let object_count = objects().count();
-    if object_count == 0 && request.when_empty == WhenEmpty::Refuse && desired.coverage.failed == 0
+    if desired.objects().next().is_none()
+        && request.when_empty == WhenEmpty::Refuse
+        && desired.coverage.failed == 0
     {
         let problem = Diagnostic::error(codes::NO_OBJECTS, "there are no objects to check");
         return Err(
             diagnostics.fail(problem.with_help("check the command that should have printed them"))
         );
     }
-    let cluster = target
-        .cluster()
-        .with_fallback_crds(&desired.crds)
-        .with_crds_of(objects());
-    let check = |unit| check_unit(unit, &cluster);
-    let results: Vec<Checked<'_>> = match desired.units.len() {
-        1 => desired.units.iter().map(check).collect(),
-        _ => desired.units.par_iter().map(check).collect(),
-    };
+    let cluster = cluster_for(&desired, &target);
+    let validation = judge(&desired, &cluster, diagnostics);
     target.check_schemas(diagnostics)?;
     let versions = desired
         .units
@@ -86,47 +82,128 @@ pub fn validate(
     diagnostics.extend(newer_schemas(
         cluster.clone().at_version(versions.min()).release(),
     ));
+    Ok(validation)
+}
 
+/// The target, with the CRDs of all units and of their repository.
+pub fn cluster_for<'o>(desired: &'o Desired, target: &'o ClusterInputs) -> Cluster<'o> {
+    target
+        .cluster()
+        .with_fallback_crds(&desired.crds)
+        .with_crds_of(desired.objects())
+}
+
+/// Notes go to `diagnostics`.
+pub fn judge<'o>(
+    desired: &'o Desired,
+    cluster: &Cluster<'o>,
+    diagnostics: &mut Diagnostics,
+) -> Validation {
+    let results = check_units(&desired.units, cluster);
     let mut coverage = desired.coverage.clone();
     coverage.without_schema = results
         .iter()
         .map(|checked| checked.gaps.object_count())
         .sum();
-    coverage.encrypted = objects()
+    coverage.encrypted = desired
+        .objects()
         .filter(|object| sops::is_encrypted(object))
         .count();
     let mut messages = desired.messages.clone();
-    messages.extend(rival_crds::warnings(&desired));
+    messages.extend(rival_crds::warnings(desired));
     cluster.policy().judge_messages(&mut messages);
     let (notes, mut problems): (Vec<Diagnostic>, Vec<Diagnostic>) = messages
         .into_iter()
         .partition(|message| message.severity() == Severity::Note);
     diagnostics.extend(notes);
-    problems.extend(joined(&desired.units, results, &cluster));
-    Ok(Validation {
+    problems.extend(joined(&desired.units, results, cluster));
+    Validation {
         problems,
-        object_count,
+        object_count: desired.objects().count(),
         coverage,
-    })
+    }
 }
 
-fn check_unit<'o>(unit: &'o Unit, cluster: &Cluster<'o>) -> Checked<'o> {
-    let content = &unit.content;
-    let mut cluster = cluster_of(content, cluster.clone());
+/// Followed units that go to one cluster may refer to one another. Any other unit stands alone.
+fn check_units<'o>(units: &'o [Unit], cluster: &Cluster<'o>) -> Vec<Checked<'o>> {
+    let mut by_cluster: IndexMap<&str, Vec<usize>> = IndexMap::new();
+    let mut groups = Vec::new();
+    for (number, unit) in units.iter().enumerate() {
+        match &unit.placement {
+            Some(placement) => by_cluster
+                .entry(cluster_name(Some(placement)))
+                .or_default()
+                .push(number),
+            None => groups.push(vec![number]),
+        }
+    }
+    groups.extend(by_cluster.into_values());
+    let check = |group: &Vec<usize>| {
+        check_together(
+            &group
+                .iter()
+                .map(|number| &units[*number])
+                .collect::<Vec<_>>(),
+            cluster,
+        )
+    };
+    let results: Vec<Vec<Checked<'_>>> = match groups.len() {
+        1 => groups.iter().map(check).collect(),
+        _ => groups.par_iter().map(check).collect(),
+    };
+    let mut numbered: Vec<_> = groups
+        .into_iter()
+        .flatten()
+        .zip(results.into_iter().flatten())
+        .collect();
+    numbered.sort_by_key(|(number, _)| *number);
+    numbered.into_iter().map(|(_, checked)| checked).collect()
+}
+
+fn check_together<'o>(units: &[&'o Unit], cluster: &Cluster<'o>) -> Vec<Checked<'o>> {
+    let each: Vec<&[Object]> = units
+        .iter()
+        .map(|unit| unit.content.objects.as_slice())
+        .collect();
+    let all: Vec<&Object> = each.iter().copied().flatten().collect();
+    let mut cluster = cluster_of(&units[0].content, cluster.clone());
     // Another unit's CRD for the same kind may be of another release.
-    if unit.name.is_some() || !unit.folders.is_empty() {
-        cluster = cluster.with_crds_of(&content.objects);
+    if units[0].name.is_some() || !units[0].folders.is_empty() {
+        cluster = cluster.with_crds_of(all.iter().copied());
     }
-    let mut checked = validate::check(&content.objects, &content.objects, &cluster);
-    for together in deployed_together(unit) {
-        checked
-            .problems
-            .extend(validate::clashes(&together, &cluster));
+    let mut results = validate::check(&each, &all, &cluster);
+    for (unit, checked) in units.iter().zip(&mut results) {
+        for together in deployed_together(unit) {
+            checked
+                .problems
+                .extend(validate::clashes(&together, &cluster));
+        }
+        if !unit.content.findings.is_empty() {
+            checked.problems = render::with_app_findings(
+                std::mem::take(&mut checked.problems),
+                unit.content.findings.clone(),
+            );
+        }
+        if unit
+            .placement
+            .as_ref()
+            .is_some_and(|placement| placement.placeholders != Placeholders::None)
+        {
+            checked
+                .problems
+                .retain(|problem| !is_about_placeholder(problem, &unit.content.objects));
+        }
     }
-    if !content.findings.is_empty() {
-        checked.problems = render::with_app_findings(checked.problems, content.findings.clone());
-    }
-    checked
+    results
+}
+
+/// Whether the field at fault holds a variable that is not known, whose value may well be right.
+fn is_about_placeholder(problem: &Diagnostic, objects: &[Object]) -> bool {
+    let object = objects
+        .iter()
+        .find(|object| problem.subject() == Some(&object.subject()));
+    let value = object.and_then(|object| problem.path().get(object.body()));
+    value.is_some_and(holds_placeholder) && !problem.is(UNKNOWN_FIELD)
 }
 
 /// Loose manifests in two folders may be for two clusters, so they cannot clash.

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use serde_json::Value;
 
 use super::steps::{Action, Effect, Impact, Step};
 use super::triggers;
 use crate::drift::{Drift, Entry};
 use crate::ecosystem::operators;
 use crate::kube::GroupKind;
+use crate::merge::Change;
 use crate::object::{Identity, Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::pods::{self, ConfigKind, Usage};
@@ -88,24 +90,28 @@ fn is_touched(user: &Use<'_>, action: Action, changed: &HashSet<&str>) -> bool {
 
 fn effect_on_pods(action: Action, entry: &Entry<'_>) -> Option<Effect> {
     let desired = entry.desired?;
-    let workload = pods::workload(desired)?;
     let spec = &entry.prediction.as_ref()?.predicted["spec"];
-    if desired.is("", "PodTemplate") {
-        return None;
-    }
     match action {
-        Action::Replace => return Some(Effect::Restarts),
-        Action::Patch => {}
-        _ => return None,
+        Action::Replace => with_pods(desired).map(|_| Effect::Restarts),
+        Action::Patch => effect_of_patch(desired, spec, &entry.changes),
+        _ => None,
     }
+}
+
+fn with_pods(object: &Object) -> Option<&'static pods::WorkloadKind> {
+    pods::workload(object).filter(|_| !object.is("", "PodTemplate"))
+}
+
+/// What these changes do to an object's pods. `spec` is the one that it has afterwards.
+pub fn effect_of_patch(object: &Object, spec: &Value, changes: &[Change]) -> Option<Effect> {
+    let workload = with_pods(object)?;
     let is_bare_pod = workload.template.is_empty();
     let template = FieldPath::of(if is_bare_pod {
         "spec"
     } else {
         workload.template
     });
-    let mut changed_fields = entry
-        .changes
+    let mut changed_fields = changes
         .iter()
         .filter_map(|change| change.path.below(&template));
     if is_bare_pod {

@@ -21,4 +21,8 @@ pub use assemble::plan;
 pub use bundle::{BundleFile, bundle};
 #[cfg(feature = "cli")]
 pub use digest::parse_digest;
+#[cfg(feature = "cli")]
+pub use impact::effect_of_patch;
+#[cfg(feature = "cli")]
+pub use protect::{deletes_claims, loss_from_deleting};
 pub use steps::{Action, Effect, Impact, Permissions, Plan, Step};

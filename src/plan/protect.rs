@@ -144,7 +144,7 @@ pub fn loss_from_undoing(prediction: &Prediction) -> Option<&'static str> {
 }
 
 /// Whether this change to a StatefulSet scales it down under a policy that then deletes claims.
-fn deletes_claims(from: &Value, to: &Value) -> bool {
+pub fn deletes_claims(from: &Value, to: &Value) -> bool {
     to.at("spec.replicas").as_i64() < from.at("spec.replicas").as_i64()
         && to.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete"
 }

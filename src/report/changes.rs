@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::Style;
 
 pub use super::lines::Mark;
-use super::lines::lines_of;
+use super::lines::{ChangeLine, lines_of};
 use crate::diagnostic::escape;
 use crate::merge::Change;
 
@@ -43,7 +43,13 @@ impl Page {
     }
 
     pub fn changes(&mut self, changes: &[Change]) {
-        for line in changes.iter().flat_map(lines_of) {
+        for change in changes {
+            self.lines(&lines_of(change));
+        }
+    }
+
+    pub fn lines(&mut self, lines: &[ChangeLine]) {
+        for line in lines {
             let indent = if line.nested { 8 } else { 4 };
             let text = format!("{:indent$}{} {}", "", line.mark.sign(), line.text);
             self.line(line.mark.style(), &text);

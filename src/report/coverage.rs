@@ -11,6 +11,7 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
         (coverage.kustomizations, "kustomization", ""),
         (coverage.charts, "chart", ""),
         (coverage.apps, "App", ""),
+        (coverage.followed, "Flux or Argo CD unit", ""),
     ]);
     let passed_over = listed(&[
         (coverage.other_files, "file", " with no manifest"),
@@ -18,6 +19,11 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
     ]);
     let unread = [
         (coverage.failed, "input", " that failed"),
+        (
+            coverage.unexpanded,
+            "unit",
+            " that could not be expanded in full",
+        ),
         (coverage.unlisted, "manifest", " that nothing lists"),
         (
             coverage.perhaps_unlisted,
@@ -56,7 +62,7 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
 }
 
 /// Each row is a count, a noun and what follows the noun. Rows with nothing to count are left out.
-fn listed(rows: &[(usize, &str, &str)]) -> Option<String> {
+pub(super) fn listed(rows: &[(usize, &str, &str)]) -> Option<String> {
     let counted_rows = rows.iter().filter(|(count, ..)| *count > 0);
     let mut phrases: Vec<String> = counted_rows
         .map(|(count, noun, rest)| counted(*count, noun) + rest)
@@ -72,10 +78,12 @@ pub fn json(coverage: &Coverage, objects: usize) -> Value {
     json!({
         "objects": objects,
         "built": {"kustomizations": coverage.kustomizations, "charts": coverage.charts, "apps": coverage.apps},
+        "followed": coverage.followed,
         "looseFiles": coverage.loose_files,
         "passedOver": {"otherFiles": coverage.other_files, "ignored": coverage.ignored},
         "unchecked": {
             "failed": coverage.failed,
+            "unexpanded": coverage.unexpanded,
             "unlisted": coverage.unlisted + coverage.perhaps_unlisted + coverage.beyond_build,
             "templates": coverage.templates,
             "unusedComponents": coverage.unused_components,

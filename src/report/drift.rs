@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
 #[cfg(feature = "cli")]
-use super::markdown;
-use super::{counted, operators};
+use super::outline::{Item, Outline, Section, words};
+use super::{counted, coverage, operators};
 use crate::drift::{Drift, Entry, Evidence, State};
 use crate::ecosystem::managers;
 use crate::merge::{self, Change, ChangeKind};
@@ -96,6 +96,7 @@ fn summary(drift: &Drift<'_>) -> String {
 /// What this comparison did not look at.
 fn caveats(drift: &Drift<'_>) -> Vec<String> {
     let mut caveats = Vec::from_iter(unchecked_removals(drift));
+    caveats.extend(left_out(drift));
     let is_exempt = |entry: &&Entry<'_>| {
         entry.state == State::InSync && entry.live.is_some() && !entry.was_compared()
     };
@@ -116,6 +117,15 @@ fn caveats(drift: &Drift<'_>) -> Vec<String> {
         }
     }
     caveats
+}
+
+/// What `--follow` could not supply.
+pub(super) fn left_out(drift: &Drift<'_>) -> Option<String> {
+    let list = coverage::listed(&[
+        (drift.unexpanded, "unit", " that could not be expanded"),
+        (drift.unsure, "object", " with a variable that is not known"),
+    ])?;
+    Some(format!("Not compared: {list}."))
 }
 
 /// Says on how many objects a removed field would have gone unnoticed, and what would help.
@@ -191,16 +201,24 @@ pub fn text(drift: &Drift<'_>, colour: bool) -> String {
 }
 
 #[cfg(feature = "cli")]
-pub fn markdown(drift: &Drift<'_>) -> String {
-    let mut page = format!("### {}\n\n", summary(drift));
-    for entry in shown(drift) {
-        let object = markdown::code(&entry.identity.to_string());
-        page += &format!("#### {object}: {}\n\n", verdict(entry));
-        page += &markdown::block(&entry.changes, &entry.notes);
+pub fn outline(drift: &Drift<'_>) -> Outline {
+    let item = |entry: &Entry<'_>| {
+        let item = Item::about(
+            mark_of(entry.state),
+            &entry.identity,
+            [words(format!(": {}", verdict(entry)))],
+        );
+        item.showing(&entry.changes, &entry.notes)
+    };
+    let remarks = [operators::sentences(drift), caveats(drift)];
+    Outline {
+        title: vec![words(summary(drift))],
+        sections: vec![Section::untitled(
+            shown(drift).map(item).collect(),
+            &remarks,
+        )],
+        footer: Vec::new(),
     }
-    page += &markdown::block(&[], &operators::sentences(drift));
-    page += &markdown::block(&[], &caveats(drift));
-    page.trim_end().to_owned() + "\n"
 }
 
 pub fn json(drift: &Drift<'_>, patch_type: PatchType) -> Value {
@@ -212,6 +230,9 @@ pub fn json(drift: &Drift<'_>, patch_type: PatchType) -> Value {
     let mut report =
         json!({"version": 1, "drift": drift.found(), "extrasChecked": drift.extras_checked});
     report["objects"] = objects.into();
+    if left_out(drift).is_some() {
+        report["notCompared"] = json!({"units": drift.unexpanded, "objects": drift.unsure});
+    }
     report["operatorProblems"] = operators::json(drift);
     report
 }

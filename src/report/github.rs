@@ -13,16 +13,7 @@ pub fn annotations(validation: &Validation) -> String {
 fn annotation(problem: &Diagnostic) -> String {
     let command = problem.severity().word();
     let place = problem.location().map(place_properties).unwrap_or_default();
-    let mut message = problem.headline();
-    for line in problem
-        .where_built()
-        .as_deref()
-        .into_iter()
-        .chain(problem.help())
-    {
-        message = format!("{message}\n{line}");
-    }
-    let message = escape::github_message(&message);
+    let message = escape::github_message(&problem.full_text());
     format!("::{command} {place}title=dryrig::{message}\n")
 }
 

@@ -11,10 +11,12 @@ use crate::yaml;
 
 /// Unchanged lines shown around each difference.
 const CONTEXT: usize = 2;
+/// Of a text on one long line, this many characters are shown on each side of what differs.
+const CONTEXT_IN_LINE: usize = 40;
+/// A line longer than this is cut down to what differs.
+const LONG_LINE: usize = 400;
 /// A value longer than this gets a line of its own.
 const SHORT: usize = 60;
-/// Matching lines takes quadratic time at worst, so past this many only common ends are left out.
-const MOST_MATCHED_LINES: usize = 4000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
@@ -56,6 +58,16 @@ impl Mark {
 }
 
 impl ChangeLine {
+    /// A remark among the changes.
+    #[cfg(feature = "cli")]
+    pub fn note(text: &str) -> Self {
+        Self {
+            mark: Mark::Context,
+            nested: false,
+            text: text.to_owned(),
+        }
+    }
+
     fn nested(mark: Mark, text: &str) -> Self {
         Self {
             mark,
@@ -161,15 +173,14 @@ fn long_form_diff(change: &Change) -> Vec<ChangeLine> {
 fn line_diff(old: &str, new: &str) -> Vec<ChangeLine> {
     let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
     let new_lines: Vec<&str> = new.split_inclusive('\n').collect();
-    let (removed, added) = without_common_ends(&old_lines, &new_lines);
-    if removed.len().min(added.len()) > MOST_MATCHED_LINES {
-        let removed = removed
-            .iter()
-            .map(|text| ChangeLine::nested(Mark::Removed, text));
-        let added = added
-            .iter()
-            .map(|text| ChangeLine::nested(Mark::Added, text));
-        return removed.chain(added).collect();
+    if let ([old], [new]) = (old_lines.as_slice(), new_lines.as_slice())
+        && old.len().min(new.len()) > LONG_LINE
+    {
+        let [old, new] = without_common_ends([old, new]);
+        return vec![
+            ChangeLine::nested(Mark::Removed, &old),
+            ChangeLine::nested(Mark::Added, &new),
+        ];
     }
     let mut lines = matched_lines(&old_lines, &new_lines);
     if !old.is_empty() && !new.is_empty() && old.ends_with('\n') != new.ends_with('\n') {
@@ -183,19 +194,29 @@ fn line_diff(old: &str, new: &str) -> Vec<ChangeLine> {
     lines
 }
 
-fn without_common_ends<'l>(
-    mut old: &'l [&'l str],
-    mut new: &'l [&'l str],
-) -> (&'l [&'l str], &'l [&'l str]) {
-    while !old.is_empty() && old.first() == new.first() {
-        old = &old[1..];
-        new = &new[1..];
-    }
-    while !old.is_empty() && old.last() == new.last() {
-        old = &old[..old.len() - 1];
-        new = &new[..new.len() - 1];
-    }
-    (old, new)
+fn without_common_ends(lines: [&str; 2]) -> [String; 2] {
+    let [old, new] = lines.map(|line| line.chars().collect::<Vec<char>>());
+    let is_same = |(one, other): &(&char, &char)| one == other;
+    let start = old.iter().zip(&new).take_while(is_same).count();
+    let end = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(is_same)
+        .count();
+    let (start, end) = (
+        start.saturating_sub(CONTEXT_IN_LINE),
+        end.saturating_sub(CONTEXT_IN_LINE),
+    );
+    let dots = |left_out: usize| if left_out > 0 { "..." } else { "" };
+    [old, new].map(|line| {
+        format!(
+            "{}{}{}",
+            dots(start),
+            String::from_iter(&line[start..line.len() - end]),
+            dots(end)
+        )
+    })
 }
 
 /// Each group of differences with its context, and `...` where lines are left out above one.

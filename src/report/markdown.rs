@@ -1,8 +1,23 @@
-//! Users' text inside Markdown, where it must stay text.
+//! An outline as Markdown that fits a comment. Users' text stays text in it.
 
-use super::lines::{Mark, lines_of};
+use indexmap::IndexSet;
+
+use super::counted;
+use super::lines::{ChangeLine, Mark};
+use super::outline::{Item, Outline, Section, Span};
 use crate::diagnostic::escape;
-use crate::merge::Change;
+
+/// GitHub takes 65,536 characters, and a workflow may add a line or two.
+pub const USUAL_SIZE: usize = 64_000;
+/// The title, the last sentences and the notice of a cut always fit in this.
+pub const SMALLEST_SIZE: usize = 2_000;
+/// Each step down shows fewer lines of every item, before any item is left out.
+const LINE_LIMITS: [usize; 4] = [200, 60, 20, 8];
+const LONGEST_CUT_LINE: usize = 300;
+/// An item with more lines or names than this is folded.
+const MOST_UNFOLDED: usize = 25;
+/// Room for the words around the names of what was left out.
+const NOTICE_SIZE: usize = 300;
 
 /// A run of backticks that is longer than any in the text.
 fn fence_for(text: &str, at_least: usize) -> String {
@@ -12,35 +27,228 @@ fn fence_for(text: &str, at_least: usize) -> String {
 }
 
 /// Inline code, in which neither Markdown, HTML nor mentions act.
-pub fn code(text: &str) -> String {
-    let text = escape::line(text);
+fn code(text: &str) -> String {
+    let text = escape::line(if text.is_empty() { " " } else { text });
     let fence = fence_for(&text, 1);
     let pad = if text.contains('`') { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
-/// Changes and notes as a `diff` block, followed by a blank line; nothing if there are none.
-pub fn block(changes: &[Change], notes: &[String]) -> String {
+fn inline(spans: &[Span]) -> String {
+    let written = |span: &Span| match span {
+        Span::Words(text) => text.clone(),
+        Span::Code(text) => code(text),
+    };
+    spans.iter().map(written).collect()
+}
+
+fn block(lines: &[ChangeLine], most_lines: Option<usize>) -> String {
+    let shown = &lines[..lines.len().min(most_lines.unwrap_or(usize::MAX))];
     let mut body = String::new();
-    for line in changes.iter().flat_map(lines_of) {
+    for line in shown {
         let sign = match line.mark {
             Mark::Changed => '!',
+            Mark::Context if !line.nested => '#',
             other => other.sign(),
         };
         let indent = if line.nested { "     " } else { " " };
-        push_line(&mut body, &format!("{sign}{indent}{}", line.text));
+        let text = match line
+            .text
+            .char_indices()
+            .nth(LONGEST_CUT_LINE)
+            .filter(|_| most_lines.is_some())
+        {
+            Some((end, _)) => format!("{}...", &line.text[..end]),
+            None => line.text.clone(),
+        };
+        body += &format!("{}\n", escape::line(&format!("{sign}{indent}{text}")));
     }
-    for note in notes {
-        push_line(&mut body, &format!("# {note}"));
-    }
-    if body.is_empty() {
-        return body;
+    if shown.len() < lines.len() {
+        body += &format!(
+            "# {} left out\n",
+            counted(lines.len() - shown.len(), "more line")
+        );
     }
     let fence = fence_for(&body, 3);
-    format!("{fence}diff\n{body}{fence}\n\n")
+    let block = format!("{fence}diff\n{body}{fence}\n\n");
+    match shown.len() {
+        0 => String::new(),
+        1..=MOST_UNFOLDED => block,
+        count => folded(&counted(count, "line"), &block),
+    }
 }
 
-fn push_line(body: &mut String, line: &str) {
-    body.push_str(&escape::line(line));
-    body.push('\n');
+fn folded(summary: &str, content: &str) -> String {
+    format!("<details><summary>{summary}</summary>\n\n{content}</details>\n\n")
+}
+
+fn item_text(item: &Item, section: &Section, most_lines: Option<usize>) -> String {
+    let title = inline(&item.title);
+    if section.is_urgent {
+        return format!("- {title}\n");
+    }
+    let level = if section.title.is_empty() {
+        "####"
+    } else {
+        "#####"
+    };
+    let heading = if title.is_empty() {
+        title
+    } else {
+        format!("{level} {title}\n\n")
+    };
+    let mut text = heading + &block(&item.lines, most_lines);
+    if item.lists_names {
+        let names = format!(
+            "{}\n\n",
+            item.names
+                .iter()
+                .map(|name| code(name))
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
+        text += &if item.names.len() > MOST_UNFOLDED / 4 {
+            folded("The objects", &names)
+        } else {
+            names
+        };
+    }
+    text
+}
+
+fn heading(section: &Section) -> String {
+    if section.title.is_empty() {
+        String::new()
+    } else {
+        format!("#### {}\n\n", inline(&section.title))
+    }
+}
+
+/// `chosen` gives an item's text, by the positions of its section and of itself.
+fn page(
+    outline: &Outline,
+    chosen: impl Fn(usize, usize) -> Option<String>,
+    notice: &str,
+) -> String {
+    let mut page = format!("### {}\n\n", inline(&outline.title));
+    for (number, section) in outline.sections.iter().enumerate() {
+        let items: Vec<String> = (0..section.items.len())
+            .filter_map(|index| chosen(number, index))
+            .collect();
+        if items.is_empty() && !section.is_urgent {
+            continue;
+        }
+        page += &(heading(section) + &items.concat());
+        if section.is_urgent && items.len() < section.items.len() {
+            page += &format!("- and {} more\n", section.items.len() - items.len());
+        }
+        page += if section.is_urgent { "\n" } else { "" };
+    }
+    page += notice;
+    for sentence in &outline.footer {
+        page += &format!("{}\n\n", inline(sentence));
+    }
+    page.trim_end().to_owned() + "\n"
+}
+
+/// It is at most `max_size` bytes long. `whole_report` says in Markdown how to get what is cut.
+pub fn fitted(outline: &Outline, max_size: usize, whole_report: &str) -> String {
+    let notice =
+        format!("**This report was cut to fit {max_size} characters.** {whole_report}\n\n");
+    for most_lines in [None].into_iter().chain(LINE_LIMITS.map(Some)) {
+        let text = |number: usize, index: usize| {
+            Some(item_text(
+                &outline.sections[number].items[index],
+                &outline.sections[number],
+                most_lines,
+            ))
+        };
+        let whole = page(
+            outline,
+            text,
+            if most_lines.is_some() { &notice } else { "" },
+        );
+        if whole.len() <= max_size {
+            return whole;
+        }
+    }
+    with_items_left_out(outline, max_size, &notice)
+}
+
+/// The urgent items get up to half of the room. Then come the names of all objects, and last the items that still fit.
+fn with_items_left_out(outline: &Outline, max_size: usize, notice: &str) -> String {
+    let all_items = || outline.sections.iter().flat_map(|section| &section.items);
+    let mut unnamed: IndexSet<&str> = all_items()
+        .flat_map(|item| &item.names)
+        .map(String::as_str)
+        .collect();
+    let name_size = |name: &str| code(name).len() + 2;
+    let mut room = max_size.saturating_sub(page(outline, |_, _| None, notice).len() + NOTICE_SIZE);
+    let names_size: usize = unnamed.iter().map(|name| name_size(name)).sum();
+    let mut urgent_room = room.saturating_sub(names_size).max(room / 8).min(room / 2);
+    let mut chosen: Vec<Vec<Option<String>>> = outline
+        .sections
+        .iter()
+        .map(|section| vec![None; section.items.len()])
+        .collect();
+    let mut spare = None;
+    for is_urgent in [true, false] {
+        for (section, texts) in outline
+            .sections
+            .iter()
+            .zip(&mut chosen)
+            .filter(|(section, _)| section.is_urgent == is_urgent)
+        {
+            let mut heading_size = if is_urgent { 0 } else { heading(section).len() };
+            for (item, slot) in section.items.iter().zip(texts) {
+                let text = item_text(item, section, Some(LINE_LIMITS[LINE_LIMITS.len() - 1]));
+                let size = text.len() + heading_size;
+                let budget = if is_urgent {
+                    &mut urgent_room
+                } else {
+                    spare.get_or_insert(room.saturating_sub(names_size))
+                };
+                if size <= *budget {
+                    *budget -= size;
+                    room -= size;
+                    heading_size = 0;
+                    *slot = Some(text);
+                }
+            }
+        }
+    }
+    for (item, _) in all_items()
+        .zip(chosen.iter().flatten())
+        .filter(|(_, text)| text.is_some())
+    {
+        for name in &item.names {
+            unnamed.swap_remove(name.as_str());
+        }
+    }
+    unnamed.sort_unstable();
+    let fits = |name: &&&str| {
+        room.checked_sub(name_size(name))
+            .map(|left| room = left)
+            .is_some()
+    };
+    let named: Vec<String> = unnamed
+        .iter()
+        .take_while(fits)
+        .map(|name| code(name))
+        .collect();
+    let mut closing = notice.to_owned();
+    if !named.is_empty() {
+        closing += &folded("These differ too", &format!("{}\n\n", named.join(", ")));
+    }
+    if named.len() < unnamed.len() {
+        closing += &format!(
+            "Even the names of {} do not fit.\n\n",
+            counted(unnamed.len() - named.len(), "further object")
+        );
+    }
+    page(
+        outline,
+        |number, index| chosen[number][index].clone(),
+        &closing,
+    )
 }

@@ -4,9 +4,9 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{Mark, Page};
-use super::drift::{change_json, identity_json, unchecked_removals};
+use super::drift::{change_json, identity_json, left_out, unchecked_removals};
 #[cfg(feature = "cli")]
-use super::markdown;
+use super::outline::{Item, Outline, Section, code, words};
 use super::{counted, operators, problems};
 use crate::drift::Entry;
 use crate::ecosystem::pgroles::{self, Trigger};
@@ -147,7 +147,10 @@ pub fn text(plan: &Plan<'_>, approved: Option<&str>, colour: bool) -> String {
         page.line(Style::new(), "");
     }
     operators::add_to(&mut page, &plan.drift);
-    if let Some(caveat) = unchecked_removals(&plan.drift) {
+    for caveat in unchecked_removals(&plan.drift)
+        .into_iter()
+        .chain(left_out(&plan.drift))
+    {
         page.line(Mark::Context.style(), &caveat);
     }
     page.line(Style::new().bold(), &summary(plan));
@@ -159,31 +162,52 @@ pub fn text(plan: &Plan<'_>, approved: Option<&str>, colour: bool) -> String {
 }
 
 #[cfg(feature = "cli")]
-pub fn markdown(plan: &Plan<'_>, approved: Option<&str>) -> String {
-    let mut page = format!("### {}\n\n", summary(plan));
+pub fn outline(plan: &Plan<'_>, approved: Option<&str>) -> Outline {
+    let mut items = Vec::new();
     for (number, (step, entry)) in (1..).zip(plan.steps()) {
-        let object = markdown::code(&entry.identity.to_string());
+        let action = step.action.word();
         let state = if step.blocked.is_empty() {
             ""
         } else {
             " (blocked)"
         };
-        page += &format!("#### {number}. {} {object}{state}\n\n", step.action.word());
-        let comments: Vec<String> = comments_on(step, entry)
+        let title = vec![
+            words(format!("{number}. {action} ")),
+            code(&entry.identity),
+            words(state),
+        ];
+        // A reader of a report that is cut must still see why a step is blocked.
+        let (reasons, others): (Vec<Comment>, Vec<Comment>) = comments_on(step, entry)
             .into_iter()
-            .map(|comment| comment.text)
-            .collect();
-        page += &markdown::block(&entry.changes, &comments);
+            .partition(|comment| comment.mark == Mark::Removed);
+        let texts = |comments: Vec<Comment>| {
+            comments
+                .into_iter()
+                .map(|comment| comment.text)
+                .collect::<Vec<_>>()
+        };
+        let item = Item {
+            names: vec![format!("{action} {}{state}", entry.identity)],
+            ..Item::new(Mark::Changed, title)
+        };
+        items.push(
+            item.showing(&[], &texts(reasons))
+                .showing(&entry.changes, &texts(others)),
+        );
     }
-    page += &markdown::block(&[], &operators::sentences(&plan.drift));
     let mut remarks = remark_lines(plan);
     remarks.extend(unchecked_removals(&plan.drift));
-    page += &markdown::block(&[], &remarks);
-    page += &format!("Digest: `{}`\n", plan.digest);
-    if let Some(approved) = approved {
-        page += &format!("\n{}\n", approval(plan, approved));
+    remarks.extend(left_out(&plan.drift));
+    let mut footer = vec![vec![words("Digest: "), code(&plan.digest)]];
+    footer.extend(approved.map(|approved| vec![words(approval(plan, approved))]));
+    Outline {
+        title: vec![words(summary(plan))],
+        sections: vec![Section::untitled(
+            items,
+            &[operators::sentences(&plan.drift), remarks],
+        )],
+        footer,
     }
-    page
 }
 
 pub fn json(plan: &Plan<'_>, approved: Option<&str>) -> Value {

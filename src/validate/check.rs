@@ -29,7 +29,7 @@ pub fn validate_among(
     cluster: &Cluster<'_>,
 ) -> Vec<Diagnostic> {
     let cluster = cluster.with_crds_of(objects);
-    let checked = check(objects, input, &cluster);
+    let checked = check(&[objects], &Vec::from_iter(input), &cluster).remove(0);
     let mut problems = Gaps::warnings_of_all(vec![checked.gaps]).concat();
     problems.extend(checked.problems);
     problems.extend(clashes(&objects.iter().collect::<Vec<_>>(), &cluster));
@@ -38,13 +38,18 @@ pub fn validate_among(
 }
 
 /// What is wrong with each object, in no order, and what could not be checked.
+#[derive(Default)]
 pub struct Checked<'o> {
     pub problems: Vec<Diagnostic>,
     pub gaps: Gaps<'o>,
 }
 
-/// The cluster must already have the CRDs among the objects.
-pub fn check<'o>(objects: &'o [Object], input: &[Object], cluster: &Cluster<'_>) -> Checked<'o> {
+/// One result for each unit. All of `input` counts as existing, and the cluster must already have the CRDs among it.
+pub fn check<'o>(
+    units: &[&'o [Object]],
+    input: &[&Object],
+    cluster: &Cluster<'_>,
+) -> Vec<Checked<'o>> {
     let providers = Providers::new(input, cluster);
     let inventory = Inventory::new(input, cluster);
     let hidden_links = HiddenLinks::among(input, cluster);
@@ -79,23 +84,26 @@ pub fn check<'o>(objects: &'o [Object], input: &[Object], cluster: &Cluster<'_>)
             .retain(|problem| !hidden_links.may_settle(problem, object));
         admission
     };
+    let objects: Vec<&Object> = units.iter().copied().flatten().collect();
     let admissions: Vec<Admission> = if objects.len() < PARALLEL_FROM {
-        objects.iter().map(check).collect()
+        objects.into_iter().map(check).collect()
     } else {
-        objects.par_iter().map(check).collect()
+        objects.into_par_iter().map(check).collect()
     };
 
-    let mut checked = Checked {
-        problems: Vec::new(),
-        gaps: Gaps::default(),
-    };
-    for (object, admission) in objects.iter().zip(admissions) {
-        checked.problems.extend(admission.problems);
-        if let Some(gap) = admission.gap {
-            checked.gaps.add(object, gap);
+    let mut admissions = admissions.into_iter();
+    let mut results = Vec::new();
+    for unit in units {
+        let mut checked = Checked::default();
+        for (object, admission) in unit.iter().zip(admissions.by_ref()) {
+            checked.problems.extend(admission.problems);
+            if let Some(gap) = admission.gap {
+                checked.gaps.add(object, gap);
+            }
         }
+        results.push(checked);
     }
-    checked
+    results
 }
 
 /// What keeps these objects from standing in one cluster together.

@@ -27,12 +27,16 @@ pub struct HiddenLinks<'o> {
 }
 
 impl<'o> HiddenLinks<'o> {
-    pub fn among(input: &'o [Object], cluster: &'o Cluster<'o>) -> Self {
+    pub fn among(input: &[&'o Object], cluster: &'o Cluster<'o>) -> Self {
         let mut links = Self {
             doubtful: HashSet::default(),
             cluster,
         };
-        for object in input.iter().filter(|object| sops::is_encrypted(object)) {
+        for object in input
+            .iter()
+            .copied()
+            .filter(|object| sops::is_encrypted(object))
+        {
             links.add(object);
         }
         links

@@ -57,7 +57,7 @@ pub struct Inventory<'o> {
 }
 
 impl<'o> Inventory<'o> {
-    pub fn new(input: &'o [Object], cluster: &'o Cluster<'o>) -> Self {
+    pub fn new(input: &[&'o Object], cluster: &'o Cluster<'o>) -> Self {
         let mut inventory = Self {
             cluster,
             pods: LabelIndex::default(),
@@ -147,8 +147,8 @@ impl<'o> Inventory<'o> {
 }
 
 /// An object of the input takes the place of its live counterpart, whose labels and ports will be gone.
-fn future_objects<'o>(input: &'o [Object], cluster: &Cluster<'o>) -> Vec<&'o Object> {
-    let mut objects: Vec<&Object> = input.iter().collect();
+fn future_objects<'o>(input: &[&'o Object], cluster: &Cluster<'o>) -> Vec<&'o Object> {
+    let mut objects: Vec<&Object> = input.to_vec();
     if !cluster.live().is_empty() {
         let replaced: HashSet<Identity> = input
             .iter()

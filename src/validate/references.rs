@@ -60,12 +60,12 @@ pub struct Providers<'o> {
 }
 
 impl<'o> Providers<'o> {
-    pub fn new(objects: &'o [Object], cluster: &'o Cluster<'o>) -> Self {
+    pub fn new(objects: &[&'o Object], cluster: &'o Cluster<'o>) -> Self {
         let mut providers = Self {
             provided: HashMap::default(),
             cluster,
         };
-        for object in objects.iter().chain(cluster.live()) {
+        for object in objects.iter().copied().chain(cluster.live()) {
             providers.add_itself(object);
             providers.add_destinations(object);
             providers.add_certificates(object);

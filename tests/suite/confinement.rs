@@ -301,6 +301,7 @@ fn commands_reach_files_and_variables_only_through_the_gate() {
         "confine",
         "disk",
         "files",
+        "git",
         "identity",
         "input",
         "out_dir",

@@ -23,6 +23,11 @@ pub fn scalar_text(node: &Node) -> Option<String> {
     one_line(node.text(), node.tag()?, node.style, false)
 }
 
+/// A string of data, with the quotes that it needs. `None` if it takes several lines, or escapes.
+pub fn string_as_go_writes_it(text: &str) -> Option<String> {
+    one_line(text, Tag::Str, Style::Plain, false)
+}
+
 fn is_block(node: &Node) -> bool {
     node.tag().is_none() && node.style != Style::Flow && !node.is_empty()
 }

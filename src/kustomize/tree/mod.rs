@@ -13,7 +13,7 @@ mod trace;
 mod twins;
 
 pub use data::{Reading, from_value, has_room, reread_as_json, reread_as_yaml, to_value};
-pub use emit::{scalar_text, to_yaml};
+pub use emit::{scalar_text, string_as_go_writes_it, to_yaml};
 pub use lookup::{ItemMatch, Step, find, find_mut, path_steps, split_path, step_of};
 pub use node::{Key, Node, Shape};
 pub use place::{Outcome, Place, without_excerpts};

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::classify::{FileKind, classify};
 use super::codes::UNLISTED_MANIFEST;
-use super::surroundings::FileTree;
 use super::unlisted::{Standing, Usage};
 use super::walk::{Findings, FoundFile};
 use crate::diagnostic::Diagnostic;
+use crate::sources::FileTree;
 
 /// The units and manifests among `findings` that the build of `built` has not read. Files beside those folders are left out.
 pub fn unread(

@@ -15,12 +15,6 @@ declare_codes! {
     /// template out with --exclude.
     TEMPLATE_NOT_CHECKED = "template-not-checked";
 
-    /// `helm template` fails on a chart.
-    ///
-    /// The message is Helm's own. A chart may need values, which --values and --set give, or its dependencies, which
-    /// `helm dependency build` fetches.
-    CHART_FAILS = "chart-fails";
-
     /// A kustomization selects objects by an API version that `upgrade --in-place` has just converted.
     ///
     /// kustomize does not mind a target that matches nothing, so the patch or replacement no longer applies. Remove the

@@ -6,16 +6,30 @@ use foldhash::HashSet;
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::ignores::Exclusions;
-use super::surroundings::FileTree;
 use super::walk::{AppFolders, walk};
 use crate::diagnostic::Diagnostics;
 use crate::kube::GroupKind;
 use crate::object::{self, Object, ValueExt};
+use crate::pipeline::folder_inputs::FolderInputs;
 use crate::schema::{Release, lifecycle};
+use crate::sources::Exclusions;
+use crate::sources::FileTree;
+
+/// Adds the CRDs of these repositories for the kinds that lack one.
+pub fn add_repository_crds(
+    inputs: &mut FolderInputs,
+    roots: &[PathBuf],
+    exclusions: &Exclusions,
+    tree: &dyn FileTree,
+) {
+    for root in roots {
+        let found = crds_for(inputs.objects(), root, exclusions, tree);
+        inputs.crds.extend(found);
+    }
+}
 
 /// A file that cannot be read is passed over. It is no input, and the kind is then reported as unchecked.
-pub fn crds_for<'o>(
+fn crds_for<'o>(
     objects: impl Iterator<Item = &'o Object> + Clone,
     root: &Path,
     exclusions: &Exclusions,

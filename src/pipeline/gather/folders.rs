@@ -6,22 +6,22 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::beyond_build;
-use super::charts::{self, ChartSettings};
 use super::classify::{FileKind, classify};
 use super::gathered::Gathered;
-use super::ignores::{Exclusions, IgnoreFiles};
-use super::kustomizations::{
-    Attempt, Recording, build_in_process, build_with_program, roots_among,
-};
-use super::surroundings::{FileTree, HelmCall, Programs, work_tree_of};
+use super::kustomizations::{Attempt, build_with_program, roots_among};
 use super::unlisted::{Standing, Usage, misnamed_warning, unlisted_warning};
 pub use super::walk::AppFolders;
 use super::walk::{Findings, FolderKind, FoundFile, is_manifest_name, kind_of, walk};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::kube::KubeVersion;
 use crate::kustomize::{Forest, Found};
+use crate::object::Object;
 use crate::pipeline::desired::FOLDER_CONFIG;
+use crate::pipeline::folder_inputs::UnitKind;
 use crate::render::bundle;
+use crate::sources::{self, ChartOutput, ChartSettings, Recording, Reuse, Shelf};
+use crate::sources::{Exclusions, IgnoreFiles};
+use crate::sources::{FileTree, HelmCall, Programs, work_tree_of};
 use crate::yaml::Source;
 
 pub struct GatherRequest<'r> {
@@ -30,6 +30,8 @@ pub struct GatherRequest<'r> {
     pub apps: AppFolders,
     pub exclusions: &'r Exclusions,
     pub uses_kustomize: bool,
+    /// What another revision has built.
+    pub reuse: Option<&'r Reuse>,
     /// Whether to look below a named kustomization for what its build leaves out.
     pub looks_beyond_build: bool,
     /// Gives the settings for the chart in a folder.
@@ -55,6 +57,7 @@ pub fn gather(folder: &Path, request: &GatherRequest<'_>) -> Gathered {
     }
     let mut run = Gathering {
         request,
+        folder,
         is_search: kind == FolderKind::Plain,
         usage: Usage::default(),
         gathered: Gathered::default(),
@@ -76,8 +79,28 @@ pub fn gather(folder: &Path, request: &GatherRequest<'_>) -> Gathered {
     run.gathered
 }
 
+/// To be compared with another revision, a chart is read first, so that Helm need not run twice on the same files.
+fn render_chart(
+    chart: &Path,
+    settings: &ChartSettings,
+    request: &GatherRequest<'_>,
+    messages: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
+    let tree = request.tree;
+    let mut call = HelmCall::of_settings(chart, settings, request.namespace, request.kube_version);
+    if request.reuse.is_some() {
+        let mut content = sources::read_chart(chart, tree).or_report(messages)?;
+        let shelf = Shelf::read(&settings.dependency_folders, tree);
+        sources::supply_dependencies(&mut content, chart, &shelf, tree).or_report(messages)?;
+        call.content = Some(content);
+    }
+    call.render(tree, request.programs, request.reuse, messages)
+        .map(ChartOutput::into_objects)
+}
+
 struct Gathering<'g> {
     request: &'g GatherRequest<'g>,
+    folder: &'g Path,
     is_search: bool,
     usage: Usage,
     gathered: Gathered,
@@ -118,23 +141,23 @@ impl Gathering<'_> {
         programs.expect_units(roots.len());
         let attempts = match self.request.uses_kustomize {
             true => build_with_program(&roots, tree, programs),
-            false => build_in_process(&roots, &forest, programs),
+            false => self.build_in_process(&roots, &forest),
         };
         for (root, attempt) in roots.iter().zip(attempts) {
             if attempt.objects.is_err() || self.request.uses_kustomize {
                 self.usage.add_unbuilt(root, &forest);
             }
-            self.gathered.coverage.kustomizations += usize::from(attempt.objects.is_ok());
-            self.gathered.add_unit(tree.name(root), attempt);
+            self.add_unit(root, UnitKind::Kustomization, attempt);
         }
         let used: HashSet<&Path> = roots
             .iter()
             .flat_map(|root| forest.folders_used_by(root))
             .collect();
-        self.gathered.coverage.unused_components = found
+        let unused = found
             .iter()
-            .filter(|folder| !used.contains(folder.as_path()))
-            .count();
+            .filter(|folder| !used.contains(folder.as_path()));
+        self.gathered.unused_components = unused.cloned().collect();
+        self.gathered.coverage.unused_components = self.gathered.unused_components.len();
         let mut all: Vec<&Path> = used
             .into_iter()
             .chain(found.iter().map(PathBuf::as_path))
@@ -160,6 +183,28 @@ impl Gathering<'_> {
             .collect()
     }
 
+    fn build_in_process(&self, roots: &[PathBuf], forest: &Forest<'_>) -> Vec<Attempt> {
+        let programs = self.request.programs;
+        let on_built = || programs.unit_built();
+        let name_of = |root: &Path| {
+            root.strip_prefix(self.folder)
+                .unwrap_or(root)
+                .display()
+                .to_string()
+        };
+        let built = match self.request.reuse {
+            Some(reuse) => reuse.build(forest, roots, &name_of, &on_built),
+            None => forest.build(roots, &on_built),
+        };
+        built.into_iter().map(Attempt::of_build).collect()
+    }
+
+    fn add_unit(&mut self, folder: &Path, kind: UnitKind, attempt: Attempt) {
+        let found_at = self.is_search.then(|| folder.to_owned());
+        self.gathered
+            .add_unit(attempt.into_unit(self.request.tree.name(folder), kind, found_at));
+    }
+
     fn files_in(&self, folder: &Path) -> Vec<FoundFile> {
         let mut files = Vec::new();
         for entry in self.request.tree.list(folder, folder).unwrap_or_default() {
@@ -182,8 +227,8 @@ impl Gathering<'_> {
         if self.is_search {
             let mut unwanted = HashSet::default();
             for chart in found {
-                let description = charts::description(chart, request.tree);
-                unwanted.extend(charts::local_dependencies(chart, &description));
+                let description = sources::description(chart, request.tree);
+                unwanted.extend(sources::local_dependencies(chart, &description));
                 unwanted.extend((description["type"] == "library").then(|| chart.clone()));
             }
             charts.retain(|chart| !unwanted.contains(*chart) && !self.usage.covers(chart));
@@ -194,10 +239,7 @@ impl Gathering<'_> {
             .map(|chart| (request.chart_settings)(chart))
             .collect();
         let render = |(chart, settings): (&&PathBuf, &ChartSettings)| {
-            let call =
-                HelmCall::of_settings(chart, settings, request.namespace, request.kube_version);
-            let attempt =
-                Attempt::of(|messages| call.render(request.tree, request.programs, messages));
+            let attempt = Attempt::of(|messages| render_chart(chart, settings, request, messages));
             request.programs.unit_built();
             attempt
         };
@@ -206,8 +248,7 @@ impl Gathering<'_> {
             _ => charts.par_iter().zip(&settings).map(render).collect(),
         };
         for (chart, attempt) in charts.iter().zip(attempts) {
-            self.gathered.coverage.charts += usize::from(attempt.objects.is_ok());
-            self.gathered.add_unit(request.tree.name(chart), attempt);
+            self.add_unit(chart, UnitKind::Chart, attempt);
         }
     }
 
@@ -269,6 +310,9 @@ impl Gathering<'_> {
             }
             (FileKind::Manifest, Standing::Loose) => {
                 gathered.coverage.loose_files += 1;
+                gathered
+                    .real_paths
+                    .insert(source.name().to_owned(), file.real.clone());
                 gathered.loose.push(source);
             }
         }

@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::codes::TEMPLATE_NOT_CHECKED;
-use super::crds::crds_for;
-use super::ignores::Exclusions;
 use super::kustomizations::Attempt;
-use super::surroundings::FileTree;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::{self, Object};
-use crate::pipeline::folder_inputs::{BuiltUnit, Coverage, FolderInputs, LooseFile};
+use crate::pipeline::coverage::Coverage;
+use crate::pipeline::folder_inputs::{BuiltUnit, FolderInputs, UnitKind};
 use crate::yaml::{self, Provenance, Source};
 
 #[derive(Default)]
@@ -21,10 +20,13 @@ pub struct Gathered {
     /// Configs, and Apps that stand for bundles.
     pub apps: Vec<Source>,
     pub loose: Vec<Source>,
+    /// Where the loose files are, by their names. One that the user has named is not here.
+    pub real_paths: HashMap<String, PathBuf>,
+    pub unused_components: Vec<PathBuf>,
     pub templates: Vec<Source>,
     /// The YAML that is no manifest.
     pub others: Vec<Source>,
-    /// Warnings, and an error for each thing that could not be built or read.
+    /// The messages that are about no single unit.
     pub messages: Diagnostics,
     pub coverage: Coverage,
     /// The work trees, or failing those the folders, in which further CRDs may lie.
@@ -41,12 +43,9 @@ pub enum Templates {
 }
 
 impl Gathered {
-    pub(super) fn add_unit(&mut self, name: String, attempt: Attempt) {
-        self.messages.extend(attempt.messages);
-        match attempt.objects {
-            Ok(objects) => self.units.push(BuiltUnit::new(name, objects)),
-            Err(Failed) => self.coverage.failed += 1,
-        }
+    pub(super) fn add_unit(&mut self, unit: BuiltUnit) {
+        self.coverage.count(&unit);
+        self.units.push(unit);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,11 +58,19 @@ impl Gathered {
         self.units.extend(other.units);
         self.apps.extend(other.apps);
         self.loose.extend(other.loose);
+        self.real_paths.extend(other.real_paths);
+        self.unused_components.extend(other.unused_components);
         self.templates.extend(other.templates);
         self.others.extend(other.others);
         self.messages.extend(other.messages);
         self.coverage.add(&other.coverage);
         self.repositories.extend(other.repositories);
+    }
+
+    /// Takes a file that the user has named for a loose one, so that it can be followed.
+    pub fn add_file(&mut self, source: Source) {
+        self.coverage.loose_files += 1;
+        self.loose.push(source);
     }
 
     fn report_templates(&mut self, templates: Templates) {
@@ -88,64 +95,62 @@ impl Gathered {
     /// For a command that keeps units apart.
     pub fn into_inputs(mut self, templates: Templates) -> FolderInputs {
         self.report_templates(templates);
+        let real_paths = &self.real_paths;
         let read = |source: Source| {
             let name = source.name().to_owned();
-            (
+            let found_at = real_paths.get(&name).cloned();
+            Attempt::of(|messages| object::read_all([source], messages)).into_unit(
                 name,
-                Attempt::of(|messages| object::read_all([source], messages)),
+                UnitKind::File,
+                found_at,
             )
         };
-        let attempts: Vec<(String, Attempt)> = match self.loose.len() {
+        let loose: Vec<BuiltUnit> = match self.loose.len() {
             0..=3 => self.loose.into_iter().map(read).collect(),
             _ => self.loose.into_par_iter().map(read).collect(),
         };
-        let mut loose = Vec::new();
-        for (name, attempt) in attempts {
-            self.messages.extend(attempt.messages);
-            match attempt.objects {
-                Ok(objects) => loose.push(LooseFile { name, objects }),
-                Err(Failed) => self.coverage.failed += 1,
-            }
+        self.coverage.loose_files = 0;
+        for file in &loose {
+            self.coverage.count(file);
         }
         FolderInputs {
             units: self.units,
             apps: self.apps,
             loose,
-            crds: Vec::new(),
-            messages: self.messages.distinct(),
+            messages: self.messages,
             coverage: self.coverage,
+            unused_components: self.unused_components,
+            ..FolderInputs::default()
         }
-    }
-
-    /// As [`Self::into_inputs`], with the repository's CRDs for the kinds that lack one.
-    pub fn into_inputs_with_crds(
-        mut self,
-        templates: Templates,
-        exclusions: &Exclusions,
-        tree: &dyn FileTree,
-    ) -> FolderInputs {
-        let mut repositories = std::mem::take(&mut self.repositories);
-        repositories.dedup();
-        let mut inputs = self.into_inputs(templates);
-        for root in repositories {
-            let found = crds_for(inputs.objects(), &root, exclusions, tree);
-            inputs.crds.extend(found);
-        }
-        inputs
     }
 
     /// For a command that takes one stream. Loose files stay as they are written.
     pub fn into_sources(mut self, diagnostics: &mut Diagnostics) -> Result<Vec<Source>, Failed> {
         self.report_templates(Templates::Refuse);
-        let outcome = self.messages.check();
-        diagnostics.extend(self.messages.distinct());
-        outcome?;
-        let built = self
-            .units
-            .into_iter()
-            .map(|unit| source_of(unit.name, &unit.objects));
-        Ok(built.chain(self.apps).chain(self.loose).collect())
+        let built = FolderInputs {
+            units: self.units,
+            messages: self.messages,
+            ..FolderInputs::default()
+        };
+        let mut sources = unit_sources(built, diagnostics)?;
+        sources.extend(self.apps.into_iter().chain(self.loose));
+        Ok(sources)
     }
+}
+
+/// Each unit and each loose file as one text. It fails if any of them has.
+pub fn unit_sources(
+    mut inputs: FolderInputs,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Source>, Failed> {
+    let messages = inputs.take_messages();
+    let outcome = messages.check();
+    diagnostics.extend(messages);
+    outcome?;
+    let units = inputs.units.into_iter().chain(inputs.loose);
+    Ok(units
+        .map(|unit| source_of(unit.name, &unit.objects))
+        .collect())
 }
 
 /// Built objects as text, whose messages still point at the files that wrote them.

@@ -1,16 +1,16 @@
 //! Picks the kustomizations that nothing else uses, and builds them.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::surroundings::Programs;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kustomize::codes::KUSTOMIZE_FAILS;
-use crate::kustomize::{Files, Forest, Found};
+use crate::kustomize::{Built, Files, Forest};
 use crate::object::{self, Object};
+use crate::pipeline::folder_inputs::{BuiltUnit, UnitKind};
+use crate::sources::Programs;
 use crate::yaml::Source;
 
 /// The objects of one unit, and what its build had to say.
@@ -25,42 +25,21 @@ impl Attempt {
         let objects = make(&mut messages);
         Self { objects, messages }
     }
-}
 
-/// Notes which files are read, since a plugin's config can name some that no kustomization does.
-pub struct Recording<'r> {
-    files: &'r dyn Files,
-    read: Mutex<HashSet<PathBuf>>,
-}
-
-impl<'r> Recording<'r> {
-    pub fn of(files: &'r dyn Files) -> Self {
-        Self {
-            files,
-            read: Mutex::default(),
+    pub fn into_unit(self, name: String, kind: UnitKind, found_at: Option<PathBuf>) -> BuiltUnit {
+        BuiltUnit {
+            messages: self.messages,
+            has_failed: self.objects.is_err(),
+            found_at,
+            ..BuiltUnit::new(name, kind, self.objects.unwrap_or_default())
         }
     }
 
-    pub fn take(&self) -> HashSet<PathBuf> {
-        std::mem::take(&mut self.read.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-impl Files for Recording<'_> {
-    fn find(&self, path: &Path, known: &Path) -> Result<Found, Diagnostic> {
-        self.files.find(path, known)
-    }
-
-    fn read(&self, file: &Path) -> Result<Source, Diagnostic> {
-        self.read
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(file.to_owned());
-        self.files.read(file)
-    }
-
-    fn name(&self, path: &Path) -> String {
-        self.files.name(path)
+    pub fn of_build(built: Built) -> Self {
+        Self::of(|messages| {
+            messages.extend(built.warnings);
+            built.objects.map_err(|problem| messages.fail(problem))
+        })
     }
 }
 
@@ -90,24 +69,6 @@ pub fn roots_among(found: &[PathBuf], forest: &Forest<'_>) -> Vec<PathBuf> {
     }
     roots.sort();
     roots.into_iter().cloned().collect()
-}
-
-pub fn build_in_process(
-    roots: &[PathBuf],
-    forest: &Forest<'_>,
-    programs: &dyn Programs,
-) -> Vec<Attempt> {
-    let attempt = |built: crate::kustomize::Built| {
-        Attempt::of(|messages| {
-            messages.extend(built.warnings);
-            built.objects.map_err(|problem| messages.fail(problem))
-        })
-    };
-    forest
-        .build(roots, &|| programs.unit_built())
-        .into_iter()
-        .map(attempt)
-        .collect()
 }
 
 pub fn build_with_program(

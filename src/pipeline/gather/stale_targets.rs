@@ -5,13 +5,13 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::codes::STALE_TARGET;
-use super::ignores::Exclusions;
-use super::surroundings::{FileTree, work_tree_of};
 use super::walk::{AppFolders, walk};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::kustomize::{FILE_NAMES, Found};
 use crate::object::{Origin, ValueExt, split_api_version};
 use crate::path::FieldPath;
+use crate::sources::Exclusions;
+use crate::sources::{FileTree, work_tree_of};
 use crate::upgrade::Finding;
 use crate::yaml;
 

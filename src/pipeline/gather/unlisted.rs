@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::codes::UNLISTED_MANIFEST;
-use super::surroundings::{has_file, work_tree_of};
 use super::walk::FoundFile;
 use crate::diagnostic::Diagnostic;
 use crate::kustomize::{FILE_NAMES, Files, Forest};
+use crate::sources::{has_file, work_tree_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standing {

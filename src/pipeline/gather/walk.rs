@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::ignores::{Exclusions, IgnoreFiles};
-use super::surroundings::{FileTree, Listed, has_file, work_tree_of};
 use crate::diagnostic::Diagnostic;
 use crate::kustomize::{FILE_NAMES, Files, Found};
 use crate::pipeline::desired::FOLDER_CONFIG;
 use crate::render::bundle;
+use crate::sources::{Exclusions, IgnoreFiles};
+use crate::sources::{FileTree, Listed, has_file, work_tree_of};
 
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 

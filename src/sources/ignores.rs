@@ -1,6 +1,6 @@
 //! What a search leaves out: the paths that `.gitignore` files and the user name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -8,7 +8,10 @@ use crate::kustomize::{Files, Found};
 
 /// The patterns of `--exclude` and of the repository's settings.
 #[derive(Clone, Default)]
-pub struct Exclusions(Vec<Gitignore>);
+pub struct Exclusions {
+    patterns: Vec<Gitignore>,
+    folders: Vec<PathBuf>,
+}
 
 impl Exclusions {
     /// Adds patterns in the syntax of a `.gitignore` in `folder`. An error gives the position of the one at fault.
@@ -26,15 +29,20 @@ impl Exclusions {
                 .add_line(None, &pattern)
                 .map_err(|error| (position, error.to_string()))?;
         }
-        self.0
+        self.patterns
             .push(builder.build().map_err(|error| (0, error.to_string()))?);
         Ok(())
     }
 
+    pub fn add_folder(&mut self, folder: PathBuf) {
+        self.folders.push(folder);
+    }
+
     pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
-        self.0.iter().any(|rules| {
-            path.starts_with(rules.path()) && rules.matched(path, is_folder).is_ignore()
-        })
+        self.folders.iter().any(|folder| folder == path)
+            || self.patterns.iter().any(|rules| {
+                path.starts_with(rules.path()) && rules.matched(path, is_folder).is_ignore()
+            })
     }
 }
 

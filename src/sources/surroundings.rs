@@ -1,5 +1,6 @@
-//! What gathering needs from outside the library.
+//! What building needs from outside the library.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
@@ -22,11 +23,15 @@ pub struct Listed {
 /// A program that has run and failed gives what it printed as `Ok(Err(_))`.
 pub type Printed = Result<Result<Vec<u8>, String>, Diagnostic>;
 
+/// A chart's files, by their paths in it.
+pub type ChartContent = BTreeMap<PathBuf, Vec<u8>>;
+
 /// One run of `helm template`.
-#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct HelmCall {
     /// A folder or an archive.
     pub chart: PathBuf,
+    /// With this, Helm gets these files, and `chart` only serves to name them.
+    pub content: Option<ChartContent>,
     pub release: String,
     pub values: Vec<PathBuf>,
     /// Further values as YAML, which win over the files.

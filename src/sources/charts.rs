@@ -7,8 +7,10 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::codes::CHART_FAILS;
+use super::reuse::Reuse;
 use super::surroundings::{HelmCall, Programs};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location};
+use crate::fingerprint::Fingerprinter;
 use crate::kube::KubeVersion;
 use crate::kustomize::{Files, Found};
 use crate::object::{self, Object, Origin, ValueExt};
@@ -22,6 +24,24 @@ pub struct ChartSettings {
     pub values: Vec<PathBuf>,
     /// Each is `KEY=VALUE`, as for Helm's `--set`.
     pub set: Vec<String>,
+    pub api_versions: Vec<String>,
+    /// Where its dependencies may be, for a revision that has been taken from git without them.
+    pub dependency_folders: Vec<PathBuf>,
+}
+
+/// What Helm has printed.
+#[derive(Default)]
+pub struct ChartOutput {
+    /// The objects of `crds/`, which Helm does not treat as templates.
+    pub from_crds: Vec<Object>,
+    pub templated: Vec<Object>,
+}
+
+impl ChartOutput {
+    pub fn into_objects(mut self) -> Vec<Object> {
+        self.from_crds.append(&mut self.templated);
+        self.from_crds
+    }
 }
 
 impl HelmCall {
@@ -29,6 +49,7 @@ impl HelmCall {
     pub fn new(chart: &Path, release: &str, namespace: &str, kube_version: KubeVersion) -> Self {
         Self {
             chart: chart.to_owned(),
+            content: None,
             release: release.to_owned(),
             values: Vec::new(),
             inline_values: None,
@@ -51,6 +72,12 @@ impl HelmCall {
         let mut call = Self::new(chart, release, namespace.unwrap_or("default"), kube_version);
         call.values = settings.values.clone();
         call.arguments.push("--include-crds".to_owned());
+        call.arguments.extend(
+            settings
+                .api_versions
+                .iter()
+                .map(|api| format!("--api-versions={api}")),
+        );
         call.arguments
             .extend(settings.set.iter().map(|pair| format!("--set={pair}")));
         call
@@ -60,13 +87,36 @@ impl HelmCall {
         &self,
         files: &dyn Files,
         programs: &dyn Programs,
+        reuse: Option<&Reuse>,
         messages: &mut Diagnostics,
-    ) -> Result<Vec<Object>, Failed> {
-        match programs.helm_template(self) {
+    ) -> Result<ChartOutput, Failed> {
+        let printed = match reuse.and_then(|reuse| Some((reuse, self.inputs(files)?))) {
+            Some((reuse, inputs)) => reuse.helm_template(self, inputs, programs),
+            None => programs.helm_template(self),
+        };
+        match printed {
             Ok(Ok(printed)) => objects_of(printed, &self.chart, files, messages),
             Ok(Err(complaint)) => Err(messages.fail(failure(&complaint, &self.chart, files))),
             Err(problem) => Err(messages.fail(problem)),
         }
+    }
+
+    /// `None` if the chart is a folder that has not been read.
+    fn inputs(&self, files: &dyn Files) -> Option<Fingerprinter> {
+        let mut inputs = Fingerprinter::default();
+        match &self.content {
+            Some(content) => {
+                for (path, bytes) in content {
+                    inputs.add(path.as_os_str().as_encoded_bytes());
+                    inputs.add(bytes);
+                }
+            }
+            None => inputs.add(files.read(&self.chart).ok()?.bytes()),
+        }
+        for file in &self.values {
+            inputs.add(files.read(file).ok()?.bytes());
+        }
+        Some(inputs)
     }
 }
 
@@ -126,9 +176,10 @@ fn objects_of(
     chart: &Path,
     files: &dyn Files,
     messages: &mut Diagnostics,
-) -> Result<Vec<Object>, Failed> {
+) -> Result<ChartOutput, Failed> {
     let source = Source::new(format!("{} (rendered)", files.name(chart)), printed);
-    let mut objects = Vec::new();
+    let mut output = ChartOutput::default();
+    let mut is_in_crds = false;
     let mut template: Option<Arc<Template>> = None;
     let mut outcome = Ok(());
     for parsed in yaml::read(source, messages)? {
@@ -139,6 +190,7 @@ fn objects_of(
             .flat_map(|text| text.lines())
             .filter_map(|line| line.strip_prefix("# Source: "));
         if let Some(name) = headings.next_back() {
+            is_in_crds = name.contains("/crds/") && !name.contains("/templates/");
             template = Some(Arc::new(Template::read(
                 &template_path(chart, name.trim()),
                 chart,
@@ -151,6 +203,11 @@ fn objects_of(
                 template: Arc::clone(template),
             }),
             None => rendered,
+        };
+        let objects = if is_in_crds {
+            &mut output.from_crds
+        } else {
+            &mut output.templated
         };
         let whole = Origin::new(Arc::clone(&parsed.document));
         match object::from_parsed(parsed) {
@@ -167,7 +224,7 @@ fn objects_of(
             }
         }
     }
-    outcome.map(|()| objects)
+    outcome.map(|()| output)
 }
 
 struct Template {

@@ -1,0 +1,60 @@
+//! `dryrig diff --base`.
+
+use super::base::BaseRevision;
+use super::compare::CompareFlags;
+use super::folders::Inputs;
+use super::invocation::Invocation;
+use super::steps::StepFlags;
+use crate::diagnostic::{Diagnostics, Failed};
+use crate::pipeline::gather::Templates;
+use crate::pipeline::review::{self, Base, Reviewed};
+use crate::pipeline::{CompareRequest, Request};
+use crate::sources::Reuse;
+
+pub fn review(
+    flags: CompareFlags,
+    base_name: &str,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Reviewed, Failed> {
+    let disk = &invocation.disk;
+    let base = BaseRevision::open(base_name, &flags.desired, invocation, diagnostics)?;
+    let target = flags.target.read(&[], invocation, diagnostics)?;
+    let reuse = Reuse::default();
+    let mut read = |invocation, paths: &[_], relocation| {
+        let mut reader = flags
+            .folders
+            .reader(&target, invocation)
+            .following(&flags.following)
+            .of_revision(&reuse, relocation);
+        reader.is_for_check = true;
+        reader.inputs(paths, Templates::Warn, diagnostics)
+    };
+    let newer = read(invocation, &base.newer_paths(&flags.desired, disk), None)?;
+    let older = read(&base.invocation, &base.paths, Some(&base.relocation))?;
+    let mut request_for = |inputs: Inputs| {
+        Ok(Request {
+            environment: flags.environment.read(disk, diagnostics)?,
+            watch: flags.watch.choice.clone(),
+            inputs: inputs.named,
+            folders: inputs.folders,
+            steps: StepFlags::of_environment(disk, diagnostics)?,
+            compare: CompareRequest {
+                shows_secrets: flags.show_secrets,
+                ..CompareRequest::default()
+            },
+            ..invocation.request()
+        })
+    };
+    let request = Request {
+        target,
+        ..request_for(newer)?
+    };
+    let older = Base {
+        request: request_for(older)?,
+        loader: &base.invocation.disk,
+        name: base_name,
+        counterparts: base.counterparts.clone(),
+    };
+    review::review(request, older, disk, diagnostics)
+}

@@ -1,0 +1,71 @@
+//! Where Flux or Argo CD puts a unit, and how much of it is known offline.
+
+use serde_json::Value;
+
+use crate::object::{Object, Origin, ValueExt};
+
+#[derive(Clone, Default)]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only the command line follows")
+)]
+pub struct Placement {
+    /// The unit that holds the object which points at this one.
+    pub parent: Option<String>,
+    /// The folder from which following has led here.
+    pub root: String,
+    /// The cluster that the deployer sends it to, unless that is the deployer's own.
+    pub destination: Option<String>,
+    /// What people call its cluster. It is `None` for the only one of a run.
+    pub cluster: Option<String>,
+    /// The namespace of its objects that name none.
+    pub namespace: Option<String>,
+    pub chart: Option<ChartVersion>,
+    /// Whether the deployer leaves behind the objects that it no longer wants.
+    pub keeps_objects: bool,
+    /// Its ignore rules in the form of `spec.drift`, and where they are written.
+    pub ignored: Option<(Value, Origin)>,
+    /// Whether some or all of its objects could not be made.
+    pub lacks_objects: bool,
+    pub placeholders: Placeholders,
+    /// The values of Secrets that have gone into its objects.
+    pub secret_texts: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct ChartVersion {
+    pub name: String,
+    pub version: String,
+}
+
+/// What has become of the variables that are not known.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only the command line follows")
+)]
+pub enum Placeholders {
+    #[default]
+    None,
+    /// Each still stands as `${NAME}`.
+    InText,
+    /// A chart has had them as values, and may have made anything of them.
+    Anywhere,
+}
+
+impl Placement {
+    /// Whether the deployer would apply exactly this object.
+    pub fn is_sure_of(&self, object: &Object) -> bool {
+        match self.placeholders {
+            Placeholders::None => true,
+            Placeholders::InText => !holds_placeholder(object.body()),
+            Placeholders::Anywhere => false,
+        }
+    }
+}
+
+pub fn holds_placeholder(value: &Value) -> bool {
+    value.text().contains("${")
+        || value.entries().any(|(key, _)| key.contains("${"))
+        || value.children().any(holds_placeholder)
+}

@@ -1,0 +1,19 @@
+//! Follows Flux and Argo CD objects to what their controllers would apply. `docs/gitops.md` is the manual.
+
+mod argo;
+mod charts;
+pub mod codes;
+mod context;
+mod edit;
+mod flux;
+mod follow;
+mod known;
+mod memory_tree;
+mod pointer;
+mod source_tree;
+mod task;
+mod values;
+
+pub use context::{Context, FollowSettings};
+pub use follow::{Followed, FollowedUnit, Start, follow};
+pub use pointer::{PointerKind, is_flux_source};

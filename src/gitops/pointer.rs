@@ -1,0 +1,38 @@
+//! The kinds that point at further objects, and those that they read.
+
+use crate::object::Object;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PointerKind {
+    Kustomization,
+    HelmRelease,
+    Application,
+    ApplicationSet,
+}
+
+impl PointerKind {
+    pub fn of(object: &Object) -> Option<Self> {
+        match (object.group(), object.kind()) {
+            ("kustomize.toolkit.fluxcd.io", "Kustomization") => Some(Self::Kustomization),
+            ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(Self::HelmRelease),
+            ("argoproj.io", "Application") => Some(Self::Application),
+            ("argoproj.io", "ApplicationSet") => Some(Self::ApplicationSet),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_flux_source(object: &Object) -> bool {
+    matches!(
+        object.group(),
+        "source.toolkit.fluxcd.io" | "source.extensions.fluxcd.io"
+    )
+}
+
+/// Whether following may have to look it up.
+pub fn is_consulted(object: &Object) -> bool {
+    PointerKind::of(object).is_some()
+        || is_flux_source(object)
+        || object.is("", "ConfigMap")
+        || object.is("", "Secret")
+}

@@ -1,0 +1,108 @@
+//! What a change does beyond its fields: the data that it may lose, and the pods that it restarts.
+
+use super::matching::Pair;
+use super::revision::Placed;
+use super::verdict::ConcernKind;
+use crate::ecosystem::protections;
+use crate::gitops::PointerKind;
+use crate::merge::Change;
+use crate::object::{Object, ValueExt};
+use crate::plan::Effect;
+use crate::plan::{deletes_claims, effect_of_patch, loss_from_deleting};
+
+/// `is_expanded` says whether the objects that a removed Flux or Argo CD object deploys are listed themselves.
+pub fn of_pair(
+    pair: &Pair<'_>,
+    changes: &[Change],
+    is_expanded: bool,
+) -> Vec<(ConcernKind, String)> {
+    let Some(old) = &pair.old else {
+        return Vec::new();
+    };
+    let Some(new) = &pair.new else {
+        return Vec::from_iter(
+            loss_from_removing(old, is_expanded).map(|loss| (ConcernKind::DataLoss, loss)),
+        );
+    };
+    let mut concerns = Vec::new();
+    let immutable: Vec<String> = changes
+        .iter()
+        .filter(|change| change.immutable)
+        .map(|change| change.path.to_string())
+        .collect();
+    if !immutable.is_empty() {
+        concerns.push((
+            ConcernKind::Replace,
+            format!("{} cannot change", immutable.join(", ")),
+        ));
+    }
+    let loss = match loss_from_deleting(old.object) {
+        Some(loss) if !immutable.is_empty() => Some(format!("replacing it {loss}")),
+        Some(loss) if has_changed_hands(old, new) => Some(format!(
+            "{} may prune it before {} has taken it over, which {loss}",
+            old.unit.name, new.unit.name
+        )),
+        _ => loss_from_changing(old.object, new.object),
+    };
+    concerns.extend(loss.map(|loss| (ConcernKind::DataLoss, loss)));
+    if !protections::is_transient_hook(new.object)
+        && effect_of_patch(new.object, &new.object.body()["spec"], changes)
+            == Some(Effect::Restarts)
+    {
+        concerns.push((ConcernKind::Restart, "its pods restart".to_owned()));
+    }
+    concerns
+}
+
+fn has_changed_hands(old: &Placed<'_>, new: &Placed<'_>) -> bool {
+    old.unit.is_followed() && old.unit.name != new.unit.name && reason_to_keep(old).is_none()
+}
+
+fn reason_to_keep(old: &Placed<'_>) -> Option<String> {
+    match protections::against_deletion(old.object) {
+        Some(marker) => Some(format!("it has {}", marker.to_string().replace('`', ""))),
+        None => old
+            .unit
+            .placement
+            .keeps_objects
+            .then(|| format!("{} does not prune", old.unit.name)),
+    }
+}
+
+fn loss_from_removing(old: &Placed<'_>, is_expanded: bool) -> Option<String> {
+    let spec = &old.object.body()["spec"];
+    let loss = match PointerKind::of(old.object) {
+        Some(PointerKind::Kustomization) if spec["prune"] != true => return None,
+        Some(_) if !is_expanded => "can delete all that it deploys, which is not listed here",
+        _ => loss_from_deleting(old.object)?,
+    };
+    Some(match reason_to_keep(old) {
+        Some(reason) => format!("deleting it {loss}; the deployer should leave it, since {reason}"),
+        None => format!("deleting it {loss}"),
+    })
+}
+
+fn loss_from_changing(old: &Object, new: &Object) -> Option<String> {
+    if new.is("apps", "StatefulSet") && deletes_claims(old.body(), new.body()) {
+        return Some("scaling it down deletes claims, by its retention policy".to_owned());
+    }
+    let stored = old
+        .body()
+        .at("spec.versions")
+        .items()
+        .iter()
+        .find(|version| version["storage"] == true)
+        .filter(|_| old.is_crd())?;
+    let is_kept = new
+        .body()
+        .at("spec.versions")
+        .items()
+        .iter()
+        .any(|version| version["name"] == stored["name"]);
+    (!is_kept).then(|| {
+        format!(
+            "it drops {}, the version that its resources are stored in",
+            stored["name"].text()
+        )
+    })
+}

@@ -1,0 +1,15 @@
+//! What changes between two revisions of the same manifests. `docs/review.md` is the manual.
+
+mod concerns;
+mod fields;
+mod matching;
+mod revision;
+mod secrets;
+mod verdict;
+mod versions;
+mod whole;
+
+pub use revision::RevisionUnit;
+pub use secrets::without_secret_texts;
+pub use verdict::{Concern, ConcernKind, ObjectChange, ObjectState, Review, VersionMove};
+pub use whole::compare;
