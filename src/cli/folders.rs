@@ -348,7 +348,7 @@ impl<'r> PathReader<'r> {
             exclusions: &self.exclusions(tree, diagnostics)?,
             uses_kustomize: self.flags.use_kustomize,
             reuse: self.reuse,
-            looks_beyond_build: self.is_for_check,
+            looks_beyond_build: self.is_for_check && self.following.is_none(),
             chart_settings: &|chart| self.chart_settings(chart),
             namespace: self.namespace,
             bundle_namespace: self.bundle_namespace,

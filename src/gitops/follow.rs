@@ -230,6 +230,11 @@ fn expand(next: &Pending, known: &Known<'_>, context: &Context<'_>) -> (Followed
         PointerKind::HelmRelease => flux::release(&mut task),
         PointerKind::Application => argo::application(&mut task),
         PointerKind::ApplicationSet => argo::application_set(&mut task),
+        PointerKind::ResourceSet => Err(task.gap(
+            &FieldPath::of("spec"),
+            "dryrig does not render its templates",
+            "give what `flux-operator build resourceset` prints as an input",
+        )),
     };
     context.programs.unit_built();
     let outcome = outcome.map_err(|stop| excused(stop, &task));

@@ -8,6 +8,8 @@ pub enum PointerKind {
     HelmRelease,
     Application,
     ApplicationSet,
+    /// Flux Operator's, which is only named as not expanded.
+    ResourceSet,
 }
 
 impl PointerKind {
@@ -17,6 +19,7 @@ impl PointerKind {
             ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(Self::HelmRelease),
             ("argoproj.io", "Application") => Some(Self::Application),
             ("argoproj.io", "ApplicationSet") => Some(Self::ApplicationSet),
+            ("fluxcd.controlplane.io", "ResourceSet") => Some(Self::ResourceSet),
             _ => None,
         }
     }

@@ -1,8 +1,5 @@
 //! What a run has looked at.
 
-#[cfg(feature = "cli")]
-use super::folder_inputs::{BuiltUnit, UnitKind};
-
 /// Counts of what was built, passed over and left unchecked.
 #[derive(Clone, Default)]
 pub struct Coverage {
@@ -38,26 +35,6 @@ pub struct Coverage {
 impl Coverage {
     pub fn has_built(&self) -> bool {
         self.kustomizations + self.charts + self.apps + self.followed > 0
-    }
-
-    fn count_for(&mut self, unit: &BuiltUnit) -> &mut usize {
-        match unit.kind {
-            _ if unit.has_failed => &mut self.failed,
-            UnitKind::Kustomization => &mut self.kustomizations,
-            UnitKind::Chart => &mut self.charts,
-            UnitKind::File => &mut self.loose_files,
-            UnitKind::Followed if unit.is_partial => &mut self.unexpanded,
-            UnitKind::Followed => &mut self.followed,
-        }
-    }
-
-    pub fn count(&mut self, unit: &BuiltUnit) {
-        *self.count_for(unit) += 1;
-    }
-
-    /// For a unit that turns out to be part of another, or to be for another cluster.
-    pub fn uncount(&mut self, unit: &BuiltUnit) {
-        *self.count_for(unit) -= 1;
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -105,3 +105,26 @@ impl FolderInputs {
         messages.distinct()
     }
 }
+
+#[cfg(feature = "cli")]
+impl Coverage {
+    fn count_for(&mut self, unit: &BuiltUnit) -> &mut usize {
+        match unit.kind {
+            _ if unit.has_failed => &mut self.failed,
+            UnitKind::Kustomization => &mut self.kustomizations,
+            UnitKind::Chart => &mut self.charts,
+            UnitKind::File => &mut self.loose_files,
+            UnitKind::Followed if unit.is_partial => &mut self.unexpanded,
+            UnitKind::Followed => &mut self.followed,
+        }
+    }
+
+    pub fn count(&mut self, unit: &BuiltUnit) {
+        *self.count_for(unit) += 1;
+    }
+
+    /// For a unit that turns out to be part of another, or to be for another cluster.
+    pub fn uncount(&mut self, unit: &BuiltUnit) {
+        *self.count_for(unit) -= 1;
+    }
+}

@@ -24,6 +24,7 @@ use crate::render::{self, Checks};
 use crate::schema::Release;
 use crate::schema::codes::UNKNOWN_FIELD;
 use crate::server::Cluster;
+use crate::server::codes::UNCHECKED_WITHOUT_CRD;
 use crate::validate::{self, Checked, Gaps};
 
 pub struct Validation {
@@ -228,6 +229,18 @@ fn joined(units: &[Unit], results: Vec<Checked<'_>>, cluster: &Cluster<'_>) -> V
         .into_iter()
         .map(|checked| (checked.problems, checked.gaps))
         .unzip();
+    // Following has read these objects, which few repositories have the CRDs of. They are still counted.
+    let followed: HashSet<&str> = units
+        .iter()
+        .filter(|unit| unit.placement.is_some())
+        .filter_map(|unit| unit.name.as_deref())
+        .collect();
+    let is_about_followed = |gap: &Diagnostic| {
+        gap.is(UNCHECKED_WITHOUT_CRD)
+            && gap
+                .subject()
+                .is_some_and(|subject| followed.contains(subject.to_string().as_str()))
+    };
     let mut all: Vec<Diagnostic> = Vec::new();
     // Where in `all` a problem is, and in which unit it was last seen.
     let mut seen: HashMap<String, (usize, usize)> = HashMap::default();
@@ -237,6 +250,7 @@ fn joined(units: &[Unit], results: Vec<Checked<'_>>, cluster: &Cluster<'_>) -> V
         .enumerate()
     {
         let unit = &units[number];
+        problems.retain(|gap| !is_about_followed(gap) || cluster.policy().denies(gap));
         problems.extend(own);
         validate::put_in_input_order(&mut problems, &unit.content.objects);
         drop_repeats_of_defaults(&mut problems, &unit.content.objects);

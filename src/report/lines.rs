@@ -1,8 +1,9 @@
 //! Changes as lines that a reviewer reads: short ones on one line, long ones as line diffs.
 
 use anstyle::{AnsiColor, Style};
+use foldhash::HashMap;
 use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffOp, TextDiff};
 
 use crate::diagnostic::secrecy::HIDDEN;
 use crate::merge::{Change, ChangeKind};
@@ -15,6 +16,8 @@ const CONTEXT: usize = 2;
 const CONTEXT_IN_LINE: usize = 40;
 /// A line longer than this is cut down to what differs.
 const LONG_LINE: usize = 400;
+/// A change that comes less often than this reads better in its place.
+pub const FEWEST_REPEATS: usize = 3;
 /// A value longer than this gets a line of its own.
 const SHORT: usize = 60;
 
@@ -222,25 +225,57 @@ fn without_common_ends(lines: [&str; 2]) -> [String; 2] {
 /// Each group of differences with its context, and `...` where lines are left out above one.
 fn matched_lines(old: &[&str], new: &[&str]) -> Vec<ChangeLine> {
     let diff = TextDiff::from_slices(old, new);
+    let groups = diff.grouped_ops(CONTEXT);
+    let hunks: Vec<Vec<ChangeLine>> = groups.iter().map(|group| hunk_of(&diff, group)).collect();
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    for hunk in &hunks {
+        *counts.entry(edit_of(hunk)).or_default() += 1;
+    }
     let mut lines = Vec::new();
-    for (number, group) in diff.grouped_ops(CONTEXT).iter().enumerate() {
-        let starts_later = group
+    for (group, hunk) in groups.iter().zip(hunks) {
+        let edit = edit_of(&hunk);
+        let Some(count) = counts.get(&edit).copied() else {
+            continue;
+        };
+        if group
             .first()
-            .is_some_and(|operation| operation.old_range().start > 0);
-        if number > 0 || starts_later {
+            .is_some_and(|operation| operation.old_range().start > 0)
+            || !lines.is_empty()
+        {
             lines.push(ChangeLine::nested(Mark::Context, "..."));
         }
-        for change in group
-            .iter()
-            .flat_map(|operation| diff.iter_changes(operation))
-        {
-            let mark = match change.tag() {
-                ChangeTag::Equal => Mark::Context,
-                ChangeTag::Delete => Mark::Removed,
-                ChangeTag::Insert => Mark::Added,
-            };
-            lines.push(ChangeLine::nested(mark, change.value()));
+        lines.extend(hunk);
+        if count >= FEWEST_REPEATS {
+            counts.remove(&edit);
+            lines.push(ChangeLine::nested(
+                Mark::Context,
+                &format!("(the same edit is made in {count} places)"),
+            ));
         }
     }
     lines
+}
+
+fn hunk_of(diff: &TextDiff<'_, '_, str>, group: &[DiffOp]) -> Vec<ChangeLine> {
+    let line = |change: similar::Change<&str>| {
+        let mark = match change.tag() {
+            ChangeTag::Equal => Mark::Context,
+            ChangeTag::Delete => Mark::Removed,
+            ChangeTag::Insert => Mark::Added,
+        };
+        ChangeLine::nested(mark, change.value())
+    };
+    group
+        .iter()
+        .flat_map(|operation| diff.iter_changes(operation))
+        .map(line)
+        .collect()
+}
+
+/// What a hunk changes, whatever its context.
+fn edit_of(hunk: &[ChangeLine]) -> String {
+    let changed = hunk.iter().filter(|line| line.mark != Mark::Context);
+    changed
+        .map(|line| format!("{}{}\n", line.mark.sign(), line.text))
+        .collect()
 }

@@ -12,10 +12,11 @@ pub const USUAL_SIZE: usize = 64_000;
 /// The title, the last sentences and the notice of a cut always fit in this.
 pub const SMALLEST_SIZE: usize = 2_000;
 /// Each step down shows fewer lines of every item, before any item is left out.
-const LINE_LIMITS: [usize; 4] = [200, 60, 20, 8];
+const LINE_LIMITS: [usize; 9] = [500, 250, 150, 100, 70, 50, 30, 20, 8];
 const LONGEST_CUT_LINE: usize = 300;
-/// An item with more lines or names than this is folded.
-const MOST_UNFOLDED: usize = 25;
+/// A block with more lines than this is folded, and so is a list with more names.
+const MOST_UNFOLDED: usize = 80;
+const MOST_UNFOLDED_NAMES: usize = 6;
 /// Room for the words around the names of what was left out.
 const NOTICE_SIZE: usize = 300;
 
@@ -107,7 +108,7 @@ fn item_text(item: &Item, section: &Section, most_lines: Option<usize>) -> Strin
                 .collect::<Vec<_>>()
                 .join(", ")
         );
-        text += &if item.names.len() > MOST_UNFOLDED / 4 {
+        text += &if item.names.len() > MOST_UNFOLDED_NAMES {
             folded("The objects", &names)
         } else {
             names

@@ -34,11 +34,13 @@ pub fn summary(validation: &Validation) -> String {
     if !found.is_empty() {
         found.push('\n');
     }
+    let mut verdict = counted_or_none(errors, "error");
+    if warnings > 0 {
+        verdict += &format!(", {}", counted(warnings, "warning"));
+    }
     format!(
-        "{found}Checked {}: {}, {}.\n",
-        counted_or_none(validation.object_count, "object"),
-        counted_or_none(errors, "error"),
-        counted_or_none(warnings, "warning")
+        "{found}Checked {}: {verdict}.\n",
+        counted_or_none(validation.object_count, "object")
     )
 }
 

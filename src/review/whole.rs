@@ -214,9 +214,9 @@ fn uncompared(
         let cause = match (is_one_sided, placement.lacks_objects) {
             (true, true) => "it can be built only in the base",
             (true, false) => "it cannot be built in the base",
-            (false, true) => "what it needs is not at hand",
+            (false, true) => "a chart, a repository or another input is not at hand",
             (false, false) if placement.placeholders != Placeholders::None => {
-                "it is compared with its unknown variables left as they are"
+                "some variables are not known, and stay as they are written"
             }
             (false, false) => continue,
         };

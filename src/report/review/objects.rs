@@ -7,13 +7,10 @@ use crate::diagnostic::secrecy::HIDDEN;
 use crate::merge::Change;
 use crate::path::Segment;
 use crate::report::counted;
-use crate::report::lines::{ChangeLine, Mark, lines_of};
+use crate::report::lines::{ChangeLine, FEWEST_REPEATS, Mark, lines_of};
 use crate::report::outline::{Item, Section, Span, code, words};
 use crate::review::{ObjectChange, ObjectState, Review};
 use crate::yaml;
-
-/// A change that fewer objects share reads better beside their other changes.
-const FEWEST_REPEATS: usize = 3;
 
 /// Each change that repeats, with the positions of the objects that have it.
 type Repeats<'r> = IndexMap<String, (&'r Change, Vec<usize>)>;

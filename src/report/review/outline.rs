@@ -28,10 +28,7 @@ pub fn outline(reviewed: &Reviewed) -> Outline {
     Outline {
         title: title(review, &reviewed.base_name),
         sections,
-        footer: footer
-            .into_iter()
-            .map(|sentence| vec![words(sentence)])
-            .collect(),
+        footer: Vec::from_iter((!footer.is_empty()).then(|| vec![words(footer.join(" "))])),
     }
 }
 

@@ -34,7 +34,7 @@ fn an_encrypted_secret_passes_with_a_mark_that_can_be_allowed_or_denied() {
         MARK,
         "no errors, 1 warning",
     ]);
-    dryrig(&["validate", "--allow", MARK], &manifest).stdout_has(&["no warnings"]);
+    dryrig(&["validate", "--allow", MARK], &manifest).stdout_has(&["no errors."]);
     dryrig(&["validate", "--deny", MARK], &manifest).exits(1);
 }
 
