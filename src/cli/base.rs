@@ -21,7 +21,7 @@ pub struct BaseRevision {
     pub relocation: Relocation,
     /// Each of its paths, and its root, with what the newer revision calls them.
     pub counterparts: Vec<(PathBuf, PathBuf)>,
-    _copy: Option<RevisionCopy>,
+    copy: Option<RevisionCopy>,
 }
 
 impl BaseRevision {
@@ -36,6 +36,13 @@ impl BaseRevision {
         let (root, is_work_tree) = repository_root(first, disk).or_report(diagnostics)?;
         let work_tree = is_work_tree.then_some(WorkTree(&root));
         let is_path = disk.is_file(Path::new(name)) || disk.is_folder(Path::new(name));
+        // A confinement hides a path, and the root of a work tree, without saying whether they exist.
+        let confined = |problem: Diagnostic| {
+            match disk.is_confined() && problem.is(BASE_NOT_FOUND) && problem.help().is_none_or(|help| !help.contains("shallow")) {
+    true => problem.with_help("this run is confined, and a base or a work tree's root outside the confinement is not seen"),
+    false => problem,
+}
+        };
         let located = match (&work_tree, is_path) {
             (Some(work_tree), true)
                 if !name.starts_with(['.', '/']) && work_tree.has_revision(name) =>
@@ -59,7 +66,7 @@ impl BaseRevision {
             counterparts,
             base_root,
             copy,
-        } = located.or_report(diagnostics)?;
+        } = located.map_err(confined).or_report(diagnostics)?;
         let disk = disk
             .widened(copy.as_ref().map(|copy| copy.root.as_path()))
             .or_report(diagnostics)?;
@@ -84,8 +91,16 @@ impl BaseRevision {
             paths: base_paths,
             relocation,
             counterparts,
-            _copy: copy,
+            copy,
         })
+    }
+
+    /// Whether this is a file of the work tree that the revision from git does not have.
+    pub fn lacks(&self, file: &Path) -> bool {
+        let disk = &self.invocation.disk;
+        let is_inside =
+            real_path(file, disk).is_ok_and(|real| real.starts_with(&self.relocation.from));
+        self.copy.is_some() && is_inside && self.relocation.in_base(file, disk) == file
     }
 
     /// A change may remove one of the paths altogether. One that neither revision has stays, to be reported.
@@ -93,7 +108,7 @@ impl BaseRevision {
         let is_removed = |(old, new): &&(PathBuf, PathBuf)| {
             new != Path::new(STDIN)
                 && self.paths.contains(old)
-                && self._copy.is_some()
+                && self.copy.is_some()
                 && matches!(disk.is_absent(new), Ok(true))
         };
         self.counterparts

@@ -65,7 +65,7 @@ pub struct CompareFlags {
 
 #[derive(clap::Args)]
 pub struct SizeFlag {
-    /// The most that a Markdown report may have; what is cut is still named
+    /// The most that a Markdown report may have, from 2000 up; what is cut is still named
     #[arg(long, value_name = "CHARACTERS", default_value_t = markdown::USUAL_SIZE, value_parser = parse_size)]
     pub max_size: usize,
 }

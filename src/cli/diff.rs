@@ -89,7 +89,10 @@ pub fn run(
             DiffFormat::Html => html::page(&outline()),
             DiffFormat::Json => json_text(&report::review::json(&reviewed)),
         };
-        return Ok(Outcome::of_check(text, reviewed.review.differs()));
+        return Ok(Outcome::of_check(
+            text,
+            reviewed.review.differs() || reviewed.review.may_differ(),
+        ));
     }
     let inputs = args.inputs.load(invocation, diagnostics)?;
     let found = pipeline::diff(inputs, diagnostics)?;

@@ -79,6 +79,8 @@ pub struct PathReader<'r> {
     /// A check also looks for CRDs in the whole repository, and for what a kustomization leaves out.
     pub is_for_check: bool,
     following: Option<&'r FollowFlags>,
+    /// The folders of pulled charts.
+    charts: Vec<PathBuf>,
     /// It is there when two revisions are read.
     reuse: Option<&'r Reuse>,
     /// It is there while the older of them is read.
@@ -110,9 +112,15 @@ impl FolderFlags {
             bundle_namespace: None,
             is_for_check: false,
             following: None,
+            charts: Vec::new(),
             reuse: None,
             base: None,
         }
+    }
+
+    /// The files of values, which a base may lack.
+    pub fn values(&self) -> &[PathBuf] {
+        &self.values
     }
 
     fn has_chart_flags(&self) -> bool {
@@ -125,6 +133,7 @@ impl<'r> PathReader<'r> {
     pub fn following(self, flags: &'r FollowFlags) -> Self {
         Self {
             following: flags.follow.then_some(flags),
+            charts: flags.chart_folders(self.invocation),
             ..self
         }
     }
@@ -228,7 +237,7 @@ impl<'r> PathReader<'r> {
             tree: &tree,
             programs: &self.programs(),
             reuse: self.reuse.unwrap_or(&own_reuse),
-            requires_all: flags.require_all,
+            requires_all: flags.require_all || self.invocation.repository.settings.require_all,
         };
         follow(inputs, &request);
         if repositories.is_empty() {
@@ -238,8 +247,8 @@ impl<'r> PathReader<'r> {
             .cluster
             .as_ref()
             .map(|name| keep_cluster(inputs, name, &|folder| self.own(folder)));
-        // A base may well lack the cluster.
-        kept.filter(|_| self.base.is_none()).unwrap_or(Ok(()))
+        // One of two revisions may well lack the cluster.
+        kept.filter(|_| self.reuse.is_none()).unwrap_or(Ok(()))
     }
 
     fn programs(&self) -> RealPrograms<'r> {
@@ -387,13 +396,9 @@ impl<'r> PathReader<'r> {
             return Err(diagnostics.fail(repository.origin.error(INVALID_OPTION, &field, cause)));
         }
         // Pulled charts are rendered by the releases that name them.
-        for folder in self
-            .following
-            .iter()
-            .flat_map(|flags| flags.chart_folders(self.invocation))
-        {
+        for folder in &self.charts {
             exclusions.add_folder(
-                real_path(&self.own(&folder), &self.invocation.disk).or_report(diagnostics)?,
+                real_path(&self.own(folder), &self.invocation.disk).or_report(diagnostics)?,
             );
         }
         Ok(exclusions)
@@ -406,6 +411,13 @@ impl<'r> PathReader<'r> {
         let own = own.find(|(folder, _)| clean(&repository.real_folder.join(folder)) == chart);
         let own = own.map(|(_, own)| own.clone()).unwrap_or_default();
         let own_values = own.values.iter().map(|file| repository.path(file));
+        let pulled = self
+            .charts
+            .iter()
+            .filter_map(|folder| real_path(folder, &self.invocation.disk).ok());
+        let newer = self
+            .base
+            .and_then(|base| base.in_newer(&chart.join("charts")));
         ChartSettings {
             release: self.flags.release.clone().or(own.release),
             values: own_values
@@ -414,10 +426,7 @@ impl<'r> PathReader<'r> {
                 .collect(),
             set: [own.set, self.flags.set.clone()].concat(),
             api_versions: self.api_versions(),
-            dependency_folders: Vec::from_iter(
-                self.base
-                    .and_then(|base| base.in_newer(&chart.join("charts"))),
-            ),
+            dependency_folders: pulled.chain(newer).collect(),
         }
     }
 

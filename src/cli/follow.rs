@@ -6,9 +6,10 @@ use super::git::WorkTree;
 use super::invocation::Invocation;
 use super::relocation::Relocation;
 use super::tree::{real_path, repository_root};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::gitops::FollowSettings;
 use crate::kube::KubeVersion;
+use crate::object;
 
 const HEADING: &str = "Flux and Argo CD";
 
@@ -21,11 +22,14 @@ pub struct FollowFlags {
     #[arg(long, value_name = "NAME_OR_URL=DIR", value_parser = parse_source, requires = "follow", help_heading = HEADING)]
     source: Vec<(String, PathBuf)>,
     /// A folder of pulled charts, which `dryrig script charts` fills; may be repeated
-    #[arg(long, value_name = "DIR", requires = "follow", help_heading = HEADING)]
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
     pub charts: Vec<PathBuf>,
     /// A Flux variable that only the cluster has; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair, requires = "follow", help_heading = HEADING)]
     var: Vec<(String, String)>,
+    /// ConfigMaps and Secrets to read in place of those that only the cluster has; they are never deployed; may be repeated
+    #[arg(long, value_name = "FILE", requires = "follow", help_heading = HEADING)]
+    stand_in: Vec<PathBuf>,
     /// Fail on anything that cannot be followed in full
     #[arg(long, requires = "follow", help_heading = HEADING)]
     pub require_all: bool,
@@ -105,6 +109,28 @@ impl FollowFlags {
             charts.extend([real_path(&folder, disk)?, own(&folder)?]);
         }
         charts.dedup();
+        let usual = repository
+            .settings
+            .stand_ins
+            .iter()
+            .map(|file| repository.outside_path(file));
+        let mut messages = Diagnostics::default();
+        let files = disk.sources(
+            &self
+                .stand_in
+                .iter()
+                .cloned()
+                .chain(usual)
+                .collect::<Vec<_>>(),
+            &mut messages,
+        );
+        let stand_ins = files.and_then(|files| object::read_all(files, &mut messages));
+        if let Some(problem) = messages
+            .into_iter()
+            .find(|message| message.severity() == Severity::Error)
+        {
+            return Err(problem);
+        }
         let mut variables = repository.settings.variables.clone();
         variables.extend(self.var.iter().cloned());
         Ok(FollowSettings {
@@ -113,6 +139,7 @@ impl FollowFlags {
             sources,
             charts,
             variables,
+            stand_ins: stand_ins.unwrap_or_default(),
             namespace: shared.namespace.unwrap_or("default").to_owned(),
             kube_version: shared.kube_version,
             api_versions: shared.api_versions,

@@ -108,6 +108,7 @@ impl WorkTree<'_> {
         let is_hash = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let help = match self.is_shallow() {
             _ if name == branch
+                && name != "HEAD"
                 && self
                     .ask(self.command(&[
                         "show-ref",

@@ -5,7 +5,8 @@ use super::compare::CompareFlags;
 use super::folders::Inputs;
 use super::invocation::Invocation;
 use super::steps::StepFlags;
-use crate::diagnostic::{Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::pipeline::codes::BASE_NOT_BUILT;
 use crate::pipeline::gather::Templates;
 use crate::pipeline::review::{self, Base, Reviewed};
 use crate::pipeline::{CompareRequest, Request};
@@ -21,7 +22,7 @@ pub fn review(
     let base = BaseRevision::open(base_name, &flags.desired, invocation, diagnostics)?;
     let target = flags.target.read(&[], invocation, diagnostics)?;
     let reuse = Reuse::default();
-    let mut read = |invocation, paths: &[_], relocation| {
+    let read = |invocation, paths: &[_], relocation, diagnostics: &mut Diagnostics| {
         let mut reader = flags
             .folders
             .reader(&target, invocation)
@@ -30,8 +31,33 @@ pub fn review(
         reader.is_for_check = true;
         reader.inputs(paths, Templates::Warn, diagnostics)
     };
-    let newer = read(invocation, &base.newer_paths(&flags.desired, disk), None)?;
-    let older = read(&base.invocation, &base.paths, Some(&base.relocation))?;
+    let newer = read(
+        invocation,
+        &base.newer_paths(&flags.desired, disk),
+        None,
+        diagnostics,
+    )?;
+    // The base's notes would only repeat those of the newer revision.
+    let mut base_messages = Diagnostics::default();
+    let older = read(
+        &base.invocation,
+        &base.paths,
+        Some(&base.relocation),
+        &mut base_messages,
+    )
+    .inspect_err(|Failed| diagnostics.extend(base_messages))?;
+    for file in flags
+        .folders
+        .values()
+        .iter()
+        .filter(|file| base.lacks(file))
+    {
+        let message = format!(
+            "{base_name} does not have this file, so it is used for both sides, and its values show as no change"
+        );
+        diagnostics
+            .push(Diagnostic::warning(BASE_NOT_BUILT, message).in_file(file.display().to_string()));
+    }
     let mut request_for = |inputs: Inputs| {
         Ok(Request {
             environment: flags.environment.read(disk, diagnostics)?,

@@ -46,6 +46,10 @@ pub struct RepositorySettings {
     pub api_versions: Vec<String>,
     /// The folders that stand for other repositories, by name or URL, as for `--source`.
     pub sources: BTreeMap<String, String>,
+    /// Files of ConfigMaps and Secrets that stand in for the cluster's, as for `--stand-in`.
+    pub stand_ins: Vec<String>,
+    /// Whether `--follow` fails on what it cannot expand, as with `--require-all`.
+    pub require_all: bool,
     /// The values of Flux variables that only the cluster has, as for `--var`.
     pub variables: BTreeMap<String, String>,
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::encrypted_mask;
 use super::verdict::{Drift, Entry, Prediction};
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
+use crate::ecosystem::secret_texts::SecretTexts;
 use crate::merge::{self, Change};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
@@ -47,6 +48,44 @@ pub fn mask_secrets(drift: &mut Drift<'_>) {
         }
         mask_secret(entry);
     }
+}
+
+/// Hides the fields that hold a value from a Secret. The live side may hold its last value, so it is hidden whole.
+pub fn mask_texts(drift: &mut Drift<'_>, texts: &SecretTexts) {
+    for entry in &mut drift.entries {
+        if ![entry.desired, entry.live]
+            .into_iter()
+            .flatten()
+            .any(|object| texts.are_in(object.body()))
+        {
+            continue;
+        }
+        texts.hide_in_name(&mut entry.identity.name);
+        // A patch would repeat the values.
+        entry.prediction = None;
+        for change in &mut entry.changes {
+            hide_in_path(&mut change.path, texts);
+            if change
+                .live
+                .iter()
+                .chain(&change.desired)
+                .any(|side| texts.are_in(side))
+            {
+                change.live = change.live.take().map(|_| LIVE.into());
+                change.desired = change.desired.take().map(|_| DESIRED.into());
+            }
+        }
+    }
+}
+
+pub fn hide_in_path(path: &mut FieldPath, texts: &SecretTexts) {
+    let mut segments = path.segments().to_vec();
+    for segment in &mut segments {
+        if let Segment::Key(name) | Segment::Item { label: name, .. } = segment {
+            texts.hide_in_name(name);
+        }
+    }
+    *path = segments.into_iter().collect();
 }
 
 /// The same for the changes between two manifests, with a mask for each of them.

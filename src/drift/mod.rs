@@ -30,8 +30,8 @@ pub use deployer::{Deployer, Mode};
 pub use detect::diff;
 pub use ignore::IgnoreRule;
 #[cfg(feature = "cli")]
-pub use mask::mask_between;
-pub use mask::mask_secrets;
+pub use mask::{hide_in_path, mask_between};
+pub use mask::{mask_secrets, mask_texts};
 pub use predict::wanted_content;
 pub use previous::read_previous;
 pub use settings::Settings;

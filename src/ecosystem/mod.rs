@@ -12,6 +12,7 @@ pub mod placement;
 pub mod pod_status;
 pub mod protections;
 pub mod secret_data;
+pub mod secret_texts;
 pub mod sops;
 pub mod stamps;
 pub mod system;

@@ -23,13 +23,33 @@ pub struct Placement {
     pub chart: Option<ChartVersion>,
     /// Whether the deployer leaves behind the objects that it no longer wants.
     pub keeps_objects: bool,
+    /// Whether it leaves all of them behind once the object that points at them is deleted.
+    pub outlives_pointer: bool,
+    /// Whether it is in a folder that a search has found, and that no deployer leads to.
+    pub is_undeployed: bool,
+    /// The tags, branches and ranges that it asks for, and which the files at hand stand for.
+    pub revisions: Vec<String>,
     /// Its ignore rules in the form of `spec.drift`, and where they are written.
     pub ignored: Option<(Value, Origin)>,
     /// Whether some or all of its objects could not be made.
     pub lacks_objects: bool,
+    /// The first thing that was not at hand.
+    pub shortfall: Option<Shortfall>,
+    /// If it lacks objects, a hash of all that is known to go into them.
+    pub inputs: Option<[u8; 32]>,
     pub placeholders: Placeholders,
     /// The values of Secrets that have gone into its objects.
     pub secret_texts: Vec<String>,
+}
+
+#[derive(Clone)]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only the command line follows")
+)]
+pub struct Shortfall {
+    pub cause: String,
+    pub remedy: String,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -39,7 +59,7 @@ pub struct ChartVersion {
 }
 
 /// What has become of the variables that are not known.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(
     not(feature = "cli"),
     allow(dead_code, reason = "only the command line follows")
@@ -49,7 +69,7 @@ pub enum Placeholders {
     None,
     /// Each still stands as `${NAME}`.
     InText,
-    /// A chart has had them as values, and may have made anything of them.
+    /// A chart has had them as values, or a stand-in has supplied some, so no object is sure.
     Anywhere,
 }
 

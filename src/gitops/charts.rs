@@ -23,6 +23,11 @@ impl Chart {
         let Some(found) = context.shelf.find(&wanted) else {
             return Err(not_at_hand(task, vec![wanted], field));
         };
+        // The chart's repository may have a higher version in the range by now.
+        if wanted.is_range() {
+            task.note_revision(&wanted.version);
+            task.findings.missing_charts.push(wanted);
+        }
         if !found.is_archive {
             return Self::from_folder(task, &found.path, context.tree, field);
         }
@@ -45,7 +50,7 @@ impl Chart {
         let description = sources::description(folder, tree);
         let [name, version] = ["name", "version"].map(|key| description[key].text().to_owned());
         task.findings.placement.chart = Some(ChartVersion { name, version });
-        let mut content = sources::read_chart(folder, tree)?;
+        let mut content = sources::read_files(folder, tree)?;
         let missing =
             sources::supply_dependencies(&mut content, folder, &task.context.shelf, tree)?;
         if !missing.is_empty() {

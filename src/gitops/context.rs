@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::source_tree::IgnoreFile;
 use crate::kube::KubeVersion;
+use crate::object::Object;
 use crate::sources::{FileTree, Programs, Reuse, Shelf};
 
 /// Its paths are absolute, with their links resolved.
@@ -21,6 +22,8 @@ pub struct FollowSettings {
     pub sources: Vec<(String, PathBuf)>,
     pub charts: Vec<PathBuf>,
     pub variables: BTreeMap<String, String>,
+    /// Objects that are read in place of the cluster's, and never deployed.
+    pub stand_ins: Vec<Object>,
     /// The namespace of a starting object that names none.
     pub namespace: String,
     pub kube_version: KubeVersion,
@@ -29,13 +32,16 @@ pub struct FollowSettings {
     pub uses_kustomize: bool,
 }
 
+#[derive(Clone)]
 pub struct Context<'c> {
     pub settings: &'c FollowSettings,
     pub tree: &'c dyn FileTree,
     pub programs: &'c dyn Programs,
     pub reuse: &'c Reuse,
-    pub shelf: Shelf,
-    ignore_files: Mutex<HashMap<PathBuf, Arc<[IgnoreFile]>>>,
+    pub shelf: Arc<Shelf>,
+    /// What is read once for all units goes through this, and so counts for none of them.
+    shared_tree: &'c dyn FileTree,
+    ignore_files: Arc<Mutex<HashMap<PathBuf, Arc<[IgnoreFile]>>>>,
 }
 
 impl<'c> Context<'c> {
@@ -50,8 +56,16 @@ impl<'c> Context<'c> {
             tree,
             programs,
             reuse,
-            shelf: Shelf::read(&settings.charts, tree),
-            ignore_files: Mutex::default(),
+            shelf: Arc::new(Shelf::read(&settings.charts, tree)),
+            shared_tree: tree,
+            ignore_files: Arc::default(),
+        }
+    }
+
+    pub(super) fn reading_through(&self, tree: &'c dyn FileTree) -> Self {
+        Self {
+            tree,
+            ..self.clone()
         }
     }
 
@@ -82,7 +96,7 @@ impl<'c> Context<'c> {
             .unwrap_or_else(PoisonError::into_inner);
         let files = found
             .entry(root.to_owned())
-            .or_insert_with(|| IgnoreFile::all_below(root, self.tree).into());
+            .or_insert_with(|| IgnoreFile::all_below(root, self.shared_tree).into());
         Arc::clone(files)
     }
 }

@@ -3,12 +3,10 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::codes::{DEPLOYER_FAILS, NOT_EXPANDED};
 use super::context::Context;
+use super::expand::{FollowedUnit, Pending, expand};
 use super::known::{Answer, Key, Known, Store};
 use super::pointer::PointerKind;
-use super::task::{Findings, Stop, Task};
-use super::{argo, flux};
 use crate::diagnostic::codes::LIMIT_EXCEEDED;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::ecosystem::placement::{Placeholders, Placement};
@@ -16,7 +14,6 @@ use crate::limits;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::{Catalog, Release, Scope};
-use crate::sources::WantedChart;
 
 /// A chain of objects that are each made by the reader of the last needs a pass for each link.
 const MOST_PASSES: usize = 10;
@@ -28,30 +25,11 @@ pub struct Start<'s> {
     pub objects: &'s [Object],
 }
 
-pub struct FollowedUnit {
-    /// That of the object which points at it, such as `HelmRelease shop/web`.
-    pub name: String,
-    pub objects: Vec<Object>,
-    pub placement: Placement,
-    pub messages: Diagnostics,
-    pub has_failed: bool,
-    pub missing_charts: Vec<WantedChart>,
-}
-
 #[derive(Default)]
 pub struct Followed {
     /// Each comes after its parent.
     pub units: Vec<FollowedUnit>,
     pub messages: Diagnostics,
-}
-
-/// An object that has been met, and not yet followed.
-struct Pending {
-    key: Key,
-    kind: PointerKind,
-    parent: String,
-    root: String,
-    depth: usize,
 }
 
 /// `elsewhere` are sources that stand outside the starts, and count only where those define none.
@@ -65,7 +43,15 @@ pub fn follow(starts: &[Start<'_>], elsewhere: &[&Object], context: &Context<'_>
         start.add(
             Key::of(object, None, &context.settings.namespace),
             object,
-            false,
+            Placeholders::None,
+        );
+    }
+    let mut stand_ins = Store::default();
+    for object in &context.settings.stand_ins {
+        stand_ins.add(
+            Key::of(object, None, &context.settings.namespace),
+            object,
+            Placeholders::Anywhere,
         );
     }
     let mut last_pass = Store::default();
@@ -73,6 +59,7 @@ pub fn follow(starts: &[Start<'_>], elsewhere: &[&Object], context: &Context<'_>
         let mut pass = Pass {
             context,
             known: Known {
+                stand_ins: &stand_ins,
                 deployed: Store::default(),
                 last_pass,
                 start: &start,
@@ -193,120 +180,15 @@ impl Pass<'_> {
                 placement.destination.as_deref(),
                 &self.context.settings.namespace,
             );
-            self.known
-                .deployed
-                .add(key, object, !placement.is_sure_of(object));
+            let placeholders = if placement.is_sure_of(object) {
+                Placeholders::None
+            } else {
+                placement.placeholders
+            };
+            self.known.deployed.add(key, object, placeholders);
         }
         self.meet(&unit.objects, &unit.name, placement, depth + 1);
         self.followed.units.push(unit);
-    }
-}
-
-fn expand(next: &Pending, known: &Known<'_>, context: &Context<'_>) -> (FollowedUnit, Vec<Answer>) {
-    let (entries, answer) = known.find(next.key.clone());
-    let entry = entries
-        .first()
-        .expect("an object is stored before it is met");
-    let placement = Placement {
-        parent: Some(next.parent.clone()),
-        root: next.root.clone(),
-        destination: next.key.destination.clone(),
-        ..Placement::default()
-    };
-    let mut task = Task {
-        context,
-        known,
-        object: &entry.object,
-        key: &next.key,
-        findings: Findings {
-            placement,
-            answers: vec![answer],
-            has_read_placeholders: entry.has_placeholders,
-            ..Findings::default()
-        },
-    };
-    let outcome = match next.kind {
-        PointerKind::Kustomization => flux::kustomization(&mut task),
-        PointerKind::HelmRelease => flux::release(&mut task),
-        PointerKind::Application => argo::application(&mut task),
-        PointerKind::ApplicationSet => argo::application_set(&mut task),
-        PointerKind::ResourceSet => Err(task.gap(
-            &FieldPath::of("spec"),
-            "dryrig does not render its templates",
-            "give what `flux-operator build resourceset` prints as an input",
-        )),
-    };
-    context.programs.unit_built();
-    let outcome = outcome.map_err(|stop| excused(stop, &task));
-    let Findings {
-        mut placement,
-        mut messages,
-        answers,
-        missing_charts,
-        has_read_placeholders,
-    } = task.findings;
-    if has_read_placeholders {
-        let is_chart = placement.chart.is_some();
-        placement.placeholders = if is_chart {
-            Placeholders::Anywhere
-        } else {
-            Placeholders::InText
-        };
-    }
-    let name = entry.object.subject().to_string();
-    let has_failed = matches!(outcome, Err(Stop::Fails(_)));
-    let mut objects = outcome.unwrap_or_else(|stop| {
-        placement.lacks_objects = true;
-        messages.push(match stop {
-            Stop::Gap(warning) => warning,
-            Stop::Fails(problem) if problem.is(DEPLOYER_FAILS) => problem,
-            Stop::Fails(problem) => problem.in_unit(&name),
-        });
-        Vec::new()
-    });
-    fill_namespaces(&mut objects, placement.namespace.as_deref());
-    let unit = FollowedUnit {
-        name,
-        objects,
-        placement,
-        messages,
-        has_failed,
-        missing_charts,
-    };
-    (unit, answers)
-}
-
-/// A failure says nothing about the deployer if a placeholder has stood for one of its inputs.
-fn excused(stop: Stop, task: &Task<'_>) -> Stop {
-    match stop {
-        Stop::Fails(problem)
-            if task.findings.has_read_placeholders && !problem.is(NOT_EXPANDED) =>
-        {
-            let cause = format!(
-                "it holds a variable that is not known, and fails without it: {}",
-                problem.message()
-            );
-            task.gap(
-                &FieldPath::of("spec"),
-                &cause,
-                "give the variable with --var NAME=VALUE",
-            )
-        }
-        stop => stop,
-    }
-}
-
-fn fill_namespaces(objects: &mut [Object], namespace: Option<&str>) {
-    let Some(namespace) = namespace else {
-        return;
-    };
-    for object in objects
-        .iter_mut()
-        .filter(|object| object.namespace().is_none())
-    {
-        if let Some(metadata) = object.body_mut().map_at("metadata") {
-            metadata.insert("namespace".into(), namespace.into());
-        }
     }
 }
 

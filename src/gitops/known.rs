@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::pointer::is_consulted;
+use crate::ecosystem::placement::Placeholders;
 use crate::object::Object;
 
 pub const ARTIFACT_GENERATOR: &str = "ArtifactGenerator";
@@ -20,7 +21,7 @@ pub struct Key {
 #[derive(Clone)]
 pub struct Entry {
     pub object: Object,
-    pub has_placeholders: bool,
+    pub placeholders: Placeholders,
 }
 
 /// Of two objects with one identity, the first counts.
@@ -44,7 +45,7 @@ impl Key {
 }
 
 impl Store {
-    pub fn add(&mut self, key: Key, object: &Object, has_placeholders: bool) {
+    pub fn add(&mut self, key: Key, object: &Object, placeholders: Placeholders) {
         if !is_consulted(object) {
             return;
         }
@@ -55,7 +56,7 @@ impl Store {
         {
             entries.push(Entry {
                 object: object.clone(),
-                has_placeholders,
+                placeholders,
             });
         }
     }
@@ -64,6 +65,7 @@ impl Store {
 /// An object may be read before the unit that makes it is built. So following is repeated, with the objects of the
 /// last pass at hand, until each lookup has had its final answer.
 pub struct Known<'k> {
+    pub stand_ins: &'k Store,
     pub deployed: Store,
     pub last_pass: Store,
     /// A deployer's copy wins over one of these, since it may patch the very files that following has started from.
@@ -73,12 +75,15 @@ pub struct Known<'k> {
 /// A lookup, and the bodies that it gave.
 pub struct Answer {
     key: Key,
-    bodies: Vec<Value>,
+    pub bodies: Vec<Value>,
 }
 
 impl Known<'_> {
     pub fn find(&self, key: Key) -> (&[Entry], Answer) {
-        let entries = first_with(&key, [&self.deployed, &self.last_pass, self.start]);
+        let entries = first_with(
+            &key,
+            [self.stand_ins, &self.deployed, &self.last_pass, self.start],
+        );
         let bodies = entries
             .iter()
             .map(|entry| entry.object.body().clone())
@@ -89,8 +94,11 @@ impl Known<'_> {
     /// Before a pass ends, an object of the last pass may still come.
     pub fn still_gives(&self, answer: &Answer, has_ended: bool) -> bool {
         let entries = match has_ended {
-            true => first_with(&answer.key, [&self.deployed, self.start]),
-            false => first_with(&answer.key, [&self.deployed, &self.last_pass, self.start]),
+            true => first_with(&answer.key, [self.stand_ins, &self.deployed, self.start]),
+            false => first_with(
+                &answer.key,
+                [self.stand_ins, &self.deployed, &self.last_pass, self.start],
+            ),
         };
         entries
             .iter()

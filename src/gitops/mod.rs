@@ -5,6 +5,7 @@ mod charts;
 pub mod codes;
 mod context;
 mod edit;
+mod expand;
 mod flux;
 mod follow;
 mod known;
@@ -15,5 +16,6 @@ mod task;
 mod values;
 
 pub use context::{Context, FollowSettings};
-pub use follow::{Followed, FollowedUnit, Start, follow};
-pub use pointer::{PointerKind, is_flux_source};
+pub use expand::FollowedUnit;
+pub use follow::{Followed, Start, follow};
+pub use pointer::{PointerKind, is_flux_source, outlives_deletion};

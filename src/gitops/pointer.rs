@@ -1,5 +1,7 @@
 //! The kinds that point at further objects, and those that they read.
 
+use serde_json::Value;
+
 use crate::object::Object;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,4 +40,13 @@ pub fn is_consulted(object: &Object) -> bool {
         || is_flux_source(object)
         || object.is("", "ConfigMap")
         || object.is("", "Secret")
+}
+
+/// Whether the objects of a Flux Kustomization with this spec stay when it is deleted.
+pub fn outlives_deletion(spec: &Value) -> bool {
+    match spec["deletionPolicy"].as_str() {
+        Some("Delete" | "WaitForTermination") => false,
+        Some("Orphan") => true,
+        _ => spec["prune"] != true,
+    }
 }

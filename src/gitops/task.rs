@@ -1,15 +1,17 @@
 //! The following of one object: what it may ask, and what it has to say.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::codes::{DEPLOYER_FAILS, NOT_EXPANDED};
 use super::context::Context;
 use super::known::{Answer, Key, Known};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Severity};
-use crate::ecosystem::placement::Placement;
+use crate::ecosystem::placement::{Placeholders, Placement};
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
-use crate::sources::WantedChart;
+use crate::sources::{FileTree, WantedChart, read_files};
 
 /// Why a unit has no objects.
 pub enum Stop {
@@ -43,8 +45,8 @@ pub struct Findings {
     pub messages: Diagnostics,
     pub answers: Vec<Answer>,
     pub missing_charts: Vec<WantedChart>,
-    /// Whether the object, or one that it has read, holds a variable that is not known.
-    pub has_read_placeholders: bool,
+    /// What the object, or one that it has read, has in place of what is not known.
+    pub read_placeholders: Placeholders,
 }
 
 impl<'t> Task<'t> {
@@ -69,7 +71,10 @@ impl<'t> Task<'t> {
             name: name.to_owned(),
         });
         self.findings.answers.push(answer);
-        self.findings.has_read_placeholders |= entries.iter().any(|entry| entry.has_placeholders);
+        for entry in entries {
+            self.findings.read_placeholders =
+                self.findings.read_placeholders.max(entry.placeholders);
+        }
         entries.iter().map(|entry| &entry.object).collect()
     }
 
@@ -97,6 +102,44 @@ impl<'t> Task<'t> {
 
     pub fn fails(&self, field: &FieldPath, cause: impl Into<String>) -> Stop {
         Stop::Fails(self.object.error(DEPLOYER_FAILS, field, cause))
+    }
+
+    /// Notes a revision that the files at hand stand for.
+    pub fn note_revision(&mut self, revision: &str) {
+        if !revision.is_empty() && revision != "HEAD" {
+            self.findings.placement.revisions.push(revision.to_owned());
+        }
+    }
+
+    /// For a path that a source lacks. Another revision than the one at hand may well have it.
+    pub fn lacks_folder(&self, field: &FieldPath, path: &str) -> Stop {
+        match self
+            .findings
+            .placement
+            .revisions
+            .last()
+            .filter(|revision| !matches!(revision.as_str(), "main" | "master"))
+        {
+            Some(revision) => {
+                let cause = format!(
+                    "the files at hand have no folder `{path}`, and it asks for the revision `{revision}`"
+                );
+                self.gap(
+                    field,
+                    &cause,
+                    "check that revision out, and give it with --source NAME_OR_URL=DIR",
+                )
+            }
+            None => self.fails(field, format!("its source has no folder `{path}`")),
+        }
+    }
+
+    /// If a folder cannot be built, all its files are read, so that a change to any of them is noticed.
+    pub fn covering<T>(folder: &Path, tree: &dyn FileTree, outcome: Step<T>) -> Step<T> {
+        if matches!(outcome, Err(Stop::Gap(_))) {
+            read_files(folder, tree).ok();
+        }
+        outcome
     }
 
     /// Keeps the warnings of a step, and stops at its first error.

@@ -4,8 +4,8 @@ use super::apps::AppRendering;
 use super::desired::Desired;
 use super::render::empty_result;
 use super::request::Request;
-use super::steps;
 use super::target::ClusterInputs;
+use super::{overlaps, steps};
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::Loader;
@@ -26,13 +26,14 @@ pub fn build(
         checks: Checks::LeftToCaller,
     };
     let has_built = !request.folders.units.is_empty();
-    let desired = Desired::load(
+    let mut desired = Desired::load(
         request.inputs,
         request.folders,
         &rendering,
         &target.cluster(),
         diagnostics,
     )?;
+    overlaps::keep_deployed(&mut desired.units, diagnostics);
     let whole = desired.into_whole(diagnostics)?;
     target.check_schemas(diagnostics)?;
     overlays.finish(diagnostics)?;

@@ -3,6 +3,12 @@
 use crate::diagnostic::declare_codes;
 
 declare_codes! {
+    /// With --follow, a search has found manifests that no Flux or Argo CD object leads to.
+    ///
+    /// They may be left over, or be applied by hand. `validate` and `diff --base` still look at them, while `build`,
+    /// `diff --live` and `plan` leave them out unless you name them as an input.
+    NOT_DEPLOYED = "not-deployed";
+
     /// Something in the base of a comparison cannot be built or read.
     ///
     /// The change may be what mends it, so the review goes on. A unit that fails there is not compared, and the objects of

@@ -181,6 +181,7 @@ pub fn diff<'o>(
     warn_of_unserved_apis(&mut drift, diagnostics);
     if !inputs.shows_secrets {
         drift::mask_secrets(&mut drift);
+        drift::mask_texts(&mut drift, &inputs.narrowed.secret_texts);
     }
     Ok(drift)
 }
@@ -268,6 +269,7 @@ pub fn plan<'o>(
     };
     if !inputs.shows_secrets {
         drift::mask_secrets(&mut plan.drift);
+        drift::mask_texts(&mut plan.drift, &inputs.narrowed.secret_texts);
     }
     Ok(Planned {
         plan,

@@ -2,19 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-
 use super::apps::{AppRendering, Noting};
 use super::codes;
 use super::coverage::Coverage;
-use super::folder_inputs::{FolderInputs, cluster_name};
+use super::folder_inputs::FolderInputs;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::placement::Placement;
 use crate::ecosystem::sops;
-use crate::object::codes::DUPLICATE_OBJECT;
+
 use crate::object::{self, Object};
-use crate::path::FieldPath;
+
 use crate::render::Rendered;
 use crate::server::Cluster;
 use crate::yaml::Source;
@@ -30,6 +28,9 @@ pub struct Desired {
     /// The folders' warnings, and an error for each of their units that is missing here.
     pub messages: Diagnostics,
     pub coverage: Coverage,
+    /// The names of the folders and files that a search has found, and that a deployer leads to.
+    #[cfg(feature = "cli")]
+    pub absorbed: Vec<String>,
 }
 
 /// Objects that are deployed together, with what their source says about their cluster and their drift.
@@ -128,6 +129,8 @@ impl Desired {
             crds: folders.crds,
             messages,
             coverage: folders.coverage,
+            #[cfg(feature = "cli")]
+            absorbed: folders.absorbed,
         })
     }
 
@@ -148,8 +151,7 @@ impl Desired {
     }
 
     /// All units as one, for a command that needs them all. The first unit that names a namespace or a version decides.
-    pub fn into_whole(mut self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
-        drop_repeats(&mut self.units, diagnostics);
+    pub fn into_whole(self, diagnostics: &mut Diagnostics) -> Result<Rendered, Failed> {
         let outcome = self.messages.check();
         diagnostics.extend(self.messages);
         outcome?;
@@ -163,50 +165,6 @@ impl Desired {
             whole.kube_version = whole.kube_version.or(unit.kube_version);
         }
         Ok(whole)
-    }
-}
-
-/// Of the objects that several followed units send to one cluster, equal ones count once.
-fn drop_repeats(units: &mut [Unit], diagnostics: &mut Diagnostics) {
-    let mut first: HashMap<(&str, &str, String), (&Object, usize)> = HashMap::default();
-    let mut repeats = Vec::new();
-    for (number, unit) in units
-        .iter()
-        .enumerate()
-        .filter(|(_, unit)| unit.placement.is_some())
-    {
-        for (index, object) in unit
-            .content
-            .objects
-            .iter()
-            .enumerate()
-            .filter(|(_, object)| !object.name().is_empty())
-        {
-            let key = (
-                cluster_name(unit.placement.as_ref()),
-                object.group(),
-                object.subject().to_string(),
-            );
-            let (earlier, earlier_unit) = *first.entry(key).or_insert((object, number));
-            if earlier_unit == number {
-                continue;
-            }
-            if earlier.body() == object.body() {
-                repeats.push((number, index));
-                continue;
-            }
-            let names =
-                [earlier_unit, number].map(|unit| units[unit].name.as_deref().unwrap_or_default());
-            let message = format!("{} define this object differently", names.join(" and "));
-            diagnostics.push(object.warning(
-                DUPLICATE_OBJECT,
-                &FieldPath::of("metadata.name"),
-                message,
-            ));
-        }
-    }
-    for (number, index) in repeats.into_iter().rev() {
-        units[number].content.objects.remove(index);
     }
 }
 

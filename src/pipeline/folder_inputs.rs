@@ -26,6 +26,9 @@ pub struct FolderInputs {
     pub coverage: Coverage,
     #[cfg(feature = "cli")]
     pub unused_components: Vec<PathBuf>,
+    /// The names of the units that `--follow` has found a deployer for, and has dropped in favour of that one's.
+    #[cfg(feature = "cli")]
+    pub absorbed: Vec<String>,
     #[cfg(feature = "cli")]
     pub missing_charts: Vec<crate::sources::WantedChart>,
 }

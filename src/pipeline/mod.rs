@@ -18,6 +18,7 @@ pub mod import;
 #[cfg(feature = "cli")]
 pub mod init;
 mod one_cluster;
+mod overlaps;
 mod post_render;
 mod render;
 mod request;

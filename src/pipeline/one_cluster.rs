@@ -8,9 +8,11 @@ use indexmap::IndexMap;
 use super::codes::{CLUSTER_CHOSEN, INVALID_OPTION};
 use super::desired::{Desired, Unit};
 use super::folder_inputs::cluster_name;
+use super::overlaps;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::drift::{IgnoreRule, Settings};
+use crate::ecosystem::secret_texts::SecretTexts;
 use crate::object::Identity;
 use crate::server::Cluster;
 
@@ -18,6 +20,7 @@ use crate::server::Cluster;
 #[derive(Default)]
 pub struct Narrowed {
     pub ignored: Vec<IgnoreRule>,
+    pub secret_texts: SecretTexts,
     /// The units that lack objects.
     pub unexpanded: usize,
     /// The objects that were left out, since they rest on a variable that is not known.
@@ -35,6 +38,13 @@ pub fn narrow(
     if desired.units.iter().all(|unit| unit.placement.is_none()) {
         return Ok(narrowed);
     }
+    overlaps::keep_deployed(&mut desired.units, diagnostics);
+    narrowed.secret_texts = SecretTexts::of_units(
+        desired
+            .units
+            .iter()
+            .filter_map(|unit| unit.placement.as_ref()),
+    );
     narrowed.guessed_cluster =
         cluster_of_dump(&desired.units, cluster).map_err(|problem| diagnostics.fail(problem))?;
     if let Some(name) = &narrowed.guessed_cluster {

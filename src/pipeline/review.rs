@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::apps::AppRendering;
@@ -15,11 +15,12 @@ use super::{steps, validate};
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location, Severity};
 use crate::ecosystem::placement::Placement;
+use crate::ecosystem::secret_texts::SecretTexts;
 use crate::gitops::codes::NOT_EXPANDED;
 use crate::object::{Loader, Object};
 use crate::path::clean;
 use crate::render::Checks;
-use crate::review::{self, Review, RevisionUnit};
+use crate::review::{self, Review, RevisionUnit, Secrecy};
 
 /// The older revision.
 pub struct Base<'b> {
@@ -90,16 +91,23 @@ pub fn review(
         .iter()
         .chain(&new.units)
         .filter_map(|unit| unit.placement.as_ref());
-    let mut secret_texts: Vec<&str> = placements
-        .flat_map(|placement| &placement.secret_texts)
-        .map(String::as_str)
-        .collect();
-    secret_texts.sort_by_key(|text| (std::cmp::Reverse(text.len()), *text));
-    secret_texts.dedup();
-    let hidden = (!shows_secrets).then_some(secret_texts.as_slice());
-    let old_units = units_of(&old, &|name| base.counterpart(name));
-    let new_units = units_of(&new, &|name| clean(Path::new(name)));
-    let mut review = review::compare(&old_units, &new_units, &cluster, hidden);
+    let secrecy = (!shows_secrets).then(|| Secrecy(SecretTexts::of_units(placements)));
+    let mut old_units = units_of(&old, &|name| base.counterpart(name));
+    let mut new_units = units_of(&new, &|name| clean(Path::new(name)));
+    drop_idle_folders(
+        &mut new_units,
+        old.absorbed.iter().map(|name| base.counterpart(name)),
+        &old_units,
+        |_| true,
+    );
+    // One with Flux or Argo CD objects of its own may have been applied by hand until now.
+    drop_idle_folders(
+        &mut old_units,
+        new.absorbed.iter().map(|name| clean(Path::new(name))),
+        &new_units,
+        |unit| unit.placement.is_undeployed,
+    );
+    let mut review = review::compare(&old_units, &new_units, &cluster, secrecy.as_ref());
 
     let before = validate::judge(&old, &old_cluster, &mut Diagnostics::default());
     let after = validate::judge(&new, &new_cluster, diagnostics);
@@ -118,9 +126,11 @@ pub fn review(
     };
     diagnostics.extend(gaps.into_iter().filter(is_of_note));
     (review.new_problems, review.mended_problems) = base.introduced(before.problems, problems);
-    for problem in &mut review.new_problems {
-        let message = review::without_secret_texts(problem.message(), hidden.unwrap_or_default());
-        *problem = problem.clone().with_message(message);
+    if old.coverage.failed > 0 {
+        review.mended_problems = 0;
+    }
+    if let Some(secrecy) = &secrecy {
+        secrecy.mask_names(&mut review);
     }
     Ok(Reviewed {
         review,
@@ -153,6 +163,33 @@ fn load(
         overlays.finish(diagnostics)?;
     }
     Ok(desired)
+}
+
+/// Leaves out the folders that a deployer leads to only in the other revision, since here nothing deploys them.
+fn drop_idle_folders(
+    units: &mut Vec<RevisionUnit<'_>>,
+    absorbed: impl Iterator<Item = PathBuf>,
+    others: &[RevisionUnit<'_>],
+    may_be_idle: fn(&RevisionUnit<'_>) -> bool,
+) {
+    let absorbed: HashSet<PathBuf> = absorbed.collect();
+    let other_roots: HashSet<&str> = others.iter().map(|unit| unit.key().0).collect();
+    let mut idle: HashSet<(String, String)> = HashSet::default();
+    units.retain(|unit| {
+        let root = &unit.placement.root;
+        let is_idle = match &unit.placement.parent {
+            Some(parent) => idle.contains(&(root.clone(), parent.clone())),
+            None => {
+                may_be_idle(unit)
+                    && absorbed.contains(Path::new(&unit.name))
+                    && (unit.placement.is_undeployed || !other_roots.contains(root.as_str()))
+            }
+        };
+        if is_idle {
+            idle.insert((root.clone(), unit.name.clone()));
+        }
+        !is_idle
+    });
 }
 
 /// Manifests that are in no unit go by their folders. `usual` gives a path as the newer revision has it.
@@ -195,6 +232,7 @@ fn units_of<'o>(desired: &'o Desired, usual: &dyn Fn(&str) -> PathBuf) -> Vec<Re
                     .cluster
                     .map(|cluster| cluster.replace(&placement.root, &root));
                 placement.root = root;
+                placement.parent = placement.parent.map(|parent| shown(usual(&parent)));
             }
             placement.lacks_objects |= unit.has_failed;
             units.push(RevisionUnit {

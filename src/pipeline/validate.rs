@@ -13,7 +13,7 @@ use super::desired::{Desired, Unit, cluster_of};
 use super::folder_inputs::cluster_name;
 use super::request::{Request, WhenEmpty};
 use super::target::ClusterInputs;
-use super::{rival_crds, steps};
+use super::{overlaps, rival_crds, steps};
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::placement::{Placeholders, holds_placeholder};
@@ -112,6 +112,7 @@ pub fn judge<'o>(
         .count();
     let mut messages = desired.messages.clone();
     messages.extend(rival_crds::warnings(desired));
+    messages.extend(overlaps::find(&desired.units).warnings);
     cluster.policy().judge_messages(&mut messages);
     let (notes, mut problems): (Vec<Diagnostic>, Vec<Diagnostic>) = messages
         .into_iter()
@@ -185,11 +186,9 @@ fn check_together<'o>(units: &[&'o Unit], cluster: &Cluster<'o>) -> Vec<Checked<
                 unit.content.findings.clone(),
             );
         }
-        if unit
-            .placement
-            .as_ref()
-            .is_some_and(|placement| placement.placeholders != Placeholders::None)
-        {
+        if unit.placement.as_ref().is_some_and(|placement| {
+            placement.placeholders != Placeholders::None || placement.is_undeployed
+        }) {
             checked
                 .problems
                 .retain(|problem| !is_about_placeholder(problem, &unit.content.objects));

@@ -4,7 +4,7 @@ use crate::diagnostic::escape;
 use crate::sources::WantedChart;
 
 const OPENING: &str = "#!/bin/sh
-# Pulls the charts that dryrig needs, and that are not at hand yet. One that fails does not stop the others.
+# Pulls the charts that dryrig needs, and the newest of each range. One that fails does not stop the others.
 failed=0
 ";
 

@@ -107,7 +107,7 @@ fn item_html(item: &Item) -> String {
         );
     }
     let (open, size) = match item.lines.len() {
-        0..=MOST_UNFOLDED => (" open", String::new()),
+        0..=MOST_UNFOLDED if !item.is_aside => (" open", String::new()),
         count => ("", format!(" <small>{}</small>", counted(count, "line"))),
     };
     format!(

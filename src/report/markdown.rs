@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::counted;
-use super::lines::{ChangeLine, Mark};
+use super::lines::Mark;
 use super::outline::{Item, Outline, Section, Span};
 use crate::diagnostic::escape;
 
@@ -43,7 +43,8 @@ fn inline(spans: &[Span]) -> String {
     spans.iter().map(written).collect()
 }
 
-fn block(lines: &[ChangeLine], most_lines: Option<usize>) -> String {
+fn block(item: &Item, most_lines: Option<usize>) -> String {
+    let lines = &item.lines;
     let shown = &lines[..lines.len().min(most_lines.unwrap_or(usize::MAX))];
     let mut body = String::new();
     for line in shown {
@@ -74,7 +75,7 @@ fn block(lines: &[ChangeLine], most_lines: Option<usize>) -> String {
     let block = format!("{fence}diff\n{body}{fence}\n\n");
     match shown.len() {
         0 => String::new(),
-        1..=MOST_UNFOLDED => block,
+        1..=MOST_UNFOLDED if !item.is_aside => block,
         count => folded(&counted(count, "line"), &block),
     }
 }
@@ -98,7 +99,7 @@ fn item_text(item: &Item, section: &Section, most_lines: Option<usize>) -> Strin
     } else {
         format!("{level} {title}\n\n")
     };
-    let mut text = heading + &block(&item.lines, most_lines);
+    let mut text = heading + &block(item, most_lines);
     if item.lists_names {
         let names = format!(
             "{}\n\n",
@@ -130,8 +131,9 @@ fn page(
     outline: &Outline,
     chosen: impl Fn(usize, usize) -> Option<String>,
     notice: &str,
+    closing: &str,
 ) -> String {
-    let mut page = format!("### {}\n\n", inline(&outline.title));
+    let mut page = format!("### {}\n\n{notice}", inline(&outline.title));
     for (number, section) in outline.sections.iter().enumerate() {
         let items: Vec<String> = (0..section.items.len())
             .filter_map(|index| chosen(number, index))
@@ -141,11 +143,11 @@ fn page(
         }
         page += &(heading(section) + &items.concat());
         if section.is_urgent && items.len() < section.items.len() {
-            page += &format!("- and {} more\n", section.items.len() - items.len());
+            page += &format!("- {} not shown\n", section.items.len() - items.len());
         }
         page += if section.is_urgent { "\n" } else { "" };
     }
-    page += notice;
+    page += closing;
     for sentence in &outline.footer {
         page += &format!("{}\n\n", inline(sentence));
     }
@@ -168,6 +170,7 @@ pub fn fitted(outline: &Outline, max_size: usize, whole_report: &str) -> String 
             outline,
             text,
             if most_lines.is_some() { &notice } else { "" },
+            "",
         );
         if whole.len() <= max_size {
             return whole;
@@ -184,7 +187,8 @@ fn with_items_left_out(outline: &Outline, max_size: usize, notice: &str) -> Stri
         .map(String::as_str)
         .collect();
     let name_size = |name: &str| code(name).len() + 2;
-    let mut room = max_size.saturating_sub(page(outline, |_, _| None, notice).len() + NOTICE_SIZE);
+    let mut room =
+        max_size.saturating_sub(page(outline, |_, _| None, notice, "").len() + NOTICE_SIZE);
     let names_size: usize = unnamed.iter().map(|name| name_size(name)).sum();
     let mut urgent_room = room.saturating_sub(names_size).max(room / 8).min(room / 2);
     let mut chosen: Vec<Vec<Option<String>>> = outline
@@ -192,32 +196,47 @@ fn with_items_left_out(outline: &Outline, max_size: usize, notice: &str) -> Stri
         .iter()
         .map(|section| vec![None; section.items.len()])
         .collect();
-    let mut spare = None;
-    for is_urgent in [true, false] {
-        for (section, texts) in outline
-            .sections
+    let mut choose = |number: usize, budget: &mut usize| {
+        let section = &outline.sections[number];
+        let mut heading_size = if section.is_urgent {
+            0
+        } else {
+            heading(section).len()
+        };
+        for (item, slot) in section
+            .items
             .iter()
-            .zip(&mut chosen)
-            .filter(|(section, _)| section.is_urgent == is_urgent)
+            .zip(&mut chosen[number])
+            .filter(|(_, slot)| slot.is_none())
         {
-            let mut heading_size = if is_urgent { 0 } else { heading(section).len() };
-            for (item, slot) in section.items.iter().zip(texts) {
-                let text = item_text(item, section, Some(LINE_LIMITS[LINE_LIMITS.len() - 1]));
-                let size = text.len() + heading_size;
-                let budget = if is_urgent {
-                    &mut urgent_room
-                } else {
-                    spare.get_or_insert(room.saturating_sub(names_size))
-                };
-                if size <= *budget {
-                    *budget -= size;
-                    room -= size;
-                    heading_size = 0;
-                    *slot = Some(text);
-                }
+            let text = item_text(item, section, LINE_LIMITS.last().copied());
+            if let Some(left) = budget.checked_sub(text.len() + heading_size) {
+                *budget = left;
+                heading_size = 0;
+                *slot = Some(text);
             }
         }
+    };
+    let (urgent, others): (Vec<usize>, Vec<usize>) =
+        (0..outline.sections.len()).partition(|number| outline.sections[*number].is_urgent);
+    // Each urgent section first gets an equal share, and then the earlier ones get what is left.
+    let share = urgent_room / urgent.len().max(1);
+    room -= urgent_room;
+    for number in &urgent {
+        let mut own = share;
+        choose(*number, &mut own);
+        urgent_room -= share - own;
     }
+    for number in urgent {
+        choose(number, &mut urgent_room);
+    }
+    room += urgent_room;
+    let mut spare = room.saturating_sub(names_size);
+    room -= spare;
+    for number in others {
+        choose(number, &mut spare);
+    }
+    room += spare;
     for (item, _) in all_items()
         .zip(chosen.iter().flatten())
         .filter(|(_, text)| text.is_some())
@@ -237,7 +256,7 @@ fn with_items_left_out(outline: &Outline, max_size: usize, notice: &str) -> Stri
         .take_while(fits)
         .map(|name| code(name))
         .collect();
-    let mut closing = notice.to_owned();
+    let mut closing = String::new();
     if !named.is_empty() {
         closing += &folded("These differ too", &format!("{}\n\n", named.join(", ")));
     }
@@ -250,6 +269,7 @@ fn with_items_left_out(outline: &Outline, max_size: usize, notice: &str) -> Stri
     page(
         outline,
         |number, index| chosen[number][index].clone(),
+        notice,
         &closing,
     )
 }

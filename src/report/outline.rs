@@ -32,6 +32,8 @@ pub struct Item {
     pub names: Vec<String>,
     /// Whether the title does not name them, so that they are listed under it.
     pub lists_names: bool,
+    /// Whether its lines are the same in most reports, and so start folded.
+    pub is_aside: bool,
 }
 
 pub fn words(text: impl Into<String>) -> Span {
@@ -50,6 +52,7 @@ impl Item {
             lines: Vec::new(),
             names: Vec::new(),
             lists_names: false,
+            is_aside: false,
         }
     }
 

@@ -4,24 +4,28 @@ use super::matching::Pair;
 use super::revision::Placed;
 use super::verdict::ConcernKind;
 use crate::ecosystem::protections;
-use crate::gitops::PointerKind;
+use crate::gitops::{PointerKind, outlives_deletion};
 use crate::merge::Change;
 use crate::object::{Object, ValueExt};
 use crate::plan::Effect;
 use crate::plan::{deletes_claims, effect_of_patch, loss_from_deleting};
 
-/// `is_expanded` says whether the objects that a removed Flux or Argo CD object deploys are listed themselves.
-pub fn of_pair(
-    pair: &Pair<'_>,
-    changes: &[Change],
-    is_expanded: bool,
-) -> Vec<(ConcernKind, String)> {
+/// What the other units say about an object.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// Whether the objects that it points at are listed themselves.
+    pub is_expanded: bool,
+    pub is_unit_gone: bool,
+    pub has_moved: bool,
+}
+
+pub fn of_pair(pair: &Pair<'_>, changes: &[Change], facts: Facts) -> Vec<(ConcernKind, String)> {
     let Some(old) = &pair.old else {
         return Vec::new();
     };
     let Some(new) = &pair.new else {
         return Vec::from_iter(
-            loss_from_removing(old, is_expanded).map(|loss| (ConcernKind::DataLoss, loss)),
+            loss_from_removing(old, facts).map(|loss| (ConcernKind::DataLoss, loss)),
         );
     };
     let mut concerns = Vec::new();
@@ -38,7 +42,7 @@ pub fn of_pair(
     }
     let loss = match loss_from_deleting(old.object) {
         Some(loss) if !immutable.is_empty() => Some(format!("replacing it {loss}")),
-        Some(loss) if has_changed_hands(old, new) => Some(format!(
+        Some(loss) if facts.has_moved && has_changed_hands(old, new, facts) => Some(format!(
             "{} may prune it before {} has taken it over, which {loss}",
             old.unit.name, new.unit.name
         )),
@@ -54,13 +58,18 @@ pub fn of_pair(
     concerns
 }
 
-fn has_changed_hands(old: &Placed<'_>, new: &Placed<'_>) -> bool {
-    old.unit.is_followed() && old.unit.name != new.unit.name && reason_to_keep(old).is_none()
+fn has_changed_hands(old: &Placed<'_>, new: &Placed<'_>, facts: Facts) -> bool {
+    old.unit.is_followed() && old.unit.name != new.unit.name && reason_to_keep(old, facts).is_none()
 }
 
-fn reason_to_keep(old: &Placed<'_>) -> Option<String> {
+fn reason_to_keep(old: &Placed<'_>, facts: Facts) -> Option<String> {
     match protections::against_deletion(old.object) {
         Some(marker) => Some(format!("it has {}", marker.to_string().replace('`', ""))),
+        None if facts.is_unit_gone => old
+            .unit
+            .placement
+            .outlives_pointer
+            .then(|| format!("deleting {} orphans its objects", old.unit.name)),
         None => old
             .unit
             .placement
@@ -69,14 +78,14 @@ fn reason_to_keep(old: &Placed<'_>) -> Option<String> {
     }
 }
 
-fn loss_from_removing(old: &Placed<'_>, is_expanded: bool) -> Option<String> {
+fn loss_from_removing(old: &Placed<'_>, facts: Facts) -> Option<String> {
     let spec = &old.object.body()["spec"];
     let loss = match PointerKind::of(old.object) {
-        Some(PointerKind::Kustomization) if spec["prune"] != true => return None,
-        Some(_) if !is_expanded => "can delete all that it deploys, which is not listed here",
+        Some(PointerKind::Kustomization) if outlives_deletion(spec) => return None,
+        Some(_) if !facts.is_expanded => "can delete all that it deploys, which is not listed here",
         _ => loss_from_deleting(old.object)?,
     };
-    Some(match reason_to_keep(old) {
+    Some(match reason_to_keep(old, facts) {
         Some(reason) => format!("deleting it {loss}; the deployer should leave it, since {reason}"),
         None => format!("deleting it {loss}"),
     })

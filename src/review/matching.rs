@@ -5,7 +5,8 @@ use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
 
-use super::revision::Placed;
+use super::revision::{Placed, RevisionUnit};
+use crate::server::Cluster;
 
 /// The letters and digits of kustomize's hashes, which have ten of them.
 const HASH_SIGNS: &str = "bcdfghkmt2456789";
@@ -16,18 +17,21 @@ pub struct Pair<'u> {
 }
 
 /// The newer revision's objects in their order, and then those that only the older one has.
-pub fn pairs<'u>(old: Vec<Placed<'u>>, new: Vec<Placed<'u>>) -> Vec<Pair<'u>> {
-    let roots_of = |side: &[Placed<'u>]| {
+pub fn pairs<'u>(
+    old: &'u [RevisionUnit<'u>],
+    new: &'u [RevisionUnit<'u>],
+    cluster: &Cluster<'_>,
+) -> Vec<Pair<'u>> {
+    let [old_roots, new_roots] = [old, new].map(|side| {
         side.iter()
-            .map(|placed| placed.unit.key().0)
+            .map(|unit| unit.key().0)
             .collect::<HashSet<&str>>()
-    };
-    let (old_roots, new_roots) = (roots_of(&old), roots_of(&new));
+    });
+    let [old, new] = [old, new].map(|side| side.iter().flat_map(|unit| unit.placed(cluster)));
     let is_lasting = |root: &str| old_roots.contains(root) && new_roots.contains(root);
     let mut matching = Matching {
-        left: old.into_iter().map(Some).collect(),
+        left: old.map(Some).collect(),
         pairs: new
-            .into_iter()
             .map(|new| Pair {
                 old: None,
                 new: Some(new),

@@ -5,11 +5,12 @@ mod fields;
 mod matching;
 mod revision;
 mod secrets;
+mod uncertain;
 mod verdict;
 mod versions;
 mod whole;
 
 pub use revision::RevisionUnit;
-pub use secrets::without_secret_texts;
+pub use secrets::Secrecy;
 pub use verdict::{Concern, ConcernKind, ObjectChange, ObjectState, Review, VersionMove};
 pub use whole::compare;

@@ -4,6 +4,9 @@ use crate::ecosystem::placement::Placement;
 use crate::object::{Identity, Object, ValueExt};
 use crate::server::Cluster;
 
+/// A unit's root and its name.
+pub type UnitKey<'u> = (&'u str, &'u str);
+
 /// Its names are those that it has in the newer revision, whichever side it is on.
 pub struct RevisionUnit<'o> {
     pub name: String,
@@ -23,7 +26,7 @@ pub struct Placed<'u> {
 }
 
 impl RevisionUnit<'_> {
-    pub fn key(&self) -> (&str, &str) {
+    pub fn key(&self) -> UnitKey<'_> {
         (&self.placement.root, &self.name)
     }
 

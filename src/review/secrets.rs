@@ -2,15 +2,19 @@
 
 use serde_json::Value;
 
+use super::matching::Pair;
+use super::verdict::Review;
+use crate::diagnostic::Subject;
 use crate::diagnostic::secrecy::{self, HIDDEN, Markers, Zone};
 use crate::drift;
-use crate::ecosystem::sops;
+use crate::ecosystem::secret_texts::SecretTexts;
+use crate::ecosystem::{secret_data, sops};
 use crate::merge::Change;
 use crate::object::{Object, ValueExt};
 
 const SIDES: [&str; 2] = ["*** (before)", "*** (after)"];
-/// A shorter value would hide ordinary words and numbers all over a report.
-const SHORTEST_HIDDEN_TEXT: usize = 6;
+
+pub struct Secrecy(pub SecretTexts);
 
 struct Stars;
 
@@ -24,37 +28,129 @@ impl Markers for Stars {
     }
 }
 
-pub fn mask_changes(changes: &mut [Change], old: &Object, new: &Object) {
-    drift::mask_between(changes, old, new, SIDES);
-}
-
-pub fn mask_content(content: &mut Value, object: &Object) {
-    let zone = if object.is_disguised_secret() {
-        Zone::Secret
-    } else {
-        object.zone()
-    };
-    secrecy::conceal(content, &Value::Null, zone, &Stars);
-}
-
-/// Replaces each ciphertext, which tells a reviewer nothing, and each value that has been taken from a Secret.
-pub fn hide_texts(value: &mut Value, secret_texts: &[&str]) {
-    match value {
-        Value::String(text) if sops::is_ciphertext(text) => *text = format!("{HIDDEN} (encrypted)"),
-        Value::String(text) => *text = without_secret_texts(text, secret_texts),
-        Value::Object(map) => map
-            .values_mut()
-            .for_each(|child| hide_texts(child, secret_texts)),
-        other => other
-            .items_mut()
+impl Secrecy {
+    /// `rendered` are the objects that this one points at. A value of its own that ends up in one of their Secrets is hidden too.
+    pub(super) fn mask<'o>(
+        &self,
+        pair: &Pair<'o>,
+        rendered: impl Iterator<Item = &'o Object>,
+        changes: &mut [Change],
+        mut content: Option<&mut Value>,
+    ) {
+        if let (Some(old), Some(new)) = (&pair.old, &pair.new) {
+            drift::mask_between(changes, old.object, new.object, SIDES);
+        }
+        if let (Some(content), Some(new)) = (content.as_deref_mut(), &pair.new) {
+            let zone = if new.object.is_disguised_secret() {
+                Zone::Secret
+            } else {
+                new.object.zone()
+            };
+            secrecy::conceal(content, &Value::Null, zone, &Stars);
+        }
+        let mut own = Vec::new();
+        let sides = pair
+            .old
+            .iter()
+            .chain(&pair.new)
+            .flat_map(|side| side.object.body().children());
+        for value in sides.chain(
+            rendered
+                .filter(|object| object.is("", "Secret"))
+                .map(Object::body),
+        ) {
+            collect_from_secrets(value, &mut own);
+        }
+        let own = SecretTexts::of(own);
+        for change in changes.iter_mut() {
+            drift::hide_in_path(&mut change.path, &self.0);
+        }
+        let shown = changes
             .iter_mut()
-            .for_each(|item| hide_texts(item, secret_texts)),
+            .flat_map(|change| change.live.iter_mut().chain(&mut change.desired));
+        for value in shown.chain(content) {
+            hide_texts(value, &|text| own.hidden_in(&self.0.hidden_in(text)));
+        }
+    }
+
+    /// Variables can also stand in the names of objects, and so in messages.
+    pub fn mask_names(&self, review: &mut Review) {
+        let mut names: Vec<&mut String> = Vec::new();
+        for object in &mut review.objects {
+            names.extend([&mut object.identity.name, &mut object.unit]);
+            names.extend(
+                [
+                    &mut object.identity.namespace,
+                    &mut object.former_name,
+                    &mut object.former_unit,
+                ]
+                .into_iter()
+                .flatten(),
+            );
+        }
+        names.extend(
+            review
+                .images
+                .iter_mut()
+                .chain(&mut review.charts)
+                .flat_map(|moved| moved.users.iter_mut().chain([&mut moved.name])),
+        );
+        names.extend(
+            review
+                .uncompared
+                .iter_mut()
+                .flat_map(|unit| [&mut unit.unit, &mut unit.cause]),
+        );
+        names.extend(review.concerns.iter_mut().map(|concern| &mut concern.cause));
+        for name in names {
+            self.0.hide_in_name(name);
+        }
+        for problem in &mut review.new_problems {
+            let mut masked = problem
+                .clone()
+                .with_message(self.0.hidden_in(problem.message()));
+            if let Some(Subject {
+                kind,
+                namespace,
+                mut name,
+            }) = problem.subject().cloned()
+            {
+                self.0.hide_in_name(&mut name);
+                masked = masked.about(Subject {
+                    kind,
+                    namespace,
+                    name,
+                });
+            }
+            *problem = masked;
+        }
     }
 }
 
-pub fn without_secret_texts(text: &str, secret_texts: &[&str]) -> String {
-    let long_enough = secret_texts
-        .iter()
-        .filter(|secret| secret.len() >= SHORTEST_HIDDEN_TEXT);
-    long_enough.fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN))
+/// A Secret may stand inside another object, as among a chart's extra objects.
+fn collect_from_secrets(value: &Value, texts: &mut Vec<String>) {
+    if value["kind"] == "Secret" {
+        texts.extend(secret_data::texts(value).into_values());
+        texts.extend(
+            value["data"]
+                .children()
+                .map(|encoded| encoded.text().to_owned()),
+        );
+    }
+    for child in value.children() {
+        collect_from_secrets(child, texts);
+    }
+}
+
+/// Ciphertext is replaced too, since it tells a reviewer nothing.
+fn hide_texts(value: &mut Value, hidden: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) if sops::is_ciphertext(text) => *text = format!("{HIDDEN} (encrypted)"),
+        Value::String(text) => *text = hidden(text),
+        Value::Object(map) => map.values_mut().for_each(|child| hide_texts(child, hidden)),
+        other => other
+            .items_mut()
+            .iter_mut()
+            .for_each(|item| hide_texts(item, hidden)),
+    }
 }

@@ -76,7 +76,8 @@ pub struct VersionMove {
 pub struct Uncompared {
     pub unit: String,
     pub cluster: Option<String>,
-    pub cause: &'static str,
+    pub cause: String,
+    pub remedy: Option<String>,
     /// Whether something shows that its objects may differ.
     pub may_differ: bool,
 }
@@ -91,6 +92,11 @@ impl Review {
 
     pub fn differs(&self) -> bool {
         self.objects.len() > self.count(ObjectState::Moved)
+    }
+
+    /// Whether a unit that could not be compared has inputs that differ.
+    pub fn may_differ(&self) -> bool {
+        self.uncompared.iter().any(|unit| unit.may_differ)
     }
 }
 

@@ -1,39 +1,46 @@
 //! Compares all units of two revisions.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::matching::{self, Pair};
-use super::revision::{Placed, RevisionUnit};
-use super::verdict::{Concern, ObjectChange, ObjectState, Review, Uncompared};
-use super::{concerns, fields, secrets, versions};
-use crate::ecosystem::placement::Placeholders;
+use super::revision::{Placed, RevisionUnit, UnitKey};
+use super::secrets::Secrecy;
+use super::uncertain::{self, Units};
+use super::verdict::{Concern, ObjectChange, ObjectState, Review};
+use super::{concerns, fields, versions};
 use crate::ecosystem::sops;
 use crate::merge::Change;
 use crate::object::{Object, ValueExt};
 use crate::server::Cluster;
 
-type UnitKey<'u> = (&'u str, &'u str);
-type Units<'u> = HashMap<UnitKey<'u>, &'u RevisionUnit<'u>>;
+struct Comparison<'u> {
+    old_units: Units<'u>,
+    new_units: Units<'u>,
+    one_sided: HashSet<UnitKey<'u>>,
+    /// It is `None` if the values of Secrets are to be shown.
+    secrecy: Option<&'u Secrecy>,
+}
 
-/// `secret_texts` is `None` if the values of Secrets are to be shown.
 pub fn compare<'u>(
     old: &'u [RevisionUnit<'u>],
     new: &'u [RevisionUnit<'u>],
     cluster: &Cluster<'_>,
-    secret_texts: Option<&[&str]>,
+    secrecy: Option<&'u Secrecy>,
 ) -> Review {
-    let by_key = |side: &'u [RevisionUnit<'u>]| {
+    let [old_units, new_units] = [old, new].map(|side| {
         side.iter()
             .map(|unit| (unit.key(), unit))
             .collect::<Units<'u>>()
+    });
+    let comparison = Comparison {
+        one_sided: uncertain::one_sided([old, new], &old_units),
+        old_units,
+        new_units,
+        secrecy,
     };
-    let (old_units, new_units) = (by_key(old), by_key(new));
-    let one_sided = one_sided(&old_units, &new_units);
-    let pairs = matching::pairs(
-        comparable(old, &one_sided, cluster),
-        comparable(new, &one_sided, cluster),
-    );
+    let pairs = matching::pairs(old, new, cluster);
     let changes_of = |pair: &Pair<'_>| match (&pair.old, &pair.new) {
         (Some(old), Some(new)) => fields::changes(old.object, new.object, cluster),
         _ => Vec::new(),
@@ -41,11 +48,8 @@ pub fn compare<'u>(
     let all_changes: Vec<Vec<Change>> = pairs.par_iter().map(changes_of).collect();
 
     let mut review = Review::default();
-    for (pair, mut changes) in pairs.iter().zip(all_changes) {
-        if let Some(texts) = secret_texts {
-            mask(&mut changes, pair, texts);
-        }
-        add_pair(&mut review, pair, changes, &old_units, secret_texts);
+    for (pair, changes) in pairs.iter().zip(all_changes) {
+        comparison.add(&mut review, pair, changes);
     }
     let mut seen = HashSet::default();
     let identities = review.objects.iter().map(|object| &object.identity);
@@ -53,122 +57,124 @@ pub fn compare<'u>(
         .filter(|identity| !seen.insert(*identity))
         .cloned()
         .collect();
-    add_resolved_charts(&mut review, new, &old_units);
-    review.uncompared = uncompared(old, new, &one_sided, &review);
+    comparison.add_resolved_charts(&mut review, new);
+    review.uncompared = uncertain::uncompared(old, new, &comparison.old_units);
     review
 }
 
-/// The units that lack objects in only one of the revisions. What they have in the other would seem added or removed.
-fn one_sided<'u>(old: &Units<'u>, new: &Units<'u>) -> HashSet<UnitKey<'u>> {
-    let differs = |(key, unit): (&UnitKey<'u>, &&RevisionUnit<'_>)| {
-        let other = old.get(key)?;
-        (other.placement.lacks_objects != unit.placement.lacks_objects).then_some(*key)
-    };
-    new.iter().filter_map(differs).collect()
-}
+impl Comparison<'_> {
+    fn is_certain(&self, placed: &Placed<'_>) -> bool {
+        !self.one_sided.contains(&placed.unit.key())
+    }
 
-/// A unit comes after its parent, so one pass leaves out all that is below a one-sided unit.
-fn comparable<'u>(
-    units: &'u [RevisionUnit<'u>],
-    one_sided: &HashSet<UnitKey<'u>>,
-    cluster: &Cluster<'_>,
-) -> Vec<Placed<'u>> {
-    let mut left_out = one_sided.clone();
-    let mut placed = Vec::new();
-    for unit in units {
-        let parent = unit
-            .placement
-            .parent
-            .as_deref()
-            .map(|parent| (unit.key().0, parent));
-        if left_out.contains(&unit.key()) || parent.is_some_and(|parent| left_out.contains(&parent))
-        {
-            left_out.insert(unit.key());
-        } else {
-            placed.extend(unit.placed(cluster));
+    /// The unit that an object has left. Among the files of one folder, a move is only tidying.
+    fn former_unit(&self, pair: &Pair<'_>) -> Option<String> {
+        let (old, new) = pair
+            .old
+            .as_ref()
+            .zip(pair.new.as_ref())
+            .filter(|(old, new)| self.is_certain(old) && self.is_certain(new))?;
+        let ((old_root, old_name), (new_root, new_name)) = (old.unit.key(), new.unit.key());
+        let is_followed = old.unit.is_followed() || new.unit.is_followed();
+        match old_name == new_name {
+            true => (old_root != new_root).then(|| old_root.to_owned()),
+            false => (is_followed || old_root != new_root).then(|| old_name.to_owned()),
         }
     }
-    placed
-}
 
-fn mask(changes: &mut [Change], pair: &Pair<'_>, secret_texts: &[&str]) {
-    if let (Some(old), Some(new)) = (&pair.old, &pair.new) {
-        secrets::mask_changes(changes, old.object, new.object);
-    }
-    for side in changes
-        .iter_mut()
-        .flat_map(|change| change.live.iter_mut().chain(&mut change.desired))
-    {
-        secrets::hide_texts(side, secret_texts);
-    }
-}
-
-fn add_pair(
-    review: &mut Review,
-    pair: &Pair<'_>,
-    changes: Vec<Change>,
-    old_units: &Units<'_>,
-    secret_texts: Option<&[&str]>,
-) {
-    let Some(latest) = pair.new.as_ref().or(pair.old.as_ref()) else {
-        return;
-    };
-    let both = pair.old.as_ref().zip(pair.new.as_ref());
-    // Among the files of one folder, a move is only tidying.
-    let moved = both.filter(|(old, new)| {
-        old.unit.key() != new.unit.key()
-            && (old.unit.is_followed()
-                || new.unit.is_followed()
-                || old.unit.key().0 != new.unit.key().0)
-    });
-    let renamed = both.filter(|(old, new)| old.identity.name != new.identity.name);
-    let state = match (&pair.old, &pair.new) {
-        (None, _) => ObjectState::Added,
-        (_, None) => ObjectState::Removed,
-        _ if !changes.is_empty() || renamed.is_some() => ObjectState::Changed,
-        _ if moved.is_some() => ObjectState::Moved,
-        _ => return review.unchanged += 1,
-    };
-    let own_unit = old_units
-        .get(&(
-            latest.unit.key().0,
-            latest.object.subject().to_string().as_str(),
-        ))
-        .map(|unit| unit.placement.lacks_objects);
-    for (kind, cause) in concerns::of_pair(pair, &changes, own_unit == Some(false)) {
-        review.concerns.push(Concern {
-            kind,
-            object: review.objects.len(),
-            cause,
+    fn add(&self, review: &mut Review, pair: &Pair<'_>, mut changes: Vec<Change>) {
+        let Some(latest) = pair.new.as_ref().or(pair.old.as_ref()) else {
+            return;
+        };
+        let former_unit = self.former_unit(pair);
+        let former_name = pair
+            .old
+            .as_ref()
+            .map(|old| old.identity.name.clone())
+            .filter(|name| *name != latest.identity.name);
+        let state = match (&pair.old, &pair.new) {
+            (None, _) | (_, None) if !self.is_certain(latest) => return,
+            (None, _) => ObjectState::Added,
+            (_, None) => ObjectState::Removed,
+            _ if !changes.is_empty() || former_name.is_some() => ObjectState::Changed,
+            _ if former_unit.is_some() => ObjectState::Moved,
+            _ => {
+                review.unchanged += 1;
+                return;
+            }
+        };
+        // The units that this object points at, in either revision.
+        let name = latest.object.subject().to_string();
+        let [old_own, new_own] = [&self.old_units, &self.new_units]
+            .map(|units| units.get(&(latest.unit.key().0, name.as_str())).copied());
+        let mut content = (state == ObjectState::Added && !latest.object.is_crd())
+            .then(|| content_of(latest.object));
+        if let Some(secrecy) = self.secrecy {
+            let rendered = old_own
+                .into_iter()
+                .chain(new_own)
+                .flat_map(|unit| unit.objects.iter().copied());
+            secrecy.mask(pair, rendered, &mut changes, content.as_mut());
+        }
+        let facts = concerns::Facts {
+            is_expanded: old_own.is_some_and(|unit| !unit.placement.lacks_objects),
+            is_unit_gone: pair
+                .old
+                .as_ref()
+                .is_some_and(|old| !self.new_units.contains_key(&old.unit.key())),
+            has_moved: former_unit.is_some(),
+        };
+        for (kind, cause) in concerns::of_pair(pair, &changes, facts) {
+            review.concerns.push(Concern {
+                kind,
+                object: review.objects.len(),
+                cause,
+            });
+        }
+        if let Some(old) = &pair.old {
+            versions::add_images(&mut review.images, old, &changes);
+        }
+        versions::add_charts(&mut review.charts, pair);
+        review.objects.push(ObjectChange {
+            identity: latest.identity.clone(),
+            api_version: latest.object.api_version().to_owned(),
+            unit: latest.unit.name.clone(),
+            cluster: latest.unit.placement.cluster.clone(),
+            state,
+            changes,
+            content: content.map(without_heading),
+            former_name,
+            former_unit,
         });
     }
-    if let Some(old) = &pair.old {
-        versions::add_images(&mut review.images, old, &changes);
+
+    /// The versions that releases have been rendered with, which a range or a chart in the repository does not show.
+    fn add_resolved_charts(&self, review: &mut Review, new: &[RevisionUnit<'_>]) {
+        for unit in new {
+            let before = self
+                .old_units
+                .get(&unit.key())
+                .and_then(|old| old.placement.chart.as_ref());
+            if let (Some(before), Some(after)) = (before, &unit.placement.chart) {
+                versions::add(
+                    &mut review.charts,
+                    [&after.name, &before.version, &after.version],
+                    unit.name.clone(),
+                );
+            }
+        }
     }
-    versions::add_charts(&mut review.charts, pair);
-    review.objects.push(ObjectChange {
-        identity: latest.identity.clone(),
-        api_version: latest.object.api_version().to_owned(),
-        unit: latest.unit.name.clone(),
-        cluster: latest.unit.placement.cluster.clone(),
-        state,
-        changes,
-        content: (state == ObjectState::Added && !latest.object.is_crd())
-            .then(|| content_of(latest.object, secret_texts)),
-        former_name: renamed.map(|(old, _)| old.identity.name.clone()),
-        former_unit: moved.map(|(old, _)| old.unit.name.clone()),
-    });
 }
 
-fn content_of(object: &Object, secret_texts: Option<&[&str]>) -> serde_json::Value {
+fn content_of(object: &Object) -> Value {
     let mut content = object.body().clone();
     if sops::is_encrypted(object) {
         content.take_at(sops::BLOCK);
     }
-    if let Some(texts) = secret_texts {
-        secrets::mask_content(&mut content, object);
-        secrets::hide_texts(&mut content, texts);
-    }
+    content
+}
+
+fn without_heading(mut content: Value) -> Value {
     for shown_in_heading in ["kind", "metadata.name", "metadata.namespace"] {
         content.take_at(shown_in_heading);
     }
@@ -176,59 +182,4 @@ fn content_of(object: &Object, secret_texts: Option<&[&str]>) -> serde_json::Val
         content.take_at("metadata");
     }
     content
-}
-
-/// The versions that releases have been rendered with, which a range or a chart in the repository does not show.
-fn add_resolved_charts(review: &mut Review, new: &[RevisionUnit<'_>], old_units: &Units<'_>) {
-    for unit in new {
-        let before = old_units
-            .get(&unit.key())
-            .and_then(|old| old.placement.chart.as_ref());
-        if let (Some(before), Some(after)) = (before, &unit.placement.chart) {
-            versions::add(
-                &mut review.charts,
-                [&after.name, &before.version, &after.version],
-                unit.name.clone(),
-            );
-        }
-    }
-}
-
-fn uncompared(
-    old: &[RevisionUnit<'_>],
-    new: &[RevisionUnit<'_>],
-    one_sided: &HashSet<UnitKey<'_>>,
-    review: &Review,
-) -> Vec<Uncompared> {
-    let differing: HashSet<String> = review
-        .objects
-        .iter()
-        .map(|object| object.identity.to_string())
-        .collect();
-    let lasting: HashSet<UnitKey<'_>> = new.iter().map(RevisionUnit::key).collect();
-    let removed = old.iter().filter(|unit| !lasting.contains(&unit.key()));
-    let mut units = Vec::new();
-    for unit in new.iter().chain(removed) {
-        let placement = &unit.placement;
-        let is_one_sided = one_sided.contains(&unit.key());
-        let cause = match (is_one_sided, placement.lacks_objects) {
-            (true, true) => "it can be built only in the base",
-            (true, false) => "it cannot be built in the base",
-            (false, true) => "a chart, a repository or another input is not at hand",
-            (false, false) if placement.placeholders != Placeholders::None => {
-                "some variables are not known, and stay as they are written"
-            }
-            (false, false) => continue,
-        };
-        let may_differ = is_one_sided
-            || (placement.lacks_objects
-                && (differing.contains(&unit.name) || !lasting.contains(&unit.key())));
-        units.push(Uncompared {
-            unit: unit.name.clone(),
-            cluster: placement.cluster.clone(),
-            cause,
-            may_differ,
-        });
-    }
-    units
 }

@@ -53,7 +53,7 @@ pub fn files_below(
     Ok(files)
 }
 
-pub fn read_chart(folder: &Path, tree: &dyn FileTree) -> Result<ChartContent, Diagnostic> {
+pub fn read_files(folder: &Path, tree: &dyn FileTree) -> Result<ChartContent, Diagnostic> {
     let mut content = ChartContent::new();
     for (inside, real) in files_below(folder, tree, &|_| true)? {
         content.insert(inside, tree.read(&real)?.into_bytes());
@@ -130,7 +130,7 @@ fn supply(
                 );
             }
             Found::Folder(inner) => {
-                let mut files = read_chart(&inner, tree)?;
+                let mut files = read_files(&inner, tree)?;
                 missing.extend(supply(&mut files, &inner, shelf, tree, levels_left - 1)?);
                 content.extend(
                     files

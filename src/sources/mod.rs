@@ -10,7 +10,7 @@ mod shelf;
 mod surroundings;
 mod version_range;
 
-pub use chart_content::{files_below, read_archive, read_chart, supply_dependencies};
+pub use chart_content::{files_below, read_archive, read_files, supply_dependencies};
 pub use charts::{ChartOutput, ChartSettings, description, local_dependencies};
 pub use ignores::{Exclusions, IgnoreFiles};
 pub use recording::Recording;

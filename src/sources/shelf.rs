@@ -49,6 +49,12 @@ impl WantedChart {
         Self::in_repository(name, version, Some(folder))
     }
 
+    pub fn is_range(&self) -> bool {
+        !self.is_by_digest()
+            && semver::Version::parse(&self.version.trim_start_matches('v').replace('_', "+"))
+                .is_err()
+    }
+
     pub fn is_by_digest(&self) -> bool {
         self.version.starts_with("sha256:")
     }

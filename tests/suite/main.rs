@@ -8,6 +8,8 @@ mod diff;
 mod files;
 #[cfg(unix)]
 mod folders;
+#[cfg(unix)]
+mod gitops;
 mod import;
 mod input;
 mod kustomize;

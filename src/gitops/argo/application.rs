@@ -43,8 +43,13 @@ pub fn application(task: &mut Task<'_>) -> Step<Vec<Object>> {
     }
     let namespace = task.findings.placement.namespace.clone();
     let mut objects: IndexMap<(String, String, Option<String>, String), Object> = IndexMap::new();
-    for source in sources {
-        for object in objects_of(source, task)?.into_iter().filter(is_applied) {
+    // Each source is looked at even if another is not at hand, so that all of their charts and files are known.
+    let outcomes: Vec<Step<Vec<Object>>> = sources
+        .into_iter()
+        .map(|source| objects_of(source, task))
+        .collect();
+    for outcome in outcomes {
+        for object in outcome?.into_iter().filter(is_applied) {
             // Objects with only a `generateName` are all distinct.
             let name = if object.name().is_empty() {
                 format!("#{}", objects.len())
@@ -105,9 +110,10 @@ fn is_applied(object: &Object) -> bool {
 fn objects_of(mut source: ArgoSource, task: &mut Task<'_>) -> Step<Vec<Object>> {
     let field = source.field.clone();
     if let Some(wanted) = wanted_chart(&source, task) {
-        let chart = Chart::from_shelf(task, wanted, &field)?;
+        let chart = Chart::from_shelf(task, wanted, &field);
         return helm::render(chart, None, &source, task);
     }
+    task.note_revision(source.spec["targetRevision"].text());
     let Some(path) = filled(&source.spec["path"]) else {
         return Ok(Vec::new());
     };
@@ -118,10 +124,7 @@ fn objects_of(mut source: ArgoSource, task: &mut Task<'_>) -> Step<Vec<Object>> 
         &field.key("path"),
     )?
     else {
-        return Err(task.fails(
-            &field.key("path"),
-            format!("the repository has no folder `{path}`"),
-        ));
+        return Err(task.lacks_folder(&field.key("path"), path));
     };
     apply_overrides(&mut source, &folder, &repository, task)?;
     let named: Vec<&str> = TOOLS
@@ -140,10 +143,10 @@ fn objects_of(mut source: ArgoSource, task: &mut Task<'_>) -> Step<Vec<Object>> 
             ));
         }
     };
-    match tool {
+    let outcome = match tool {
         "kustomize" => kustomize::build(&folder, &repository, &source, task),
         "helm" => {
-            let chart = Chart::from_folder(task, &folder, &repository.tree, &field)?;
+            let chart = Chart::from_folder(task, &folder, &repository.tree, &field);
             helm::render(chart, Some((&repository, &folder)), &source, task)
         }
         "directory" => directory::read(&folder, &repository, &source, task),
@@ -152,7 +155,8 @@ fn objects_of(mut source: ArgoSource, task: &mut Task<'_>) -> Step<Vec<Object>> 
             "it needs a plugin, which only Argo CD has",
             "give the plugin's output as an input",
         )),
-    }
+    };
+    Task::covering(&folder, &repository.tree, outcome)
 }
 
 /// A URL with no scheme is that of an OCI registry.

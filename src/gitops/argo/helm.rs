@@ -19,14 +19,14 @@ use crate::yaml;
 type Home<'h> = Option<(&'h Repository<'h>, &'h Path)>;
 
 pub fn render(
-    mut chart: Chart,
+    mut chart: Step<Chart>,
     home: Home<'_>,
     source: &ArgoSource,
     task: &mut Task<'_>,
 ) -> Step<Vec<Object>> {
     let helm = &source.spec["helm"];
     let mut reader = FileReader {
-        chart: &mut chart,
+        chart: chart.as_mut().ok(),
         home,
         source,
         task,
@@ -46,7 +46,7 @@ pub fn render(
     }
     let release = filled(&helm["releaseName"]).unwrap_or(task.object.name());
     let namespace = filled(&helm["namespace"]).or(filled(task.spec().at("destination.namespace")));
-    let mut call = chart.into_call(release, namespace.unwrap_or("default"), task);
+    let mut call = chart?.into_call(release, namespace.unwrap_or("default"), task);
     call.inline_values = Some(yaml::to_yaml(&values));
     call.arguments.extend(arguments);
     Ok(charts::render(&call, task)?.into_objects())
@@ -83,7 +83,8 @@ fn parameters(source: &ArgoSource, task: &Task<'_>) -> Vec<String> {
 }
 
 struct FileReader<'r, 't> {
-    chart: &'r mut Chart,
+    /// It is `None` if it is not at hand. The other files are read all the same, so that a change to them is noticed.
+    chart: Option<&'r mut Chart>,
     home: Home<'r>,
     source: &'r ArgoSource,
     task: &'r Task<'t>,
@@ -148,9 +149,10 @@ impl FileReader<'_, '_> {
             return read_matches(&repository.path(folder, &written), repository, task, field);
         }
         let inside = clean(Path::new(written.trim_start_matches('/')));
-        Ok(Vec::from_iter(
-            self.chart.content(task)?.get(&inside).cloned(),
-        ))
+        match &mut self.chart {
+            Some(chart) => Ok(Vec::from_iter(chart.content(task)?.get(&inside).cloned())),
+            None => Ok(vec![Vec::new()]),
+        }
     }
 }
 

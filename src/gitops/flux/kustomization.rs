@@ -8,6 +8,7 @@ use super::repository::Reference;
 use super::source::FluxSource;
 use super::{common, substitute};
 use crate::gitops::edit::{Edit, has_kustomization};
+use crate::gitops::pointer::outlives_deletion;
 use crate::gitops::task::{Step, Task, filled};
 use crate::kustomize::Found;
 use crate::object::{Object, ValueExt};
@@ -25,6 +26,7 @@ pub fn kustomization(task: &mut Task<'_>) -> Step<Vec<Object>> {
     let spec = task.spec();
     common::place(task, "spec");
     task.findings.placement.keeps_objects = spec["prune"] != true;
+    task.findings.placement.outlives_pointer = outlives_deletion(spec);
     let reference = Reference::of(&spec["sourceRef"], task.namespace());
     let source = FluxSource::open(task, reference, &FieldPath::of("spec.sourceRef"))?;
     let field = FieldPath::of("spec.path");
@@ -38,7 +40,7 @@ pub fn kustomization(task: &mut Task<'_>) -> Step<Vec<Object>> {
         Edit::of_new_file(&folder, tree, resources, &task.origin_of(&field))
     };
     write_spec(&mut edit, task);
-    let mut objects = edit.build(task, &field)?;
+    let mut objects = Task::covering(&folder, tree, edit.build(task, &field))?;
     objects.retain(|object| !object.is("kustomize.config.k8s.io", "Kustomization"));
     substitute::post_build(&mut objects, task)?;
     common::add_common_metadata(&mut objects, task);

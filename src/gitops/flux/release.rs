@@ -29,8 +29,10 @@ pub fn release(task: &mut Task<'_>) -> Step<Vec<Object>> {
     common::place(task, "spec.driftDetection");
     let namespace = filled(&spec["targetNamespace"]).unwrap_or(task.namespace());
     task.findings.placement.namespace = Some(namespace.to_owned());
-    let mut call = chart_of(task)?.into_call(&release_name(task.object), namespace, task);
-    call.inline_values = Some(yaml::to_yaml(&release_values::of_release(task)?));
+    // Both are looked at even if one is not at hand, so that a change to the other is noticed.
+    let (chart, values) = (chart_of(task), release_values::of_release(task));
+    let mut call = chart?.into_call(&release_name(task.object), namespace, task);
+    call.inline_values = Some(yaml::to_yaml(&values?));
     let install = &spec["install"];
     if install["crds"] != "Skip" && install["skipCRDs"] != true {
         call.arguments.push("--include-crds".to_owned());

@@ -54,7 +54,7 @@ fn referenced_text(
     task: &mut Task<'_>,
     field: &FieldPath,
 ) -> Step<Option<String>> {
-    const HELP: &str = "give a file with a stand-in for that object as a further input";
+    const HELP: &str = "give an object of that name with --stand-in FILE";
     let (kind, name) = (reference["kind"].text(), reference["name"].text());
     let key = filled(&reference["valuesKey"]).unwrap_or("values.yaml");
     let described = format!("the {kind} `{}/{name}`", task.namespace());

@@ -71,5 +71,9 @@ pub fn open<'t>(
         spec["ignore"].text(),
         context.tree,
     );
+    let revision = ["commit", "digest", "name", "semver", "tag", "branch"]
+        .iter()
+        .find_map(|key| filled(&spec["ref"][key]));
+    task.note_revision(revision.unwrap_or_default());
     Ok((root.to_owned(), tree))
 }

@@ -41,13 +41,7 @@ impl<'s> FluxSource<'s> {
     pub fn folder(&self, path: &str, task: &Task<'_>, field: &FieldPath) -> Step<PathBuf> {
         match self.find(path)? {
             Found::Folder(folder) => Ok(folder),
-            _ => Err(task.fails(
-                field,
-                format!(
-                    "the source, `{}`, has no folder `{path}`",
-                    self.tree.name(&self.root)
-                ),
-            )),
+            _ => Err(task.lacks_folder(field, path)),
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::object::Object;
 use crate::pipeline::desired::FOLDER_CONFIG;
 use crate::pipeline::folder_inputs::UnitKind;
 use crate::render::bundle;
-use crate::sources::{self, ChartOutput, ChartSettings, Recording, Reuse, Shelf};
+use crate::sources::{self, ChartOutput, ChartSettings, Recording, Reuse, Shelf, WantedChart};
 use crate::sources::{Exclusions, IgnoreFiles};
 use crate::sources::{FileTree, HelmCall, Programs, work_tree_of};
 use crate::yaml::Source;
@@ -84,14 +84,16 @@ fn render_chart(
     chart: &Path,
     settings: &ChartSettings,
     request: &GatherRequest<'_>,
+    missing: &mut Vec<WantedChart>,
     messages: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
     let tree = request.tree;
     let mut call = HelmCall::of_settings(chart, settings, request.namespace, request.kube_version);
-    if request.reuse.is_some() {
-        let mut content = sources::read_chart(chart, tree).or_report(messages)?;
+    if request.reuse.is_some() || !settings.dependency_folders.is_empty() {
+        let mut content = sources::read_files(chart, tree).or_report(messages)?;
         let shelf = Shelf::read(&settings.dependency_folders, tree);
-        sources::supply_dependencies(&mut content, chart, &shelf, tree).or_report(messages)?;
+        *missing =
+            sources::supply_dependencies(&mut content, chart, &shelf, tree).or_report(messages)?;
         call.content = Some(content);
     }
     call.render(tree, request.programs, request.reuse, messages)
@@ -239,15 +241,19 @@ impl Gathering<'_> {
             .map(|chart| (request.chart_settings)(chart))
             .collect();
         let render = |(chart, settings): (&&PathBuf, &ChartSettings)| {
-            let attempt = Attempt::of(|messages| render_chart(chart, settings, request, messages));
+            let mut missing = Vec::new();
+            let attempt = Attempt::of(|messages| {
+                render_chart(chart, settings, request, &mut missing, messages)
+            });
             request.programs.unit_built();
-            attempt
+            (attempt, missing)
         };
-        let attempts: Vec<Attempt> = match charts.len() {
+        let attempts: Vec<(Attempt, Vec<WantedChart>)> = match charts.len() {
             0 | 1 => charts.iter().zip(&settings).map(render).collect(),
             _ => charts.par_iter().zip(&settings).map(render).collect(),
         };
-        for (chart, attempt) in charts.iter().zip(attempts) {
+        for (chart, (attempt, missing)) in charts.iter().zip(attempts) {
+            self.gathered.missing_charts.extend(missing);
             self.add_unit(chart, UnitKind::Chart, attempt);
         }
     }

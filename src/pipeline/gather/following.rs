@@ -64,12 +64,15 @@ pub fn follow(inputs: &mut FolderInputs, request: &FollowRequest<'_>) {
                     .extract_if(.., |piece| is_among(piece, &own_reads))
                 {
                     inputs.coverage.uncount(&piece);
+                    inputs.absorbed.push(piece.name);
                 }
             }
             read.extend(own_reads);
         }
         roots.retain(|root| !root.pieces.is_empty());
     }
+    let undeployed = undeployed(&roots);
+
     for (label, cluster) in by_cluster(roots) {
         let followed = follow_roots(&cluster.iter().collect::<Vec<_>>(), &elsewhere, &context);
         add_cluster(
@@ -79,6 +82,13 @@ pub fn follow(inputs: &mut FolderInputs, request: &FollowRequest<'_>) {
             followed,
             request.requires_all,
         );
+    }
+    for placement in inputs
+        .units
+        .iter_mut()
+        .filter_map(|unit| unit.placement.as_mut())
+    {
+        placement.is_undeployed = undeployed.contains(&placement.root);
     }
     read.extend(recording.take());
     inputs
@@ -100,6 +110,14 @@ pub fn keep_cluster(
         clean(&relocated(Path::new(folder))).display()
     );
     let is_wanted = |name: &str| name == wanted || name == by_folder;
+    let goes_there = |unit: &BuiltUnit| {
+        let only_cluster = unit
+            .placement
+            .as_ref()
+            .filter(|placement| placement.cluster.is_none());
+        is_wanted(unit.cluster())
+            || only_cluster.is_some_and(|placement| is_wanted(&placement.root))
+    };
     let mut names: Vec<&str> = inputs.units.iter().map(BuiltUnit::cluster).collect();
     names.sort_unstable();
     names.dedup();
@@ -108,10 +126,7 @@ pub fn keep_cluster(
         format!("--cluster: nothing goes to `{wanted}`"),
     );
     let problem = problem.with_help(format!("the clusters are {}", names.join(", ")));
-    for unit in inputs
-        .units
-        .extract_if(.., |unit| !is_wanted(unit.cluster()))
-    {
+    for unit in inputs.units.extract_if(.., |unit| !goes_there(unit)) {
         inputs.coverage.uncount(&unit);
     }
     if inputs.units.is_empty() {
@@ -184,6 +199,34 @@ fn undisputed(sources: &[Object]) -> Vec<&Object> {
     sources
         .iter()
         .filter(|source| agreed[&identity_of(source)].1)
+        .collect()
+}
+
+/// The roots that a search has found beside a deployer's, and that hold no object which deploys a folder.
+fn undeployed(roots: &[Root]) -> HashSet<String> {
+    let deploys = |object: &Object| {
+        PointerKind::of(object).is_some_and(|kind| kind != PointerKind::HelmRelease)
+    };
+    let (leading, others): (Vec<&Root>, Vec<&Root>) =
+        roots.iter().partition(|root| root.objects().any(deploys));
+    let is_apart = |root: &Root| {
+        let holds_it = |leader: &&Root| {
+            root.folder == leader.folder
+                || (root.folder.starts_with(&leader.folder) && leader.folder.parent().is_some())
+        };
+        !leading.is_empty()
+            && !leading.iter().any(holds_it)
+            && root.pieces.iter().all(|piece| piece.found_at.is_some())
+    };
+    let named: HashSet<String> = others
+        .iter()
+        .filter(|root| !is_apart(root))
+        .map(|root| root.name())
+        .collect();
+    others
+        .into_iter()
+        .map(Root::name)
+        .filter(|name| !named.contains(name))
         .collect()
 }
 

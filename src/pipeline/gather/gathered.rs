@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::{self, Object};
 use crate::pipeline::coverage::Coverage;
 use crate::pipeline::folder_inputs::{BuiltUnit, FolderInputs, UnitKind};
+use crate::sources::WantedChart;
 use crate::yaml::{self, Provenance, Source};
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub struct Gathered {
     /// Where the loose files are, by their names. One that the user has named is not here.
     pub real_paths: HashMap<String, PathBuf>,
     pub unused_components: Vec<PathBuf>,
+    pub missing_charts: Vec<WantedChart>,
     pub templates: Vec<Source>,
     /// The YAML that is no manifest.
     pub others: Vec<Source>,
@@ -60,6 +62,7 @@ impl Gathered {
         self.loose.extend(other.loose);
         self.real_paths.extend(other.real_paths);
         self.unused_components.extend(other.unused_components);
+        self.missing_charts.extend(other.missing_charts);
         self.templates.extend(other.templates);
         self.others.extend(other.others);
         self.messages.extend(other.messages);
@@ -120,6 +123,7 @@ impl Gathered {
             messages: self.messages,
             coverage: self.coverage,
             unused_components: self.unused_components,
+            missing_charts: self.missing_charts,
             ..FolderInputs::default()
         }
     }

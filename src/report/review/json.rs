@@ -19,7 +19,7 @@ pub fn json(reviewed: &Reviewed) -> Value {
             _ => objects.push(entry),
         }
     }
-    let uncompared = review.uncompared.iter().map(|unit| json!({"unit": unit.unit, "cluster": unit.cluster, "cause": unit.cause, "mayDiffer": unit.may_differ}));
+    let uncompared = review.uncompared.iter().map(|unit| json!({"unit": unit.unit, "cluster": unit.cluster, "cause": unit.cause, "help": unit.remedy, "mayDiffer": unit.may_differ}));
     let total = review.unchanged + review.objects.len() - review.count(ObjectState::Removed);
     json!({
         "version": 1,

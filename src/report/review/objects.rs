@@ -212,25 +212,37 @@ fn item_of(object: &ObjectChange, own: &[&Change]) -> Item {
     item
 }
 
-/// The units that nothing shows to differ, by the reason for which they are not known in full.
+/// The units that nothing shows to differ, by what would supply them.
 fn uncompared_section(review: &Review) -> Section {
-    let mut by_cause: IndexMap<&str, Vec<String>> = IndexMap::new();
+    let mut by_remedy: IndexMap<Option<&str>, Vec<ChangeLine>> = IndexMap::new();
     for unit in review.uncompared.iter().filter(|unit| !unit.may_differ) {
-        by_cause
-            .entry(unit.cause)
+        let cluster = unit
+            .cluster
+            .as_ref()
+            .map(|cluster| format!(" in {cluster}"))
+            .unwrap_or_default();
+        let line = ChangeLine::note(&format!("{}{cluster}: {}", unit.unit, unit.cause));
+        by_remedy
+            .entry(unit.remedy.as_deref())
             .or_default()
-            .push(unit.unit.clone());
+            .push(line);
     }
-    let item = |(cause, units): (&str, Vec<String>)| Item {
-        lines: units.iter().map(|unit| ChangeLine::note(unit)).collect(),
-        ..Item::new(
-            Mark::Doubtful,
-            vec![words(format!("{}: {cause}", counted(units.len(), "unit")))],
-        )
+    let item = |(remedy, lines): (Option<&str>, Vec<ChangeLine>)| {
+        let mut title = vec![words(counted(lines.len(), "unit"))];
+        title.extend(
+            remedy
+                .into_iter()
+                .flat_map(|remedy| [words(": "), code(remedy.replace('`', ""))]),
+        );
+        Item {
+            lines,
+            is_aside: true,
+            ..Item::new(Mark::Doubtful, title)
+        }
     };
     Section {
         title: vec![words("Not compared in full")],
         is_urgent: false,
-        items: by_cause.into_iter().map(item).collect(),
+        items: by_remedy.into_iter().map(item).collect(),
     }
 }

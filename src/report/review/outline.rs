@@ -49,10 +49,10 @@ fn title(review: &Review, base_name: &str) -> Vec<Span> {
             counted(review.uncompared.len(), "unit")
         );
     }
-    let opening = if review.differs() {
-        "Changes from "
-    } else {
-        "No changes from "
+    let opening = match (review.differs(), review.may_differ()) {
+        (true, _) => "Changes from ",
+        (false, true) => "Possible changes from ",
+        (false, false) => "No changes from ",
     };
     vec![
         words(opening),

@@ -31,7 +31,7 @@ pub fn sections(review: &Review) -> Vec<Section> {
                     .iter()
                     .flat_map(|cluster| [words(" in "), code(cluster)]),
             );
-            title.push(words(format!(": {}", unit.cause)));
+            title.extend([words(": "), code(unit.cause.replace('`', ""))]);
             Item::new(Mark::Doubtful, title)
         });
     vec![
@@ -50,7 +50,10 @@ pub fn sections(review: &Review) -> Vec<Section> {
             concerns(review, ConcernKind::Restart, Mark::Changed),
         ),
         section("Images", review.images.iter().map(version_move).collect()),
-        section("Charts", review.charts.iter().map(version_move).collect()),
+        section(
+            "Charts and OCI artifacts",
+            review.charts.iter().map(version_move).collect(),
+        ),
     ]
 }
 
