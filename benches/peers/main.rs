@@ -113,16 +113,45 @@ impl Bench {
         print_row("Build one overlay", &ours, "kustomize build", &kustomize);
 
         let ours = self.dryrig(&["validate", &self.scratch.path("fleet")]);
+        let job = format!("Validate {} kustomizations", folders.len());
+        print_row(
+            &job,
+            &ours,
+            "kustomize build on each",
+            &self.build_each(&folders),
+        );
+    }
+
+    fn review(&self) {
+        let apps = self.size(300 / repository::APP_KUSTOMIZATIONS);
+        let mut overlays = Vec::new();
+        for side in ["before", "after"] {
+            overlays.extend(repository::write(&self.scratch, side, apps));
+        }
+        overlays.retain(|folder| !folder.ends_with("/base"));
+        let edited = "after/app-0/staging/patch.yaml";
+        self.scratch
+            .write(edited, self.scratch.read(edited).replace("2Gi", "3Gi"));
+        let [before, after] = ["before", "after"].map(|side| self.scratch.path(side));
+        let ours = self.measure(5, BINARY, &["diff", &after, "--base", &before], 1);
+        let job = format!("Review one line among {} overlays", overlays.len() / 2);
+        print_row(
+            &job,
+            &ours,
+            "kustomize build on both sides",
+            &self.build_each(&overlays),
+        );
+    }
+
+    fn build_each(&self, folders: &[String]) -> Cost {
         let each: Vec<Cost> = folders
             .iter()
             .map(|folder| self.measure_once("kustomize", &["build", folder], 0))
             .collect();
-        let whole_loop = Cost {
+        Cost {
             milliseconds: each.iter().map(|cost| cost.milliseconds).sum(),
             peak_mib: each.iter().map(|cost| cost.peak_mib).max().unwrap(),
-        };
-        let job = format!("Validate {} kustomizations", folders.len());
-        print_row(&job, &ours, "kustomize build on each", &whole_loop);
+        }
     }
 
     /// Installs the apps, times their diff, and returns the dump.
@@ -225,6 +254,7 @@ fn main() {
         .collect();
     bench.labelling(&apps);
     bench.overlays();
+    bench.review();
     let dump = bench.diffing(&apps);
     bench.many_objects(&apps, &dump);
     bench.long_list();

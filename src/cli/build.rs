@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::destination::OutputDestination;
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
-use super::folders::{FolderFlags, search_note};
+use super::folder_flags::FolderFlags;
+use super::folders::search_note;
 use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::output::Outcome;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
-use super::folders::{FolderFlags, search_note};
+use super::folder_flags::FolderFlags;
+use super::folders::search_note;
 use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::steps::StepFlags;

@@ -6,7 +6,7 @@ use super::codes;
 use super::disk::Disk;
 use super::files::{Access, NewFile};
 use super::flags::TargetFlags;
-use super::folders::FolderFlags;
+use super::folder_flags::FolderFlags;
 use super::input::STDIN;
 use super::invocation::Invocation;
 use super::output::Outcome;

@@ -13,6 +13,7 @@ mod explain;
 mod failure;
 mod files;
 mod flags;
+mod folder_flags;
 mod folders;
 mod follow;
 mod git;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::destination::OutputDestination;
 use super::disk::Disk;
 use super::flags::{EnvironmentFlag, ManifestFormat, TargetFlags};
-use super::folders::FolderFlags;
+use super::folder_flags::FolderFlags;
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};

@@ -46,12 +46,7 @@ pub fn review(
         &mut base_messages,
     )
     .inspect_err(|Failed| diagnostics.extend(base_messages))?;
-    for file in flags
-        .folders
-        .values()
-        .iter()
-        .filter(|file| base.lacks(file))
-    {
+    for file in flags.folders.values.iter().filter(|file| base.lacks(file)) {
         let message = format!(
             "{base_name} does not have this file, so it is used for both sides, and its values show as no change"
         );

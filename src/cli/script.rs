@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::base::BaseRevision;
 use super::flags::TargetFlags;
-use super::folders::FolderFlags;
+use super::folder_flags::FolderFlags;
 use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::output::Outcome;

@@ -11,7 +11,7 @@ use super::disk::Disk;
 use super::failure::code_of_read;
 use super::files::{Access, NewFile};
 use super::flags::EnvironmentFlag;
-use super::folders::FolderFlags;
+use super::folder_flags::FolderFlags;
 use super::input;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};

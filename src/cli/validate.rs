@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
-use super::folders::FolderFlags;
+use super::folder_flags::FolderFlags;
 use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};

@@ -37,7 +37,6 @@ impl Diagnostics {
     }
 
     /// Without repeats, such as a base gives to each of its overlays.
-    #[cfg(feature = "cli")]
     #[must_use]
     pub fn distinct(mut self) -> Self {
         let mut seen = foldhash::HashSet::default();

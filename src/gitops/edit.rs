@@ -142,7 +142,8 @@ impl<'e> Edit<'e> {
             let path = crate::path::clean(&self.folder.join(component.text()));
             let is_absent = matches!(self.files.find(&path, &self.folder), Ok(Found::Nothing));
             let is_listed = self.get("components").items().contains(component);
-            if !is_listed && !(is_absent && spec["ignoreMissingComponents"] == true) {
+            let is_skipped = is_absent && spec["ignoreMissingComponents"] == true;
+            if !is_listed && !is_skipped {
                 self.append(
                     "components",
                     component.clone(),

@@ -4,6 +4,7 @@
 #[derive(Clone, Default)]
 pub struct Coverage {
     /// The folders that were searched.
+    #[cfg(feature = "cli")]
     pub searched: usize,
     pub kustomizations: usize,
     pub charts: usize,

@@ -20,6 +20,7 @@ pub mod init;
 mod one_cluster;
 mod overlaps;
 mod post_render;
+mod problem_list;
 mod render;
 mod request;
 #[cfg(feature = "cli")]

@@ -135,11 +135,11 @@ impl Walk<'_, '_> {
             Shape::List => node
                 .children_mut()
                 .try_for_each(|item| self.along(item, keys)),
-            Shape::Map => self.into_field(node, first, rest),
+            Shape::Map => self.visit_field(node, first, rest),
         }
     }
 
-    fn into_field(&mut self, map: &mut Node, written: &str, rest: &[&str]) -> Outcome<()> {
+    fn visit_field(&mut self, map: &mut Node, written: &str, rest: &[&str]) -> Outcome<()> {
         let list_key = written.strip_suffix("[]");
         let key = list_key.unwrap_or(written).trim();
         if matches!(key, "" | "*" | "-")

@@ -121,7 +121,7 @@ fn no_line_that_holds_a_secret_is_quoted() {
         format!("{generator}  - hunter2hunter2\n"),
         format!("{generator}  - a=hunter2hunter2\n  - a=hunter2hunter2\n"),
         format!("{generator}  - password: hunter2hunter2\n"),
-        format!("secretGenerator: [{{name: a, literal: [b=hunter2hunter2]}}]\n"),
+        "secretGenerator: [{name: a, literal: [b=hunter2hunter2]}]\n".to_owned(),
         format!("{generator}{patch}    - {{op: add, path: /data/a, value: hunter2hunter2!}}\n"),
         format!(
             "{generator}{patch}    - {{op: add, path: /stringData/a, value: hunter2hunter2}}\n"
