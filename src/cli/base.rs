@@ -8,7 +8,7 @@ use super::git::{RevisionCopy, WorkTree};
 use super::input::STDIN;
 use super::invocation::Invocation;
 use super::relocation::Relocation;
-use super::repository::Repository;
+use super::repository::{Repository, SETTINGS_FILE};
 use super::tree::{real_path, repository_root};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::pipeline::codes::INVALID_OPTION;
@@ -93,6 +93,20 @@ impl BaseRevision {
             counterparts,
             copy,
         })
+    }
+
+    /// What differs from the newer revision in a way that no object shows, each with the reason.
+    pub fn doubts(&self) -> Vec<(String, String)> {
+        let submodules = self.copy.iter().flat_map(|copy| &copy.unread_submodules);
+        let cause = "this submodule changes, and its files in the base are not at hand";
+        let mut doubts: Vec<_> = submodules
+            .map(|path| (path.clone(), cause.to_owned()))
+            .collect();
+        if self.invocation.repository.selects_other_inputs {
+            let cause = "its exclusions, sources or stand-ins change, and the new ones are used for both sides";
+            doubts.push((SETTINGS_FILE.to_owned(), cause.to_owned()));
+        }
+        doubts
     }
 
     /// Whether this is a file of the work tree that the revision from git does not have.

@@ -41,6 +41,7 @@ pub struct PathReader<'r> {
     following: Option<&'r FollowFlags>,
     /// The folders of pulled charts.
     charts: Vec<PathBuf>,
+    stand_ins: Vec<PathBuf>,
     /// It is there when two revisions are read.
     reuse: Option<&'r Reuse>,
     /// It is there while the older of them is read.
@@ -73,6 +74,7 @@ impl FolderFlags {
             is_for_check: false,
             following: None,
             charts: Vec::new(),
+            stand_ins: FollowFlags::default().stand_in_files(invocation),
             reuse: None,
             base: None,
         }
@@ -85,6 +87,7 @@ impl<'r> PathReader<'r> {
         Self {
             following: flags.follow.then_some(flags),
             charts: flags.chart_folders(self.invocation),
+            stand_ins: flags.stand_in_files(self.invocation),
             ..self
         }
     }
@@ -346,10 +349,10 @@ impl<'r> PathReader<'r> {
             let field = FieldPath::of("exclude").index(position);
             return Err(diagnostics.fail(repository.origin.error(INVALID_OPTION, &field, cause)));
         }
-        // Pulled charts are rendered by the releases that name them.
-        for folder in &self.charts {
-            exclusions.add_folder(
-                real_path(&self.own(folder), &self.invocation.disk).or_report(diagnostics)?,
+        // Pulled charts are rendered by the releases that name them, and stand-ins are never deployed.
+        for path in self.charts.iter().chain(&self.stand_ins) {
+            exclusions.add_path(
+                real_path(&self.own(path), &self.invocation.disk).or_report(diagnostics)?,
             );
         }
         Ok(exclusions)

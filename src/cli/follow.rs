@@ -70,6 +70,16 @@ impl FollowFlags {
         self.charts.iter().cloned().chain(usual).collect()
     }
 
+    pub fn stand_in_files(&self, invocation: &Invocation) -> Vec<PathBuf> {
+        let repository = &invocation.repository;
+        let usual = repository
+            .settings
+            .stand_ins
+            .iter()
+            .map(|file| repository.outside_path(file));
+        self.stand_in.iter().cloned().chain(usual).collect()
+    }
+
     pub fn settings(
         &self,
         first_input: &Path,
@@ -109,21 +119,15 @@ impl FollowFlags {
             charts.extend([real_path(&folder, disk)?, own(&folder)?]);
         }
         charts.dedup();
-        let usual = repository
-            .settings
-            .stand_ins
-            .iter()
-            .map(|file| repository.outside_path(file));
+        let in_revision =
+            |file: PathBuf| base.map_or(file.clone(), |base| base.in_base(&file, disk));
+        let files: Vec<PathBuf> = self
+            .stand_in_files(invocation)
+            .into_iter()
+            .map(in_revision)
+            .collect();
         let mut messages = Diagnostics::default();
-        let files = disk.sources(
-            &self
-                .stand_in
-                .iter()
-                .cloned()
-                .chain(usual)
-                .collect::<Vec<_>>(),
-            &mut messages,
-        );
+        let files = disk.sources(&files, &mut messages);
         let stand_ins = files.and_then(|files| object::read_all(files, &mut messages));
         if let Some(problem) = messages
             .into_iter()

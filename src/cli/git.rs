@@ -26,6 +26,8 @@ pub struct WorkTree<'w>(pub &'w Path);
 pub struct RevisionCopy {
     _folder: TempDir,
     pub root: PathBuf,
+    /// The submodules that differ from the work tree's, and whose files are not at hand.
+    pub unread_submodules: Vec<String>,
 }
 
 impl WorkTree<'_> {
@@ -141,51 +143,119 @@ impl WorkTree<'_> {
     pub fn copy_of(&self, commit: &str) -> Result<RevisionCopy, Diagnostic> {
         let (folder, real) = temporary_folder()?;
         let root = real.join("base");
-        self.check_out(commit, &root, &real.join("index"))?;
+        let index = real.join("index");
+        self.check_out(&[], commit, &root, &index)?;
+        let unread_submodules = self.check_out_submodules(&root, &index)?;
         // A search finds the root of a repository, and so its settings and ignore rules, by this entry.
         let marked = std::fs::create_dir_all(root.join(".git"));
         marked.map_err(|error| super::failure::cannot_read(&root, &error))?;
         Ok(RevisionCopy {
             _folder: folder,
             root,
+            unread_submodules,
         })
     }
 
+    /// `repository` are the options that name another repository than this work tree's.
+    fn with_index(
+        &self,
+        index: &Path,
+        repository: &[&str],
+        arguments: &[&str],
+    ) -> Result<String, Diagnostic> {
+        let mut command = self.command(&[repository, arguments].concat());
+        command.env("GIT_INDEX_FILE", index);
+        self.ask(command)?
+            .map_err(|complaint| git_fails(&complaint))
+    }
+
     /// It goes through an index of its own, so that line ends and filters are as in the work tree.
-    fn check_out(&self, commit: &str, target: &Path, index: &Path) -> Result<(), Diagnostic> {
-        let run = |arguments: &[&str]| {
-            let mut command = self.command(arguments);
-            command.env("GIT_INDEX_FILE", index);
-            self.ask(command)?
-                .map_err(|complaint| git_fails(&complaint))
-        };
-        run(&["read-tree", "--no-recurse-submodules", commit])?;
-        run(&[
-            "checkout-index",
-            "--all",
-            &format!("--prefix={}/", target.display()),
-        ])?;
+    fn check_out(
+        &self,
+        repository: &[&str],
+        commit: &str,
+        target: &Path,
+        index: &Path,
+    ) -> Result<(), Diagnostic> {
+        self.with_index(
+            index,
+            repository,
+            &["read-tree", "--no-recurse-submodules", commit],
+        )?;
+        let prefix = format!("--prefix={}/", target.display());
+        self.with_index(index, repository, &["checkout-index", "--all", &prefix])
+            .map(drop)
+    }
+
+    /// `index` is that of the copy at `target`. Returns the paths of the submodules that may differ unseen.
+    fn check_out_submodules(&self, target: &Path, index: &Path) -> Result<Vec<String>, Diagnostic> {
+        let mut unread = Vec::new();
         if !target.join(".gitmodules").is_file() {
-            return Ok(());
+            return Ok(unread);
         }
-        for entry in run(&["ls-files", "--stage", "-z"])?.split('\0') {
-            let Some((details, path)) = entry
+        let own_entries = self
+            .ask(self.command(&["ls-files", "--stage", "-z"]))?
+            .unwrap_or_default();
+        for entry in self
+            .with_index(index, &[], &["ls-files", "--stage", "-z"])?
+            .split('\0')
+        {
+            let Some((commit, path)) = entry
                 .strip_prefix(SUBMODULE_MODE)
-                .and_then(|entry| entry.split_once('\t'))
+                .and_then(|entry| entry.split_once(" 0\t"))
             else {
                 continue;
             };
-            // One that is not checked out is empty in both revisions.
-            let inner = self.0.join(path);
-            if inner.join(".git").exists() {
-                WorkTree(&inner).check_out(
-                    details.split(' ').next().unwrap_or(details),
-                    &target.join(path),
-                    index,
-                )?;
-            }
+            let (inner, copy) = (self.0.join(path), target.join(path));
+            let is_read = if inner.join(".git").exists() {
+                let submodule = WorkTree(&inner);
+                let nested = submodule
+                    .check_out(&[], commit, &copy, index)
+                    .and_then(|()| submodule.check_out_submodules(&copy, index));
+                nested.is_ok_and(|unread| unread.is_empty())
+            } else if inner
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none())
+            {
+                // One that is not checked out stays empty in both revisions.
+                own_entries.split('\0').any(|own| own == entry)
+            } else {
+                self.check_out_former(path, commit, target, index).is_some()
+            };
+            unread.extend((!is_read).then(|| path.to_owned()));
         }
-        Ok(())
+        Ok(unread)
+    }
+
+    /// git keeps the repository of a submodule that has been moved or removed, under the submodule's name.
+    fn check_out_former(
+        &self,
+        path: &str,
+        commit: &str,
+        target: &Path,
+        index: &Path,
+    ) -> Option<()> {
+        let answer = |arguments: &[&str]| self.ask(self.command(arguments)).ok()?.ok();
+        let file = format!("--file={}", target.join(".gitmodules").display());
+        let paths = answer(&["config", &file, "--get-regexp", r"^submodule\..*\.path$"])?;
+        let name = paths.lines().find_map(|line| {
+            line.strip_prefix("submodule.")?
+                .strip_suffix(path)?
+                .strip_suffix(".path ")
+        })?;
+        let folder = answer(&["rev-parse", "--git-path", &format!("modules/{name}")])
+            .filter(|_| !name.contains(".."))?;
+        let repository = [
+            format!("--git-dir={folder}"),
+            format!("--work-tree={}", self.0.display()),
+        ];
+        self.check_out(
+            &[&repository[0], &repository[1]],
+            commit,
+            &target.join(path),
+            index,
+        )
+        .ok()
     }
 }
 

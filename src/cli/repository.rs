@@ -25,6 +25,8 @@ pub struct Repository {
     pub real_folder: PathBuf,
     /// In a base, the newer revision's folder, since the charts and other repositories lie around that one.
     newer_folder: Option<PathBuf>,
+    /// In a base, whether its own settings would make other files count than the newer ones do.
+    pub selects_other_inputs: bool,
 }
 
 impl Repository {
@@ -59,17 +61,32 @@ impl Repository {
 
     /// A base is built with its own values and variables. The rest says how to check, and is as in the newer revision.
     pub fn in_base(newer: &Self, relocation: &Relocation, disk: &Disk) -> Self {
-        if newer.real_folder.as_os_str().is_empty() {
-            return newer.clone();
-        }
-        let real_folder = relocation.in_base(&newer.real_folder, disk);
+        let has_file = !newer.real_folder.as_os_str().is_empty();
+        let real_folder = if has_file {
+            relocation.in_base(&newer.real_folder, disk)
+        } else {
+            relocation.to.clone()
+        };
         let file = real_folder.join(SETTINGS_FILE);
         let mut base = Self {
             real_folder,
             newer_folder: Some(newer.folder.clone()),
             ..newer.clone()
         };
-        if let Ok(own) = Self::parsed(&file, &base.real_folder, disk, &mut Diagnostics::default()) {
+        let own = Self::parsed(&file, &base.real_folder, disk, &mut Diagnostics::default());
+        let inputs_of = |settings: &RepositorySettings| {
+            (
+                settings.exclude.clone(),
+                settings.sources.clone(),
+                settings.stand_ins.clone(),
+            )
+        };
+        base.selects_other_inputs = own
+            .as_ref()
+            .map(|own| inputs_of(&own.settings))
+            .unwrap_or_default()
+            != inputs_of(&newer.settings);
+        if let Ok(own) = own {
             base.settings.helm = own.settings.helm;
             base.settings.variables.extend(own.settings.variables);
             base.folder = own.folder;
@@ -91,6 +108,7 @@ impl Repository {
             folder: file.with_file_name(""),
             real_folder: real_folder.to_owned(),
             newer_folder: None,
+            selects_other_inputs: false,
         })
     }
 

@@ -76,6 +76,7 @@ pub fn review(
         loader: &base.invocation.disk,
         name: base_name,
         counterparts: base.counterparts.clone(),
+        doubts: base.doubts(),
     };
     review::review(request, older, disk, diagnostics)
 }

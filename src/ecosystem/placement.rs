@@ -74,6 +74,15 @@ pub enum Placeholders {
 }
 
 impl Placement {
+    /// A revision that it asks for, other than the usual main branch.
+    #[cfg(feature = "cli")]
+    pub fn pinned_revision(&self) -> Option<&str> {
+        self.revisions
+            .iter()
+            .map(String::as_str)
+            .rfind(|revision| !matches!(*revision, "main" | "master"))
+    }
+
     /// Whether the deployer would apply exactly this object.
     pub fn is_sure_of(&self, object: &Object) -> bool {
         match self.placeholders {

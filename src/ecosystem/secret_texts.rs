@@ -14,11 +14,18 @@ const SHORTEST: usize = 6;
 pub struct SecretTexts(Vec<String>);
 
 impl SecretTexts {
-    pub fn of(texts: impl IntoIterator<Item = String>) -> Self {
-        let mut texts: Vec<String> = texts
-            .into_iter()
-            .filter(|text| text.len() >= SHORTEST)
-            .collect();
+    /// A chart that embeds a value indents its lines, and may double its quotes, so those forms count too.
+    pub fn of(values: impl IntoIterator<Item = String>) -> Self {
+        let mut texts = Vec::new();
+        for value in values {
+            texts.extend(
+                value
+                    .lines()
+                    .flat_map(|line| [line.trim().to_owned(), line.trim().replace('\'', "''")]),
+            );
+            texts.push(value);
+        }
+        texts.retain(|text| text.len() >= SHORTEST);
         texts.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
         texts.dedup();
         Self(texts)
@@ -32,6 +39,7 @@ impl SecretTexts {
         let holds = |text: &str| self.0.iter().any(|secret| text.contains(secret));
         !self.0.is_empty()
             && (holds(value.text())
+                || (value.is_number() && holds(&value.to_string()))
                 || value.entries().any(|(key, _)| holds(key))
                 || value.children().any(|child| self.are_in(child)))
     }

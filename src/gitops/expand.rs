@@ -10,7 +10,7 @@ use super::context::Context;
 use super::known::{Answer, Key, Known};
 use super::pointer::PointerKind;
 use super::task::{Findings, Step, Stop, Task};
-use super::{argo, flux};
+use super::{argo, field_types, flux};
 use crate::diagnostic::Diagnostics;
 use crate::ecosystem::placement::{Placeholders, Placement, Shortfall};
 use crate::fingerprint::{Fingerprint, Fingerprinter};
@@ -67,7 +67,7 @@ pub fn expand(
             ..Findings::default()
         },
     };
-    let outcome = match next.kind {
+    let outcome = field_types::check(&task).and_then(|()| match next.kind {
         PointerKind::Kustomization => flux::kustomization(&mut task),
         PointerKind::HelmRelease => flux::release(&mut task),
         PointerKind::Application => argo::application(&mut task),
@@ -77,7 +77,7 @@ pub fn expand(
             "dryrig does not render its templates",
             "give what `flux-operator build resourceset` prints as an input",
         )),
-    };
+    });
     context.programs.unit_built();
     let outcome = outcome.map_err(|stop| excused(stop, &task));
     let answers = std::mem::take(&mut task.findings.answers);

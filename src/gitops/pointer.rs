@@ -27,6 +27,11 @@ impl PointerKind {
     }
 }
 
+/// Whether it can lead to other folders of a repository. A release leads only to its chart.
+pub fn deploys_folders(object: &Object) -> bool {
+    PointerKind::of(object).is_some_and(|kind| kind != PointerKind::HelmRelease)
+}
+
 pub fn is_flux_source(object: &Object) -> bool {
     matches!(
         object.group(),

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location, Severity};
 use crate::ecosystem::placement::{Placeholders, Placement};
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
-use crate::sources::{FileTree, WantedChart, read_files};
+use crate::sources::{FileTree, WantedChart, has_file, read_files};
 
 /// Why a unit has no objects.
 pub enum Stop {
@@ -113,13 +113,7 @@ impl<'t> Task<'t> {
 
     /// For a path that a source lacks. Another revision than the one at hand may well have it.
     pub fn lacks_folder(&self, field: &FieldPath, path: &str) -> Stop {
-        match self
-            .findings
-            .placement
-            .revisions
-            .last()
-            .filter(|revision| !matches!(revision.as_str(), "main" | "master"))
-        {
+        match self.findings.placement.pinned_revision() {
             Some(revision) => {
                 let cause = format!(
                     "the files at hand have no folder `{path}`, and it asks for the revision `{revision}`"
@@ -132,6 +126,23 @@ impl<'t> Task<'t> {
             }
             None => self.fails(field, format!("its source has no folder `{path}`")),
         }
+    }
+
+    /// git stores no empty folder, so one in a repository with submodules stands for files that are not here.
+    pub fn require_checked_out(&self, folder: &Path, root: &Path, field: &FieldPath) -> Step<()> {
+        let tree = self.context.tree;
+        if has_file(root, ".gitmodules", tree)
+            && tree
+                .list(folder, folder)
+                .is_ok_and(|entries| entries.is_empty())
+        {
+            return Err(self.gap(
+                field,
+                "its folder is a submodule that is not checked out",
+                "run `git submodule update --init`",
+            ));
+        }
+        Ok(())
     }
 
     /// If a folder cannot be built, all its files are read, so that a change to any of them is noticed.

@@ -17,10 +17,11 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location, Severity};
 use crate::ecosystem::placement::Placement;
 use crate::ecosystem::secret_texts::SecretTexts;
 use crate::gitops::codes::NOT_EXPANDED;
+use crate::gitops::deploys_folders;
 use crate::object::{Loader, Object};
 use crate::path::clean;
 use crate::render::Checks;
-use crate::review::{self, Review, RevisionUnit, Secrecy};
+use crate::review::{self, Review, RevisionUnit, Secrecy, Uncompared};
 
 /// The older revision.
 pub struct Base<'b> {
@@ -31,6 +32,8 @@ pub struct Base<'b> {
     pub name: &'b str,
     /// Each of its paths with the one that stands for it in the newer revision, the innermost first.
     pub counterparts: Vec<(PathBuf, PathBuf)>,
+    /// The paths that differ in a way that no object shows, each with the reason.
+    pub doubts: Vec<(String, String)>,
 }
 
 pub struct Reviewed {
@@ -73,10 +76,9 @@ pub fn review(
         return Err(Failed);
     };
     if old.objects().chain(new.objects()).next().is_none() {
-        return Err(diagnostics.fail(Diagnostic::error(
-            NO_OBJECTS,
-            "neither revision has any objects",
-        )));
+        let problem = Diagnostic::error(NO_OBJECTS, "neither revision has any objects");
+        return Err(diagnostics
+            .fail(problem.with_help("check the path, and the name that --cluster gives")));
     }
     base.report_failures(&old, diagnostics)?;
 
@@ -105,9 +107,20 @@ pub fn review(
         &mut old_units,
         new.absorbed.iter().map(|name| clean(Path::new(name))),
         &new_units,
-        |unit| unit.placement.is_undeployed,
+        |unit| !unit.objects.iter().any(|object| deploys_folders(object)),
     );
     let mut review = review::compare(&old_units, &new_units, &cluster, secrecy.as_ref());
+
+    let doubts = std::mem::take(&mut base.doubts).into_iter();
+    review
+        .uncompared
+        .extend(doubts.map(|(unit, cause)| Uncompared {
+            unit,
+            cluster: None,
+            cause,
+            remedy: None,
+            may_differ: true,
+        }));
 
     let before = validate::judge(&old, &old_cluster, &mut Diagnostics::default());
     let after = validate::judge(&new, &new_cluster, diagnostics);

@@ -123,7 +123,11 @@ fn caveats(drift: &Drift<'_>) -> Vec<String> {
 pub(super) fn left_out(drift: &Drift<'_>) -> Option<String> {
     let list = coverage::listed(&[
         (drift.unexpanded, "unit", " that could not be expanded"),
-        (drift.unsure, "object", " with a variable that is not known"),
+        (
+            drift.unsure,
+            "object",
+            " with an unknown variable or a stand-in",
+        ),
     ])?;
     Some(format!("Not compared: {list}."))
 }

@@ -65,6 +65,7 @@ fn has_changed_hands(old: &Placed<'_>, new: &Placed<'_>, facts: Facts) -> bool {
 fn reason_to_keep(old: &Placed<'_>, facts: Facts) -> Option<String> {
     match protections::against_deletion(old.object) {
         Some(marker) => Some(format!("it has {}", marker.to_string().replace('`', ""))),
+        None if old.unit.placement.is_undeployed => Some("none leads to its folder".to_owned()),
         None if facts.is_unit_gone => old
             .unit
             .placement

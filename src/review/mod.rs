@@ -12,5 +12,7 @@ mod whole;
 
 pub use revision::RevisionUnit;
 pub use secrets::Secrecy;
-pub use verdict::{Concern, ConcernKind, ObjectChange, ObjectState, Review, VersionMove};
+pub use verdict::{
+    Concern, ConcernKind, ObjectChange, ObjectState, Review, Uncompared, VersionMove,
+};
 pub use whole::compare;

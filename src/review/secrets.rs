@@ -147,6 +147,9 @@ fn hide_texts(value: &mut Value, hidden: &dyn Fn(&str) -> String) {
     match value {
         Value::String(text) if sops::is_ciphertext(text) => *text = format!("{HIDDEN} (encrypted)"),
         Value::String(text) => *text = hidden(text),
+        Value::Number(number) if hidden(&number.to_string()) != number.to_string() => {
+            *value = HIDDEN.into()
+        }
         Value::Object(map) => map.values_mut().for_each(|child| hide_texts(child, hidden)),
         other => other
             .items_mut()

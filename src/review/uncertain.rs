@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::revision::{RevisionUnit, UnitKey};
-use super::verdict::Uncompared;
+use super::verdict::{ObjectChange, Uncompared};
 use crate::ecosystem::placement::{Placeholders, Placement};
 
 pub type Units<'u> = HashMap<UnitKey<'u>, &'u RevisionUnit<'u>>;
@@ -112,4 +112,34 @@ fn doubt_about(unit: &Placement, before: Option<&Placement>) -> Option<(String, 
         .or(is_unsure
             .then(|| "it rests on a stand-in, or on a variable that is not known".to_owned()));
     cause.map(|cause| (cause, may_differ))
+}
+
+/// The units that have changes here, and that stay at a tag or a branch which may not get them.
+pub fn pinned(new: &[RevisionUnit<'_>], objects: &[ObjectChange]) -> Vec<Uncompared> {
+    let changed: HashSet<_> = objects
+        .iter()
+        .map(|object| (&object.unit, &object.cluster))
+        .collect();
+    let mut units = Vec::new();
+    for unit in new
+        .iter()
+        .filter(|unit| changed.contains(&(&unit.name, &unit.placement.cluster)))
+    {
+        if let Some(revision) = unit
+            .placement
+            .pinned_revision()
+            .filter(|_| unit.placement.chart.is_none())
+        {
+            units.push(Uncompared {
+                unit: unit.name.clone(),
+                cluster: unit.placement.cluster.clone(),
+                cause: format!(
+                    "it asks for {revision}, and gets these changes only once that has them"
+                ),
+                remedy: None,
+                may_differ: false,
+            });
+        }
+    }
+    units
 }

@@ -59,6 +59,14 @@ pub fn compare<'u>(
         .collect();
     comparison.add_resolved_charts(&mut review, new);
     review.uncompared = uncertain::uncompared(old, new, &comparison.old_units);
+    let mut pinned = uncertain::pinned(new, &review.objects);
+    pinned.retain(|unit| {
+        review
+            .uncompared
+            .iter()
+            .all(|other| (&other.unit, &other.cluster) != (&unit.unit, &unit.cluster))
+    });
+    review.uncompared.append(&mut pinned);
     review
 }
 

@@ -10,7 +10,7 @@ use crate::kustomize::{Files, Found};
 #[derive(Clone, Default)]
 pub struct Exclusions {
     patterns: Vec<Gitignore>,
-    folders: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
 }
 
 impl Exclusions {
@@ -34,12 +34,12 @@ impl Exclusions {
         Ok(())
     }
 
-    pub fn add_folder(&mut self, folder: PathBuf) {
-        self.folders.push(folder);
+    pub fn add_path(&mut self, path: PathBuf) {
+        self.paths.push(path);
     }
 
     pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
-        self.folders.iter().any(|folder| folder == path)
+        self.paths.iter().any(|excluded| excluded == path)
             || self.patterns.iter().any(|rules| {
                 path.starts_with(rules.path()) && rules.matched(path, is_folder).is_ignore()
             })

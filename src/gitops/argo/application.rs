@@ -126,6 +126,7 @@ fn objects_of(mut source: ArgoSource, task: &mut Task<'_>) -> Step<Vec<Object>> 
     else {
         return Err(task.lacks_folder(&field.key("path"), path));
     };
+    task.require_checked_out(&folder, &repository.root, &field)?;
     apply_overrides(&mut source, &folder, &repository, task)?;
     let named: Vec<&str> = TOOLS
         .into_iter()

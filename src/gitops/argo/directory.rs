@@ -9,8 +9,8 @@ use super::source::{ArgoSource, Repository};
 use crate::diagnostic::Diagnostics;
 use crate::gitops::task::{Step, Task, filled};
 use crate::kustomize::Files;
-use crate::object::{self, Object};
-use crate::sources::files_below;
+use crate::object::{self, Object, ValueExt};
+use crate::sources::{files_below, read_files};
 
 pub fn read(
     folder: &Path,
@@ -38,6 +38,14 @@ pub fn read(
             continue;
         }
         if ending == "jsonnet" {
+            // A change to one of its libraries must be noticed too.
+            for library in source.spec.at("directory.jsonnet.libs").items() {
+                read_files(
+                    &repository.path(&repository.root, library.text()),
+                    &repository.tree,
+                )
+                .ok();
+            }
             let cause = format!("`{}` is Jsonnet, which dryrig does not run", file.name());
             return Err(task.gap(&source.field, &cause, "give what it prints as an input"));
         }

@@ -156,7 +156,7 @@ impl FileReader<'_, '_> {
     }
 }
 
-fn read_matches(
+pub fn read_matches(
     path: &Path,
     repository: &Repository<'_>,
     task: &Task<'_>,

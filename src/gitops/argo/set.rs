@@ -1,10 +1,14 @@
 //! An ApplicationSet: one Application for each row of its generators.
 
+use std::sync::LazyLock;
+
 use foldhash::HashSet;
+use regex::Regex;
 use serde_json::{Value, json};
 
-use super::generators;
+use super::source::{ArgoSource, Repository};
 use super::template::{Row, Syntax};
+use super::{generators, helm};
 use crate::gitops::task::{Step, Stop, Task};
 use crate::gitops::values;
 use crate::merge::merge_patch;
@@ -29,6 +33,7 @@ pub fn application_set(task: &mut Task<'_>) -> Step<Vec<Object>> {
             Err(Stop::Gap(warning)) => {
                 task.findings.messages.push(warning);
                 task.findings.placement.lacks_objects = true;
+                read_possible_values(task);
                 continue;
             }
             rows => rows?,
@@ -47,6 +52,48 @@ pub fn application_set(task: &mut Task<'_>) -> Step<Vec<Object>> {
         }
     }
     Ok(applications)
+}
+
+/// Reads each file of values that the template may name, so that a change to one is noticed although the rows are not known.
+fn read_possible_values(task: &Task<'_>) {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("the pattern is valid"));
+    let sources = ArgoSource::all_of(task.spec().at("template.spec"));
+    for source in &sources {
+        for written in source
+            .spec
+            .at("helm.valueFiles")
+            .items()
+            .iter()
+            .map(Value::text)
+        {
+            let (home, path) = match written
+                .strip_prefix('$')
+                .and_then(|rest| rest.split_once('/'))
+            {
+                Some((name, path)) => (
+                    sources.iter().find(|other| other.spec["ref"] == name),
+                    format!("/{path}"),
+                ),
+                None => (Some(source), written.to_owned()),
+            };
+            if let Some(Ok(repository)) =
+                home.map(|home| Repository::at(home.url(), task, &source.field))
+            {
+                let folder = repository.path(
+                    &repository.root,
+                    &TAG.replace_all(source.spec["path"].text(), "*"),
+                );
+                helm::read_matches(
+                    &repository.path(&folder, &TAG.replace_all(&path, "*")),
+                    &repository,
+                    task,
+                    &source.field,
+                )
+                .ok();
+            }
+        }
+    }
 }
 
 /// A generator's template must have the required fields too, so its empty ones override nothing.

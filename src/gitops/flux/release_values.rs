@@ -114,6 +114,7 @@ fn assign(assignment: &Assignment, result: &mut Value, inline: &mut Value) {
 
 fn collect_texts(value: &Value, texts: &mut Vec<String>) {
     texts.extend(value.as_str().map(str::to_owned));
+    texts.extend(value.as_number().map(ToString::to_string));
     for child in value.children() {
         collect_texts(child, texts);
     }

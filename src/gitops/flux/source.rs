@@ -40,7 +40,9 @@ impl<'s> FluxSource<'s> {
 
     pub fn folder(&self, path: &str, task: &Task<'_>, field: &FieldPath) -> Step<PathBuf> {
         match self.find(path)? {
-            Found::Folder(folder) => Ok(folder),
+            Found::Folder(folder) => task
+                .require_checked_out(&folder, &self.root, field)
+                .map(|()| folder),
             _ => Err(task.lacks_folder(field, path)),
         }
     }

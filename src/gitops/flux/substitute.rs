@@ -41,6 +41,13 @@ impl Variables {
                     && object.namespace() == Some(task.key.namespace.as_str())
             };
             let own = built.iter().find(is_named);
+            if kind == "Secret" {
+                // What the user supplies may well be its values.
+                task.findings
+                    .placement
+                    .secret_texts
+                    .extend(supplied.values().cloned());
+            }
             let described = format!("the {kind} `{}/{name}`", task.namespace());
             match own.or_else(|| task.find(kind, task.namespace(), name)) {
                 Some(object) => variables.add(object, &described, task),

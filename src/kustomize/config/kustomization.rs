@@ -161,6 +161,15 @@ impl Kustomization {
         if !self.helm_charts.is_empty() {
             paths.push(self.helm_globals["chartHome"].as_str().unwrap_or("charts"));
         }
+        for chart in &self.helm_charts {
+            paths.push(chart["valuesFile"].text());
+            paths.extend(
+                chart["additionalValuesFiles"]
+                    .items()
+                    .iter()
+                    .map(Value::text),
+            );
+        }
         paths.retain(|path| !path.is_empty());
         paths
     }

@@ -115,7 +115,12 @@ pub fn keep_cluster(
             .placement
             .as_ref()
             .filter(|placement| placement.cluster.is_none());
+        let destination = unit
+            .placement
+            .as_ref()
+            .and_then(|placement| placement.destination.as_deref());
         is_wanted(unit.cluster())
+            || destination == Some(wanted)
             || only_cluster.is_some_and(|placement| is_wanted(&placement.root))
     };
     let mut names: Vec<&str> = inputs.units.iter().map(BuiltUnit::cluster).collect();
@@ -204,11 +209,9 @@ fn undisputed(sources: &[Object]) -> Vec<&Object> {
 
 /// The roots that a search has found beside a deployer's, and that hold no object which deploys a folder.
 fn undeployed(roots: &[Root]) -> HashSet<String> {
-    let deploys = |object: &Object| {
-        PointerKind::of(object).is_some_and(|kind| kind != PointerKind::HelmRelease)
-    };
-    let (leading, others): (Vec<&Root>, Vec<&Root>) =
-        roots.iter().partition(|root| root.objects().any(deploys));
+    let (leading, others): (Vec<&Root>, Vec<&Root>) = roots
+        .iter()
+        .partition(|root| root.objects().any(gitops::deploys_folders));
     let is_apart = |root: &Root| {
         let holds_it = |leader: &&Root| {
             root.folder == leader.folder

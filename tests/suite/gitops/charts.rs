@@ -221,3 +221,43 @@ fn the_script_pulls_the_charts_of_both_revisions_and_keeps_text_as_text() {
          pull --destination=pulled --version=>=2 <3 --repo=https://example.com/it's$(x) -- echo\n"
     );
 }
+
+#[test]
+#[ignore = "needs Helm"]
+fn values_from_a_secret_stay_masked_when_a_chart_embeds_them() {
+    let scratch = Scratch::new();
+    for (side, pin) in [("old", 111_111), ("new", 222_222)] {
+        write_chart(&scratch, &format!("{side}/echo"), "1.0.0");
+        let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {all: {{ toYaml .Values | quote }} }}";
+        scratch.write(&format!("{side}/echo/templates/map.yaml"), template);
+        let values = json!({"pin": pin, "key": format!("first-{side}-line\nit's-{side}\n")});
+        let secret = object(
+            "v1",
+            "Secret",
+            "shop/more",
+            &format!("stringData: {}", json!({"values.yaml": values.to_string()})),
+        );
+        let release = helm_release(
+            "shop/web",
+            &format!("{OWN_CHART}, valuesFrom: [{{kind: Secret, name: more}}]"),
+        );
+        scratch.write(&format!("{side}/cluster/all.yaml"), secret + &release);
+        scratch.write(&format!("{side}/.git/HEAD"), "");
+    }
+    let helm = program("helm4");
+    let run = scratch.dryrig_with_variables(
+        "diff new/cluster --base old/cluster --follow",
+        &[("DRYRIG_HELM", helm.to_str().unwrap())],
+        "",
+    );
+    let report = run
+        .exits(1)
+        .stdout_has(&["ConfigMap shop/web: changed"])
+        .stdout;
+    assert!(
+        ["-line", "s-new", "222222"]
+            .iter()
+            .all(|text| !report.contains(text)),
+        "{report}"
+    );
+}

@@ -137,7 +137,7 @@ fn a_variable_that_only_the_cluster_has_is_never_empty_and_never_planned() {
         .dryrig("plan cluster --follow --live live.yaml", "")
         .exits(0);
     assert!(!run.stdout.contains("Deployment"), "{}", run.stdout);
-    run.stdout_has(&["1 object with a variable that is not known"]);
+    run.stdout_has(&["1 object with an unknown variable"]);
     scratch
         .dryrig(
             "plan cluster --follow --live live.yaml --prune -l app=web",
@@ -361,4 +361,45 @@ fn two_units_that_disagree_about_an_object_get_a_warning() {
         names(&scratch.dryrig(BUILD, "").exits(0), "ConfigMap"),
         ["web"]
     );
+}
+
+#[test]
+fn a_stand_in_is_no_input_and_a_variable_for_a_secret_is_masked() {
+    let scratch = with_files(&[
+        (
+            "sync.yaml",
+            &kustomization(
+                "app",
+                "path: app, postBuild: {substituteFrom: [{kind: Secret, name: vars}]}",
+            ),
+        ),
+        ("app/map.yaml", &config_map("shop/web", "pin: 'x${pin}'")),
+        ("stand-in.yaml", &config_map("flux-system/made-up", "")),
+        (".dryrig.yaml", "standIns: [stand-in.yaml]"),
+    ]);
+    let run = scratch
+        .dryrig(
+            "plan . --follow --live - --var pin=123456",
+            &config_map("shop/web", "pin: x654321"),
+        )
+        .exits(0);
+    assert!(
+        ["made-up", "x123456", "x654321"]
+            .iter()
+            .all(|text| !run.stdout.contains(text)),
+        "{}",
+        run.stdout
+    );
+    run.stdout_has(&["data.pin: *** (live)"]);
+}
+
+#[test]
+fn a_field_of_the_wrong_type_does_not_pass_for_an_absent_one() {
+    let scratch = with_files(&[(
+        "cluster/sync.yaml",
+        &kustomization("app", "path: cluster, patches: {a: b}"),
+    )]);
+    scratch
+        .dryrig(BUILD, "")
+        .refuses(&["spec.patches: expected a list"]);
 }

@@ -99,3 +99,35 @@ fn a_shallow_clone_is_told_what_to_fetch() {
     git(&clone, "fetch --quiet --deepen=1");
     clone.dryrig("diff app --base HEAD~1", "").exits(1);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_submodule_is_compared_or_else_named() {
+    let (scratch, inner) = (history(), history());
+    git(
+        &scratch,
+        &format!(
+            "-c protocol.file.allow=always submodule add --quiet {} vendor",
+            inner.path("")
+        ),
+    );
+    git(&scratch, "-C vendor checkout --quiet HEAD~1");
+    commit(&scratch);
+    git(&scratch, "-C vendor checkout --quiet main");
+    commit(&scratch);
+    scratch
+        .dryrig("diff . --base HEAD~1 --exclude /app --exclude cluster", "")
+        .exits(1)
+        .stdout_has(&["old -> new"]);
+    git(&scratch, "submodule deinit --quiet vendor");
+    scratch.dryrig("diff . --base HEAD", "").exits(0);
+    scratch
+        .dryrig("diff . --base HEAD~1", "")
+        .exits(1)
+        .stdout_has(&["vendor: this submodule changes"]);
+    git(&scratch, "rm --quiet vendor");
+    scratch
+        .dryrig("diff . --base HEAD", "")
+        .exits(1)
+        .stdout_has(&["2 removed"]);
+}

@@ -381,3 +381,28 @@ fn a_secret_inside_another_object_is_masked() {
     let run = compare(&holder("hunter2old"), &holder("hunter2new"), "").exits(1);
     assert!(!run.stdout.contains("hunter2"), "{}", run.stdout);
 }
+
+#[test]
+fn a_folders_first_deployer_only_adds() {
+    let scratch = revisions(
+        &[("app/claim.yaml", &claim("data"))],
+        &[(
+            "cluster/sync.yaml",
+            &kustomization("app", "path: app, targetNamespace: shop"),
+        )],
+    );
+    review(&scratch)
+        .exits(1)
+        .stdout_has(&["from old: 2 added\n"]);
+}
+
+#[test]
+fn a_change_cannot_hide_behind_its_own_exclusions() {
+    let scratch = revisions(
+        &[("a.yaml", &claim("a")), ("b.yaml", &claim("b"))],
+        &[("b.yaml", ""), (".dryrig.yaml", "exclude: [b.yaml]")],
+    );
+    review(&scratch)
+        .exits(1)
+        .stdout_has(&[".dryrig.yaml: its exclusions"]);
+}
