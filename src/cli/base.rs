@@ -12,6 +12,7 @@ use super::repository::{Repository, SETTINGS_FILE};
 use super::tree::{real_path, repository_root};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::pipeline::codes::INVALID_OPTION;
+use crate::review::Uncompared;
 
 pub struct BaseRevision {
     /// Its disk also reaches a copy that has been taken from git, and its settings are its own.
@@ -95,16 +96,18 @@ impl BaseRevision {
         })
     }
 
-    /// What differs from the newer revision in a way that no object shows, each with the reason.
-    pub fn doubts(&self) -> Vec<(String, String)> {
-        let submodules = self.copy.iter().flat_map(|copy| &copy.unread_submodules);
-        let cause = "this submodule changes, and its files in the base are not at hand";
-        let mut doubts: Vec<_> = submodules
-            .map(|path| (path.clone(), cause.to_owned()))
-            .collect();
+    /// What differs from the newer revision in a way that no object shows.
+    pub fn doubts(&self) -> Vec<Uncompared> {
+        let mut doubts = Vec::new();
+        for path in self.copy.iter().flat_map(|copy| &copy.unread_submodules) {
+            doubts.push(Uncompared::of_path(
+                path,
+                "this submodule changes, and its files in the base are not at hand",
+            ));
+        }
         if self.invocation.repository.selects_other_inputs {
             let cause = "its exclusions, sources or stand-ins change, and the new ones are used for both sides";
-            doubts.push((SETTINGS_FILE.to_owned(), cause.to_owned()));
+            doubts.push(Uncompared::of_path(SETTINGS_FILE, cause));
         }
         doubts
     }

@@ -71,12 +71,12 @@ pub fn review(
         target,
         ..request_for(newer)?
     };
+    let base_request = request_for(older)?;
     let older = Base {
-        request: request_for(older)?,
         loader: &base.invocation.disk,
         name: base_name,
         counterparts: base.counterparts.clone(),
         doubts: base.doubts(),
     };
-    review::review(request, older, disk, diagnostics)
+    review::review(request, base_request, older, disk, diagnostics)
 }

@@ -1,11 +1,11 @@
 //! `diff` and `plan`: desired objects against live ones.
 
-use super::apps::AppRendering;
 use super::codes;
-use super::desired::{Desired, cluster_of};
+use super::desired::cluster_of;
+use super::loading::load;
 use super::one_cluster::{self, Narrowed};
 use super::request::{CompareRequest, Request};
-use super::steps;
+
 use super::target::ClusterInputs;
 use crate::config;
 use crate::config::overlay::Overlays;
@@ -51,7 +51,7 @@ pub struct Planned<'o> {
 
 impl CompareInputs {
     pub fn load(
-        request: Request,
+        mut request: Request,
         loader: &dyn Loader,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
@@ -64,26 +64,13 @@ impl CompareInputs {
                 );
             }
         }
-        let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
-        let overlays = Overlays::new(request.environment).watching(request.watch);
-        let mut desired = {
-            let rendering = AppRendering {
-                overlays: &overlays,
-                further_steps: &steps::on_rendered(&request.steps, &overlays, loader),
-                loader,
-                checks: Checks::LeftToCaller,
-            };
-            Desired::load(
-                request.inputs,
-                request.folders,
-                &rendering,
-                &target.cluster(),
-                diagnostics,
-            )?
-        };
+        let target = ClusterInputs::take_from(&mut request, diagnostics)?;
+        let compare = std::mem::take(&mut request.compare);
+        let (mut desired, overlays) =
+            load(request, &target, loader, Checks::LeftToCaller, diagnostics)?;
         let mut narrowed = one_cluster::narrow(&mut desired, &target.cluster(), diagnostics)?;
         let whole = desired.with_encryption_marked().into_whole(diagnostics)?;
-        let mut inputs = Self::configured(target, whole, request.compare, overlays, diagnostics)?;
+        let mut inputs = Self::configured(target, whole, compare, overlays, diagnostics)?;
         inputs.ignored.append(&mut narrowed.ignored);
         Ok(Self { narrowed, ..inputs })
     }

@@ -138,6 +138,10 @@ impl Desired {
         self.units.iter().flat_map(|unit| &unit.content.objects)
     }
 
+    pub fn placements(&self) -> impl Iterator<Item = &Placement> {
+        self.units.iter().filter_map(|unit| unit.placement.as_ref())
+    }
+
     /// For a command that judges what a deployer would send, and so must not take ciphertext for a value.
     #[must_use]
     pub fn with_encryption_marked(mut self) -> Self {

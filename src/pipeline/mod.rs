@@ -17,6 +17,7 @@ pub mod gather;
 pub mod import;
 #[cfg(feature = "cli")]
 pub mod init;
+mod loading;
 mod one_cluster;
 mod overlaps;
 mod post_render;

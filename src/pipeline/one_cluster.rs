@@ -35,16 +35,11 @@ pub fn narrow(
     diagnostics: &mut Diagnostics,
 ) -> Result<Narrowed, Failed> {
     let mut narrowed = Narrowed::default();
-    if desired.units.iter().all(|unit| unit.placement.is_none()) {
+    if desired.placements().next().is_none() {
         return Ok(narrowed);
     }
     overlaps::keep_deployed(&mut desired.units, diagnostics);
-    narrowed.secret_texts = SecretTexts::of_units(
-        desired
-            .units
-            .iter()
-            .filter_map(|unit| unit.placement.as_ref()),
-    );
+    narrowed.secret_texts = SecretTexts::of_units(desired.placements());
     narrowed.guessed_cluster =
         cluster_of_dump(&desired.units, cluster).map_err(|problem| diagnostics.fail(problem))?;
     if let Some(name) = &narrowed.guessed_cluster {

@@ -1,6 +1,6 @@
 //! What a request says about the cluster, read.
 
-use super::request::TargetRequest;
+use super::request::{Request, TargetRequest};
 use crate::diagnostic::{Diagnostics, Failed, Policy};
 use crate::kube::KubeVersion;
 use crate::object::{self, Object};
@@ -35,6 +35,15 @@ impl ClusterInputs {
             live: live?,
             policy,
         })
+    }
+
+    /// The same for a request whose other parts are still needed.
+    pub fn take_from(request: &mut Request, diagnostics: &mut Diagnostics) -> Result<Self, Failed> {
+        Self::read(
+            std::mem::take(&mut request.target),
+            request.policy.clone(),
+            diagnostics,
+        )
     }
 
     /// This is the one place where a run's cluster is made.

@@ -5,16 +5,16 @@ use std::path::Path;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::apps::AppRendering;
 use super::codes;
 use super::coverage::Coverage;
 use super::desired::{Desired, Unit, cluster_of};
 use super::folder_inputs::cluster_name;
+use super::loading::load;
 use super::problem_list::joined;
 use super::request::{Request, WhenEmpty};
 use super::target::ClusterInputs;
-use super::{overlaps, rival_crds, steps};
-use crate::config::overlay::Overlays;
+use super::{overlaps, rival_crds};
+
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::placement::{Placeholders, holds_placeholder};
 use crate::ecosystem::sops;
@@ -41,29 +41,23 @@ impl Validation {
 }
 
 pub fn validate(
-    request: Request,
+    mut request: Request,
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) -> Result<Validation, Failed> {
-    let target = ClusterInputs::read(request.target, request.policy, diagnostics)?;
-    let overlays = Overlays::new(request.environment).watching(request.watch);
-    let rendering = AppRendering {
-        overlays: &overlays,
-        further_steps: &steps::on_rendered(&request.steps, &overlays, loader),
+    let target = ClusterInputs::take_from(&mut request, diagnostics)?;
+    let when_empty = request.when_empty;
+    let (desired, overlays) = load(
+        request,
+        &target,
         loader,
-        checks: Checks::ReportedByCaller,
-    };
-    let desired = Desired::load(
-        request.inputs,
-        request.folders,
-        &rendering,
-        &target.cluster(),
+        Checks::ReportedByCaller,
         diagnostics,
-    )?
-    .with_encryption_marked();
+    )?;
+    let desired = desired.with_encryption_marked();
     overlays.finish(diagnostics)?;
     if desired.objects().next().is_none()
-        && request.when_empty == WhenEmpty::Refuse
+        && when_empty == WhenEmpty::Refuse
         && desired.coverage.failed == 0
     {
         let problem = Diagnostic::error(codes::NO_OBJECTS, "there are no objects to check");

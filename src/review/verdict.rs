@@ -82,6 +82,19 @@ pub struct Uncompared {
     pub may_differ: bool,
 }
 
+impl Uncompared {
+    /// For a file or a folder that differs.
+    pub fn of_path(path: &str, cause: &str) -> Self {
+        Self {
+            unit: path.to_owned(),
+            cluster: None,
+            cause: cause.to_owned(),
+            remedy: None,
+            may_differ: true,
+        }
+    }
+}
+
 impl Review {
     pub fn count(&self, state: ObjectState) -> usize {
         self.objects

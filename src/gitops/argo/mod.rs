@@ -5,6 +5,7 @@ mod directory;
 mod functions;
 mod generators;
 mod git_generator;
+mod go_values;
 mod helm;
 mod kustomize;
 mod set;

@@ -6,7 +6,8 @@ use gotmpl::{MissingKey, Template, TemplateError};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::functions::{self, to_template_value};
+use super::functions;
+use super::go_values::to_template_value;
 use crate::gitops::task::{Step, Task};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;

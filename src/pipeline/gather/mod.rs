@@ -4,18 +4,21 @@
 
 mod beyond_build;
 mod classify;
+mod cluster_choice;
 pub mod codes;
 mod crds;
 mod folders;
 mod following;
 mod gathered;
 mod kustomizations;
+mod roots;
 mod stale_targets;
 mod unlisted;
 mod walk;
 
+pub use cluster_choice::keep_cluster;
 pub use crds::add_repository_crds;
 pub use folders::{AppFolders, GatherRequest, gather};
-pub use following::{FollowRequest, follow, keep_cluster};
+pub use following::{FollowRequest, follow};
 pub use gathered::{Gathered, Templates, unit_sources};
 pub use stale_targets::stale_targets;

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use crate::merge::{Change, ChangeKind};
 use crate::pipeline::review::Reviewed;
 use crate::report::{coverage, problems};
-use crate::review::{Concern, ConcernKind, ObjectChange, ObjectState, Review, VersionMove};
+use crate::review::{
+    Concern, ConcernKind, ObjectChange, ObjectState, Review, Uncompared, VersionMove,
+};
 
 pub fn json(reviewed: &Reviewed) -> Value {
     let review = &reviewed.review;
@@ -19,7 +21,6 @@ pub fn json(reviewed: &Reviewed) -> Value {
             _ => objects.push(entry),
         }
     }
-    let uncompared = review.uncompared.iter().map(|unit| json!({"unit": unit.unit, "cluster": unit.cluster, "cause": unit.cause, "help": unit.remedy, "mayDiffer": unit.may_differ}));
     let total = review.unchanged + review.objects.len() - review.count(ObjectState::Removed);
     json!({
         "version": 1,
@@ -29,7 +30,7 @@ pub fn json(reviewed: &Reviewed) -> Value {
         "images": review.images.iter().map(move_json).collect::<Value>(),
         "charts": review.charts.iter().map(move_json).collect::<Value>(),
         "problems": review.new_problems.iter().map(problems::json_entry).collect::<Value>(),
-        "notCompared": uncompared.collect::<Value>(),
+        "notCompared": review.uncompared.iter().map(uncompared_json).collect::<Value>(),
         "summary": coverage::json(&reviewed.coverage, total),
     })
 }
@@ -96,4 +97,14 @@ fn change_json(change: &Change) -> Value {
 
 fn move_json(moved: &VersionMove) -> Value {
     json!({"name": moved.name, "before": moved.before, "after": moved.after, "users": moved.users})
+}
+
+fn uncompared_json(unit: &Uncompared) -> Value {
+    json!({
+        "unit": unit.unit,
+        "cluster": unit.cluster,
+        "cause": unit.cause,
+        "help": unit.remedy,
+        "mayDiffer": unit.may_differ,
+    })
 }

@@ -1,0 +1,9 @@
+//! `diff --base`: two revisions of the same inputs.
+
+mod base;
+mod problems;
+mod run;
+mod units;
+
+pub use base::Base;
+pub use run::{Reviewed, review};
