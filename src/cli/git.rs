@@ -56,10 +56,13 @@ impl WorkTree<'_> {
             .map(|printed| String::from_utf8_lossy(&printed).trim_end().to_owned()))
     }
 
+    /// What git prints, or `None` if it fails in any way.
+    fn answer(&self, arguments: &[&str]) -> Option<String> {
+        self.ask(self.command(arguments)).ok()?.ok()
+    }
+
     pub fn origin(&self) -> Option<String> {
-        self.ask(self.command(&["config", "--get", "remote.origin.url"]))
-            .ok()?
-            .ok()
+        self.answer(&["config", "--get", "remote.origin.url"])
     }
 
     pub fn has_revision(&self, revision: &str) -> bool {
@@ -235,15 +238,15 @@ impl WorkTree<'_> {
         target: &Path,
         index: &Path,
     ) -> Option<()> {
-        let answer = |arguments: &[&str]| self.ask(self.command(arguments)).ok()?.ok();
         let file = format!("--file={}", target.join(".gitmodules").display());
-        let paths = answer(&["config", &file, "--get-regexp", r"^submodule\..*\.path$"])?;
+        let paths = self.answer(&["config", &file, "--get-regexp", r"^submodule\..*\.path$"])?;
         let name = paths.lines().find_map(|line| {
             line.strip_prefix("submodule.")?
                 .strip_suffix(path)?
                 .strip_suffix(".path ")
         })?;
-        let folder = answer(&["rev-parse", "--git-path", &format!("modules/{name}")])
+        let folder = self
+            .answer(&["rev-parse", "--git-path", &format!("modules/{name}")])
             .filter(|_| !name.contains(".."))?;
         let repository = [
             format!("--git-dir={folder}"),

@@ -1,6 +1,6 @@
 //! A kind together with its API group, which is how every table here is keyed.
 
-use crate::object::{Identity, Object};
+use crate::object::{Identity, Object, ValueExt};
 
 /// Two groups may each have a kind of one name, so a kind alone identifies nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,6 +18,14 @@ impl<'a> GroupKind<'a> {
     /// A kind of the core group, such as `Secret`.
     pub const fn core(kind: &'a str) -> Self {
         Self::new("", kind)
+    }
+
+    /// The kind that a CRD defines. It is `None` for any other object.
+    pub fn defined_by(object: &'a Object) -> Option<Self> {
+        let spec = &object.body()["spec"];
+        object
+            .is_crd()
+            .then(|| Self::new(spec["group"].text(), spec.at("names.kind").text()))
     }
 
     /// The group and kind as the object spells them.

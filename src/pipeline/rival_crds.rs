@@ -13,7 +13,8 @@ pub fn warnings(desired: &Desired) -> Vec<Diagnostic> {
     let mut borrowed: HashSet<GroupKind<'_>> = HashSet::default();
     for unit in &desired.units {
         let objects = &unit.content.objects;
-        let own: HashSet<GroupKind<'_>> = objects.iter().filter_map(defined_kind).collect();
+        let own: HashSet<GroupKind<'_>> =
+            objects.iter().filter_map(GroupKind::defined_by).collect();
         let kinds = objects.iter().map(GroupKind::of);
         borrowed.extend(kinds.filter(|kind| !own.contains(kind)));
     }
@@ -21,7 +22,7 @@ pub fn warnings(desired: &Desired) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let in_units = desired.units.iter().flat_map(|unit| &unit.content.objects);
     for crd in in_units.chain(&desired.crds) {
-        let Some(kind) = defined_kind(crd).filter(|kind| borrowed.contains(kind)) else {
+        let Some(kind) = GroupKind::defined_by(crd).filter(|kind| borrowed.contains(kind)) else {
             continue;
         };
         let first = *used.entry(kind).or_insert(crd);
@@ -38,11 +39,4 @@ pub fn warnings(desired: &Desired) -> Vec<Diagnostic> {
         warnings.push(warning.with_help("check each cluster's folders in a run of their own"));
     }
     warnings
-}
-
-fn defined_kind(object: &Object) -> Option<GroupKind<'_>> {
-    let spec = &object.body()["spec"];
-    object
-        .is_crd()
-        .then(|| GroupKind::new(spec["group"].text(), spec.at("names.kind").text()))
 }

@@ -25,4 +25,6 @@ pub use digest::parse_digest;
 pub use impact::effect_of_patch;
 #[cfg(feature = "cli")]
 pub use protect::{deletes_claims, loss_from_deleting};
+#[cfg(feature = "cli")]
+pub use schema_change::storage_version;
 pub use steps::{Action, Effect, Impact, Permissions, Plan, Step};

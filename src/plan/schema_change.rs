@@ -33,8 +33,7 @@ impl<'c> SchemaChange<'c> {
             entry.prediction.as_ref()?.predicted.clone(),
             live.origin().clone(),
         );
-        let spec = &live.body()["spec"];
-        let kind = GroupKind::new(spec["group"].text(), spec.at("names.kind").text());
+        let kind = GroupKind::defined_by(live)?;
         let version = storage_version(live.body())?;
         let api_version = format!("{}/{version}", kind.group);
 
@@ -50,7 +49,7 @@ impl<'c> SchemaChange<'c> {
             #[cfg(feature = "cli")]
             resources: format!(
                 "{}.{version}.{}",
-                spec.at("names.plural").text(),
+                live.body().at("spec.names.plural").text(),
                 kind.group
             ),
             #[cfg(feature = "cli")]

@@ -7,8 +7,7 @@ use crate::ecosystem::protections;
 use crate::gitops::{PointerKind, outlives_deletion};
 use crate::merge::Change;
 use crate::object::{Object, ValueExt};
-use crate::plan::Effect;
-use crate::plan::{deletes_claims, effect_of_patch, loss_from_deleting};
+use crate::plan::{Effect, deletes_claims, effect_of_patch, loss_from_deleting, storage_version};
 
 /// What the other units say about an object.
 #[derive(Clone, Copy)]
@@ -96,23 +95,12 @@ fn loss_from_changing(old: &Object, new: &Object) -> Option<String> {
     if new.is("apps", "StatefulSet") && deletes_claims(old.body(), new.body()) {
         return Some("scaling it down deletes claims, by its retention policy".to_owned());
     }
-    let stored = old
-        .body()
-        .at("spec.versions")
-        .items()
-        .iter()
-        .find(|version| version["storage"] == true)
-        .filter(|_| old.is_crd())?;
+    let stored = storage_version(old.body()).filter(|_| old.is_crd())?;
     let is_kept = new
         .body()
         .at("spec.versions")
         .items()
         .iter()
-        .any(|version| version["name"] == stored["name"]);
-    (!is_kept).then(|| {
-        format!(
-            "it drops {}, the version that its resources are stored in",
-            stored["name"].text()
-        )
-    })
+        .any(|version| version["name"] == stored);
+    (!is_kept).then(|| format!("it drops {stored}, the version that its resources are stored in"))
 }

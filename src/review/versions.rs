@@ -6,6 +6,7 @@ use super::matching::Pair;
 use super::revision::Placed;
 use super::verdict::VersionMove;
 use crate::gitops::PointerKind;
+use crate::kube::image::Image;
 use crate::merge::Change;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
@@ -75,11 +76,7 @@ pub fn add_images(moves: &mut Vec<VersionMove>, old: &Placed<'_>, changes: &[Cha
 
 /// The name, and the tag with the digest.
 fn split_image(image: &str) -> (&str, &str) {
-    let tagged = image.split('@').next().unwrap_or(image);
-    let name = tagged
-        .rsplit_once(':')
-        .filter(|(_, tag)| !tag.contains('/'))
-        .map_or(tagged, |(name, _)| name);
+    let name = Image::split(image).name;
     (name, image[name.len()..].trim_start_matches([':', '@']))
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::source::{ArgoSource, Repository};
 use crate::gitops::edit::Edit;
 use crate::gitops::task::{Step, Task, filled};
+use crate::kube::image::Image;
 use crate::object::{Map, Object, ValueExt};
 
 pub fn build(
@@ -82,12 +83,13 @@ fn image_entry(written: &str, edit: &Edit<'_>) -> Value {
     let (old, new) = written
         .split_once('=')
         .map_or((None, written), |(old, new)| (Some(old), new));
-    let (tagged, digest) = new.split_once('@').unwrap_or((new, ""));
-    let (name, tag) = tagged
-        .rsplit_once(':')
-        .filter(|(_, tag)| !tag.contains('/'))
-        .unwrap_or((tagged, ""));
-    let mut entry = json!({"name": old.unwrap_or(name), "newName": old.map(|_| name), "newTag": tag, "digest": digest});
+    let image = Image::split(new);
+    let mut entry = json!({
+        "name": old.unwrap_or(image.name),
+        "newName": old.map(|_| image.name),
+        "newTag": image.tag.unwrap_or_default(),
+        "digest": image.digest.unwrap_or_default(),
+    });
     let own = edit
         .named("images", &entry["name"])
         .cloned()

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::walk::{AppFolders, walk};
 use crate::diagnostic::Diagnostics;
 use crate::kube::GroupKind;
-use crate::object::{self, Object, ValueExt};
+use crate::object::{self, Object};
 use crate::pipeline::folder_inputs::FolderInputs;
 use crate::schema::{Release, lifecycle};
 use crate::sources::Exclusions;
@@ -38,20 +38,20 @@ fn crds_for<'o>(
     let is_custom = |object: &&Object| {
         !object.group().is_empty() && lifecycle::find(object.api_version(), object.kind()).is_none()
     };
-    let mut wanted: HashSet<(&str, &str)> = objects
+    let mut wanted: HashSet<GroupKind<'_>> = objects
         .clone()
         .filter(is_custom)
-        .map(|object| (object.group(), object.kind()))
+        .map(GroupKind::of)
         .collect();
-    for crd in objects.filter(|object| object.is_crd()) {
-        wanted.remove(&defined_kind(crd));
+    for defined in objects.filter_map(GroupKind::defined_by) {
+        wanted.remove(&defined);
     }
     let release = Release::default();
-    wanted.retain(|(group, kind)| release.kind(GroupKind::new(group, kind)).is_none());
+    wanted.retain(|kind| release.kind(*kind).is_none());
     if wanted.is_empty() {
         return Vec::new();
     }
-    let groups: HashSet<&str> = wanted.iter().map(|(group, _)| *group).collect();
+    let groups: HashSet<&str> = wanted.iter().map(|kind| kind.group).collect();
     let read = |path: &PathBuf| {
         let source = tree.read(path).ok()?;
         let holds = |word: &str| memmem::find(source.bytes(), word.as_bytes()).is_some();
@@ -66,16 +66,10 @@ fn crds_for<'o>(
         .collect();
     // A patch for a CRD usually has no names of its own, and so is not taken for one.
     let is_wanted = |object: &Object| {
-        object.is_crd() && object.version() == "v1" && wanted.contains(&defined_kind(object))
+        object.version() == "v1"
+            && GroupKind::defined_by(object).is_some_and(|kind| wanted.contains(&kind))
     };
     found.into_iter().flatten().filter(is_wanted).collect()
-}
-
-fn defined_kind(crd: &Object) -> (&str, &str) {
-    (
-        crd.body().at("spec.group").text(),
-        crd.body().at("spec.names.kind").text(),
-    )
 }
 
 fn candidates(root: &Path, exclusions: &Exclusions, tree: &dyn FileTree) -> Vec<PathBuf> {
