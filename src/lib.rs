@@ -9,6 +9,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod cel;
 #[cfg(feature = "cli")]
 mod cli;
 mod config;

@@ -30,6 +30,13 @@ pub const FOLLOW_DEPTH: usize = 32;
 #[cfg(feature = "cli")]
 pub const FOLLOWED_UNITS: usize = 20_000;
 
+/// Brackets and operators inside one another in a CEL expression, as on the server; and lists and maps that one builds.
+pub const CEL_NESTING: usize = 250;
+/// The nesting of a CEL expression together with that of the variables that it reads.
+pub const CEL_DEPTH: usize = 400;
+/// The values that the CEL expressions of one object, or of one policy, may look at or build.
+pub const CEL_STEPS: usize = 20_000_000;
+
 /// A limit as messages state it.
 pub fn in_mib(bytes: usize) -> String {
     format!("{} MiB", bytes / MIB)

@@ -1,13 +1,16 @@
 //! Times dryrig beside kustomize, yq and kubectl on generated input. `docs/speed.md` has the figures and the method.
 //!
+//! With `--resources FOLDER` it times only the validation of that folder's CRDs and custom resources.
 //! With `--smoke` it runs each measurement once on tiny input, which only shows that the benchmark works.
 
 mod input;
 mod repository;
+mod rules;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
+use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, process};
@@ -143,6 +146,51 @@ impl Bench {
         );
     }
 
+    fn generated_rules(&self) {
+        let crds: Vec<Value> = (0..self.size(40)).map(rules::crd).collect();
+        let resources: Vec<Value> = (0..self.size(400))
+            .map(|number| rules::resource(number, crds.len()))
+            .collect();
+        self.scratch.write(
+            "rules/all.yaml",
+            input::stream(crds.iter().chain(&resources)),
+        );
+        self.rules(&self.scratch.path("rules"));
+    }
+
+    /// Both sides check the CRDs themselves, and then the resources against them.
+    fn rules(&self, folder: &str) {
+        let mut objects = Vec::new();
+        for file in support::files_below(folder.as_ref()) {
+            objects.extend(support::parse_yaml(&std::fs::read_to_string(file).unwrap()));
+        }
+        let namespaces: BTreeSet<&str> = objects
+            .iter()
+            .filter_map(|object| object["metadata"]["namespace"].as_str())
+            .collect();
+        for namespace in namespaces {
+            self.cluster
+                .kubectl(&["create", "namespace", namespace], "");
+        }
+        let crds: Vec<Value> = objects
+            .iter()
+            .filter(|object| support::is_crd(object))
+            .cloned()
+            .collect();
+        self.cluster
+            .apply(&support::list(&crds), &["--server-side"]);
+
+        let dry_run = ["apply", "--server-side", "--dry-run=server", "-f", folder];
+        let kubectl = self.measure(3, "kubectl", &dry_run, 0);
+        let ours = self.dryrig(&["validate", folder, "--allow", "duplicate-object"]);
+        let job = format!(
+            "Validate {} CRDs with CEL rules and {} resources",
+            crds.len(),
+            objects.len() - crds.len()
+        );
+        print_row(&job, &ours, "kubectl apply --dry-run=server", &kubectl);
+    }
+
     fn build_each(&self, folders: &[String]) -> Cost {
         let each: Vec<Cost> = folders
             .iter()
@@ -248,6 +296,9 @@ fn main() {
         is_smoke: args.iter().any(|arg| arg == "--smoke"),
     };
     println!("| Job | dryrig | Beside | Which takes | Ratio |\n|---|---|---|---|---|");
+    if let Some([_, folder]) = args.windows(2).find(|pair| pair[0] == "--resources") {
+        return bench.rules(folder);
+    }
     bench.start_up();
     let apps: Vec<Value> = (0..bench.size(180))
         .flat_map(|number| input::app(&format!("app-{number}")))
@@ -255,6 +306,7 @@ fn main() {
     bench.labelling(&apps);
     bench.overlays();
     bench.review();
+    bench.generated_rules();
     let dump = bench.diffing(&apps);
     bench.many_objects(&apps, &dump);
     bench.long_list();

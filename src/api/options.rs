@@ -23,6 +23,7 @@ use crate::yaml::Source;
 pub struct Options {
     namespace: Option<String>,
     kube_version: Option<String>,
+    pod_security: Option<String>,
     environment: Option<String>,
     crds: Vec<Source>,
     live: Vec<Source>,
@@ -61,6 +62,12 @@ impl Options {
     /// The target release, such as `1.34` or `v1.29.4-eks-1a2b`.
     pub fn kube_version(mut self, release: impl Into<String>) -> Self {
         self.kube_version = Some(release.into());
+        self
+    }
+
+    /// The Pod Security level of namespaces that have no label of their own, such as `baseline` or `restricted:v1.31`.
+    pub fn pod_security(mut self, level: impl Into<String>) -> Self {
+        self.pod_security = Some(level.into());
         self
     }
 
@@ -222,6 +229,7 @@ impl Options {
                 .map(syntax::parse_namespace)
                 .transpose()?,
             kube_version: self.kube_version.as_deref().map(str::parse).transpose()?,
+            pod_security: self.pod_security.as_deref().map(str::parse).transpose()?,
             crds,
             json_schemas,
             live: self.live.clone(),

@@ -12,6 +12,7 @@ use super::repository::{Repository, SETTINGS_FILE};
 use super::tree::{real_path, repository_root};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::pipeline::codes::INVALID_OPTION;
+use crate::pipeline::review::Base;
 use crate::review::Uncompared;
 
 pub struct BaseRevision {
@@ -96,8 +97,18 @@ impl BaseRevision {
         })
     }
 
+    /// What the pipeline needs to know of it. `name` is what the user has called it.
+    pub fn as_base<'b>(&'b self, name: &'b str) -> Base<'b> {
+        Base {
+            loader: &self.invocation.disk,
+            name,
+            counterparts: self.counterparts.clone(),
+            doubts: self.doubts(),
+        }
+    }
+
     /// What differs from the newer revision in a way that no object shows.
-    pub fn doubts(&self) -> Vec<Uncompared> {
+    fn doubts(&self) -> Vec<Uncompared> {
         let mut doubts = Vec::new();
         for path in self.copy.iter().flat_map(|copy| &copy.unread_submodules) {
             doubts.push(Uncompared::of_path(

@@ -17,6 +17,7 @@ use crate::kube::KubeVersion;
 use crate::kube::syntax::parse_namespace;
 use crate::pipeline::TargetRequest;
 use crate::pipeline::codes::INVALID_OPTION;
+use crate::server::pod_security::Profile;
 
 /// The cluster that manifests are meant for.
 #[derive(clap::Args)]
@@ -30,6 +31,9 @@ pub struct TargetFlags {
     /// File or folder of CRDs that are not in the input, or of JSON schemas as GROUP/KIND_VERSION.json; may be repeated
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
+    /// Pod Security level for namespaces with no label of their own: privileged, baseline or restricted, as in restricted:v1.31
+    #[arg(long, value_name = "LEVEL")]
+    pod_security: Option<Profile>,
 }
 
 impl TargetFlags {
@@ -67,6 +71,7 @@ impl TargetFlags {
             )?,
             kube_version: or_setting(self.kube_version, version_setting, str::parse, diagnostics)?,
             usual_version: repository.settings.kube_version,
+            pod_security: self.pod_security.or(repository.settings.pod_security),
             crds: crds.manifests,
             json_schemas: crds.schemas,
             live: disk.sources(dumps, diagnostics)?,

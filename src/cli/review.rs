@@ -8,7 +8,7 @@ use super::steps::StepFlags;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::pipeline::codes::BASE_NOT_BUILT;
 use crate::pipeline::gather::Templates;
-use crate::pipeline::review::{self, Base, Reviewed};
+use crate::pipeline::review::{self, Reviewed};
 use crate::pipeline::{CompareRequest, Request};
 use crate::sources::Reuse;
 
@@ -72,11 +72,11 @@ pub fn review(
         ..request_for(newer)?
     };
     let base_request = request_for(older)?;
-    let older = Base {
-        loader: &base.invocation.disk,
-        name: base_name,
-        counterparts: base.counterparts.clone(),
-        doubts: base.doubts(),
-    };
-    review::review(request, base_request, older, disk, diagnostics)
+    review::review(
+        request,
+        base_request,
+        base.as_base(base_name),
+        disk,
+        diagnostics,
+    )
 }

@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use clap::builder::NonEmptyStringValueParser;
 
+use super::base::BaseRevision;
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::folder_flags::FolderFlags;
+use super::folders::Inputs;
 use super::follow::FollowFlags;
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -14,13 +17,15 @@ use super::{explain, input};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::pipeline::gather::Templates;
 use crate::pipeline::gather::codes::FOLDER_SEARCHED;
+use crate::pipeline::review;
 use crate::pipeline::{self, Request, Validation, WhenEmpty};
 use crate::report::{github, json_text, junit, problems, sarif};
 use crate::server::codes::{MISSING_SCHEMA, PRUNED_FIELD};
+use crate::sources::Reuse;
 
 const EXAMPLE: &str = "Example:
   dryrig validate .
-  dryrig validate overlays/prod --crds crds/
+  dryrig validate overlays/prod --crds crds/ --live cluster.yaml
   helm template shop ./chart | dryrig validate --kube-version 1.31 -n shop
 
 Exit status: 0 if there are no errors, 1 if there are, 2 if an input cannot be read or built.";
@@ -32,9 +37,12 @@ pub struct Args {
     /// Manifests, Apps, kustomizations, charts or folders to search for them; `-` is standard input
     #[arg(value_name = "INPUT", default_value = input::STDIN)]
     pub inputs: Vec<PathBuf>,
-    /// Existing objects, which may provide Secrets, ConfigMaps, ServiceAccounts and CRDs; may be repeated
+    /// The cluster's objects: those to update, and its namespaces, policies, quotas, classes, Secrets and CRDs; may be repeated
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
+    /// A git revision, or a file or folder that stands for the input; what it has too is judged as an update
+    #[arg(long, value_name = "REV_OR_PATH", value_parser = NonEmptyStringValueParser::new())]
+    base: Option<String>,
     /// Make a field that a CRD would prune an error, as kubectl does; the same as --deny pruned-field
     #[arg(long)]
     strict: bool,
@@ -69,53 +77,101 @@ enum ValidateFormat {
     Junit,
 }
 
-pub fn run(
+fn check(
     args: Args,
     invocation: &Invocation,
     diagnostics: &mut Diagnostics,
-) -> Result<Outcome, Failed> {
+) -> Result<Validation, Failed> {
     let disk = &invocation.disk;
-    // A pipe hides the exit status of the command before it.
-    let is_piped = args
-        .inputs
-        .iter()
-        .any(|path| path.as_os_str() == input::STDIN);
     let environment = args.environment.read(disk, diagnostics)?;
     let target = args.target.read(&args.live, invocation, diagnostics)?;
-    let mut reader = args
-        .folders
-        .reader(&target, invocation)
-        .following(&args.following);
-    // Checking a bundle installs nothing, so any namespace will do.
-    reader.bundle_namespace = target.namespace.is_none().then_some("default");
-    reader.is_for_check = true;
-    let inputs = reader.inputs(&args.inputs, Templates::Warn, diagnostics)?;
-    let mut request = Request {
-        environment,
-        watch: args.watch.choice,
-        target,
-        inputs: inputs.named,
-        folders: inputs.folders,
-        steps: StepFlags::of_environment(disk, diagnostics)?,
-        when_empty: if is_piped {
-            WhenEmpty::Refuse
-        } else {
-            WhenEmpty::Accept
-        },
-        ..invocation.request()
+    let base = args
+        .base
+        .as_deref()
+        .map(|name| BaseRevision::open(name, &args.inputs, invocation, diagnostics))
+        .transpose()?;
+    let reuse = Reuse::default();
+    let read = |invocation, paths: &[PathBuf], relocation, diagnostics: &mut Diagnostics| {
+        let mut reader = args
+            .folders
+            .reader(&target, invocation)
+            .following(&args.following);
+        if base.is_some() {
+            reader = reader.of_revision(&reuse, relocation);
+        }
+        // Checking a bundle installs nothing, so any namespace will do.
+        reader.bundle_namespace = target.namespace.is_none().then_some("default");
+        reader.is_for_check = true;
+        reader.inputs(paths, Templates::Warn, diagnostics)
     };
+    let newer = read(invocation, &args.inputs, None, diagnostics)?;
+    // The base's notes would only repeat those of the newer revision.
+    let mut base_messages = Diagnostics::default();
+    let older = base.as_ref().map(|base| {
+        read(
+            &base.invocation,
+            &base.paths,
+            Some(&base.relocation),
+            &mut base_messages,
+        )
+    });
+    let older = older
+        .transpose()
+        .inspect_err(|Failed| diagnostics.extend(base_messages))?;
+
+    let mut request_for = |inputs: Inputs| {
+        Ok(Request {
+            environment: environment.clone(),
+            watch: args.watch.choice.clone(),
+            inputs: inputs.named,
+            folders: inputs.folders,
+            steps: StepFlags::of_environment(disk, diagnostics)?,
+            ..invocation.request()
+        })
+    };
+    let mut request = Request {
+        target,
+        ..request_for(newer)?
+    };
+    let base_request = older.map(request_for).transpose()?;
+    // A pipe hides the exit status of the command before it.
+    if args
+        .inputs
+        .iter()
+        .all(|path| path.as_os_str() != input::STDIN)
+    {
+        request.when_empty = WhenEmpty::Accept;
+    }
     if args.strict {
         request.policy.denied.push(PRUNED_FIELD);
     }
     if args.require_schemas || invocation.repository.settings.require_schemas {
         request.policy.denied.extend(MISSING_SCHEMA);
     }
-    let validation = pipeline::validate(request, disk, diagnostics)?;
+    match (&base, &args.base, base_request) {
+        (Some(base), Some(name), Some(base_request)) => review::validate_change(
+            request,
+            base_request,
+            &base.as_base(name),
+            disk,
+            diagnostics,
+        ),
+        _ => pipeline::validate(request, disk, diagnostics),
+    }
+}
+
+pub fn run(
+    args: Args,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
+    let format = args.output;
+    let validation = check(args, invocation, diagnostics)?;
     let has_failed = validation.coverage.failed > 0;
-    if has_failed && !is_printed_despite_failure(args.output, &validation) {
+    if has_failed && !is_printed_despite_failure(format, &validation) {
         return Err(fail_with(validation, diagnostics));
     }
-    let report = match args.output {
+    let report = match format {
         ValidateFormat::Text => problems::text(&validation, output::stdout_takes_colour()),
         ValidateFormat::Json => json_text(&problems::json_with_summary(&validation)),
         ValidateFormat::Github => github::annotations(&validation),

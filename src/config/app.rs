@@ -1,5 +1,7 @@
 //! The top of the config. Doc comments on these types are the descriptions that editors show.
 
+use std::str::FromStr;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -98,7 +100,7 @@ pub struct Spec {
     /// If present, the objects get Juju's names, labels, annotations and pods.
     pub juju: Option<Juju>,
     /// The Kubernetes release to render for, in quotes, such as "1.34". `--kube-version` overrides it.
-    #[serde(deserialize_with = "kube_version")]
+    #[serde(deserialize_with = "parsed")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub kube_version: Option<KubeVersion>,
     /// Steps to run on the rendered objects, patches among them.
@@ -107,14 +109,13 @@ pub struct Spec {
     pub drift: drift::Settings,
 }
 
-pub(super) fn kube_version<'de, D: Deserializer<'de>>(
+/// Reads a string with the type's own parser.
+pub(super) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
     deserializer: D,
-) -> Result<Option<KubeVersion>, D::Error> {
-    let Some(text) = Option::<String>::deserialize(deserializer)? else {
-        return Ok(None);
-    };
-    let release = text.parse().map_err(serde::de::Error::custom)?;
-    Ok(Some(release))
+) -> Result<Option<T>, D::Error> {
+    let text = Option::<String>::deserialize(deserializer)?;
+    text.map(|text| text.parse().map_err(serde::de::Error::custom))
+        .transpose()
 }
 
 /// The path of a file or folder of manifests, relative to the config, or one object written in place.

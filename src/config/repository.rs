@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::app::kube_version;
+use super::app::parsed;
 use super::codes;
 use super::read::decode;
 use super::schema;
@@ -15,6 +15,7 @@ use crate::drift;
 use crate::kube::KubeVersion;
 use crate::object::Origin;
 use crate::path::FieldPath;
+use crate::server::pod_security::Profile;
 use crate::yaml::{self, Source};
 
 /// A repository's settings for dryrig. Paths start at this file's folder. Flags, variables and an App's own keys win over them.
@@ -23,9 +24,13 @@ use crate::yaml::{self, Source};
 #[schemars(title = ".dryrig.yaml")]
 pub struct RepositorySettings {
     /// The Kubernetes release of the clusters, in quotes, such as "1.34".
-    #[serde(deserialize_with = "kube_version")]
+    #[serde(deserialize_with = "parsed")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub kube_version: Option<KubeVersion>,
+    /// The Pod Security level of namespaces that have no label of their own, as for `--pod-security`.
+    #[serde(deserialize_with = "parsed")]
+    #[schemars(with = "Option<String>", skip_serializing)]
+    pub pod_security: Option<Profile>,
     /// Files and folders of CRDs or JSON schemas, as for `--crds`.
     pub crds: Vec<String>,
     /// Whether `validate` fails on a kind that has no schema, as with `--require-schemas`.

@@ -88,6 +88,15 @@ impl Diagnostic {
         }
     }
 
+    /// Adds to the help that it has.
+    pub(crate) fn add_help(&mut self, more: &str) {
+        let help = match self.help() {
+            Some(help) => format!("{help}; {more}"),
+            None => more.to_owned(),
+        };
+        *self = self.clone().with_help(help);
+    }
+
     pub(crate) fn with_message(mut self, message: impl Into<String>) -> Self {
         self.0.message = message.into();
         self.without_secrets()

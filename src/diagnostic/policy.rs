@@ -38,7 +38,7 @@ impl Policy {
         }
     }
 
-    fn allows(&self, problem: &Diagnostic) -> bool {
+    pub fn allows(&self, problem: &Diagnostic) -> bool {
         self.allowed.iter().any(|code| problem.is(*code))
     }
 

@@ -55,7 +55,10 @@ impl<'o, 'c> Inventory<'o, 'c> {
             return Err(object.error(codes::NOT_A_DUMP, &FieldPath::of("metadata"), message));
         }
         // In a dump, an object of an unknown kind with no namespace is cluster-scoped.
-        let default_namespace = self.knows_scope_of(object).then_some(self.namespace);
+        let default_namespace = self
+            .cluster
+            .knows_scope_of(object)
+            .then_some(self.namespace);
         let identity = self.cluster.catalog().identity(object, default_namespace);
         let first = *self.live.entry(identity).or_insert(object);
         // `kubectl get all,deploy` lists an object twice, which is harmless.
@@ -72,20 +75,13 @@ impl<'o, 'c> Inventory<'o, 'c> {
             .with_help("take one fresh dump"))
     }
 
-    fn knows_scope_of(&self, object: &Object) -> bool {
-        self.cluster
-            .catalog()
-            .scope(object.group(), object.kind())
-            .is_some()
-    }
-
     /// An object of an unknown kind is cluster-scoped if the dump holds it so.
     pub fn identify(&self, object: &Object) -> Identity {
         let identity = self
             .cluster
             .catalog()
             .identity(object, Some(self.namespace));
-        if self.knows_scope_of(object) {
+        if self.cluster.knows_scope_of(object) {
             return identity;
         }
         let cluster_scoped = Identity {

@@ -20,6 +20,7 @@ mod previous;
 mod restore;
 mod settings;
 mod unions;
+mod update;
 mod verdict;
 
 #[cfg(test)]
@@ -35,4 +36,5 @@ pub use mask::{mask_secrets, mask_texts};
 pub use predict::wanted_content;
 pub use previous::read_previous;
 pub use settings::Settings;
+pub use update::{Update, in_place_of};
 pub use verdict::{Drift, Entry, Evidence, OperatorTrouble, Prediction, State};

@@ -35,6 +35,8 @@ pub struct Owners<'o> {
     last_applied: Option<Value>,
     mode: Mode,
     evidence: Evidence,
+    /// Whether what a person has set goes too, unless the manifest has it.
+    undoes_edits: bool,
 }
 
 impl<'o> FieldManager<'o> {
@@ -92,6 +94,7 @@ impl<'o> Owners<'o> {
             last_applied: None,
             mode: deployer.mode,
             evidence: Evidence::ManagedFields,
+            undoes_edits: deployer.mode == Mode::Drift,
         };
         // The server goes by its own record alone.
         if deployer.mode == Mode::Apply && !owners.managers.is_empty() {
@@ -102,8 +105,10 @@ impl<'o> Owners<'o> {
         owners.previous = previous.map(|manifest| FieldSet::tree_of(manifest, shape));
         if !only_applies
             && let Some(record) = live.annotation(kubectl::LAST_APPLIED)
-            && let Ok(manifest) = serde_json::from_str::<Value>(record)
+            && let Ok(mut manifest) = serde_json::from_str::<Value>(record)
         {
+            // kubectl records an empty map here, which would read as owning the annotations that admission adds.
+            kubectl::remove_record(&mut manifest);
             owners.last_applied = Some(FieldSet::tree_of(&manifest, shape));
         }
         owners.evidence = if has_deployer {
@@ -122,12 +127,26 @@ impl<'o> Owners<'o> {
         self.evidence
     }
 
+    /// For a deployer itself, which leaves alone what people have added.
+    #[must_use]
+    pub fn keeping_edits(self) -> Self {
+        Self {
+            undoes_edits: false,
+            ..self
+        }
+    }
+
+    /// Whether the deployer has applied the object server-side.
+    pub fn has_applier(&self) -> bool {
+        self.deployers().any(|deployer| deployer.applies)
+    }
+
     fn deployers(&self) -> impl Iterator<Item = &FieldManager<'o>> {
         self.managers.iter().filter(|manager| manager.is_deployer())
     }
 
     fn lets_go(&self, manager: &FieldManager<'_>) -> bool {
-        manager.is_deployer() || (manager.role == ManagerRole::Person && self.mode == Mode::Drift)
+        manager.is_deployer() || (manager.role == ManagerRole::Person && self.undoes_edits)
     }
 
     /// Whether an earlier manifest says exactly what this manager sent. The server's record of an update also holds defaults.

@@ -16,7 +16,6 @@ use crate::merge::{ChangeKind, compare_values};
 use crate::object::{Identity, Object, ValueExt};
 use crate::schema::{Resource, stored_form};
 use crate::server::{self, Cluster};
-use crate::upgrade;
 
 pub struct Predictor<'o, 'c> {
     comparison: Comparison<'o>,
@@ -59,9 +58,9 @@ impl<'o, 'c> Predictor<'o, 'c> {
             judge_absent(&mut entry, desired);
             return entry;
         };
-        if let Some(as_live) = self.converted(desired, live.api_version()) {
+        if let Some(as_live) = self.cluster.converted(desired, live.api_version()) {
             self.compare(&mut entry, &as_live, live);
-        } else if let Some(as_desired) = self.converted(live, desired.api_version()) {
+        } else if let Some(as_desired) = self.cluster.converted(live, desired.api_version()) {
             self.compare(&mut entry, desired, &as_desired);
         } else {
             entry.state = State::Unknown;
@@ -104,25 +103,6 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
     }
 
-    fn converted<'a>(&self, object: &'a Object, api_version: &str) -> Option<Cow<'a, Object>> {
-        if object.api_version() == api_version {
-            return Some(Cow::Borrowed(object));
-        }
-        match self
-            .cluster
-            .catalog()
-            .custom_kind(object.group(), object.kind())
-        {
-            None => upgrade::convert(object, api_version, self.cluster.release()).map(Cow::Owned),
-            Some(custom) if custom.converts_by_renaming() => {
-                let mut renamed = object.clone();
-                renamed.body_mut()["apiVersion"] = api_version.into();
-                Some(Cow::Owned(renamed))
-            }
-            Some(_) => None,
-        }
-    }
-
     /// `manifest` and `live` are in one API version.
     fn compare(&self, entry: &mut Entry<'o>, manifest: &Object, live: &Object) {
         let known = self
@@ -135,9 +115,14 @@ impl<'o, 'c> Predictor<'o, 'c> {
             desired = Cow::Owned(encrypted::with_live_values(manifest, live, resource.shape));
             entry.notes.push(encrypted::NOTE.into());
         }
-        let desired = desired.as_ref();
+        let admitted = match self.leniency {
+            Some(_) => self.cluster.with_runtime_class(&desired),
+            None => Some(Cow::Borrowed(desired.as_ref())),
+        };
+        let desired = admitted.as_deref().unwrap_or(&desired);
         let previous = self.inventory.previous(&entry.identity);
-        let previous = previous.and_then(|manifest| self.converted(manifest, live.api_version()));
+        let previous =
+            previous.and_then(|manifest| self.cluster.converted(manifest, live.api_version()));
         let owners = Owners::of(
             live,
             previous.as_deref().map(Object::body),
@@ -175,6 +160,12 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
 
         entry.state = State::Changed;
+        if admitted.is_none() {
+            entry.notes.push(
+                "its RuntimeClass is not in the dump, so what that adds to a pod shows as a change"
+                    .into(),
+            );
+        }
         for change in &mut entry.changes {
             if change.live.is_some() && change.kind == ChangeKind::Value {
                 change.manager = owners

@@ -7,7 +7,7 @@ use crate::object::ValueExt;
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The server's limit on the keys and values of one object's annotations, taken together.
-const ANNOTATION_BYTES: usize = 256 * 1024;
+pub const ANNOTATION_BYTES: usize = 256 * 1024;
 
 pub fn record_in(content: &Value) -> Option<&str> {
     content.at("metadata.annotations")[LAST_APPLIED].as_str()

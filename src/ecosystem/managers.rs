@@ -57,6 +57,11 @@ pub fn is_deployer(manager: &str) -> bool {
     is_among(manager, DEPLOYERS)
 }
 
+/// Whether a deployer that knows nothing of hooks has written an object, and so updates it like any other.
+pub fn ignores_hooks(live: &Object) -> bool {
+    names(live).any(|name| matches!(name, "kubectl" | CLIENT_SIDE_APPLY | "kustomize-controller"))
+}
+
 pub fn is_person(manager: &str) -> bool {
     is_among(manager, PEOPLE)
 }

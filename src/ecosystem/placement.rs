@@ -20,6 +20,10 @@ pub struct Placement {
     pub cluster: Option<String>,
     /// The namespace of its objects that name none.
     pub namespace: Option<String>,
+    /// Whether the deployer creates that namespace if it is missing.
+    pub creates_namespace: bool,
+    /// Whether the deployer applies as kubectl does without `--server-side`.
+    pub applies_client_side: bool,
     pub chart: Option<ChartVersion>,
     /// Whether the deployer leaves behind the objects that it no longer wants.
     pub keeps_objects: bool,

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use super::managers;
 use crate::object::Object;
 
 /// A label or annotation, with the values for which it counts.
@@ -35,6 +36,10 @@ const FLUX_IF_NOT_PRESENT: Switch = Switch {
 const FLUX_NO_DRIFT_DETECTION: Switch = Switch {
     key: "helm.toolkit.fluxcd.io/driftDetection",
     is_on: is_disabled,
+};
+const FLUX_FORCE: Switch = Switch {
+    key: "kustomize.toolkit.fluxcd.io/force",
+    is_on: |value| value.eq_ignore_ascii_case("enabled"),
 };
 
 const FLUX_EXCLUSIONS: &[Switch] = &[FLUX_RECONCILE_DISABLED, FLUX_IGNORE];
@@ -138,4 +143,23 @@ pub fn is_transient_hook(object: &Object) -> bool {
         .annotation("helm.sh/hook")
         .is_some_and(|events| events != "crd-install");
     is_helm_hook || object.annotation("argocd.argoproj.io/hook").is_some()
+}
+
+fn has_argo_option(object: &Object, wanted: &str) -> bool {
+    let options = object
+        .annotation("argocd.argoproj.io/sync-options")
+        .unwrap_or_default();
+    options.split(',').any(|option| option.trim() == wanted)
+}
+
+/// Whether the deployer deletes the live object and creates it again, always or when the server refuses an update.
+pub fn is_made_anew(manifest: &Object, live: &Object) -> bool {
+    let runs_as_hook = is_transient_hook(manifest) && !managers::ignores_hooks(live);
+    let is_forced_by_argo = has_argo_option(manifest, "Force=true");
+    runs_as_hook || is_forced_by_argo || first_on(manifest, &[FLUX_FORCE]).is_some()
+}
+
+/// Whether Argo CD is told to write it without kubectl's record of the last manifest.
+pub fn asks_for_server_side_apply(manifest: &Object) -> bool {
+    has_argo_option(manifest, "ServerSideApply=true") || has_argo_option(manifest, "Replace=true")
 }

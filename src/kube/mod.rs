@@ -1,12 +1,16 @@
 //! Kubernetes' own value types, which need no schema.
 
 pub mod duration;
+pub mod formats;
 pub mod go_json;
+mod go_regexp;
 mod group_kind;
 pub mod image;
+pub mod pattern;
 pub mod quantity;
 pub mod selector;
 pub mod syntax;
+pub mod url;
 mod version;
 
 pub use group_kind::GroupKind;

@@ -27,6 +27,7 @@ pub struct Quantity {
     notation: Notation,
     /// Whether the server takes the text for canonical already, and stores it as written.
     kept_as_written: bool,
+    is_held_whole: bool,
 }
 
 impl Quantity {
@@ -48,9 +49,26 @@ impl Quantity {
         }
     }
 
+    /// An amount of billionths in the notation of another quantity, so that a reader can compare the two.
+    pub fn spelt_like(nanos: i128, model: &Value) -> String {
+        let notation = Self::from_value(model).map_or(Notation::Decimal, |model| model.notation);
+        Self {
+            nanos,
+            notation,
+            kept_as_written: false,
+            is_held_whole: false,
+        }
+        .to_string()
+    }
+
     /// The amount in billionths, for comparing.
     pub fn nanos(self) -> i128 {
         self.nanos
+    }
+
+    /// Whether the server reads it into a machine integer with no fraction, which rests on its spelling.
+    pub fn is_held_whole(self) -> bool {
+        self.is_held_whole
     }
 
     /// Resource lists hold nothing finer than a thousandth.
@@ -146,10 +164,15 @@ impl FromStr for Quantity {
             }
             Notation::Decimal | Notation::Exponent => looks_canonical_in_decimal(&digits, scale),
         };
+        let has_few_digits = match suffix.notation {
+            Notation::Binary => digits.len() + 3 * suffix.power_of_1024 <= 14,
+            Notation::Decimal | Notation::Exponent => digits.len() <= 18,
+        };
         Ok(Self {
             nanos: if text.starts_with('-') { -nanos } else { nanos },
             notation,
             kept_as_written: !whole.is_empty() && looks_canonical,
+            is_held_whole: scale >= 0 && has_few_digits,
         })
     }
 }

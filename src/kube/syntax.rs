@@ -62,6 +62,14 @@ pub fn qualified_name(text: &str) -> Verdict {
     label_value(name)
 }
 
+/// Checks the start of a name. Letters will follow, so it may end in `-`.
+pub fn as_prefix(text: &str, syntax: impl Fn(&str) -> Verdict) -> Verdict {
+    match text.strip_suffix('-') {
+        Some(start) => syntax(&format!("{start}a")),
+        None => syntax(text),
+    }
+}
+
 pub fn label_value(text: &str) -> Verdict {
     require(text.len() <= 63, "must be at most 63 characters")?;
     let holds = text.is_empty() || is_word(text, u8::is_ascii_alphanumeric, b"-_.");

@@ -14,6 +14,11 @@ impl KubeVersion {
     pub const fn v1(minor: u16) -> Self {
         Self(minor)
     }
+
+    #[must_use]
+    pub const fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
 }
 
 impl Default for KubeVersion {

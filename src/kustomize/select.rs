@@ -7,8 +7,8 @@ use super::codes::INVALID_KUSTOMIZATION;
 use super::config;
 use super::resource::{Gvk, Id, Resource};
 use super::tree::{Node, Outcome, Place};
+use crate::kube::pattern::go_regex;
 use crate::kube::selector::Selector;
-use crate::schema::openapi::go_regex;
 
 /// A regular expression that must match a whole text.
 pub enum Pattern {

@@ -141,6 +141,15 @@ impl Object {
         }
     }
 
+    /// Gives a problem of this object its subject, and the place of the field that it names.
+    pub fn locate(&self, problem: Diagnostic) -> Diagnostic {
+        let problem = problem.about(self.subject());
+        match self.origin().locate(problem.path()) {
+            Some(location) => problem.at(location),
+            None => problem,
+        }
+    }
+
     /// A message about one field, located in the input.
     pub fn diagnostic(
         &self,

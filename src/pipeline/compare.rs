@@ -166,6 +166,7 @@ pub fn diff<'o>(
     inputs.target.check_schemas(diagnostics)?;
     inputs.note_what_is_left_out(&mut drift);
     warn_of_unserved_apis(&mut drift, diagnostics);
+    crate::plan::note_admission(&mut drift);
     if !inputs.shows_secrets {
         drift::mask_secrets(&mut drift);
         drift::mask_texts(&mut drift, &inputs.narrowed.secret_texts);

@@ -1,5 +1,7 @@
 //! What a run has looked at.
 
+use crate::validate::Shortfalls;
+
 /// Counts of what was built, passed over and left unchecked.
 #[derive(Clone, Default)]
 pub struct Coverage {
@@ -27,9 +29,7 @@ pub struct Coverage {
     pub beyond_build: usize,
     pub templates: usize,
     pub unused_components: usize,
-    /// Objects of which only the metadata could be checked.
-    pub without_schema: usize,
-    pub encrypted: usize,
+    pub shortfalls: Shortfalls,
 }
 
 #[cfg(feature = "cli")]
@@ -54,7 +54,6 @@ impl Coverage {
         self.beyond_build += other.beyond_build;
         self.templates += other.templates;
         self.unused_components += other.unused_components;
-        self.without_schema += other.without_schema;
-        self.encrypted += other.encrypted;
+        self.shortfalls.add(other.shortfalls);
     }
 }

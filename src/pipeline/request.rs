@@ -9,6 +9,7 @@ use crate::kube::KubeVersion;
 use crate::kube::selector::Selector;
 use crate::object::Origin;
 use crate::schema::json_schema::SchemaFile;
+use crate::server::pod_security::Profile;
 use crate::yaml::Source;
 
 /// A command takes no notice of the parts that do not concern it.
@@ -49,6 +50,8 @@ pub struct TargetRequest {
     pub kube_version: Option<KubeVersion>,
     /// The repository's release, over which a config's wins.
     pub usual_version: Option<KubeVersion>,
+    /// The Pod Security profile of namespaces that have no label of their own.
+    pub pod_security: Option<Profile>,
     /// CRDs that are not among the inputs.
     pub crds: Vec<Source>,
     /// JSON schemas for the kinds that have no CRD. They alone are not read until an object needs them.

@@ -6,12 +6,14 @@ use crate::kube::KubeVersion;
 use crate::object::{self, Object};
 use crate::schema::json_schema::JsonSchemas;
 use crate::server::Cluster;
+use crate::server::pod_security::Profile;
 
 /// It owns what a [`Cluster`] borrows.
 pub struct ClusterInputs {
     namespace: Option<String>,
     kube_version: Option<KubeVersion>,
     usual_version: Option<KubeVersion>,
+    pod_security: Option<Profile>,
     crds: Vec<Object>,
     json_schemas: JsonSchemas,
     live: Vec<Object>,
@@ -30,6 +32,7 @@ impl ClusterInputs {
             namespace: target.namespace,
             kube_version: target.kube_version,
             usual_version: target.usual_version,
+            pod_security: target.pod_security,
             crds: crds?,
             json_schemas: JsonSchemas::of(target.json_schemas),
             live: live?,
@@ -51,6 +54,7 @@ impl ClusterInputs {
         Cluster::new(&self.crds, &self.live, &self.policy)
             .with_json_schemas(&self.json_schemas)
             .in_namespace(self.namespace.as_deref())
+            .enforcing(self.pod_security)
             .usually_at(self.usual_version)
             .at_version(self.kube_version)
     }

@@ -17,13 +17,12 @@ use super::{overlaps, rival_crds};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::ecosystem::placement::{Placeholders, holds_placeholder};
-use crate::ecosystem::sops;
 use crate::object::{Loader, Object};
 use crate::render::{self, Checks};
 use crate::schema::Release;
 use crate::schema::codes::UNKNOWN_FIELD;
-use crate::server::Cluster;
-use crate::validate::{self, Checked};
+use crate::server::{Cluster, is_consulted};
+use crate::validate::{self, Checked, Predecessors, UnitToCheck};
 
 pub struct Validation {
     /// First what the folders have to say, and then each unit's problems in input order.
@@ -33,6 +32,10 @@ pub struct Validation {
 }
 
 impl Validation {
+    pub fn checked_in_full(&self) -> usize {
+        self.object_count - self.coverage.shortfalls.objects
+    }
+
     pub fn has_errors(&self) -> bool {
         self.problems
             .iter()
@@ -41,10 +44,19 @@ impl Validation {
 }
 
 pub fn validate(
-    mut request: Request,
+    request: Request,
     loader: &dyn Loader,
     diagnostics: &mut Diagnostics,
 ) -> Result<Validation, Failed> {
+    let (target, desired) = load_to_check(request, loader, diagnostics)?;
+    conclude(&desired, &Predecessors::default(), &target, diagnostics)
+}
+
+pub fn load_to_check(
+    mut request: Request,
+    loader: &dyn Loader,
+    diagnostics: &mut Diagnostics,
+) -> Result<(ClusterInputs, Desired), Failed> {
     let target = ClusterInputs::take_from(&mut request, diagnostics)?;
     let when_empty = request.when_empty;
     let (desired, overlays) = load(
@@ -65,8 +77,18 @@ pub fn validate(
             diagnostics.fail(problem.with_help("check the command that should have printed them"))
         );
     }
-    let cluster = cluster_for(&desired, &target);
-    let validation = judge(&desired, &cluster, diagnostics);
+    Ok((target, desired))
+}
+
+/// The verdict on loaded inputs, with the notes that go with it.
+pub fn conclude(
+    desired: &Desired,
+    predecessors: &Predecessors<'_>,
+    target: &ClusterInputs,
+    diagnostics: &mut Diagnostics,
+) -> Result<Validation, Failed> {
+    let cluster = cluster_for(desired, target);
+    let validation = judge(desired, predecessors, &cluster, diagnostics);
     target.check_schemas(diagnostics)?;
     let versions = desired
         .units
@@ -84,24 +106,32 @@ pub fn cluster_for<'o>(desired: &'o Desired, target: &'o ClusterInputs) -> Clust
         .cluster()
         .with_fallback_crds(&desired.crds)
         .with_crds_of(desired.objects())
+        .supplied_with(supplied(desired))
+}
+
+/// The kind and the name of each object that admission may look for, and that some unit of the run may create.
+fn supplied(desired: &Desired) -> impl Iterator<Item = (&str, &str)> {
+    let consulted = desired.objects().filter(|object| is_consulted(object));
+    let creators = desired
+        .placements()
+        .filter(|placement| placement.creates_namespace);
+    let targets = creators.filter_map(|placement| placement.namespace.as_deref());
+    let named = consulted.map(|object| (object.kind(), object.name()));
+    named.chain(targets.map(|namespace| ("Namespace", namespace)))
 }
 
 /// Notes go to `diagnostics`.
 pub fn judge<'o>(
     desired: &'o Desired,
+    predecessors: &Predecessors<'_>,
     cluster: &Cluster<'o>,
     diagnostics: &mut Diagnostics,
 ) -> Validation {
-    let results = check_units(&desired.units, cluster);
+    let results = check_units(&desired.units, predecessors, cluster);
     let mut coverage = desired.coverage.clone();
-    coverage.without_schema = results
-        .iter()
-        .map(|checked| checked.gaps.object_count())
-        .sum();
-    coverage.encrypted = desired
-        .objects()
-        .filter(|object| sops::is_encrypted(object))
-        .count();
+    for checked in &results {
+        coverage.shortfalls.add(checked.gaps.shortfalls);
+    }
     let mut messages = desired.messages.clone();
     messages.extend(rival_crds::warnings(desired));
     messages.extend(overlaps::find(&desired.units).warnings);
@@ -119,7 +149,11 @@ pub fn judge<'o>(
 }
 
 /// Followed units that go to one cluster may refer to one another. Any other unit stands alone.
-fn check_units<'o>(units: &'o [Unit], cluster: &Cluster<'o>) -> Vec<Checked<'o>> {
+fn check_units<'o>(
+    units: &'o [Unit],
+    predecessors: &Predecessors<'_>,
+    cluster: &Cluster<'o>,
+) -> Vec<Checked<'o>> {
     let mut by_cluster: IndexMap<&str, Vec<usize>> = IndexMap::new();
     let mut groups = Vec::new();
     for (number, unit) in units.iter().enumerate() {
@@ -138,6 +172,7 @@ fn check_units<'o>(units: &'o [Unit], cluster: &Cluster<'o>) -> Vec<Checked<'o>>
                 .iter()
                 .map(|number| &units[*number])
                 .collect::<Vec<_>>(),
+            predecessors,
             cluster,
         )
     };
@@ -154,18 +189,32 @@ fn check_units<'o>(units: &'o [Unit], cluster: &Cluster<'o>) -> Vec<Checked<'o>>
     numbered.into_iter().map(|(_, checked)| checked).collect()
 }
 
-fn check_together<'o>(units: &[&'o Unit], cluster: &Cluster<'o>) -> Vec<Checked<'o>> {
-    let each: Vec<&[Object]> = units
-        .iter()
-        .map(|unit| unit.content.objects.as_slice())
-        .collect();
-    let all: Vec<&Object> = each.iter().copied().flatten().collect();
+fn to_check(unit: &Unit) -> UnitToCheck<'_> {
+    let placement = unit.placement.as_ref();
+    UnitToCheck {
+        objects: &unit.content.objects,
+        folders: &unit.folders,
+        has_variables: placement.is_some_and(|placement| {
+            placement.placeholders != Placeholders::None || placement.is_undeployed
+        }),
+        may_be_applied_client_side: placement
+            .is_none_or(|placement| placement.parent.is_none() || placement.applies_client_side),
+    }
+}
+
+fn check_together<'o>(
+    units: &[&'o Unit],
+    predecessors: &Predecessors<'_>,
+    cluster: &Cluster<'o>,
+) -> Vec<Checked<'o>> {
+    let each: Vec<UnitToCheck<'o>> = units.iter().copied().map(to_check).collect();
+    let all: Vec<&Object> = each.iter().flat_map(|unit| unit.objects).collect();
     let mut cluster = cluster_of(&units[0].content, cluster.clone());
     // Another unit's CRD for the same kind may be of another release.
     if units[0].name.is_some() || !units[0].folders.is_empty() {
         cluster = cluster.with_crds_of(all.iter().copied());
     }
-    let mut results = validate::check(&each, &all, &cluster);
+    let mut results = validate::check(&each, &all, predecessors, &cluster);
     for (unit, checked) in units.iter().zip(&mut results) {
         for together in deployed_together(unit) {
             checked
@@ -178,9 +227,7 @@ fn check_together<'o>(units: &[&'o Unit], cluster: &Cluster<'o>) -> Vec<Checked<
                 unit.content.findings.clone(),
             );
         }
-        if unit.placement.as_ref().is_some_and(|placement| {
-            placement.placeholders != Placeholders::None || placement.is_undeployed
-        }) {
+        if to_check(unit).has_variables {
             checked
                 .problems
                 .retain(|problem| !is_about_placeholder(problem, &unit.content.objects));

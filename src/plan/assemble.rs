@@ -88,9 +88,9 @@ fn decide(entry: &Entry<'_>, permissions: Permissions) -> Decision {
         State::Missing | State::Changed if entry.has_encrypted_side() => {
             Decision::Act(Action::Hold)
         }
-        State::Missing => Decision::Act(Action::Create),
-        State::Changed if entry.needs_replace() => Decision::Act(Action::Replace),
-        State::Changed => Decision::Act(Action::Patch),
+        State::Missing | State::Changed => {
+            Decision::Act(Action::that_writes(entry).unwrap_or(Action::Hold))
+        }
         State::Unknown => Decision::Act(Action::Hold),
         State::InSync if entry.was_compared() && entry.is_being_deleted() => {
             Decision::Act(Action::Hold)

@@ -25,6 +25,7 @@ pub use digest::parse_digest;
 pub use impact::effect_of_patch;
 #[cfg(feature = "cli")]
 pub use protect::{deletes_claims, loss_from_deleting};
+pub use refusals::note as note_admission;
 #[cfg(feature = "cli")]
 pub use schema_change::storage_version;
 pub use steps::{Action, Effect, Impact, Permissions, Plan, Step};

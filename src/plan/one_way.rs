@@ -4,7 +4,6 @@ use super::protect;
 use super::refusals::StepWrite;
 use super::schema_change::{SchemaChange, storage_version};
 use super::steps::{Action, Step};
-use crate::diagnostic::Diagnostic;
 use crate::drift::{Drift, Entry};
 use crate::object::ValueExt;
 
@@ -85,6 +84,6 @@ fn refused_in_reverse(entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> {
     if let Some(capacity) = body.at_mut("status.capacity.storage") {
         *capacity = request;
     }
-    let problems = drift.cluster.update_problems(&earlier, &changed);
-    problems.iter().map(Diagnostic::field_path).collect()
+    let refused = drift.cluster.fields_refused_in_update(&earlier, &changed);
+    refused.iter().map(ToString::to_string).collect()
 }

@@ -1,15 +1,21 @@
 //! A write that the server would refuse stops a plan halfway, and after a replace's delete it loses the object.
 
-use serde_json::Value;
+use rayon::prelude::*;
 
 use super::recreate;
 use super::steps::{Action, Step};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::drift::{Drift, Entry};
-use crate::object::{Object, ValueExt};
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::drift::{Drift, Entry, in_place_of};
+use crate::object::Object;
+use crate::schema::codes::UNKNOWN_FIELD;
+use crate::server::admission_codes::{QUOTA_VIOLATION, REFUSED_PODS, UNDECIDED_POLICY};
+use crate::server::codes::{API_TOO_NEW, REMOVED_API};
+use crate::server::{Admission, Ledger, Previous, Write};
 use crate::validate;
 
 const REFUSED: &str = "the server would refuse it";
+/// A diff has notes of its own for these.
+const ALREADY_NOTED: [Code; 3] = [API_TOO_NEW, REMOVED_API, UNKNOWN_FIELD];
 
 /// What one step sends to the server.
 pub struct StepWrite {
@@ -33,6 +39,9 @@ impl StepWrite {
                 if let Some(status) = entry.live?.body().get("status") {
                     old["status"] = status.clone();
                 }
+                if let Some(uid) = entry.live?.body()["metadata"].get("uid") {
+                    old["metadata"]["uid"] = uid.clone();
+                }
                 Some(Self {
                     new: in_place_of(desired, recreate::patched(prediction)),
                     old: Some(in_place_of(desired, old)),
@@ -43,25 +52,102 @@ impl StepWrite {
     }
 }
 
-fn in_place_of(desired: &Object, mut content: Value) -> Object {
-    if let Some(namespace) = desired.namespace()
-        && let Some(metadata) = content.map_at("metadata")
-    {
-        metadata.insert("namespace".into(), namespace.into());
+/// The answers to these steps, which are taken in their order. A step that writes nothing gets none.
+fn admissions(
+    steps: &[(Action, &Entry<'_>)],
+    drift: &Drift<'_>,
+) -> Vec<Option<(StepWrite, Admission)>> {
+    let placed = drift.cluster.clone().in_namespace(Some(drift.namespace));
+    let desired: Vec<&Object> = drift
+        .entries
+        .iter()
+        .filter_map(|entry| entry.desired)
+        .collect();
+    let cluster = validate::with_admission_of(&desired, &placed);
+    let admit = |(action, entry): &(Action, &Entry<'_>)| {
+        let write = StepWrite::of(*action, entry)?;
+        let previous = match (&write.old, entry.live) {
+            (Some(old), _) => Previous::Stored(old),
+            (None, Some(replaced)) => Previous::Replaced(replaced),
+            (None, None) => Previous::None,
+        };
+        let admission = cluster.admit(Write::of(&write.new, previous));
+        Some((write, admission))
+    };
+    let mut answers: Vec<Option<(StepWrite, Admission)>> = steps.par_iter().map(admit).collect();
+    let mut ledger = Ledger::of(&cluster);
+    for (write, admission) in answers.iter_mut().flatten() {
+        ledger.enter(&write.new, admission);
     }
-    Object::new(content, desired.origin().clone())
+    answers
+}
+
+/// Says in the notes of a diff what the server would refuse of the writes that end the drift, and what it would fill in.
+pub fn note(drift: &mut Drift<'_>) {
+    let mut places = Vec::new();
+    let mut steps = Vec::new();
+    for (place, entry) in drift
+        .entries
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| !entry.has_encrypted_side())
+    {
+        if let Some(action) = Action::that_writes(entry) {
+            places.push(place);
+            steps.push((action, entry));
+        }
+    }
+    for (place, answer) in places.into_iter().zip(admissions(&steps, drift)) {
+        let Some((_, admission)) = answer else {
+            continue;
+        };
+        let notes = &mut drift.entries[place].notes;
+        let reported = admission
+            .problems
+            .iter()
+            .filter(|problem| !ALREADY_NOTED.iter().any(|code| problem.is(*code)));
+        notes.extend(reported.filter_map(remark));
+        for filled in admission.filled {
+            notes.push(format!(
+                "{} would set `{}` to {}",
+                filled.source, filled.path, filled.value
+            ));
+        }
+    }
+}
+
+/// What a diff or a plan says of a problem. The warnings that it leaves out are for `validate`.
+fn remark(problem: &Diagnostic) -> Option<String> {
+    match problem.severity() {
+        Severity::Error => Some(format!("{REFUSED}: {}", described(problem))),
+        _ if problem.is(REFUSED_PODS)
+            || problem.is(UNDECIDED_POLICY)
+            || problem.is(QUOTA_VIOLATION) =>
+        {
+            Some(described(problem))
+        }
+        _ => None,
+    }
 }
 
 pub fn block(steps: &mut [Step], drift: &Drift<'_>, desired: &[Object]) {
     let policy = drift.cluster.policy();
     let mut written = Vec::new();
     let mut replaced = Vec::new();
-    for step in steps.iter_mut() {
-        let Some(write) = StepWrite::of(step.action, &drift.entries[step.entry]) else {
+    let actions: Vec<_> = steps
+        .iter()
+        .map(|step| (step.action, &drift.entries[step.entry]))
+        .collect();
+    for (step, answer) in steps.iter_mut().zip(admissions(&actions, drift)) {
+        let Some((write, admission)) = answer else {
             continue;
         };
-        for problem in drift.cluster.admit(&write.new, write.old.as_ref()).problems {
-            block_for(step, problem, REFUSED);
+        for problem in admission.problems {
+            if problem.severity() == Severity::Error {
+                block_for(step, problem, REFUSED);
+            } else {
+                step.warnings.extend(remark(&problem));
+            }
         }
         written.push(write.new);
         replaced.extend(write.old);
@@ -111,14 +197,20 @@ fn block_for(step: &mut Step, problem: Diagnostic, verdict: &str) {
     if problem.severity() != Severity::Error {
         return;
     }
-    let mut reason = format!("{verdict}: ");
-    if !problem.path().is_root() {
-        reason += &format!("{}: ", problem.field_path());
-    }
-    reason += problem.message();
-    if let Some(location) = problem.location() {
-        reason += &format!(" ({location})");
-    }
-    step.blocked.push(format!("{reason} [{}]", problem.code()));
+    step.blocked
+        .push(format!("{verdict}: {}", described(&problem)));
     step.problems.push(problem);
+}
+
+/// A problem on one line, with its field, its place and its code.
+fn described(problem: &Diagnostic) -> String {
+    let mut text = String::new();
+    if !problem.path().is_root() {
+        text += &format!("{}: ", problem.field_path());
+    }
+    text += problem.message();
+    if let Some(location) = problem.location() {
+        text += &format!(" ({location})");
+    }
+    format!("{text} [{}]", problem.code())
 }

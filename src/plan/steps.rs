@@ -1,7 +1,7 @@
 //! What a plan consists of.
 
 use crate::diagnostic::Diagnostic;
-use crate::drift::{Drift, Entry};
+use crate::drift::{Drift, Entry, State};
 use crate::ecosystem::pgroles::Trigger;
 use crate::object::Identity;
 
@@ -111,6 +111,16 @@ pub struct Plan<'o> {
 }
 
 impl Action {
+    /// The write that makes an object as it is wanted, if it is missing or has changed.
+    pub fn that_writes(entry: &Entry<'_>) -> Option<Self> {
+        match entry.state {
+            State::Missing => Some(Self::Create),
+            State::Changed if entry.needs_replace() => Some(Self::Replace),
+            State::Changed => Some(Self::Patch),
+            State::InSync | State::Extra | State::Unknown => None,
+        }
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Create => "create",

@@ -8,11 +8,12 @@ use super::app::AppDraft;
 use super::juju::DumpIndex;
 use super::messages::{put_in_reading_order, report_new, with_app_findings};
 use super::{crossings, known_kinds, pod_security, promises};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::kube::KubeVersion;
 use crate::object::{self, Identity, Loader, Object, Origin};
 use crate::schema::order;
 use crate::server::Cluster;
+use crate::server::codes::IMMUTABLE_FIELD;
 use crate::{drift, transform, validate};
 
 /// Manifests, and what the configs among their inputs said about them.
@@ -227,6 +228,13 @@ impl Draft<'_> {
             ));
         }
         found.retain(|finding| !known_kinds::is_expected_gap(finding));
+        // The manifests are right even so. It takes a replace to deploy them, which is for `plan` to say.
+        for finding in found
+            .iter_mut()
+            .filter(|finding| finding.is(IMMUTABLE_FIELD))
+        {
+            *finding = finding.clone().with_severity(Severity::Warning);
+        }
         let promises = self.apps.iter().flat_map(AppDraft::promises);
         let found = promises::without_promised(found, promises);
         let findings = cluster.policy().judge_findings(findings);

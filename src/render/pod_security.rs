@@ -2,20 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Diagnostic, declare_codes};
+use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::pods::{self, CONTAINER_LISTS};
+use crate::server::admission_codes::POD_SECURITY_VIOLATION;
 use crate::server::pod_security::{self, Level, Violation};
-
-declare_codes! {
-    /// A pod of an App breaks the profile that the App's `podSecurity` names.
-    ///
-    /// A namespace that enforces the profile accepts the workload, but refuses each of its pods. dryrig fills in only
-    /// what a pod leaves unset, so change the field, or move the pod to an App with a weaker profile.
-    POD_SECURITY_VIOLATION = "pod-security-violation";
-}
 
 /// Pods have had a field for their seccomp profile since this release.
 const SECCOMP_FIELD_SINCE: KubeVersion = KubeVersion::v1(19);

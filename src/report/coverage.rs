@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::wording::counted;
 use crate::pipeline::Coverage;
+use crate::validate::Shortfalls;
 
-/// Up to five sentences. There are none for inputs that were all plain manifests.
+/// Up to four sentences. There are none for inputs that were all plain manifests.
 pub fn sentences(coverage: &Coverage) -> Vec<String> {
     let built = listed(&[
         (coverage.kustomizations, "kustomization", ""),
@@ -46,19 +47,38 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
         return Vec::new();
     }
     let read = listed(&[(coverage.loose_files, "loose manifest file", "")]);
-    let partly = listed(&[
-        (coverage.without_schema, "object", " with no schema"),
-        (coverage.encrypted, "encrypted object", ""),
-    ]);
     let parts = [
         ("Built", built),
         ("Read", read),
         ("Passed over", passed_over),
         ("Left out", listed(&unread)),
-        ("Only partly checked", partly),
     ];
     let sentence = |(verb, list): (&str, Option<String>)| Some(format!("{verb} {}.", list?));
     parts.into_iter().filter_map(sentence).collect()
+}
+
+/// What was left out for the objects that were not checked in full, if there are any.
+pub fn partly_checked(shortfalls: &Shortfalls) -> Option<String> {
+    let reasons = listed(&[
+        (shortfalls.without_schema, "object", " with no schema"),
+        (shortfalls.encrypted, "encrypted object", ""),
+        (
+            shortfalls.undecided,
+            "object",
+            " with an undecided rule or policy",
+        ),
+        (
+            shortfalls.seen_by_webhooks,
+            "object",
+            " that a webhook or a mutating policy would see",
+        ),
+        (
+            shortfalls.lacking_facts,
+            "object",
+            " that the dump says too little about",
+        ),
+    ])?;
+    Some(format!("Only partly checked {reasons}."))
 }
 
 /// Each row is a count, a noun and what follows the noun. Rows with nothing to count are left out.
@@ -87,8 +107,11 @@ pub fn json(coverage: &Coverage, objects: usize) -> Value {
             "unlisted": coverage.unlisted + coverage.perhaps_unlisted + coverage.beyond_build,
             "templates": coverage.templates,
             "unusedComponents": coverage.unused_components,
-            "objectsWithoutSchema": coverage.without_schema,
-            "encryptedObjects": coverage.encrypted,
+            "objectsWithoutSchema": coverage.shortfalls.without_schema,
+            "encryptedObjects": coverage.shortfalls.encrypted,
+            "objectsWithUndecidedExpressions": coverage.shortfalls.undecided,
+            "objectsSeenByWebhooks": coverage.shortfalls.seen_by_webhooks,
+            "objectsLackingFacts": coverage.shortfalls.lacking_facts,
         },
     })
 }

@@ -30,18 +30,26 @@ pub fn summary(validation: &Validation) -> String {
         .filter(|problem| problem.severity() == Severity::Error)
         .count();
     let warnings = problems.len() - errors;
-    let mut found = coverage::sentences(&validation.coverage).join("\n");
-    if !found.is_empty() {
-        found.push('\n');
-    }
+    let mut lines = coverage::sentences(&validation.coverage);
+    lines.extend(coverage::partly_checked(&validation.coverage.shortfalls));
     let mut verdict = counted_or_none(errors, "error");
     if warnings > 0 {
         verdict += &format!(", {}", counted(warnings, "warning"));
     }
-    format!(
-        "{found}Checked {}: {verdict}.\n",
-        counted_or_none(validation.object_count, "object")
-    )
+    let count = validation.object_count;
+    let in_full = match validation.checked_in_full() {
+        _ if count == 0 => String::new(),
+        0 => " None was checked in full.".into(),
+        1 if count == 1 => " It was checked in full.".into(),
+        1 => " 1 was checked in full.".into(),
+        all if all == count => " All were checked in full.".into(),
+        some => format!(" {some} were checked in full."),
+    };
+    lines.push(format!(
+        "Checked {}: {verdict}.{in_full}\n",
+        counted_or_none(count, "object")
+    ));
+    lines.join("\n")
 }
 
 fn counted_or_none(count: usize, noun: &str) -> String {
@@ -56,6 +64,7 @@ fn counted_or_none(count: usize, noun: &str) -> String {
 pub fn json_with_summary(validation: &Validation) -> Value {
     let mut report = json(&validation.problems);
     report["summary"] = coverage::json(&validation.coverage, validation.object_count);
+    report["summary"]["checkedInFull"] = validation.checked_in_full().into();
     report
 }
 

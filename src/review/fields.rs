@@ -6,7 +6,7 @@ use crate::ecosystem::{protections, sops};
 use crate::merge::{self, Change, Respelling};
 use crate::object::{Object, ValueExt};
 use crate::schema::Shape;
-use crate::server::Cluster;
+use crate::server::{Cluster, Previous};
 
 pub fn changes(old: &Object, new: &Object, cluster: &Cluster<'_>) -> Vec<Change> {
     if old.body() == new.body() {
@@ -36,8 +36,13 @@ pub fn changes(old: &Object, new: &Object, cluster: &Cluster<'_>) -> Vec<Change>
     }
     // A hook is made anew each time, and so is an object with another name.
     if !protections::is_transient_hook(new) && old.name() == new.name() {
-        let old_stored = Object::new(before.clone(), old.origin().clone());
-        cluster.mark_immutable(&mut changes, &old_stored, &before, &after);
+        let deployed = cluster.stored_before(Previous::Manifest(old));
+        cluster.mark_immutable(
+            &mut changes,
+            deployed.as_ref().unwrap_or(old),
+            &before,
+            &after,
+        );
     }
     changes
 }

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use foldhash::{HashMap, HashSet};
 
 use super::revision::{Placed, RevisionUnit};
+use crate::object::Object;
 use crate::server::Cluster;
 
 /// The letters and digits of kustomize's hashes, which have ten of them.
@@ -58,6 +59,17 @@ pub fn pairs<'u>(
         new: None,
     });
     matching.pairs.into_iter().chain(removed).collect()
+}
+
+/// Each object of the newer revision that the older one has too, with that older one.
+pub fn successions<'u>(
+    old: &'u [RevisionUnit<'u>],
+    new: &'u [RevisionUnit<'u>],
+    cluster: &Cluster<'_>,
+) -> Vec<(&'u Object, &'u Object)> {
+    let all = pairs(old, new, cluster).into_iter();
+    all.filter_map(|pair| Some((pair.new?.object, pair.old?.object)))
+        .collect()
 }
 
 struct Matching<'u> {

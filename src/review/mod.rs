@@ -10,6 +10,7 @@ mod verdict;
 mod versions;
 mod whole;
 
+pub use matching::successions;
 pub use revision::RevisionUnit;
 pub use secrets::Secrecy;
 pub use verdict::{

@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use super::custom::CustomKind;
 use super::json_schema::JsonSchemas;
 use super::lifecycle;
-use super::openapi::Patterns;
 use super::release::Release;
 use super::resource::Resource;
 use super::scope::Scope;
 use crate::kube::GroupKind;
+use crate::kube::pattern::Patterns;
 use crate::object::{Identity, Object, ValueExt, split_api_version};
 
 /// A CRD is never copied, and a version of it is compiled only when something asks for it.
@@ -132,6 +132,38 @@ impl<'o> Catalog<'o> {
             .or_else(|| self.custom_kind(group, kind).map(CustomKind::scope))
     }
 
+    pub fn served_versions(&self, kind: GroupKind<'_>) -> Vec<&str> {
+        if let Some(custom) = self.custom_kind(kind.group, kind.kind) {
+            let served = custom.versions().iter().filter(|version| version.served);
+            return served.map(|version| version.name.as_str()).collect();
+        }
+        let builtins = self.release.kinds().iter();
+        let namesakes =
+            builtins.filter(|builtin| builtin.name == kind.kind && builtin.group() == kind.group);
+        namesakes
+            .map(|builtin| split_api_version(&builtin.api_version).1)
+            .collect()
+    }
+
+    /// The name of a kind in URLs and in rules, such as `ingresses`. Without a CRD it is guessed, as kubectl guesses it.
+    pub fn plural(&self, group: &str, kind: &str) -> String {
+        if let Some(builtin) = self
+            .release
+            .kind(GroupKind::new(lifecycle::current_group(group, kind), kind))
+        {
+            return builtin.plural.clone();
+        }
+        if let Some(custom) = self.custom_kind(group, kind) {
+            return custom.crd().body().at("spec.names.plural").text().into();
+        }
+        let singular = kind.to_lowercase();
+        match singular.strip_suffix('y') {
+            Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
+            _ if singular.ends_with(['s', 'x']) => format!("{singular}es"),
+            _ => format!("{singular}s"),
+        }
+    }
+
     /// Which object a cluster takes this to be. A kind of unknown scope counts as namespaced.
     pub fn identity(&self, object: &Object, default_namespace: Option<&str>) -> Identity {
         let GroupKind { group, kind } = GroupKind::of(object);
@@ -145,58 +177,5 @@ impl<'o> Catalog<'o> {
             namespace: namespace.map(str::to_owned),
             name: object.name().to_owned(),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use super::*;
-    use crate::object::Origin;
-    use crate::path::FieldPath;
-
-    fn widget_crd(spec: &Value) -> Object {
-        let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-        let crd = json!({
-            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-            "spec": {
-                "group": "example.com", "names": {"kind": "Widget"},
-                "versions": [{"name": "v1", "served": true, "schema": schema}],
-            },
-        });
-        Object::new(crd, Origin::default())
-    }
-
-    #[test]
-    fn a_transition_rule_pins_a_field_only_where_both_sides_have_it() {
-        let pinned =
-            json!({"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]});
-        let disk =
-            json!({"type": "object", "properties": {"name": {"type": "string"}, "class": pinned}});
-        let crd = widget_crd(&json!({"type": "object", "properties": {
-            "zone": pinned,
-            "size": {"type": "string", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]},
-            "disks": {"type": "array", "items": disk, "x-kubernetes-list-map-keys": ["name"]},
-        }}));
-        let catalog = Catalog::of(&Release::default(), [&crd]);
-        let resource = catalog.resource("example.com/v1", "Widget").unwrap();
-        let version = resource.custom.unwrap();
-        let old =
-            json!({"spec": {"zone": "a", "size": "1", "disks": [{"name": "x", "class": "a"}]}});
-        let pins = |path: FieldPath, spec: Value| {
-            version.pins(path.segments(), &old, &json!({"spec": spec}))
-        };
-
-        assert!(pins(FieldPath::of("spec.zone"), json!({"zone": "b"})));
-        assert!(!pins(FieldPath::of("spec.zone"), json!({})));
-        assert!(!pins(FieldPath::of("spec.size"), json!({"size": "2"})));
-        let class = FieldPath::of("spec.disks").index(0).key("class");
-        let moved = json!({"disks": [{"name": "new"}, {"name": "x", "class": "b"}]});
-        assert!(pins(class.clone(), moved));
-        assert!(!pins(
-            class,
-            json!({"disks": [{"name": "y", "class": "b"}]})
-        ));
     }
 }

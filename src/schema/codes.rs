@@ -3,6 +3,24 @@
 use crate::diagnostic::declare_codes;
 
 declare_codes! {
+    /// A custom resource breaks one of the CEL rules of its CRD, or makes one end in an error.
+    ///
+    /// The server refuses the object. The message is the rule's own. A rule that mentions `oldSelf` compares the object
+    /// with the one that exists, and so is run only for an update.
+    FAILED_RULE = "failed-rule";
+
+    /// A CEL expression does not compile, or stands where the server does not allow it.
+    ///
+    /// The server refuses the CRD, policy or webhook that holds it. A new expression may use only the libraries of the
+    /// release before the target, so that a cluster can be rolled back.
+    INVALID_EXPRESSION = "invalid-expression";
+
+    /// The CEL rules of a CRD could cost more than the server allows.
+    ///
+    /// The server works out the worst case from the schema, and refuses the CRD. What has no bound counts as filling a
+    /// whole request, so set `maxItems`, `maxProperties` and `maxLength` on what a rule reads and on the lists around it.
+    COSTLY_RULE = "costly-rule";
+
     /// A field is not one that its schema declares.
     ///
     /// kubectl refuses such an object, and other clients drop the field without a word. Check its spelling, its letter

@@ -4,11 +4,11 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::openapi::{Patterns, Schema};
+use super::openapi::Schema;
 use super::scope::Scope;
 use super::shape::Shape;
+use crate::kube::pattern::Patterns;
 use crate::object::{Object, ValueExt};
-use crate::path::Segment;
 
 /// It borrows its CRD, since a dump has many large ones that nothing uses.
 #[derive(Debug)]
@@ -169,13 +169,6 @@ impl CompiledVersion {
             passed_over,
             has_status,
         }
-    }
-
-    /// Whether a `self == oldSelf` rule forbids the change at `path` between two states of a resource.
-    pub fn pins(&self, path: &[Segment], old: &Value, new: &Value) -> bool {
-        self.schema
-            .as_ref()
-            .is_some_and(|schema| schema.pins(path, old, new))
     }
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::openapi::{Patterns, Schema};
+use super::openapi::Schema;
+use crate::kube::pattern::Patterns;
 
 pub struct TypeTable {
     text: Cow<'static, str>,

@@ -2,99 +2,200 @@
 
 use serde_json::Value;
 
+use super::admission_codes::{REFUSED_PODS, UNDECIDED_POLICY};
 use super::carried;
 use super::cluster::Cluster;
-use super::codes::IMMUTABLE_FIELD;
-use super::content::{content_of, keep_only_content};
-use super::object::{Checker, located};
+use super::live_index::Allocation;
+use super::node::inspect;
+use super::object::{Checker, Reading};
+use super::offspring::{self, Offspring};
+use super::plugins::{self, Request, View};
 use super::served::{self, Served};
-use super::update_rules::{self, Revisions};
-use crate::diagnostic::Diagnostic;
-use crate::kube::GroupKind;
-use crate::kube::quantity::Quantity;
-use crate::merge::{self, Change, Ownership, Respelling};
+use super::write::{Admission, Charge, Filled, Previous, Write};
+use super::{custom, warnings};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::object::Object;
-use crate::schema::{Resource, lifecycle, stored_form};
+use crate::path::FieldPath;
+use crate::schema::codes::UNKNOWN_FIELD;
+use crate::schema::lifecycle;
 
-/// The server's answer to a write.
-pub struct Admission {
-    /// An error among them means that the write is refused.
-    pub problems: Vec<Diagnostic>,
-    /// A warning that says what could not be checked, and why.
-    pub gap: Option<Diagnostic>,
-}
+/// A label's value has at most 63 characters, and the controller adds a dash and a hash of up to ten to the name.
+const LONGEST_STATEFUL_SET_NAME: usize = 52;
 
 impl Cluster<'_> {
-    /// Judges the creation of `new`, or with `old` the update of that to `new`, less what the user has allowed.
-    ///
-    /// It finds the API, decodes, fills in defaults, validates, and then applies the update rules.
-    pub fn admit(&self, new: &Object, old: Option<&Object>) -> Admission {
+    /// Judges one write by itself, less what the user has allowed. A [`Ledger`](super::Ledger) then adds up several.
+    pub fn admit(&self, write: Write<'_>) -> Admission {
+        let old = self.stored_before(write.previous);
+        let (mut admission, accepted) = self.run_stages(write, old.as_ref());
+        if let Some(body) = accepted {
+            self.add_warnings(write.new, &body, &mut admission);
+            self.admit_offspring(write, &body, &mut admission);
+            self.give_credit(write, old.as_ref(), &mut admission);
+            if write.new.is("", "Service") {
+                record_allocations(&body, write.previous.stored(), &mut admission);
+            }
+        }
+        let problems = std::mem::take(&mut admission.problems).into_iter();
+        let located =
+            problems.map(|problem| write.new.locate(with_filler(problem, &admission.filled)));
+        admission.problems = self.policy().judge_findings(located.collect());
+        admission
+    }
+
+    /// The answer with no locations yet, and the body that would be stored if the write is accepted.
+    fn run_stages(&self, write: Write<'_>, old: Option<&Object>) -> (Admission, Option<Value>) {
         let checker = Checker::new(self.catalog(), self.version());
-        let checked = checker.check(new);
-        let mut problems = checked.problems;
-        if let Some(old) = old {
-            if !problems.is_empty() {
-                let standing = checker.check(old).problems;
-                problems.retain(|problem| !is_ratcheted(problem, &standing, new, old));
-            }
-            problems.extend(self.update_problems(new, old));
-        }
-        Admission {
-            problems: self.policy().judge_findings(problems),
-            gap: checked.gap,
-        }
-    }
-
-    /// The content that the server would store for a body that it accepts.
-    pub fn store(&self, mut body: Value, old: Option<&Object>, resource: Resource<'_>) -> Value {
-        keep_only_content(&mut body, resource);
-        stored_form(&mut body, resource);
-        if let Some(old) = old {
-            carried::carry_over(&mut body, old);
-        }
-        body
-    }
-
-    /// The content that a forced server-side apply of `manifest` would store.
-    pub fn apply(
-        &self,
-        manifest: &Value,
-        old: &Object,
-        ownership: &Ownership<'_>,
-        resource: Resource<'_>,
-    ) -> Value {
-        let mut merged = content_of(old, resource);
-        merge::apply(&mut merged, manifest, resource.shape, ownership);
-        self.store(merged, Some(old), resource)
-    }
-
-    /// Marks the changes that the update rules refuse. They lead from `before`, which is `old` as stored, to `after`.
-    pub fn mark_immutable(
-        &self,
-        changes: &mut [Change],
-        old: &Object,
-        before: &Value,
-        after: &Value,
-    ) {
-        let Some(resource) = self.catalog().resource(old.api_version(), old.kind()) else {
-            return;
+        let mut admission = Admission::default();
+        let Some(mut reading) = checker.read(write.new, &mut admission) else {
+            return (admission, None);
         };
-        // Another spelling of one amount is no change to the server's checks.
-        let mut meant = after.clone();
-        merge::keep_spelling(&mut meant, before, resource.shape, Respelling::Quantities);
-        let update = Revisions {
-            old: old.body(),
-            new: &meant,
+        if let Some(old) = old {
+            carried::carry_over(&mut reading.body, old);
+        }
+        let request = Request::of(write, old.map(Object::body), self);
+        plugins::mutate(&request, &mut reading.body, &mut admission);
+
+        let found = self.validate(write, &reading, old, &checker, &mut admission.gaps);
+        let is_invalid = self.refuses_any(&found);
+        admission.problems.extend(found);
+        if let Some(resource) = reading
+            .resource
+            .filter(|resource| resource.custom.is_some())
+        {
+            let pruned =
+                custom::pruned_fields(write.new.body(), resource.shape, &admission.problems);
+            admission.problems.extend(pruned);
+        }
+        let view = View::of(&request, &reading.body);
+        if !is_invalid {
+            plugins::validate(&view, &mut admission);
+        }
+        plugins::name_those_not_run(&view, &mut admission);
+        let is_accepted = !self.refuses_any(&admission.problems);
+        (admission, is_accepted.then_some(reading.body))
+    }
+
+    fn refuses_any(&self, problems: &[Diagnostic]) -> bool {
+        problems
+            .iter()
+            .any(|problem| problem.severity() == Severity::Error && !self.policy().allows(problem))
+    }
+
+    /// The kind's own validation, of a new object or of an update.
+    fn validate(
+        &self,
+        write: Write<'_>,
+        reading: &Reading<'_>,
+        old: Option<&Object>,
+        checker: &Checker<'_>,
+        gaps: &mut Vec<Diagnostic>,
+    ) -> Vec<Diagnostic> {
+        let Some(resource) = reading.resource else {
+            return Vec::new();
         };
-        for change in changes {
-            let path = &change.path;
-            if is_between_amounts(change) && path.get(before) == path.get(&meant) {
-                continue;
-            }
-            change.immutable = match resource.custom {
-                Some(version) => version.pins(path.segments(), before, &meant),
-                None => update_rules::refuses(GroupKind::of(old), path, update),
+        if let Some(version) = resource.custom {
+            let subject = custom::Subject {
+                write,
+                body: &reading.body,
+                old: old.map(Object::body),
+                version,
+                has_status: resource.has_status,
             };
+            return subject.validate(checker.versions(), gaps);
+        }
+        let mut problems = checker.validate_builtin(write.new, reading);
+        if let Some(stored) = write.previous.stored().filter(|_| !problems.is_empty()) {
+            let standing = checker.problems_of_builtin(stored);
+            problems.retain(|problem| !is_ratcheted(problem, &standing, &reading.body, stored));
+        }
+        if let Some(old) = old {
+            problems.extend(self.refused_changes(&reading.body, old));
+        }
+        problems
+    }
+
+    fn add_warnings(&self, object: &Object, body: &Value, admission: &mut Admission) {
+        let checker = Checker::new(self.catalog(), self.version());
+        if self
+            .release()
+            .resource(object.api_version(), object.kind())
+            .is_some()
+        {
+            admission
+                .problems
+                .extend(inspect(body, checker.versions(), |root| {
+                    warnings::of_builtin(object, root)
+                }));
+        } else if let Some(kind) = self.catalog().custom_kind(object.group(), object.kind()) {
+            admission.problems.extend(custom::deprecation(kind, object));
+        }
+        if object.is("apps", "StatefulSet") && object.name().len() > LONGEST_STATEFUL_SET_NAME {
+            let message = format!(
+                "its pods would be refused: a name of more than {LONGEST_STATEFUL_SET_NAME} characters makes their label `controller-revision-hash` too long"
+            );
+            admission.problems.push(
+                Diagnostic::warning(REFUSED_PODS, message).on_field(FieldPath::of("metadata.name")),
+            );
+        }
+    }
+
+    /// Puts what a workload's controller will make through the same stages. The most that this gives is warnings.
+    fn admit_offspring(&self, write: Write<'_>, body: &Value, admission: &mut Admission) {
+        for mut made in offspring::of(write.new, body) {
+            let inherited = write.unknowns.iter().filter_map(|(path, unknown)| {
+                Some((
+                    FieldPath::root().join(path.below(&made.template)?),
+                    *unknown,
+                ))
+            });
+            made.unknowns.extend(inherited.collect::<Vec<_>>());
+            let (own, _) = self.run_stages(write_of(&made), None);
+            for problem in own.problems {
+                // The workload's own check has reported it, or a CRD has let it through to be dropped.
+                if !problem.is(UNKNOWN_FIELD) && !self.policy().allows(&problem) {
+                    admission
+                        .problems
+                        .push(as_of_offspring(with_filler(problem, &own.filled), &made));
+                }
+            }
+            let noun = noun_of(&made);
+            let gaps = own.gaps.into_iter();
+            admission.gaps.extend(gaps.map(|gap| {
+                let message = format!("for its {noun}, {}", gap.message());
+                gap.with_message(message)
+            }));
+            admission.charges.extend(
+                own.charges
+                    .into_iter()
+                    .map(|charge| times(charge, made.count)),
+            );
+        }
+    }
+
+    /// Takes off the charges what a quota has already counted: the pods of the old revision, and an object that is replaced.
+    fn give_credit(&self, write: Write<'_>, old: Option<&Object>, admission: &mut Admission) {
+        let earlier = match write.previous {
+            _ if admission.charges.is_empty() => return,
+            Previous::Replaced(replaced) => {
+                admission.charges.extend(plugins::charges(
+                    &Request::of(write, None, self),
+                    replaced.body(),
+                    -1,
+                ));
+                Some(replaced)
+            }
+            _ => old,
+        };
+        for made in earlier
+            .map(|earlier| offspring::of(write.new, earlier.body()))
+            .unwrap_or_default()
+        {
+            let (own, _) = self.run_stages(write_of(&made), None);
+            admission.charges.extend(
+                own.charges
+                    .into_iter()
+                    .map(|charge| times(charge, -made.count)),
+            );
         }
     }
 
@@ -105,39 +206,103 @@ impl Cluster<'_> {
             return None;
         }
         match served::lookup(object, self.catalog(), self.version()) {
-            Served::No(problem) => Some(located(problem, object)),
+            Served::No(problem) => Some(object.locate(problem)),
             _ => None,
         }
     }
+}
 
-    /// What the update rules alone say about the update of `old` to `new`.
-    pub fn update_problems(&self, new: &Object, old: &Object) -> Vec<Diagnostic> {
-        let resource = self.resource_or_schemaless(old.api_version(), old.kind());
-        let before = self.store(content_of(old, resource), None, resource);
-        let after = self.store(content_of(new, resource), Some(old), resource);
-        let mut changes = merge::compare_values(&before, &after, resource.shape);
-        self.mark_immutable(&mut changes, old, &before, &after);
-        let refused = changes.iter().filter(|change| change.immutable);
-        let message = "the server does not allow this change to an existing object";
-        refused
-            .map(|change| new.error(IMMUTABLE_FIELD, &change.path, message))
-            .collect()
+fn write_of(made: &Offspring) -> Write<'_> {
+    Write {
+        new: &made.object,
+        previous: Previous::None,
+        unknowns: &made.unknowns,
+    }
+}
+
+fn noun_of(made: &Offspring) -> &'static str {
+    if made.object.kind() == "Pod" {
+        "pods"
+    } else {
+        "claims"
+    }
+}
+
+fn times(charge: Charge, count: i128) -> Charge {
+    Charge {
+        amount: charge.amount.saturating_mul(count),
+        is_for_offspring: true,
+        ..charge
+    }
+}
+
+/// Moves a problem of a pod or a claim to its template.
+fn as_of_offspring(problem: Diagnostic, made: &Offspring) -> Diagnostic {
+    let noun = noun_of(made);
+    let path = made.template.join(problem.path().segments());
+    let moved = if problem.severity() == Severity::Error {
+        let message = format!(
+            "its {noun} would be refused: {} ({})",
+            problem.message(),
+            problem.code()
+        );
+        let warning = Diagnostic::warning(REFUSED_PODS, message);
+        problem
+            .help()
+            .into_iter()
+            .fold(warning, Diagnostic::with_help)
+    } else if problem.is(UNDECIDED_POLICY) {
+        let message = format!("for its {noun}, {}", problem.message());
+        problem.with_message(message)
+    } else {
+        problem
+    };
+    moved.on_field(path)
+}
+
+/// Says where a value comes from, if admission has filled it in beside the field at fault.
+fn with_filler(mut problem: Diagnostic, filled: &[Filled]) -> Diagnostic {
+    let own = problem.path().segments();
+    // A container's request and its limit of one resource differ only in their last step but one.
+    let is_related = |filled: &&Filled| {
+        let other = filled.path.segments();
+        let holder = own.len().saturating_sub(2);
+        own.len() == other.len() && own.last() == other.last() && own[..holder] == other[..holder]
+    };
+    if let Some(filled) = filled.iter().find(is_related) {
+        let help = format!(
+            "{} sets `{}` to {}",
+            filled.source, filled.path, filled.value
+        );
+        problem.add_help(&help);
+    }
+    problem
+}
+
+fn record_allocations(service: &Value, stored: Option<&Object>, admission: &mut Admission) {
+    admission.allocations = Allocation::of_service(service);
+    for (held, _) in stored
+        .map(|stored| Allocation::of_service(stored.body()))
+        .unwrap_or_default()
+    {
+        if admission
+            .allocations
+            .iter()
+            .all(|(wanted, _)| *wanted != held)
+        {
+            admission.released.push(held);
+        }
     }
 }
 
 /// Whether the stored object has this very problem. The server has accepted it, and so lets an update keep it.
-fn is_ratcheted(problem: &Diagnostic, standing: &[Diagnostic], new: &Object, old: &Object) -> bool {
+fn is_ratcheted(problem: &Diagnostic, standing: &[Diagnostic], new: &Value, old: &Object) -> bool {
     let path = problem.path();
-    let value = path.get(new.body());
+    let value = path.get(new);
     let is_container = value.is_some_and(|value| value.is_object() || value.is_array());
     let is_unchanged = is_container || value == path.get(old.body());
     is_unchanged
         && standing
             .iter()
             .any(|other| other.code() == problem.code() && other.path() == path)
-}
-
-fn is_between_amounts(change: &Change) -> bool {
-    let mut sides = change.live.iter().chain(&change.desired);
-    change.live.is_some() && sides.all(|value| Quantity::from_value(value).is_ok())
 }

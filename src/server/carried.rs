@@ -40,7 +40,7 @@ const CARRIED: &[Carried] = &[
 ];
 
 /// Taints that admission makes every Pod tolerate for a while.
-const TOLERATED: [&str; 2] = [
+pub const TOLERATED: [&str; 2] = [
     "node.kubernetes.io/not-ready",
     "node.kubernetes.io/unreachable",
 ];

@@ -1,12 +1,19 @@
 //! Everything that is known about the cluster that manifests are meant for.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
+use foldhash::HashSet;
+
+use super::live_index::LiveIndex;
+use super::pod_security::Profile;
+use super::surroundings::{Sources, Surroundings, is_consulted};
 use crate::diagnostic::Policy;
-use crate::kube::KubeVersion;
+use crate::kube::{GroupKind, KubeVersion};
 use crate::object::{Identity, Object};
 use crate::schema::json_schema::JsonSchemas;
-use crate::schema::{Catalog, Release, Resource};
+use crate::schema::{Catalog, Release, Resource, Scope, lifecycle};
+use crate::upgrade;
 
 /// A release, CRDs, a default namespace and the live objects. Every command is a view of one of these.
 ///
@@ -23,6 +30,13 @@ pub struct Cluster<'o> {
     is_version_known: bool,
     namespace: Option<&'o str>,
     live: &'o [Object],
+    live_index: Arc<OnceLock<LiveIndex>>,
+    /// Those of the dump are gathered when admission first asks.
+    surroundings: Arc<OnceLock<Surroundings>>,
+    /// The kinds and names of the cluster-scoped objects that some other unit of the run may create.
+    supplied_elsewhere: Arc<HashSet<(&'o str, &'o str)>>,
+    /// What holds in a namespace that has no label of its own.
+    pod_security: Option<Profile>,
     policy: &'o Policy,
 }
 
@@ -36,6 +50,10 @@ impl<'o> Cluster<'o> {
             is_version_known: false,
             namespace: None,
             live,
+            live_index: Arc::default(),
+            surroundings: Arc::default(),
+            supplied_elsewhere: Arc::default(),
+            pod_security: None,
             policy,
         }
     }
@@ -102,6 +120,102 @@ impl<'o> Cluster<'o> {
             cluster.catalog = Arc::new(self.catalog.overridden_by(crds));
         }
         cluster
+    }
+
+    #[must_use]
+    pub fn enforcing(mut self, pod_security: Option<Profile>) -> Self {
+        self.pod_security = pod_security;
+        self
+    }
+
+    /// The cluster once the namespaces, limits, quotas, classes and policies among these inputs are in force.
+    #[must_use]
+    pub fn with_admission_of(&self, inputs: &[&Object]) -> Self {
+        let mut cluster = self.clone();
+        if !self.surroundings().is_empty() || inputs.iter().any(|object| is_consulted(object)) {
+            let mut surroundings = self.surroundings().clone();
+            surroundings.add_inputs(inputs, self.namespace, self.sources());
+            cluster.surroundings = Arc::new(surroundings.into());
+        }
+        cluster
+    }
+
+    /// Keeps these objects, each given by its kind and its name, from being called missing.
+    #[must_use]
+    pub fn supplied_with(mut self, objects: impl IntoIterator<Item = (&'o str, &'o str)>) -> Self {
+        self.supplied_elsewhere = Arc::new(objects.into_iter().collect());
+        self
+    }
+
+    fn sources(&self) -> Sources<'_> {
+        Sources {
+            catalog: &self.catalog,
+            live: self.live,
+        }
+    }
+
+    pub(super) fn surroundings(&self) -> &Surroundings {
+        self.surroundings
+            .get_or_init(|| Surroundings::of_dump(self.sources()))
+    }
+
+    pub(super) fn is_supplied_elsewhere(&self, kind: GroupKind<'_>, name: &str) -> bool {
+        self.supplied_elsewhere.contains(&(kind.kind, name))
+    }
+
+    pub(super) fn pod_security(&self) -> Option<Profile> {
+        self.pod_security
+    }
+
+    pub(super) fn live_index(&self) -> &LiveIndex {
+        self.live_index.get_or_init(|| LiveIndex::of(self.live))
+    }
+
+    /// The namespaces in which the dump has objects.
+    pub fn live_namespaces(&self) -> impl Iterator<Item = &str> {
+        self.live_index().namespaces()
+    }
+
+    /// The dump's object that a manifest stands for.
+    pub fn live_counterpart(&self, manifest: &Object) -> Option<&'o Object> {
+        if self.live.is_empty() {
+            return None;
+        }
+        let kind = manifest.kind();
+        let group = lifecycle::current_group(manifest.group(), kind);
+        let find_in = |namespace: &str| {
+            let places = self.live_index().named(namespace, manifest.name()).iter();
+            let mut candidates = places.map(|place| &self.live[*place]);
+            candidates.find(|live| {
+                live.kind() == kind && lifecycle::current_group(live.group(), kind) == group
+            })
+        };
+        let is_global = self.catalog.scope(group, kind) == Some(Scope::Cluster);
+        let namespace = manifest
+            .namespace()
+            .or(self.namespace)
+            .filter(|_| !is_global);
+        namespace.and_then(find_in).or_else(|| find_in(""))
+    }
+
+    pub fn knows_scope_of(&self, object: &Object) -> bool {
+        self.catalog.scope(object.group(), object.kind()).is_some()
+    }
+
+    /// An object in another version of its API. `None` if only the cluster can convert it.
+    pub fn converted<'a>(&self, object: &'a Object, api_version: &str) -> Option<Cow<'a, Object>> {
+        if object.api_version() == api_version {
+            return Some(Cow::Borrowed(object));
+        }
+        match self.catalog.custom_kind(object.group(), object.kind()) {
+            None => upgrade::convert(object, api_version, &self.release).map(Cow::Owned),
+            Some(custom) if custom.converts_by_renaming() => {
+                let mut renamed = object.clone();
+                renamed.body_mut()["apiVersion"] = api_version.into();
+                Some(Cow::Owned(renamed))
+            }
+            Some(_) => None,
+        }
     }
 
     pub fn catalog(&self) -> &Catalog<'o> {

@@ -3,7 +3,6 @@
 use crate::diagnostic::declare_codes;
 
 /// The warnings for an object of which only the metadata was checked, for want of a schema.
-#[cfg(feature = "cli")]
 pub const MISSING_SCHEMA: [crate::diagnostic::Code; 4] = [
     UNCHECKED_WITHOUT_CRD,
     UNCHECKED_WITHOUT_SCHEMA,
@@ -17,6 +16,12 @@ declare_codes! {
     /// Some fields, such as a Deployment's selector, are fixed once an object exists. Keep the live value, or delete the
     /// object and create it again, which `dryrig plan` calls a replace.
     IMMUTABLE_FIELD = "immutable-field";
+
+    /// An update of a CRD drops a version in which the cluster may still hold objects.
+    ///
+    /// The server refuses the update, since it could no longer read them. Rewrite every object in the new version, take
+    /// the old one out of the CRD's `status.storedVersions`, and only then drop it.
+    STORED_VERSION_DROPPED = "stored-version-dropped";
 
     /// A custom resource has a field that its CRD does not declare.
     ///
@@ -71,13 +76,14 @@ declare_codes! {
     /// stands. Pass the CRD itself with `--crds`.
     UNCHECKED_SCHEMA_KEYWORD = "unchecked-schema-keyword";
 
-    /// The CEL expressions that an object holds were not compiled.
+    /// The CEL expressions that select devices were not compiled.
     ///
     /// The server compiles them, and refuses the object if one is wrong. Try it with `kubectl apply --dry-run=server`.
     UNCHECKED_CEL_EXPRESSIONS = "unchecked-cel-expressions";
 
-    /// The CEL rules of a custom resource's CRD were not run.
+    /// A CEL rule of a custom resource's CRD could not be decided.
     ///
-    /// The server runs them, and refuses the object if one fails. Try it with `kubectl apply --dry-run=server`.
+    /// The message says why: the rule may read an encrypted value or a generated name, or it may not compile. The server
+    /// runs it, and refuses the object if it fails. Try it with `kubectl apply --dry-run=server`.
     UNCHECKED_CEL_RULES = "unchecked-cel-rules";
 }

@@ -3,18 +3,201 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
+use super::admission_codes::{RATCHETED, SERVER_WARNING};
 use super::codes::{
     PRUNED_FIELD, UNCHECKED_CEL_RULES, UNCHECKED_SCHEMA_KEYWORD, UNCHECKED_WITHOUT_SCHEMA,
 };
 use super::decode::decode;
-use super::node::Node;
+use super::doubt::Versions;
+use super::node::{Node, inspect};
+use super::plugins::with_unknowns;
 use super::resource_metadata::{Naming, check_metadata};
 use super::rules;
-use crate::diagnostic::Diagnostic;
+use super::write::{Previous, Write};
+use crate::cel::{self, Unknown};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::kube::KubeVersion;
+use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
-use crate::schema::codes::WRONG_TYPE;
-use crate::schema::openapi::Schema;
-use crate::schema::{CompiledVersion, Release, Shape};
+use crate::schema::codes::{
+    DUPLICATE_ITEM, FAILED_RULE, MISSING_FIELD, UNSUPPORTED_VALUE, WRONG_LENGTH, WRONG_TYPE,
+};
+use crate::schema::openapi::{self, RULES_SINCE, Revision, RuleFailure, RuleFault, Schema};
+use crate::schema::{CompiledVersion, CustomKind, Release, Shape};
+
+/// The first release that ratchets by default.
+const RATCHETING_SINCE: KubeVersion = KubeVersion::v1(30);
+
+/// After one of these the server runs no rule, since rules may count on the schema.
+const BEFORE_RULES: [Code; 4] = [MISSING_FIELD, UNSUPPORTED_VALUE, WRONG_LENGTH, WRONG_TYPE];
+
+/// A custom resource on its way to being stored.
+pub struct Subject<'s> {
+    pub write: Write<'s>,
+    /// Pruned and defaulted.
+    pub body: &'s Value,
+    pub old: Option<&'s Value>,
+    pub version: &'s CompiledVersion,
+    pub has_status: bool,
+}
+
+impl Subject<'_> {
+    pub fn validate(&self, versions: Versions, gaps: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let mut problems = Vec::new();
+        if let Some(path) = &self.version.replicas_path {
+            problems.extend(inspect(self.body, versions, |root| {
+                root.at(path).not_negative();
+            }));
+        }
+        let Some(schema) = &self.version.schema else {
+            return problems;
+        };
+        let with_status = self.with_old_status();
+        let new = with_status.as_ref().unwrap_or(self.body);
+        let is_ratcheting =
+            self.write.previous.stored().is_some() && versions.target >= RATCHETING_SINCE;
+        let revision = self
+            .old
+            .filter(|_| is_ratcheting)
+            .map(|old| Revision { schema, old, new });
+
+        let mut found = openapi::violations(new, schema);
+        if matches!(self.write.previous, Previous::AppliedTo(_)) {
+            found.extend(openapi::unpruned_nulls(self.write.new.body(), schema));
+        }
+        if found.iter().any(|problem| problem.is(DUPLICATE_ITEM)) && self.had_duplicates(schema) {
+            found.retain(|problem| !problem.is(DUPLICATE_ITEM));
+        }
+        for problem in found {
+            let is_forgiven = revision.is_some_and(|revision| revision.forgives(problem.path()));
+            problems.extend(self.unless_forgiven(problem, is_forgiven));
+        }
+
+        let blocks_rules = |problem: &Diagnostic| {
+            BEFORE_RULES.iter().any(|code| problem.is(*code)) && !self.is_unknown(problem.path())
+        };
+        if schema.leads_to_rules
+            && versions.target >= RULES_SINCE
+            && !problems.iter().any(blocks_rules)
+        {
+            self.run_rules(schema, new, revision, &mut problems, gaps);
+        }
+        problems
+    }
+
+    /// An update keeps the old status, where that is a subresource, and the server checks it along with the rest.
+    fn with_old_status(&self) -> Option<Value> {
+        let status = self.old?.get("status").filter(|_| self.has_status)?;
+        let mut whole = self.body.clone();
+        whole["status"] = status.clone();
+        Some(whole)
+    }
+
+    fn had_duplicates(&self, schema: &Schema) -> bool {
+        let stored = self.old.filter(|_| self.write.previous.stored().is_some());
+        stored.is_some_and(|old| {
+            openapi::violations(old, schema)
+                .iter()
+                .any(|problem| problem.is(DUPLICATE_ITEM))
+        })
+    }
+
+    fn is_unknown(&self, path: &FieldPath) -> bool {
+        self.write
+            .unknowns
+            .iter()
+            .any(|(unknown, _)| unknown == path)
+    }
+
+    /// What is forgiven is still a warning, unless it is in the status, which is not the user's.
+    fn unless_forgiven(&self, problem: Diagnostic, is_forgiven: bool) -> Option<Diagnostic> {
+        if !is_forgiven {
+            return Some(problem);
+        }
+        if problem.path().below(&FieldPath::of("status")).is_some() {
+            return None;
+        }
+        let message = format!(
+            "{}; the server lets this pass only because the update does not change it",
+            problem.message()
+        );
+        Some(Diagnostic::warning(RATCHETED, message).on_field(problem.path().clone()))
+    }
+
+    fn run_rules(
+        &self,
+        schema: &Schema,
+        new: &Value,
+        revision: Option<Revision<'_>>,
+        problems: &mut Vec<Diagnostic>,
+        gaps: &mut Vec<Diagnostic>,
+    ) {
+        let mut seen = with_unknowns(new, self.write.unknowns);
+        if self.write.new.name().is_empty()
+            && let Some(metadata) = seen.to_mut().map_at("metadata")
+        {
+            metadata.insert("name".into(), Unknown::Generated.placeholder());
+        }
+        for failure in openapi::run_rules(schema, &seen, self.old) {
+            match problem_of(&failure) {
+                Ok(problem) => {
+                    let can_be_forgiven =
+                        !failure.is_transition && matches!(failure.fault, RuleFault::Broken(_));
+                    let is_forgiven = can_be_forgiven
+                        && revision.is_some_and(|revision| revision.forgives(&failure.node));
+                    problems.extend(self.unless_forgiven(problem, is_forgiven));
+                }
+                Err(gap) if gaps.contains(&gap) => {}
+                Err(gap) => gaps.push(gap),
+            }
+        }
+    }
+}
+
+/// The error for a rule that has failed, or else the warning that it could not be run.
+fn problem_of(failure: &RuleFailure<'_>) -> Result<Diagnostic, Diagnostic> {
+    let rule = failure.rule;
+    let quoted = cel::excerpt(&rule.expression);
+    let at_node =
+        |message: String| Diagnostic::error(FAILED_RULE, message).on_field(failure.node.clone());
+    Ok(match &failure.fault {
+        RuleFault::Broken(None) if rule.message.is_empty() => {
+            at_node(format!("failed rule: {quoted}")).on_field(failure.field())
+        }
+        RuleFault::Broken(computed) => at_node(computed.as_ref().unwrap_or(&rule.message).clone())
+            .on_field(failure.field())
+            .with_help(format!("the CRD's rule is `{quoted}`")),
+        RuleFault::Error(cause) => {
+            let problem = at_node(format!("the rule `{quoted}` ends in an error: {cause}"));
+            if rule.message.is_empty() {
+                problem
+            } else {
+                problem.with_help(format!("its message is: {}", rule.message))
+            }
+        }
+        RuleFault::OverBudget => at_node(format!(
+            "the rule `{quoted}` costs more on this value than the server allows"
+        )),
+        RuleFault::Undecided(reason) => {
+            return Err(Diagnostic::warning(
+                UNCHECKED_CEL_RULES,
+                format!("the CRD's rule `{quoted}` was not checked, since {reason}"),
+            ));
+        }
+    })
+}
+
+/// The warning that the server gives for a version that its CRD calls deprecated.
+pub fn deprecation(kind: &CustomKind<'_>, object: &Object) -> Option<Diagnostic> {
+    let mut versions = kind.crd().body().at("spec.versions").items().iter();
+    let version = versions
+        .find(|version| version["name"] == object.version() && version["deprecated"] == true)?;
+    let usual = format!("{} {} is deprecated", object.api_version(), object.kind());
+    let message = version["deprecationWarning"]
+        .as_str()
+        .map_or(usual, str::to_owned);
+    Some(Diagnostic::warning(SERVER_WARNING, message).on_field(FieldPath::of("apiVersion")))
+}
 
 /// Checks each value, here or below, that the schema marks as a resource of its own.
 pub fn check_embedded_resources(node: &Node<'_>, schema: &Schema, release: &Release) {
@@ -59,21 +242,15 @@ pub fn pruned_fields(body: &Value, shape: &Shape, earlier: &[Diagnostic]) -> Vec
     found
 }
 
-/// The warning for what could not be checked of a resource in its stored form.
-pub fn unchecked(stored: &Value, version: &CompiledVersion) -> Option<Diagnostic> {
+/// The warning for what cannot be checked of any resource of a version.
+pub fn unchecked(version: &CompiledVersion) -> Option<Diagnostic> {
     if let Some(keyword) = version.passed_over {
         let message = format!("its JSON schema uses `{keyword}`, so a part of it was not checked");
         return Some(Diagnostic::warning(UNCHECKED_SCHEMA_KEYWORD, message));
     }
-    match &version.schema {
-        None => Some(Diagnostic::warning(
-            UNCHECKED_WITHOUT_SCHEMA,
-            "its CRD has no schema, so only metadata was checked",
-        )),
-        Some(schema) if schema.has_cel_rules_for(stored) => Some(Diagnostic::warning(
-            UNCHECKED_CEL_RULES,
-            "the CEL rules of its CRD were not run",
-        )),
-        Some(_) => None,
-    }
+    let message = "its CRD has no schema, so only metadata was checked";
+    version
+        .schema
+        .is_none()
+        .then(|| Diagnostic::warning(UNCHECKED_WITHOUT_SCHEMA, message))
 }

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::kube::formats;
 use crate::kube::quantity::Quantity;
 use crate::object::{Map, type_name};
 use crate::path::Trail;
 use crate::schema::codes::{UNKNOWN_FIELD, WRONG_FORMAT, WRONG_TYPE};
-use crate::schema::openapi::formats;
 use crate::schema::{ObjectShape, SCHEMA_TYPE, Scalar, Shape};
 
 /// An error for each unknown field and each value of the wrong type, with its path from `value` and no location.

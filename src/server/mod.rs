@@ -1,5 +1,6 @@
 //! The API server's stages, in its order. [`Cluster`] holds what they need to know, and `admit.rs` runs them.
 
+pub mod admission_codes;
 mod admit;
 mod carried;
 mod cluster;
@@ -8,16 +9,27 @@ mod content;
 mod custom;
 mod decode;
 mod doubt;
+mod ledger;
+mod live_index;
 mod node;
 mod object;
+mod offspring;
+mod plugins;
 pub mod pod_security;
+mod policy;
 mod resource_metadata;
 pub mod rule_codes;
 mod rules;
 mod served;
+mod surroundings;
+mod update;
 mod update_rules;
+mod warnings;
+mod write;
 
-pub use admit::Admission;
 pub use cluster::Cluster;
 pub use content::{content_of, is_content_of, keep_only_content};
 pub use decode::check_value;
+pub use ledger::Ledger;
+pub use surroundings::is_consulted;
+pub use write::{Admission, Previous, Write};

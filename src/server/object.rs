@@ -1,4 +1,4 @@
-//! One object, in the order of the server's own steps: find its API, decode, default, then apply the rules.
+//! The server's first steps with one object: find its API, decode it and fill in its defaults. Then the rules of a built-in kind.
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -11,19 +11,24 @@ use super::node::inspect;
 use super::resource_metadata::{Naming, check_metadata};
 use super::rules;
 use super::served::{Served, lookup};
+use super::write::Admission;
 use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
 use crate::kube::syntax::{dns_label, dns_subdomain};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::codes::WRONG_FORMAT;
-use crate::schema::{Catalog, CompiledVersion, Resource, Scope, lifecycle, openapi, stored_form};
+use crate::schema::{Catalog, CompiledVersion, Resource, Scope, lifecycle, stored_form};
 use crate::upgrade;
 
-pub struct Checked {
-    pub problems: Vec<Diagnostic>,
-    /// What could not be checked, and why.
-    pub gap: Option<Diagnostic>,
+/// An object that the server could decode.
+pub struct Reading<'c> {
+    /// `None` if there is no schema for it.
+    pub resource: Option<Resource<'c>>,
+    /// With its defaults, and without what the server prunes, drops or sets itself.
+    pub body: Value,
+    /// The maps from which an unknown field was dropped.
+    holders: HashSet<FieldPath>,
 }
 
 pub struct Checker<'c> {
@@ -39,55 +44,61 @@ impl<'c> Checker<'c> {
         }
     }
 
-    pub fn check(&self, object: &Object) -> Checked {
-        let mut checked = match lookup(object, self.catalog, self.versions.target) {
+    pub fn versions(&self) -> Versions {
+        self.versions
+    }
+
+    /// Finds the object's API, decodes it and fills in its defaults. `None` if the server would get no further.
+    pub fn read(&self, object: &Object, admission: &mut Admission) -> Option<Reading<'c>> {
+        admission.problems.extend(self.namespace_problem(object));
+        match lookup(object, self.catalog, self.versions.target) {
             Served::Yes(resource) => match resource.custom {
-                Some(version) => self.check_custom(object, resource, version),
-                None => self.check_builtin(object, resource),
+                Some(version) => Some(self.read_custom(object, resource, version, admission)),
+                None => self.read_builtin(object, resource, admission),
             },
-            Served::Old => self.check_old(object),
-            Served::Perhaps(gap) => self.check_metadata_only(object, gap),
-            Served::No(problem) => Checked {
-                problems: vec![problem],
-                gap: None,
-            },
-        };
-        checked.problems.extend(self.namespace_problem(object));
-        let problems = checked.problems.into_iter();
-        Checked {
-            problems: problems.map(|problem| located(problem, object)).collect(),
-            gap: checked.gap,
+            Served::Old => self.read_old(object, admission),
+            Served::Perhaps(gap) => Some(self.read_metadata_only(object, gap, admission)),
+            Served::No(problem) => {
+                admission.problems.push(problem);
+                None
+            }
         }
     }
 
-    fn check_builtin(&self, object: &Object, resource: Resource<'_>) -> Checked {
-        let Decoded { unknown, mistyped } = decode(object.body(), resource.shape);
-        // Rules that read a mistyped value would only report its echoes.
-        let mut problems = if mistyped.is_empty() {
-            self.default_and_validate(object, resource, &unknown)
-        } else {
-            mistyped
-        };
-        for problem in unknown {
-            problems.push(unless_newer(problem, self.versions));
-        }
-        Checked {
-            problems,
-            gap: uncompiled_cel(object),
-        }
-    }
-
-    fn default_and_validate(
+    fn read_builtin(
         &self,
         object: &Object,
-        resource: Resource<'_>,
-        unknown: &[Diagnostic],
-    ) -> Vec<Diagnostic> {
-        let mut stored = object.body().clone();
-        let holders = drop_unknown_fields(&mut stored, unknown);
-        stored_form(&mut stored, resource);
+        resource: Resource<'c>,
+        admission: &mut Admission,
+    ) -> Option<Reading<'c>> {
+        let Decoded { unknown, mistyped } = decode(object.body(), resource.shape);
+        admission.gaps.extend(uncompiled_cel(object));
+        let mut body = object.body().clone();
+        let holders = drop_unknown_fields(&mut body, &unknown);
+        let unknown = unknown
+            .into_iter()
+            .map(|problem| unless_newer(problem, self.versions));
+        // Rules that read a mistyped value would only report its echoes.
+        let is_readable = mistyped.is_empty();
+        admission
+            .problems
+            .extend(mistyped.into_iter().chain(unknown));
+        is_readable.then(|| {
+            stored_form(&mut body, resource);
+            Reading {
+                resource: Some(resource),
+                body,
+                holders,
+            }
+        })
+    }
 
-        let mut found = inspect(&stored, self.versions, |node| {
+    /// Applies the rules of a built-in kind.
+    pub fn validate_builtin(&self, object: &Object, reading: &Reading<'_>) -> Vec<Diagnostic> {
+        let Some(resource) = reading.resource else {
+            return Vec::new();
+        };
+        let mut found = inspect(&reading.body, self.versions, |node| {
             rules::builtin(node, resource.shape);
         });
         found.extend(inspect(
@@ -99,7 +110,7 @@ impl<'c> Checker<'c> {
         let mut problems = Vec::new();
         for mut problem in found {
             // A field that is new in the target may be just what its holder seems to lack.
-            if holders.contains(problem.path()) {
+            if reading.holders.contains(problem.path()) {
                 problem = unless_newer(problem, self.versions);
             }
             problems.extend(as_written(problem, object.body()));
@@ -107,51 +118,54 @@ impl<'c> Checker<'c> {
         problems
     }
 
-    fn check_custom(
+    /// What those rules find in an object that is already stored.
+    pub fn problems_of_builtin(&self, stored: &Object) -> Vec<Diagnostic> {
+        let reading = self.read(stored, &mut Admission::default());
+        reading.map_or_else(Vec::new, |reading| self.validate_builtin(stored, &reading))
+    }
+
+    fn read_custom(
         &self,
         object: &Object,
-        resource: Resource<'_>,
+        resource: Resource<'c>,
         version: &CompiledVersion,
-    ) -> Checked {
+        admission: &mut Admission,
+    ) -> Reading<'c> {
         let release = self.catalog.release();
-        let mut problems = inspect(object.body(), self.versions, |root| {
+        let problems = inspect(object.body(), self.versions, |root| {
             check_metadata(root, Naming::Required(dns_subdomain), release);
             if let Some(schema) = &version.schema {
                 custom::check_embedded_resources(root, schema, release);
             }
         });
+        admission.problems.extend(problems);
+        admission.gaps.extend(custom::unchecked(version));
 
-        let mut stored = object.body().clone();
-        stored_form(&mut stored, resource);
+        let mut body = object.body().clone();
+        stored_form(&mut body, resource);
         if resource.has_status {
-            stored.take_at("status");
+            body.take_at("status");
         }
-
-        if let Some(path) = &version.replicas_path {
-            problems.extend(inspect(&stored, self.versions, |root| {
-                root.at(path).not_negative();
-            }));
-        }
-        if let Some(schema) = &version.schema {
-            problems.extend(openapi::violations(&stored, schema));
-        }
-        let pruned = custom::pruned_fields(object.body(), resource.shape, &problems);
-        problems.extend(pruned);
-        Checked {
-            problems,
-            gap: custom::unchecked(&stored, version),
+        Reading {
+            resource: Some(resource),
+            body,
+            holders: HashSet::default(),
         }
     }
 
-    fn check_old(&self, object: &Object) -> Checked {
+    fn read_old(&self, object: &Object, admission: &mut Admission) -> Option<Reading<'c>> {
         if let Some(resource) = self.identical_successor(object) {
-            return self.check_builtin(object, resource);
+            return self.read_builtin(object, resource, admission);
         }
         let message = format!(
             "dryrig has no schema for {}, so only metadata was checked",
             object.api_version()
         );
-        self.check_metadata_only(object, Diagnostic::warning(UNCHECKED_OLD_API, message))
+        Some(self.read_metadata_only(
+            object,
+            Diagnostic::warning(UNCHECKED_OLD_API, message),
+            admission,
+        ))
     }
 
     /// Many beta APIs differ from their successors in name only, so that the successor's schema will do.
@@ -169,15 +183,24 @@ impl<'c> Checker<'c> {
             .resource(converted.api_version(), converted.kind())
     }
 
-    fn check_metadata_only(&self, object: &Object, gap: Diagnostic) -> Checked {
+    fn read_metadata_only(
+        &self,
+        object: &Object,
+        gap: Diagnostic,
+        admission: &mut Admission,
+    ) -> Reading<'c> {
         // Aggregated APIs have names of their own, so only what holds for all is asked.
         let naming = Naming::Required(rules::path_segment);
-        let problems = inspect(object.body(), self.versions, |root| {
-            check_metadata(root, naming, self.catalog.release());
-        });
-        Checked {
-            problems,
-            gap: Some(gap),
+        admission
+            .problems
+            .extend(inspect(object.body(), self.versions, |root| {
+                check_metadata(root, naming, self.catalog.release());
+            }));
+        admission.gaps.push(gap);
+        Reading {
+            resource: None,
+            body: object.body().clone(),
+            holders: HashSet::default(),
         }
     }
 
@@ -208,14 +231,12 @@ fn drop_unknown_fields(body: &mut Value, unknown: &[Diagnostic]) -> HashSet<Fiel
     holders
 }
 
+/// The selectors of devices have an environment of their own, which dryrig does not know.
 fn uncompiled_cel(object: &Object) -> Option<Diagnostic> {
-    let field = match object.group() {
-        "admissionregistration.k8s.io" | "resource.k8s.io" => "expression",
-        "apiextensions.k8s.io" => "x-kubernetes-validations",
-        _ => return None,
-    };
+    let selects_devices =
+        object.group() == "resource.k8s.io" && has_key(object.body(), "expression");
     let message = "its CEL expressions were not compiled";
-    has_key(object.body(), field).then(|| Diagnostic::warning(UNCHECKED_CEL_EXPRESSIONS, message))
+    selects_devices.then(|| Diagnostic::warning(UNCHECKED_CEL_EXPRESSIONS, message))
 }
 
 fn has_key(value: &Value, wanted: &str) -> bool {
@@ -246,12 +267,4 @@ fn as_written(problem: Diagnostic, body: &Value) -> Option<Diagnostic> {
 fn came_from_string_data(key: &str, secret: &Value) -> bool {
     let texts = &secret["stringData"];
     texts.get(key).is_some() || (texts.is_object() && secret["data"].is_null())
-}
-
-pub fn located(problem: Diagnostic, object: &Object) -> Diagnostic {
-    let problem = problem.about(object.subject());
-    match object.origin().locate(problem.path()) {
-        Some(location) => problem.at(location),
-        None => problem,
-    }
 }

@@ -306,6 +306,10 @@ const UPDATE_RULES: &[UpdateRule] = &[
     },
 ];
 
+pub fn has_rules_for(kind: GroupKind<'_>) -> bool {
+    UPDATE_RULES.iter().any(|rule| rule.kind == kind)
+}
+
 /// Whether the server refuses the change that this update makes at `path`.
 pub fn refuses(kind: GroupKind<'_>, path: &FieldPath, update: Revisions<'_>) -> bool {
     for rule in UPDATE_RULES.iter().filter(|rule| rule.kind == kind) {

@@ -70,6 +70,17 @@ declare_codes! {
     /// remove the existing object.
     UNOWNED_DESTINATION = "unowned-destination";
 
+    /// An object is larger than any request that the server takes.
+    ///
+    /// The limit is 3 MiB, and etcd's is usually half of that. Split the object, or keep its data in an image or a volume.
+    TOO_LARGE = "too-large";
+
+    /// An object is too large for `kubectl apply` without `--server-side`.
+    ///
+    /// A client-side apply, which is also Argo CD's default, copies the whole object into an annotation, and annotations
+    /// may have 256 KiB in all. Server-side apply, `kubectl create`, Helm and Flux keep no such copy.
+    TOO_LARGE_FOR_CLIENT_SIDE_APPLY = "too-large-for-client-side-apply";
+
     /// SOPS has encrypted an object, so only its keys and its clear-text values were checked.
     ///
     /// A mistake in an encrypted value would go unseen. To check those too, pipe in the output of `sops -d`.

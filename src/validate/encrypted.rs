@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::codes;
+use crate::cel::Unknown;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::ecosystem::sops::{self, Plaintext};
 use crate::object::{Object, ValueExt};
@@ -16,10 +17,14 @@ use crate::schema::codes::{
     WRONG_FORMAT, WRONG_LENGTH,
 };
 use crate::schema::{Scalar, Shape};
+use crate::server::admission_codes::{
+    CLASS_CONFLICT, MISSING_CLASS, OUTSIDE_LIMIT_RANGE, POD_SECURITY_VIOLATION,
+    POD_SECURITY_WARNING, REFUSED_PODS, SERVER_WARNING,
+};
 use crate::server::rule_codes::{
     FORBIDDEN_FIELD, INVALID_VALUE, SELECTOR_MISMATCH, UNDECLARED_NAME, UNUSUAL_NODE_PORT,
 };
-use crate::server::{Admission, Cluster};
+use crate::server::{Admission, Cluster, Write};
 
 /// Problems of the one value that they point at.
 const OF_A_VALUE: [Code; 6] = [
@@ -39,20 +44,39 @@ const BETWEEN_FIELDS: [Code; 6] = [
     SELECTOR_MISMATCH,
     UNDECLARED_NAME,
 ];
+/// Problems that admission finds by reading a setting, which may be an encrypted one.
+const OF_SETTINGS: [Code; 7] = [
+    CLASS_CONFLICT,
+    MISSING_CLASS,
+    OUTSIDE_LIMIT_RANGE,
+    POD_SECURITY_VIOLATION,
+    POD_SECURITY_WARNING,
+    REFUSED_PODS,
+    SERVER_WARNING,
+];
 /// Eight digits are at once a name, a label and base64.
 const FIRST_STAND_IN: usize = 10_000_000;
 
-/// The answer to creating the object, with the warning that marks it as checked by its keys alone.
-pub fn admit(object: &Object, cluster: &Cluster<'_>) -> Admission {
+/// The answer to a write that is made of an encrypted manifest, with the warning that marks it as checked by its keys alone.
+pub fn admit(object: &Object, write: Write<'_>, cluster: &Cluster<'_>) -> Admission {
     if let Some(field) = sops::encrypted_identity(object) {
-        return Admission {
-            problems: vec![unidentified(object, &field)],
-            gap: None,
-        };
+        return Admission::with_problems(vec![unidentified(object, &field)]);
     }
     let resource = cluster.resource_or_schemaless(object.api_version(), object.kind());
-    let (readable, stand_ins) = StandIns::put_into(object, resource.shape, Amounts::Large);
-    let mut admission = cluster.admit(&readable, None);
+    let (readable, stand_ins) = StandIns::put_into(write.new, resource.shape, Amounts::Large);
+    let unknowns: Vec<(FieldPath, Unknown)> = stand_ins
+        .fields
+        .iter()
+        .map(|field| (field.clone(), Unknown::Encrypted))
+        .collect();
+    let admit = |new: &Object| {
+        cluster.admit(Write {
+            new,
+            previous: write.previous,
+            unknowns: &unknowns,
+        })
+    };
+    let mut admission = admit(&readable);
     let problems = &mut admission.problems;
     problems.retain(|problem| !stand_ins.may_cause(problem));
 
@@ -60,9 +84,11 @@ pub fn admit(object: &Object, cluster: &Cluster<'_>) -> Admission {
     if resource.custom.is_none() && hides_settings(object) {
         problems.retain(|problem| !may_rest_on_another_field(problem, &readable));
         // One amount may be the limit of another. What is out of range at both extremes is so between them.
-        let (with_zeros, _) = StandIns::put_into(object, resource.shape, Amounts::Zero);
-        let others = cluster.admit(&with_zeros, None).problems;
+        let (with_zeros, _) = StandIns::put_into(write.new, resource.shape, Amounts::Zero);
+        let others = admit(&with_zeros).problems;
         problems.retain(|problem| !problem.is(OUT_OF_RANGE) || others.contains(problem));
+        problems.retain(|problem| !is_among(problem, &OF_SETTINGS));
+        admission.forget_demands();
     }
     let message = "SOPS has encrypted it, so only its keys and clear-text values were checked";
     let block = FieldPath::of(sops::BLOCK);

@@ -1,6 +1,7 @@
 //! Tests of the built binary. Those that need real Kubernetes programs are ignored by default; see `support::cluster`.
 
 #[cfg(unix)]
+mod admission;
 mod confinement;
 mod crd_precedence;
 mod diff;

@@ -295,6 +295,7 @@ impl Zone {
             (Self::Open | Self::Settings, ValueForm::Map) if is_embedded_secret(value) => {
                 Self::Secret
             }
+            (Self::Settings, ValueForm::Map) if holds_only_rules(value) => Self::Open,
             (Self::Open, ValueForm::Map) if is_embedded_config(value) => Self::Settings,
             // Data that has slipped under the labels may have brought its entries along.
             (Self::Labels | Self::Annotations, ValueForm::Map)
@@ -305,6 +306,19 @@ impl Zone {
             _ => self,
         }
     }
+}
+
+/// Whether a map in an App is a CRD or a policy, whose messages and expressions must be shown to be of use.
+fn holds_only_rules(map: &impl Written) -> bool {
+    let is_such = |kind: &str| {
+        matches!(
+            kind,
+            "CustomResourceDefinition" | "ValidatingAdmissionPolicy"
+        )
+    };
+    map.texts_at("kind").count() == 1
+        && map.texts_at("kind").all(is_such)
+        && map.texts_at("apiVersion").count() == 1
 }
 
 /// A part's or a Service's selector is one, unlike a controller's, which has `matchLabels` or `matchExpressions`.

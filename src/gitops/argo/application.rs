@@ -85,6 +85,15 @@ fn place(task: &mut Task<'_>) {
     let written = task.origin_of(&FieldPath::of("spec"));
     let placement = &mut task.findings.placement;
     placement.namespace = filled(&destination["namespace"]).map(str::to_owned);
+    let has_option = |wanted: &str| {
+        spec.at("syncPolicy.syncOptions")
+            .items()
+            .iter()
+            .any(|option| option == wanted)
+    };
+    placement.creates_namespace = has_option("CreateNamespace=true");
+    placement.applies_client_side =
+        !has_option("ServerSideApply=true") && !has_option("Replace=true");
     let cluster = filled(&destination["name"]).or(filled(&destination["server"]));
     if let Some(cluster) =
         cluster.filter(|cluster| !OWN_CLUSTER.contains(&cluster.trim_end_matches('/')))

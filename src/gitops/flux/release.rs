@@ -29,6 +29,7 @@ pub fn release(task: &mut Task<'_>) -> Step<Vec<Object>> {
     common::place(task, "spec.driftDetection");
     let namespace = filled(&spec["targetNamespace"]).unwrap_or(task.namespace());
     task.findings.placement.namespace = Some(namespace.to_owned());
+    task.findings.placement.creates_namespace = spec.at("install.createNamespace") == true;
     // Both are looked at even if one is not at hand, so that a change to the other is noticed.
     let (chart, values) = (chart_of(task), release_values::of_release(task));
     let mut call = chart?.into_call(&release_name(task.object), namespace, task);

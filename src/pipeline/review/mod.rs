@@ -1,4 +1,4 @@
-//! `diff --base`: two revisions of the same inputs.
+//! `diff --base` and `validate --base`: two revisions of the same inputs.
 
 mod base;
 mod problems;
@@ -6,4 +6,4 @@ mod run;
 mod units;
 
 pub use base::Base;
-pub use run::{Reviewed, review};
+pub use run::{Reviewed, review, validate_change};

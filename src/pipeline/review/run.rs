@@ -12,9 +12,11 @@ use crate::pipeline::desired::Desired;
 use crate::pipeline::loading::load;
 use crate::pipeline::request::Request;
 use crate::pipeline::target::ClusterInputs;
-use crate::pipeline::validate::{cluster_for, judge};
+use crate::pipeline::validate::{Validation, cluster_for, conclude, judge, load_to_check};
 use crate::render::Checks;
 use crate::review::{self, Review, Secrecy};
+use crate::server::codes::IMMUTABLE_FIELD;
+use crate::validate::Predecessors;
 
 pub struct Reviewed {
     pub review: Review,
@@ -51,8 +53,19 @@ pub fn review(
     let [old_units, new_units] = units::of_both(&old, &base_naming, &new);
     let mut review = review::compare(&old_units, &new_units, &with_all_crds, secrecy.as_ref());
 
-    let before = judge(&old, &old_cluster, &mut Diagnostics::default());
-    let after = judge(&new, &new_cluster, diagnostics);
+    let before = judge(
+        &old,
+        &Predecessors::default(),
+        &old_cluster,
+        &mut Diagnostics::default(),
+    );
+    let predecessors =
+        Predecessors::of(review::successions(&old_units, &new_units, &with_all_crds));
+    let mut after = judge(&new, &predecessors, &new_cluster, diagnostics);
+    // The review shows each of these as an object that must be replaced.
+    after
+        .problems
+        .retain(|problem| !problem.is(IMMUTABLE_FIELD));
     target.check_schemas(diagnostics)?;
     diagnostics.extend(
         after
@@ -78,6 +91,21 @@ pub fn review(
         base_name: base.name.to_owned(),
         coverage: after.coverage,
     })
+}
+
+/// `validate --base`: each object that the base has too is judged as an update of it.
+pub fn validate_change(
+    request: Request,
+    base_request: Request,
+    base: &Base<'_>,
+    loader: &dyn Loader,
+    diagnostics: &mut Diagnostics,
+) -> Result<Validation, Failed> {
+    let (target, new) = load_to_check(request, loader, diagnostics)?;
+    let old = load_older(base_request, &target, base, diagnostics)?;
+    let [old_units, new_units] = units::of_both(&old, &|name| base.counterpart(name), &new);
+    let successions = review::successions(&old_units, &new_units, &cluster_for(&new, &target));
+    conclude(&new, &Predecessors::of(successions), &target, diagnostics)
 }
 
 fn load_newer(

@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::file::{SchemaContent, SchemaFile, SchemaName};
 use super::restore::restore;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::pattern::Patterns;
 use crate::object::{Object, Origin, ValueExt};
 use crate::schema::codes::UNUSABLE_JSON_SCHEMA;
 use crate::schema::custom::{CompiledVersion, CustomKind};
 use crate::schema::lifecycle;
-use crate::schema::openapi::Patterns;
 use crate::schema::shape::Shape;
 
 /// A schema of a whole resource has at least one of these.

@@ -1,13 +1,16 @@
 //! A schema in typed form. The JSON is read once, here, and shapes and checks all work from the result.
 
+use std::sync::{Arc, OnceLock};
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::formats::StringFormat;
 use super::keywords::{CEL_RULES, EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE};
-use super::pattern::{GoPattern, Patterns};
+use super::rule::CelRule;
+use crate::cel::Declared;
+use crate::kube::formats::StringFormat;
+use crate::kube::pattern::{GoPattern, Patterns};
 use crate::object::ValueExt;
-use crate::path::Segment;
 
 /// The default allows every value.
 #[derive(Debug, Default)]
@@ -26,6 +29,10 @@ pub struct Schema {
     pub bounds: Option<Box<ValueBounds>>,
     pub junctors: Option<Box<Junctors>>,
     pub cel_rules: Vec<CelRule>,
+    /// Whether it, or a schema below it, has any.
+    pub leads_to_rules: bool,
+    /// What CEL sees of it, which is worked out when a rule first needs it.
+    pub declared: OnceLock<Option<Arc<Declared>>>,
 
     pub items: Option<Box<Schema>>,
     pub list_type: Option<ListType>,
@@ -109,24 +116,6 @@ pub struct Junctors {
     pub not: Option<Schema>,
 }
 
-/// One item of `x-kubernetes-validations`.
-#[derive(Debug)]
-pub struct CelRule {
-    pub expression: String,
-}
-
-impl CelRule {
-    fn of(rule: &Value) -> Self {
-        let expression = rule["rule"].text().into();
-        Self { expression }
-    }
-
-    fn forbids_any_change(&self) -> bool {
-        let compact = self.expression.replace([' ', '\n'], "");
-        compact == "self==oldSelf" || compact == "oldSelf==self"
-    }
-}
-
 impl JsonType {
     fn named(name: &str) -> Option<Self> {
         match name {
@@ -175,7 +164,22 @@ impl Schema {
                 schema.read_keyword(keyword, value, patterns);
             }
         }
+        let has_rules_below = schema.children().any(|child| child.leads_to_rules);
+        schema.leads_to_rules = has_rules_below || !schema.cel_rules.is_empty();
         schema
+    }
+
+    fn children(&self) -> impl Iterator<Item = &Self> {
+        let fields = self.properties.iter().flat_map(IndexMap::values);
+        fields.chain(self.items.as_deref()).chain(self.entries())
+    }
+
+    /// The schema of a map's values.
+    pub fn entries(&self) -> Option<&Self> {
+        match &self.additional {
+            Additional::Of(entries) => Some(entries),
+            _ => None,
+        }
     }
 
     fn compile_each(list: &Value, patterns: &Patterns) -> Vec<Self> {
@@ -209,7 +213,10 @@ impl Schema {
             "minProperties" => self.bounds_mut().fields.least = value.as_i64(),
             "maxProperties" => self.bounds_mut().fields.most = value.as_i64(),
 
-            CEL_RULES => self.cel_rules = value.items().iter().map(CelRule::of).collect(),
+            CEL_RULES => {
+                let rules = value.items().iter();
+                self.cel_rules = rules.map(|rule| CelRule::of(rule, patterns)).collect();
+            }
             LIST_TYPE => self.list_type = ListType::named(text),
             LIST_KEYS => self.list_map_keys = texts(value),
             MAP_TYPE => self.map_type = MapType::named(text),
@@ -267,60 +274,6 @@ impl Schema {
     /// The schema of an object's field or entry.
     pub fn child(&self, key: &str) -> Option<&Self> {
         let declared = self.properties.as_ref().and_then(|fields| fields.get(key));
-        match (declared, &self.additional) {
-            (Some(field), _) => Some(field),
-            (None, Additional::Of(entries)) => Some(entries),
-            (None, _) => None,
-        }
-    }
-
-    /// Whether any CEL rule, here or below, would run on this value.
-    pub fn has_cel_rules_for(&self, value: &Value) -> bool {
-        match value {
-            Value::Null => false,
-            _ if !self.cel_rules.is_empty() => true,
-            Value::Array(items) => self
-                .items
-                .as_ref()
-                .is_some_and(|schema| items.iter().any(|item| schema.has_cel_rules_for(item))),
-            _ => value.entries().any(|(key, child)| {
-                self.child(key)
-                    .is_some_and(|schema| schema.has_cel_rules_for(child))
-            }),
-        }
-    }
-
-    /// Whether a `self == oldSelf` rule stands on the way to a change. Such a rule runs only if both sides exist.
-    pub fn pins(&self, path: &[Segment], old: &Value, new: &Value) -> bool {
-        if old.is_null() || new.is_null() {
-            return false;
-        }
-        if self.cel_rules.iter().any(CelRule::forbids_any_change) {
-            return true;
-        }
-        match path.split_first() {
-            Some((Segment::Key(key), rest)) => self
-                .child(key)
-                .is_some_and(|child| child.pins(rest, &old[key], &new[key])),
-            Some((Segment::Index(index) | Segment::Item { index, .. }, rest)) => {
-                self.pins_item(rest, &old[index], new.items())
-            }
-            None => false,
-        }
-    }
-
-    /// An item has an old self only in a keyed list, and only if the change lies inside the item.
-    fn pins_item(&self, path: &[Segment], old: &Value, new_items: &[Value]) -> bool {
-        let keys = &self.list_map_keys;
-        if keys.is_empty() || path.is_empty() {
-            return false;
-        }
-        let counterpart = new_items
-            .iter()
-            .find(|item| keys.iter().all(|key| item[key] == old[key]));
-        match (&self.items, counterpart) {
-            (Some(schema), Some(new)) => schema.pins(path, old, new),
-            _ => false,
-        }
+        declared.or(self.entries())
     }
 }

@@ -11,11 +11,11 @@ use super::keywords::{
     CEL_RULES, EMBEDDED, ENVELOPE, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES,
     each_branch,
 };
-use super::pattern::Patterns;
 use super::structural;
 use super::undeclared::undeclared_fields;
 use super::values::violations;
 use crate::diagnostic::Diagnostic;
+use crate::kube::pattern::Patterns;
 use crate::object::ValueExt;
 use crate::path::Trail;
 use crate::schema::codes::INVALID_CRD_SCHEMA;
@@ -39,8 +39,8 @@ const SPANNING: [&str; 13] = [
     MAP_TYPE,
 ];
 
-/// Every reason why `apiextensions.k8s.io/v1` would refuse to create a version with this schema, CEL rules that do not
-/// compile apart. `has_status` says whether the version has the status subresource.
+/// Every reason why `apiextensions.k8s.io/v1` would refuse to create a version with this schema, but for what
+/// `check_rules` finds. `has_status` says whether the version has the status subresource.
 pub fn check_schema(schema: &Value, has_status: bool, patterns: &Patterns) -> Vec<Diagnostic> {
     let mut faults = SchemaFaults::new(INVALID_CRD_SCHEMA);
     let root = Trail::Root;
@@ -272,6 +272,15 @@ fn check_cel_rules(schema: &Value, trail: &Trail<'_>, faults: &mut SchemaFaults)
         let is_blank = !message.is_empty() && message.trim().is_empty();
         if is_blank || message.trim().contains(['\n', '\r']) {
             faults.refuse(&trail, "message", "must be one line of text");
+        }
+        if message.is_empty() && rule["rule"].text().trim().contains('\n') {
+            faults.refuse(&trail, "message", "is required for a rule of several lines");
+        }
+        for keyword in ["messageExpression", "fieldPath"] {
+            let text = rule[keyword].text();
+            if !text.is_empty() && text.trim().is_empty() {
+                faults.refuse(&trail, keyword, "must not be blank");
+            }
         }
     }
 }

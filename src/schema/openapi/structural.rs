@@ -8,8 +8,8 @@ use super::faults::SchemaFaults;
 use super::keywords::{
     CEL_RULES, EMBEDDED, ENVELOPE, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, each_branch,
 };
-use super::pattern::check_pattern;
 use crate::diagnostic::Diagnostic;
+use crate::kube::pattern::check_pattern;
 use crate::object::ValueExt;
 use crate::path::Trail;
 use crate::schema::codes::{INVALID_CRD_SCHEMA, NON_STRUCTURAL_SCHEMA};

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::compiled::{Additional, JsonType, Junctors, ListType, Schema, SizeBounds, ValueBounds};
 use super::faults::not_among;
-use super::formats::StringFormat;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{Map, type_name};
+use crate::kube::formats::StringFormat;
+use crate::object::{Map, ValueExt, type_name};
 use crate::path::Trail;
 use crate::schema::codes::{
     DUPLICATE_ITEM, MISSING_FIELD, OUT_OF_RANGE, UNKNOWN_FIELD, UNMET_SCHEMA_CHOICE, WRONG_FORMAT,
@@ -19,6 +19,16 @@ use crate::schema::codes::{
 pub fn violations(value: &Value, schema: &Schema) -> Vec<Diagnostic> {
     let mut violations = Violations { found: Vec::new() };
     violations.check(value, schema, &Trail::Root);
+    violations.found
+}
+
+/// An error for each null that the schema neither allows nor has a default for. The server prunes those from what it
+/// is sent, but not from what a server-side apply has merged.
+pub fn unpruned_nulls(value: &Value, schema: &Schema) -> Vec<Diagnostic> {
+    let mut violations = Violations { found: Vec::new() };
+    for (key, child) in value.entries().filter(|(key, _)| *key != "metadata") {
+        violations.check_nulls(child, schema.child(key), &Trail::Root.key(key));
+    }
     violations.found
 }
 
@@ -58,6 +68,33 @@ impl Violations {
         }
         if let Some(junctors) = &schema.junctors {
             self.check_junctors(value, junctors, trail);
+        }
+    }
+
+    fn check_nulls(&mut self, field: &Value, schema: Option<&Schema>, trail: &Trail<'_>) {
+        let Some(schema) = schema else {
+            return;
+        };
+        if field.is_null()
+            && schema.default.is_none()
+            && let Some(expected) = unmet_type(field, schema)
+        {
+            let message =
+                format!("expected {expected}, and a server-side apply would leave null here");
+            let problem = Diagnostic::error(WRONG_TYPE, message)
+                .with_help("leave the field out, or give it a value that is not empty");
+            self.found.push(problem.on_field(trail.path()));
+        }
+        for (key, child) in field.entries() {
+            self.check_nulls(child, schema.child(key), &trail.key(key));
+        }
+        for (index, item) in field
+            .items()
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| !item.is_null())
+        {
+            self.check_nulls(item, schema.items.as_deref(), &trail.index(index));
         }
     }
 

@@ -6,9 +6,11 @@
 mod baseline;
 mod checks;
 mod pod;
+mod profile;
 mod restricted;
 #[cfg(test)]
 mod tests;
 
 pub use checks::{Level, violations};
 pub use pod::Violation;
+pub use profile::Profile;

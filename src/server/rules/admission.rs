@@ -1,4 +1,4 @@
-//! Admission webhooks and policies. Their CEL expressions are not compiled.
+//! Admission webhooks and policies.
 //!
 //! These rules follow `pkg/apis/admissionregistration/validation/validation.go`.
 
@@ -8,10 +8,14 @@ use super::codes;
 use super::metadata::selector;
 use super::text::{kind_name, path_segment};
 use super::webhook::{client_config, review_versions};
+use crate::cel::Program;
+use crate::diagnostic::Diagnostic;
 use crate::kube::syntax::{
     Verdict, dns_1035_label, dns_subdomain, label_value, qualified_name, require,
 };
+use crate::schema::codes::INVALID_EXPRESSION;
 use crate::server::node::Node;
+use crate::server::policy::{CompiledPolicy, Conditions, Expression};
 
 /// Follows `validateValidatingWebhookConfiguration` and `validateMutatingWebhookConfiguration`.
 pub fn webhook_configuration(configuration: &Node<'_>) {
@@ -41,6 +45,7 @@ fn webhook(webhook: &Node<'_>) {
         rule_with_operations(&rule);
     }
     match_conditions(&webhook.at("matchConditions"));
+    compile(webhook, Conditions::of(webhook.value()).0.iter());
 }
 
 fn webhook_name(name: &str) -> Verdict {
@@ -99,6 +104,20 @@ fn expression(expression: &Node<'_>) {
     }
 }
 
+/// The expressions' paths start at `holder`.
+fn compile<'e>(holder: &Node<'_>, expressions: impl Iterator<Item = &'e Expression>) {
+    for Expression {
+        source,
+        path,
+        program,
+    } in expressions
+    {
+        if let Err(refusal) = Program::as_new_in(program, source, holder.release()) {
+            holder.report(Diagnostic::error(INVALID_EXPRESSION, refusal).on_field(path.clone()));
+        }
+    }
+}
+
 /// Follows `validateMatchConditions`.
 fn match_conditions(conditions: &Node<'_>) {
     conditions.at_most(64).unique("name");
@@ -150,6 +169,7 @@ pub fn policy(object: &Node<'_>) {
         variable.at("name").required().is(cel_identifier);
         expression(&variable.at("expression"));
     }
+    compile(&spec, CompiledPolicy::of(spec.value()).expressions());
 }
 
 /// Follows `validateValidation`.

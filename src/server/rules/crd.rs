@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::text::kind_name;
 use super::webhook::{client_config, review_versions};
+use crate::kube::pattern::Patterns;
 use crate::kube::syntax::{Verdict, dns_1035_label, dns_subdomain, require};
 use crate::object::ValueExt;
-use crate::schema::openapi::{self, Patterns};
+use crate::schema::openapi::{self, CEL_RULES, RULES_SINCE, Schema};
 use crate::server::node::Node;
 
 const COLUMN_TYPES: [&str; 5] = ["boolean", "date", "integer", "number", "string"];
@@ -126,7 +127,15 @@ fn version(version: &Node<'_>, patterns: &Patterns) {
     schema.required();
     if schema.is_set() {
         let has_status = version.has("subresources.status");
-        for fault in openapi::check_schema(schema.value(), has_status, patterns) {
+        let mut faults = openapi::check_schema(schema.value(), has_status, patterns);
+        // Rules take their types from the schema, so its faults would only echo in them.
+        if faults.is_empty() && version.release() >= RULES_SINCE && has_rules(schema.value()) {
+            faults = openapi::check_rules(
+                &Schema::compile(schema.value(), patterns),
+                version.release(),
+            );
+        }
+        for fault in faults {
             schema.report(fault);
         }
     }
@@ -138,6 +147,13 @@ fn version(version: &Node<'_>, patterns: &Patterns) {
         printer_column(&column);
     }
     selectable_fields(&version.at("selectableFields"), schema.value());
+}
+
+fn has_rules(schema: &Value) -> bool {
+    let below = [&schema["items"], &schema["additionalProperties"]]
+        .into_iter()
+        .filter(|child| child.is_object());
+    schema.get(CEL_RULES).is_some() || schema["properties"].children().chain(below).any(has_rules)
 }
 
 /// Follows `ValidateCustomResourceDefinitionSubresources`.

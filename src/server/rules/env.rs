@@ -3,8 +3,8 @@
 //! These rules follow `pkg/apis/core/validation/validation.go`.
 
 use super::downward;
-use super::text::as_prefix;
 use crate::kube::KubeVersion;
+use crate::kube::syntax::as_prefix;
 use crate::kube::syntax::{Verdict, config_key, dns_subdomain, require};
 use crate::server::node::Node;
 

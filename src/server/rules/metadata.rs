@@ -4,7 +4,8 @@
 //! labels and selectors follow `staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go`.
 
 use super::codes;
-use super::text::{SyntaxCheck, as_prefix, caseless_qualified_name};
+use super::text::{SyntaxCheck, caseless_qualified_name};
+use crate::kube::syntax::as_prefix;
 use crate::kube::syntax::{Verdict, label_value, qualified_name, require};
 use crate::server::node::Node;
 

@@ -7,7 +7,7 @@ use core::net::IpAddr;
 use super::codes;
 use super::metadata::selector;
 use super::text::{self, cidr};
-use crate::schema::openapi::formats::parse_cidr;
+use crate::kube::formats::parse_cidr;
 use crate::server::node::Node;
 
 /// A range of addresses, as CIDR notation writes it.

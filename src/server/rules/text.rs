@@ -4,8 +4,8 @@
 
 use core::net::IpAddr;
 
+use crate::kube::formats::{parse_cidr, parse_ip};
 use crate::kube::syntax::{Verdict, dns_1035_label, dns_subdomain, qualified_name, require};
-use crate::schema::openapi::formats::{parse_cidr, parse_ip};
 use crate::server::node::Node;
 
 /// A check of a string, such as `dns_label`.
@@ -17,14 +17,6 @@ pub fn path_segment(text: &str) -> Verdict {
         text != "." && text != ".." && !text.contains(['/', '%']),
         "must not be `.` or `..`, or hold `/` or `%`",
     )
-}
-
-/// Checks the start of a name. Letters will follow, so it may end in `-`.
-pub fn as_prefix(text: &str, syntax: SyntaxCheck) -> Verdict {
-    match text.strip_suffix('-') {
-        Some(start) => syntax(&format!("{start}a")),
-        None => syntax(text),
-    }
 }
 
 pub fn no_backsteps(path: &str) -> Verdict {

@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::unread::{drop_all_but, note_unread};
+use crate::kube::pattern::check_pattern;
 use crate::object::{Map, ValueExt, type_name};
 use crate::path::FieldPath;
 use crate::schema::openapi::{
-    EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES, check_pattern,
+    EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE, TYPES,
 };
 use crate::upgrade::codes;
 use crate::upgrade::edit::{MapExt, map_in};

@@ -1,7 +1,7 @@
 //! The state that the repairs of one schema share.
 
+use crate::kube::pattern::Patterns;
 use crate::path::FieldPath;
-use crate::schema::openapi::Patterns;
 use crate::upgrade::notes::Notes;
 
 /// What the v1beta1 CRD did with fields that its schema does not declare.

@@ -5,9 +5,11 @@ use serde_json::{Value, json};
 use super::keywords::{self, NEVER_VALID, OTHERS, as_schema};
 use super::repair::{SchemaRepair, StructuralFlaw, UnknownFields};
 use super::{extensions, junctors};
+use crate::kube::formats;
+use crate::kube::pattern::Patterns;
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
-use crate::schema::openapi::{self, INT_OR_STRING, KEEP, Patterns};
+use crate::schema::openapi::{self, INT_OR_STRING, KEEP};
 use crate::upgrade::codes;
 use crate::upgrade::edit::{MapExt, map_in};
 use crate::upgrade::notes::Notes;
@@ -268,8 +270,7 @@ impl SchemaRepair<'_> {
             return;
         }
         // The server lets a list pass for a string of a format that it knows, and would prune the objects in that list.
-        if node.field("type") == "string" && openapi::formats::is_known(node.field("format").text())
-        {
+        if node.field("type") == "string" && formats::is_known(node.field("format").text()) {
             node.insert(KEEP.into(), true.into());
         }
         // `true` keeps the keys, but v1 empties the objects under them.

@@ -30,7 +30,7 @@ fn each_unit_is_checked_alone_and_the_rest_is_counted() {
         run.stdout,
         "Built 2 kustomizations and 1 App.\nRead 2 loose manifest files.\n\
          Passed over 2 files with no manifest and 2 ignored paths.\nLeft out 1 Component that nothing uses.\n\
-         Checked 5 objects: no errors.\n"
+         Checked 5 objects: no errors. All were checked in full.\n"
     );
     let summary = &scratch
         .dryrig("validate . --exclude ./old -o json", "")

@@ -113,7 +113,10 @@ fn the_text_and_github_reports_follow_too() {
         );
 
         let allowed = run(&format!("{line} --allow out-of-range"), &[], BAD_PORT).exits(0);
-        assert_eq!(allowed.stdout, "Checked 1 object: no errors.\n");
+        assert_eq!(
+            allowed.stdout,
+            "Checked 1 object: no errors. It was checked in full.\n"
+        );
     }
 }
 

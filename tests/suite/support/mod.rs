@@ -3,10 +3,12 @@
 // The benchmarks include this module, and use only a part of it.
 #![allow(unused_imports)]
 
+pub mod api;
 pub mod cluster;
 mod coded;
 mod data;
 pub mod dice;
+pub mod report;
 mod run;
 mod scratch;
 

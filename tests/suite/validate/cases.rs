@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::report::{problems, summaries, summary, wording};
+use crate::support::report::{problems, summaries, summary, wording};
 use crate::support::{find, parse_yaml, repository};
 
 const VALID: &str = "fixtures/validate/valid";
@@ -94,11 +94,17 @@ pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
 
 #[test]
 fn the_valid_objects_have_no_errors_and_provide_for_one_another() {
-    assert_eq!(
-        summaries(&problems(&[VALID], "")),
-        ["warning unchecked-cel-expressions"; 3],
-        "one warning for each kind whose CEL is not compiled"
-    );
+    // They use every field, the deprecated ones too, and hold webhooks and selectors of devices.
+    let expected = [
+        "server-warning",
+        "unchecked-cel-expressions",
+        "unchecked-mutation",
+        "unchecked-webhook",
+        "unchecked-without-object",
+    ];
+    let mut found = problems(&[VALID], "");
+    found.retain(|problem| !expected.iter().any(|code| problem["code"] == *code));
+    assert_eq!(summaries(&found), [""; 0]);
 }
 
 #[test]

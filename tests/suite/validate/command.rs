@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::report::{assert_none, assert_only, problems, summaries};
+use crate::support::report::{assert_none, assert_only, problems, summaries};
 use crate::support::{Scratch, dryrig, repository};
 
 const MISTAKES: &str = "fixtures/validate/mistakes.yaml";
@@ -178,7 +178,7 @@ fn what_was_not_checked_is_said_once_for_each_kind() {
 }
 
 #[test]
-fn a_cel_rule_is_mentioned_only_where_it_would_run() {
+fn a_cel_rule_runs_only_where_its_field_is_set() {
     let without_cel = std::fs::read_to_string(repository(CRDS)).unwrap();
     let with_cel = without_cel.replace(
         "maximum: 10,",
@@ -192,8 +192,8 @@ fn a_cel_rule_is_mentioned_only_where_it_would_run() {
     let with_copies = BACKUP.replace("target:", "copies: 1, target:");
     assert_only(
         &problems(&["--crds", &crds], &with_copies),
-        "warning unchecked-cel-rules",
-        &[],
+        "error failed-rule at spec.copies",
+        &["self > 1"],
     );
 }
 

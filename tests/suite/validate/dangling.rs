@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::report::{assert_none, assert_only, problems, summaries};
+use crate::support::report::{assert_none, assert_only, problems, summaries};
 use crate::support::{Scratch, list, parse_yaml};
 
 const WEB: &str = "

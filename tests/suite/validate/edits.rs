@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::cases::{Case, set, valid_objects};
-use super::report::text;
+use crate::support::report::text;
 
 /// Fields whose verdict needs a CEL compiler or the cluster's state.
 const BEYOND_REACH: [&str; 4] = [

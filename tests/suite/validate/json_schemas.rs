@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::report::{assert_none, assert_only, problems, summaries};
 use crate::support::Scratch;
+use crate::support::report::{assert_none, assert_only, problems, summaries};
 
 const WIDGET_FILE: &str = "schemas/example.com/widget_v1.json";
 

@@ -1,6 +1,5 @@
 //! `dryrig validate`.
 
-mod api;
 mod cases;
 mod command;
 mod dangling;
@@ -8,5 +7,4 @@ mod edits;
 mod json_schemas;
 mod pod_security;
 mod references;
-mod report;
 mod server;

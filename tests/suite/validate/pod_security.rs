@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::api::Api;
-use super::report::{problems, text};
+use crate::support::api::Api;
 use crate::support::cluster::Cluster;
 use crate::support::dice::Dice;
+use crate::support::report::{problems, text};
 use crate::support::{dryrig, fixture, items_of, parse_yaml};
 
 const VIOLATION: &str = "pod-security-violation";

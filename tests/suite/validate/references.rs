@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::report::{assert_none, assert_only, problems, summaries, wording};
 use crate::support::Scratch;
+use crate::support::report::{assert_none, assert_only, problems, summaries, wording};
 
 const POD: &str = "
 apiVersion: v1

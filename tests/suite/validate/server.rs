@@ -1,8 +1,8 @@
 //! dryrig's verdicts against a real server's.
 
-use super::api::Api;
 use super::cases::{errors_of, table, valid_objects};
 use super::edits::single_edits;
+use crate::support::api::Api;
 use crate::support::cluster::Cluster;
 
 fn cluster_with_crds() -> Cluster {

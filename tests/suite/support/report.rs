@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::dryrig;
+use super::run::dryrig;
 
 /// The problems in some manifests, after checking that the exit status goes with them.
 #[track_caller]

@@ -7,8 +7,8 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
+use super::cluster::Cluster;
 use super::report::text;
-use crate::support::cluster::Cluster;
 
 /// Plain HTTP to the test's own cluster through `kubectl proxy`, since a kubectl run for each case would take minutes.
 pub struct Api {

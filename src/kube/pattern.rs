@@ -1,4 +1,4 @@
-//! The patterns of schemas, each built once and only when a value is first matched against it.
+//! Regular expressions in Go's syntax, each built once and only when a value is first matched against it.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -33,8 +33,15 @@ impl GoPattern {
 
     /// `None` if the pattern cannot be compiled.
     pub fn matches(&self, text: &str) -> Option<bool> {
-        let regex = self.0.regex.get_or_init(|| go_regex(self.source()));
-        Some(regex.as_ref()?.is_match(text))
+        Some(self.regex()?.is_match(text))
+    }
+
+    /// `None` if the pattern cannot be compiled.
+    pub fn regex(&self) -> Option<&Regex> {
+        self.0
+            .regex
+            .get_or_init(|| go_regex(self.source()))
+            .as_ref()
     }
 }
 
@@ -48,11 +55,12 @@ pub fn go_regex(source: &str) -> Option<Regex> {
 }
 
 /// Gives the same [`GoPattern`] for the same text, since one pattern often stands in hundreds of fields.
-#[derive(Debug, Default)]
-pub struct Patterns(Mutex<HashMap<String, GoPattern>>);
+/// Clones share one set.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns(Arc<Mutex<HashMap<String, GoPattern>>>);
 
 impl Patterns {
-    pub(super) fn get(&self, source: &str) -> GoPattern {
+    pub fn get(&self, source: &str) -> GoPattern {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(pattern) = known.get(source) {
             return pattern.clone();

@@ -2,7 +2,7 @@
 //!
 //! This follows `pkg/validation/strfmt` in kube-openapi.
 
-use core::net::{IpAddr, Ipv4Addr};
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::pattern::{GoPattern, Patterns};
 
@@ -21,7 +21,7 @@ enum FormatTest<P> {
 }
 
 impl StringFormat {
-    pub(super) fn new(name: &str, patterns: &Patterns) -> Self {
+    pub fn new(name: &str, patterns: &Patterns) -> Self {
         let test = test_of(name).map(|test| match test {
             FormatTest::Function(function) => FormatTest::Function(function),
             FormatTest::Pattern(source) => FormatTest::Pattern(patterns.get(source)),
@@ -72,7 +72,7 @@ fn test_of(format: &str) -> Option<FormatTest<&'static str>> {
         "rgbcolor" => Pattern(r"^rgb\((\s*\d{1,3}\s*,){2}\s*\d{1,3}\s*\)$"),
         "ssn" => Pattern(r"^\d{3}[- ]\d{2}[- ]\d{4}$"),
         "uri" => Pattern(r"^(\*$|/|[A-Za-z][A-Za-z\d+.-]*:)[^\x00-\x1f\x7f]*$"),
-        "uuid" => Pattern(r"(?i)^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$"),
+        "uuid" => Function(is_uuid),
         "uuid3" => Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?3[\da-f]{3}-?[\da-f]{4}-?[\da-f]{12}$"),
         "uuid4" => {
             Pattern(r"(?i)^[\da-f]{8}-?[\da-f]{4}-?4[\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}$")
@@ -89,8 +89,23 @@ pub fn is_known(format: &str) -> bool {
     test_of(format).is_some()
 }
 
-fn is_one_line_of_base64(text: &str) -> bool {
+pub fn is_one_line_of_base64(text: &str) -> bool {
     !text.is_empty() && !text.contains(['\r', '\n']) && is_base64(text)
+}
+
+/// The dashes between its groups may be left out.
+pub fn is_uuid(text: &str) -> bool {
+    let mut rest = text;
+    for (group, length) in [8, 4, 4, 4, 12].into_iter().enumerate() {
+        if group > 0 {
+            rest = rest.strip_prefix('-').unwrap_or(rest);
+        }
+        match rest.split_at_checked(length) {
+            Some((digits, after)) if digits.bytes().all(|b| b.is_ascii_hexdigit()) => rest = after,
+            _ => return false,
+        }
+    }
+    rest.is_empty()
 }
 
 fn is_card_number(text: &str) -> bool {
@@ -124,7 +139,7 @@ fn digits(text: &str, count: usize) -> Option<u32> {
     unsigned(text)
 }
 
-fn is_date(text: &str) -> bool {
+pub fn is_date(text: &str) -> bool {
     let [year, month, day] = text.split('-').collect::<Vec<_>>()[..] else {
         return false;
     };
@@ -202,4 +217,16 @@ pub fn parse_cidr(text: &str) -> Option<(IpAddr, u32)> {
     let longest = if address.contains(':') { 128 } else { 32 };
     let length = unsigned(length).filter(|bits| *bits <= longest)?;
     Some((parse_ip(address)?, length))
+}
+
+/// The first address of the network with this prefix.
+pub fn masked(address: IpAddr, prefix_length: u32) -> IpAddr {
+    match address {
+        IpAddr::V4(address) => {
+            Ipv4Addr::from_bits(address.to_bits() & !u32::MAX.unbounded_shr(prefix_length)).into()
+        }
+        IpAddr::V6(address) => {
+            Ipv6Addr::from_bits(address.to_bits() & !u128::MAX.unbounded_shr(prefix_length)).into()
+        }
+    }
 }

@@ -1,0 +1,7 @@
+//! Evaluates a checked tree.
+
+mod access;
+mod evaluator;
+mod gathering;
+
+pub use evaluator::{Globals, evaluate};

@@ -1,0 +1,47 @@
+//! The cluster as admission will find it while an input is being deployed.
+
+use std::borrow::Cow;
+
+use crate::diagnostic::Diagnostic;
+use crate::drift::Update;
+use crate::ecosystem::sops;
+use crate::object::Object;
+use crate::schema::Scope;
+use crate::server::admission_codes::UNCHECKED_WITHOUT_OBJECT;
+use crate::server::{Cluster, is_consulted};
+
+/// Objects that name no namespace go to the dump's, if it has just one, as they do in `diff`.
+pub fn with_assumed_namespace<'c>(cluster: &'c Cluster<'c>) -> Cluster<'c> {
+    let mut dumped = cluster.live_namespaces();
+    let only = dumped.next().filter(|_| dumped.next().is_none());
+    cluster.clone().in_namespace(cluster.namespace().or(only))
+}
+
+/// The warning for an object that cannot be looked for in the dump, since nothing says where it goes.
+pub fn unplaced(object: &Object, cluster: &Cluster<'_>) -> Option<Diagnostic> {
+    let is_unplaced = object.namespace().or(cluster.namespace()).is_none()
+        && cluster.live_namespaces().next().is_some()
+        && cluster.catalog().scope(object.group(), object.kind()) == Some(Scope::Namespaced);
+    let message = "it names no namespace and the dump has several, so it was judged as a new object in none of them";
+    is_unplaced.then(|| {
+        Diagnostic::warning(UNCHECKED_WITHOUT_OBJECT, message).with_help("say which with -n")
+    })
+}
+
+/// The cluster with the namespaces, limits, quotas, classes and policies of an input in force.
+pub fn with_admission_of<'c>(input: &[&Object], cluster: &Cluster<'c>) -> Cluster<'c> {
+    let mut deployed: Vec<Cow<'_, Object>> = Vec::with_capacity(input.len());
+    // Nothing can be read from ciphertext.
+    for manifest in input
+        .iter()
+        .filter(|manifest| !sops::is_encrypted(manifest))
+    {
+        // A live Namespace keeps the labels that others have given it.
+        let live = cluster
+            .live_counterpart(manifest)
+            .filter(|_| is_consulted(manifest));
+        let update = live.and_then(|live| Update::of(manifest, live, cluster));
+        deployed.push(update.map_or(Cow::Borrowed(*manifest), |update| Cow::Owned(update.merged)));
+    }
+    cluster.with_admission_of(&deployed.iter().map(Cow::as_ref).collect::<Vec<_>>())
+}
