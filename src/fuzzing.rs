@@ -13,6 +13,7 @@ use crate::kube::pattern::Patterns;
 use crate::kube::quantity::Quantity;
 use crate::kube::selector::Selector;
 use crate::object::{self, Object, Origin};
+use crate::schema::Release;
 use crate::schema::codes::INVALID_EXPRESSION;
 use crate::schema::openapi::{self, Schema};
 use crate::server::Cluster;
@@ -167,7 +168,7 @@ fn changes(desired: &[Object], live: &[Object], ignored: &[IgnoreRule]) -> usize
         ..Comparison::default()
     };
     let policy = Policy::default();
-    let cluster = Cluster::new(&[], live, &policy);
+    let cluster = Cluster::new(&Release::default(), &[], live, &policy);
     let drift = drift::diff(comparison, &cluster, &mut Diagnostics::default())
         .expect("these can be compared");
     drift.entries[0].changes.len()

@@ -54,6 +54,8 @@ SPECIAL: dict[str, Schema] = {
     "JSONSchemaPropsOrBool": FREE_FORM,
     "JSONSchemaPropsOrStringArray": FREE_FORM,
 }
+# A type of older releases goes by its present name, so that its fields can be followed from release to release.
+RENAMED = {"core.v1.Handler": "core.v1.LifecycleHandler"}
 ZEROS: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False}
 # Defaults that depend on other fields, which src/schema/defaults.rs derives instead.
 CONDITIONAL = {
@@ -171,12 +173,12 @@ def await_ready(port: int, folder: Path) -> Server:
 
 
 @contextlib.contextmanager
-def running_server(programs: Path, server: str = "kube-apiserver") -> Iterator[Server]:
+def running_server(etcd_program: Path, server: Path) -> Iterator[Server]:
     port = free_port()
     etcd = f"http://127.0.0.1:{free_port()}"
     flags_by_program = {
-        "etcd": f"--data-dir=etcd --listen-client-urls={etcd} --advertise-client-urls={etcd} "
-                f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
+        etcd_program: f"--data-dir=etcd --listen-client-urls={etcd} --advertise-client-urls={etcd} "
+                      f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
         server: f"--etcd-servers={etcd} --cert-dir=. --bind-address=127.0.0.1 --secure-port={port} "
                 "--advertise-address=127.0.0.1 --endpoint-reconciler-type=none "
                 "--service-cluster-ip-range=10.96.0.0/16 --token-auth-file=tokens.csv "
@@ -188,7 +190,7 @@ def running_server(programs: Path, server: str = "kube-apiserver") -> Iterator[S
         folder = Path(name)
         write_server_files(folder)
         for program, flags in flags_by_program.items():
-            process = subprocess.Popen([programs / program, *flags.split()], cwd=folder, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen([program, *flags.split()], cwd=folder, stderr=subprocess.DEVNULL)
             stack.callback(process.wait)
             stack.callback(process.kill)
         yield await_ready(port, folder)
@@ -196,7 +198,8 @@ def running_server(programs: Path, server: str = "kube-apiserver") -> Iterator[S
 
 def short_name(reference: str) -> str:
     """`core.v1.Pod` for `io.k8s.api.core.v1.Pod`."""
-    return ".".join(reference.split(".")[-3:])
+    name = ".".join(reference.split(".")[-3:])
+    return RENAMED.get(name, name)
 
 
 def trim(schema: Schema) -> Schema:
@@ -309,7 +312,8 @@ def main() -> None:
     only_checks = sys.argv[1:] == ["--check"]
     if (sys.argv[1:] and not only_checks) or "KUBEBUILDER_ASSETS" not in os.environ:
         sys.exit(__doc__)
-    with running_server(Path(os.environ["KUBEBUILDER_ASSETS"]).resolve()) as server:
+    programs = Path(os.environ["KUBEBUILDER_ASSETS"]).resolve()
+    with running_server(programs / "etcd", programs / "kube-apiserver") as server:
         kinds, types = read_api(server)
         sites = find_sites(kinds, types)
         learn_fills(server, types, sites)

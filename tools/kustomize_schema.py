@@ -74,7 +74,8 @@ def main() -> None:
     only_checks = sys.argv[1:] == ["--check"]
     if (sys.argv[1:] and not only_checks) or "KUBEBUILDER_ASSETS" not in os.environ:
         sys.exit(__doc__)
-    with running_server(Path(os.environ["KUBEBUILDER_ASSETS"]).resolve(), "kube-apiserver-1.21") as server:
+    programs = Path(os.environ["KUBEBUILDER_ASSETS"]).resolve()
+    with running_server(programs / "etcd", programs / "kube-apiserver-1.21") as server:
         document: Schema = server.get("/openapi/v2")
     files = {"merge_keys.json": merge_keys(document["definitions"]), "cluster_kinds.tsv": cluster_kinds(document["paths"])}
     for name, text in files.items():

@@ -23,6 +23,7 @@ use crate::yaml::Source;
 pub struct Options {
     namespace: Option<String>,
     kube_version: Option<String>,
+    feature_gates: String,
     pod_security: Option<String>,
     environment: Option<String>,
     crds: Vec<Source>,
@@ -62,6 +63,12 @@ impl Options {
     /// The target release, such as `1.34` or `v1.29.4-eks-1a2b`.
     pub fn kube_version(mut self, release: impl Into<String>) -> Self {
         self.kube_version = Some(release.into());
+        self
+    }
+
+    /// The feature gates that the cluster has set, such as `HPAScaleToZero=true,ImageVolume=true`.
+    pub fn feature_gates(mut self, gates: impl Into<String>) -> Self {
+        self.feature_gates = gates.into();
         self
     }
 
@@ -233,6 +240,9 @@ impl Options {
             crds,
             json_schemas,
             live: self.live.clone(),
+            listing: None,
+            published: Default::default(),
+            feature_gates: self.feature_gates.parse()?,
         })
     }
 
@@ -260,6 +270,8 @@ impl Options {
             ignored,
             settings: self.ignore_rules.clone(),
             shows_secrets: self.shows_secrets,
+            finds_unmanaged: false,
+            lists_left_fields: false,
         })
     }
 }

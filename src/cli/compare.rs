@@ -25,7 +25,7 @@ pub struct CompareFlags {
     /// Manifests, Apps, kustomizations or charts: files, folders, or - for standard input
     #[arg(default_value = input::STDIN)]
     pub desired: Vec<PathBuf>,
-    /// Output of `kubectl get -o yaml --show-managed-fields`, or a folder of it; may be repeated
+    /// A folder from `dryrig script dump`, or output of `kubectl get -o yaml --show-managed-fields`; may be repeated
     #[arg(long, required = true, value_name = "DUMP")]
     live: Vec<PathBuf>,
     /// What counts as a change
@@ -64,6 +64,17 @@ pub struct CompareFlags {
     pub following: FollowFlags,
 }
 
+/// What a diff reports beyond the input's own objects.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Reach {
+    /// Also list the live objects that nothing in the input accounts for
+    #[arg(long)]
+    unmanaged: bool,
+    /// List the fields that were left to controllers, and not only their number
+    #[arg(long)]
+    show_controller_fields: bool,
+}
+
 #[derive(clap::Args)]
 pub struct SizeFlag {
     /// The most that a Markdown report may have, from 2000 up; what is cut is still named
@@ -92,6 +103,7 @@ impl CompareFlags {
     /// The inputs stay until the process ends, since freeing a large dump would take longer than comparing it.
     pub fn load(
         self,
+        reach: Reach,
         invocation: &Invocation,
         diagnostics: &mut Diagnostics,
     ) -> Result<&'static CompareInputs, Failed> {
@@ -128,6 +140,8 @@ impl CompareFlags {
                 ignored: [self.ignore, self.ignore_manager].concat(),
                 settings: disk.sources(&self.config, diagnostics)?,
                 shows_secrets: self.show_secrets,
+                finds_unmanaged: reach.unmanaged,
+                lists_left_fields: reach.show_controller_fields,
             },
             ..invocation.request()
         };

@@ -2,7 +2,7 @@
 
 use clap::{ArgGroup, ValueEnum};
 
-use super::compare::{CompareFlags, SizeFlag};
+use super::compare::{CompareFlags, Reach, SizeFlag};
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::review::review;
@@ -13,10 +13,12 @@ use crate::report::{self, html, json_text, markdown, terminal};
 
 const EXAMPLE: &str = "Example:
   dryrig diff . --base main --follow
-  kubectl get -f manifests.yaml -o yaml --show-managed-fields --ignore-not-found > live.yaml
-  dryrig diff manifests.yaml --live live.yaml";
+  dryrig script dump overlays/prod | sh
+  dryrig diff overlays/prod --live .live";
 /// These say how to compare with a cluster.
-const LIVE_FLAGS: [&str; 8] = [
+const LIVE_FLAGS: [&str; 10] = [
+    "unmanaged",
+    "show_controller_fields",
     "mode",
     "field_manager",
     "previous",
@@ -41,6 +43,8 @@ pub struct Args {
     base: Option<String>,
     #[command(flatten)]
     pub inputs: CompareFlags,
+    #[command(flatten)]
+    reach: Reach,
     /// Form of the report
     #[arg(short, long, value_enum, default_value_t)]
     output: DiffFormat,
@@ -94,7 +98,7 @@ pub fn run(
             reviewed.review.differs() || reviewed.review.may_differ(),
         ));
     }
-    let inputs = args.inputs.load(invocation, diagnostics)?;
+    let inputs = args.inputs.load(args.reach, invocation, diagnostics)?;
     let found = pipeline::diff(inputs, diagnostics)?;
     let patch_type = match args.patch_type {
         PatchFlag::Merge => PatchType::Merge,

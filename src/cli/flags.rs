@@ -1,6 +1,7 @@
 //! Flags that several commands share. A flag beats the environment, which beats the config.
 
 mod crds;
+mod dumps;
 
 use std::path::PathBuf;
 
@@ -8,12 +9,14 @@ use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 
 use self::crds::CrdFiles;
+use self::dumps::Dumps;
 use super::disk::{Disk, Setting};
 use super::invocation::Invocation;
 use crate::config::bundle::WatchChoice;
 use crate::config::overlay::{EnvironmentChoice, WithoutApps};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
+use crate::kube::gates::GateSettings;
 use crate::kube::syntax::parse_namespace;
 use crate::pipeline::TargetRequest;
 use crate::pipeline::codes::INVALID_OPTION;
@@ -28,6 +31,9 @@ pub struct TargetFlags {
     /// Kubernetes release, such as 1.34 or v1.29.4-eks-1a2b [env: DRYRIG_KUBE_VERSION]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
+    /// Feature gates that the cluster has set, such as HPAScaleToZero=true,ImageVolume=true [env: DRYRIG_FEATURE_GATES]
+    #[arg(long, value_name = "GATES")]
+    feature_gates: Vec<GateSettings>,
     /// File or folder of CRDs that are not in the input, or of JSON schemas as GROUP/KIND_VERSION.json; may be repeated
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
@@ -62,6 +68,18 @@ impl TargetFlags {
                 .map(|path| repository.path(path)),
         );
         let crds = CrdFiles::read(&crd_paths, disk, diagnostics)?;
+        let gate_flags = self
+            .feature_gates
+            .into_iter()
+            .reduce(GateSettings::overridden_by);
+        let gates = or_setting(
+            gate_flags,
+            disk.setting("FEATURE_GATES"),
+            str::parse,
+            diagnostics,
+        )?;
+        let usual_gates = GateSettings::new(repository.settings.feature_gates.clone());
+        let dumps = Dumps::read(dumps, disk, diagnostics)?;
         Ok(TargetRequest {
             namespace: or_setting(
                 self.namespace,
@@ -70,11 +88,14 @@ impl TargetFlags {
                 diagnostics,
             )?,
             kube_version: or_setting(self.kube_version, version_setting, str::parse, diagnostics)?,
-            usual_version: repository.settings.kube_version,
+            usual_version: dumps.version.or(repository.settings.kube_version),
             pod_security: self.pod_security.or(repository.settings.pod_security),
             crds: crds.manifests,
             json_schemas: crds.schemas,
-            live: disk.sources(dumps, diagnostics)?,
+            live: dumps.objects,
+            listing: dumps.listing,
+            published: dumps.schemas,
+            feature_gates: usual_gates.overridden_by(gates.unwrap_or_default()),
         })
     }
 }

@@ -141,6 +141,12 @@ impl Disk {
         Ok(found)
     }
 
+    /// All that is directly in a folder, sorted.
+    pub fn entries(&self, folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+        self.permit(folder, Intent::Read)?;
+        entries_once(folder, &mut HashSet::new())
+    }
+
     fn walk(
         &self,
         folder: &Path,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::codes;
-use super::compare::{CompareFlags, SizeFlag};
+use super::compare::{CompareFlags, Reach, SizeFlag};
 use super::files::{Access, NewFile};
 use super::invocation::Invocation;
 use super::output::{self, Outcome};
@@ -54,7 +54,9 @@ pub fn run(
     invocation: &Invocation,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
-    let inputs = args.inputs.load(invocation, diagnostics)?;
+    let inputs = args
+        .inputs
+        .load(Reach::default(), invocation, diagnostics)?;
     let request = PlanRequest {
         permissions: Permissions {
             prune: args.prune,

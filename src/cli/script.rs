@@ -1,7 +1,10 @@
 //! `dryrig script`: the commands that fetch what dryrig, which uses no network, needs.
 
+mod dump;
+
 use std::path::PathBuf;
 
+use self::dump::DumpArgs;
 use super::base::BaseRevision;
 use super::flags::TargetFlags;
 use super::folder_flags::FolderFlags;
@@ -17,7 +20,7 @@ use crate::sources::Reuse;
 /// The folder that the charts go to, if nothing names one.
 const USUAL_FOLDER: &str = ".charts";
 
-/// Print a script that fetches what dryrig needs from the network
+/// Print a script that fetches what dryrig needs from a cluster or a chart repository
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -27,6 +30,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Script {
     Charts(ChartArgs),
+    Dump(DumpArgs),
 }
 
 /// Print the `helm pull` commands that fill --charts
@@ -53,8 +57,10 @@ struct ChartArgs {
 
 impl Args {
     pub fn paths(&self) -> &Vec<PathBuf> {
-        let Script::Charts(args) = &self.script;
-        &args.paths
+        match &self.script {
+            Script::Charts(args) => &args.paths,
+            Script::Dump(args) => &args.paths,
+        }
     }
 }
 
@@ -63,7 +69,17 @@ pub fn run(
     invocation: &Invocation,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Failed> {
-    let Script::Charts(mut args) = args.script;
+    match args.script {
+        Script::Charts(args) => charts(args, invocation, diagnostics),
+        Script::Dump(args) => dump::run(args, invocation, diagnostics),
+    }
+}
+
+fn charts(
+    mut args: ChartArgs,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Result<Outcome, Failed> {
     args.following.follow = true;
     if args.following.chart_folders(invocation).is_empty() {
         args.following.charts.push(USUAL_FOLDER.into());

@@ -94,6 +94,7 @@ pub fn run(
     let mut paths = Vec::new();
     let mut candidates = Vec::new();
     let mut as_written = args.inputs.clone();
+    let mut rendered_templates = Vec::new();
     // Only files as they are written can be rewritten.
     if args.check {
         let reader = args
@@ -105,6 +106,7 @@ pub fn run(
                 .map(|()| Vec::new())?,
             false => add_built(&args.inputs, &reader, &mut candidates, diagnostics),
         };
+        rendered_templates = templates_among(&args.inputs, &as_written, disk);
     }
     for path in each_file_once(&as_written, disk, diagnostics) {
         match read_candidate(&path, disk) {
@@ -115,6 +117,7 @@ pub fn run(
             Err(problem) => diagnostics.push(problem),
         }
     }
+    candidates.append(&mut rendered_templates);
     let purpose = if args.check {
         Purpose::Check
     } else {
@@ -125,16 +128,15 @@ pub fn run(
         diagnostics.extend(targets_left_behind(&args.inputs, &survey.findings, disk));
     }
     let list = match (args.output, purpose) {
-        (UpgradeFormat::Json, _) => report::json(&survey.findings, survey.target),
-        (UpgradeFormat::Yaml, Purpose::Check) => {
-            report::text(&survey.findings, survey.target, Tense::ToDo)
-        }
-        (UpgradeFormat::Yaml, Purpose::Rewrite) => {
-            report::text(&survey.findings, survey.target, Tense::Done)
-        }
+        (UpgradeFormat::Json, _) => report::json(&survey),
+        (UpgradeFormat::Yaml, Purpose::Check) => report::text(&survey, Tense::ToDo),
+        (UpgradeFormat::Yaml, Purpose::Rewrite) => report::text(&survey, Tense::Done),
     };
     Ok(match purpose {
-        Purpose::Check => Outcome::of_check(list, !survey.findings.is_empty()),
+        Purpose::Check => Outcome::of_check(
+            list,
+            !survey.findings.is_empty() || !survey.unserved.is_empty(),
+        ),
         Purpose::Rewrite => Outcome::success(list).writing(writes(paths, survey.rewrites)),
     })
 }
@@ -191,6 +193,23 @@ fn add_built(
         }
     }
     left
+}
+
+/// The templates of the charts that Helm has rendered, which are those that are not left to be read as written.
+fn templates_among(inputs: &[PathBuf], as_written: &[PathBuf], disk: &Disk) -> Vec<Candidate> {
+    let folders = inputs
+        .iter()
+        .filter(|input| disk.is_folder(input) && !as_written.contains(input));
+    let files = folders.flat_map(|folder| disk.files(folder).unwrap_or_default());
+    let templates =
+        files.filter(|file| is_chart_template(file, disk) && !as_written.contains(file));
+    let sources = templates.filter_map(|file| disk.read_file(&file).ok());
+    sources
+        .map(|source| Candidate {
+            source,
+            provenance: Provenance::RenderedChart,
+        })
+        .collect()
 }
 
 fn targets_left_behind(inputs: &[PathBuf], converted: &[Finding], disk: &Disk) -> Diagnostics {

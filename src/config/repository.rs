@@ -27,6 +27,8 @@ pub struct RepositorySettings {
     #[serde(deserialize_with = "parsed")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub kube_version: Option<KubeVersion>,
+    /// The feature gates that the clusters have set, such as `HPAScaleToZero: true`.
+    pub feature_gates: BTreeMap<String, bool>,
     /// The Pod Security level of namespaces that have no label of their own, as for `--pod-security`.
     #[serde(deserialize_with = "parsed")]
     #[schemars(with = "Option<String>", skip_serializing)]

@@ -16,6 +16,20 @@ pub struct Location {
     pub withheld: Option<Arc<Withheld>>,
 }
 
+#[cfg(feature = "cli")]
+impl Location {
+    /// A whole line of a file that was not read as YAML.
+    pub fn at_line(file: &str, line: usize) -> Self {
+        Self {
+            file: file.into(),
+            line: Some(line),
+            column: 1,
+            excerpt: None,
+            withheld: None,
+        }
+    }
+}
+
 /// Part of one source line, with Secret values already hidden.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Excerpt {

@@ -20,7 +20,17 @@ declare_codes! {
     /// They were taken at different times, and dryrig cannot tell which is current. Take one fresh dump.
     CONFLICTING_DUMPS = "conflicting-dumps";
 
-    /// An object names no namespace, so dryrig has had to assume one.
+    /// A folder from `dryrig script dump` has a record, a version or a schema that cannot be read.
+    ///
+    /// dryrig could not tell what the dump has listed, and would wrongly call objects missing. Take the dump again.
+    UNREADABLE_DUMP_RECORD = "unreadable-dump-record";
+
+    /// An ignore rule matches no object of the input, or no field of those that it matches.
+    ///
+    /// It hides nothing, so it is either misspelt or no longer needed. Correct it or remove it.
+    IGNORE_RULE_UNMATCHED = "ignore-rule-unmatched";
+
+/// An object names no namespace, so dryrig has had to assume one.
     ///
     /// With a wrong one, the object counts as missing. Give the namespace with `-n`.
     NAMESPACE_ASSUMED = "namespace-assumed";

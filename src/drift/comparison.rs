@@ -14,6 +14,8 @@ pub struct Comparison<'o> {
     /// Live objects that it selects belong to this app, whether or not they are still wanted.
     pub selector: Option<&'o Selector>,
     pub ignored: &'o [IgnoreRule],
+    /// Whether to list the live objects that nothing in the input accounts for.
+    pub finds_unmanaged: bool,
 }
 
 impl Comparison<'_> {

@@ -7,7 +7,7 @@ use super::ignore::IgnoreRule;
 use super::inventory::Inventory;
 use super::predict::Predictor;
 use super::verdict::{Drift, Entry};
-use super::{codes, encrypted, extras, health};
+use super::{codes, encrypted, extras, health, idle_rules, unmanaged};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::{managers, protections};
 use crate::object::{self, Identity, Object, ValueExt};
@@ -39,6 +39,11 @@ pub fn diff<'o>(
     diagnostics.extend(manager_warning(comparison, cluster.live()));
     diagnostics.extend(selector_warning(comparison, cluster.live()));
 
+    let dropped = desired
+        .iter()
+        .zip(&identities)
+        .flat_map(|(object, identity)| cluster.dropped_fields(object, inventory.live(identity)));
+    diagnostics.extend(cluster.policy().judge_findings(dropped.collect()));
     let predictor = Predictor::new(comparison, &cluster, &inventory);
     let judge = |(identity, object): (Identity, &'o Object)| predictor.entry(identity, object);
     let mut entries: Vec<Entry<'o>> = if desired.len() < PARALLEL_OBJECTS {
@@ -47,6 +52,15 @@ pub fn diff<'o>(
         identities.into_par_iter().zip(desired).map(judge).collect()
     };
     entries.extend(extras::find(comparison, &inventory, &entries));
+    diagnostics.extend(
+        comparison
+            .ignored
+            .iter()
+            .filter_map(|rule| idle_rules::warning(rule, &entries, &inventory)),
+    );
+    if comparison.finds_unmanaged {
+        entries.extend(unmanaged::find(comparison, &inventory, &entries));
+    }
     let operator_troubles = health::find(&entries, &inventory);
     let namespace = inventory.namespace;
     Ok(Drift {
@@ -55,6 +69,8 @@ pub fn diff<'o>(
         namespace,
         cluster,
         extras_checked: comparison.finds_extras(),
+        unmanaged_checked: comparison.finds_unmanaged,
+        lists_left_fields: false,
         unexpanded: 0,
         unsure: 0,
     })

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::owners::Owners;
 use super::restore::{keep_held, keep_live};
-use crate::object::{Identity, Object};
+use crate::object::{Identity, Object, Origin};
 use crate::schema::Shape;
 use crate::select::kind_name::KindName;
 use crate::select::pattern::Pattern;
@@ -24,6 +24,16 @@ pub struct IgnoreRule {
     pub(super) managers: Vec<String>,
     /// For the rule of one unit, its objects as messages name them.
     pub(super) only: Option<Arc<HashSet<String>>>,
+    /// Where it is written, for the warning that it matches nothing.
+    pub(super) source: RuleSource,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) enum RuleSource {
+    #[default]
+    Unnamed,
+    Flag(String),
+    File(Origin),
 }
 
 impl IgnoreRule {
@@ -43,6 +53,7 @@ impl IgnoreRule {
         Ok(Self {
             objects: KindName::parse(objects, Spelling::Glob)?.into_matcher(),
             patterns: vec![Pattern::from_pointer(pointer)?],
+            source: RuleSource::Flag(flag.into()),
             ..Self::default()
         })
     }
@@ -56,6 +67,7 @@ impl IgnoreRule {
         Ok(Self {
             objects: KindName::parse(objects, Spelling::Glob)?.into_matcher(),
             managers: vec![manager.into()],
+            source: RuleSource::Flag(flag.into()),
             ..Self::default()
         })
     }
@@ -70,7 +82,6 @@ impl IgnoreRule {
         !self.managers.is_empty()
     }
 
-    #[cfg(feature = "cli")]
     pub fn names_manager(&self, manager: &str) -> bool {
         self.managers.iter().any(|named| named == manager)
     }

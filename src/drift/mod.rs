@@ -9,8 +9,10 @@ mod encrypted_mask;
 mod extras;
 mod forgive;
 mod health;
+mod idle_rules;
 mod ignore;
 mod inventory;
+mod left;
 mod leftovers;
 mod mask;
 mod namespace;
@@ -18,8 +20,10 @@ mod owners;
 mod predict;
 mod previous;
 mod restore;
+mod rewrites;
 mod settings;
 mod unions;
+mod unmanaged;
 mod update;
 mod verdict;
 
@@ -30,11 +34,14 @@ pub use comparison::Comparison;
 pub use deployer::{Deployer, Mode};
 pub use detect::diff;
 pub use ignore::IgnoreRule;
+pub use left::LeftField;
 #[cfg(feature = "cli")]
 pub use mask::{hide_in_path, mask_between};
 pub use mask::{mask_secrets, mask_texts};
 pub use predict::wanted_content;
 pub use previous::read_previous;
+#[cfg(feature = "cli")]
+pub use previous::{current_releases, manifests_of_release};
 pub use settings::Settings;
 pub use update::{Update, in_place_of};
 pub use verdict::{Drift, Entry, Evidence, OperatorTrouble, Prediction, State};

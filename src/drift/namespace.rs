@@ -15,12 +15,18 @@ use crate::server::Cluster;
 
 const HELP: &str = "say which with -n";
 
-/// The dump's own namespace, if it has just one.
+/// The namespace that the dump was taken for, or its only one.
 pub fn assume<'o>(
     comparison: Comparison<'o>,
     cluster: &Cluster<'o>,
     diagnostics: &mut Diagnostics,
 ) -> Result<&'o str, Failed> {
+    if let Some(recorded) = cluster
+        .listing()
+        .and_then(|listing| listing.namespace.as_deref())
+    {
+        return Ok(recorded);
+    }
     let live = cluster.live();
     let dumped: BTreeSet<&str> = live.iter().filter_map(Object::namespace).collect();
     let in_namespaces = live.iter().filter(|object| object.namespace().is_some());

@@ -1,8 +1,11 @@
 //! Who owns which fields of a live object, from the best evidence there is.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::deployer::{Deployer, Mode};
+use super::left::{self, LeftField};
 use super::verdict::Evidence;
 use crate::ecosystem::kubectl;
 use crate::ecosystem::managers::{self, CLIENT_SIDE_APPLY};
@@ -15,6 +18,8 @@ use crate::schema::Shape;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum ManagerRole {
     Person,
+    /// One that has installed the object before the deployer took over. What it still owns goes as a person's edits do.
+    EarlierDeployer,
     Controller,
     Deployer,
 }
@@ -24,6 +29,7 @@ struct FieldManager<'o> {
     role: ManagerRole,
     /// Whether it applies server-side, rather than updating.
     applies: bool,
+    writes_status: bool,
     fields: &'o Value,
 }
 
@@ -33,21 +39,23 @@ pub struct Owners<'o> {
     previous: Option<Value>,
     /// The field tree of the manifest in kubectl's record.
     last_applied: Option<Value>,
+    /// Whichever of those two manifests is at hand.
+    last_manifest: Option<Cow<'o, Value>>,
     mode: Mode,
     evidence: Evidence,
-    /// Whether what a person has set goes too, unless the manifest has it.
-    undoes_edits: bool,
 }
 
 impl<'o> FieldManager<'o> {
-    fn of(entry: &'o Value, deployer: Deployer<'_>) -> Self {
+    fn of(entry: &'o Value, live: &Object, deployer: Deployer<'_>) -> Self {
         let name = entry["manager"].text();
         let subresource = entry["subresource"].text();
         let applies = entry["operation"] == "Apply";
         let role = if subresource.is_empty() && deploys(name, applies, deployer) {
             ManagerRole::Deployer
-        } else if subresource != "status" && managers::is_person(name) {
+        } else if subresource != "status" && managers::acts_for_person(name, live) {
             ManagerRole::Person
+        } else if subresource.is_empty() && managers::is_deployer(name) {
+            ManagerRole::EarlierDeployer
         } else {
             ManagerRole::Controller
         };
@@ -55,6 +63,7 @@ impl<'o> FieldManager<'o> {
             name,
             role,
             applies,
+            writes_status: subresource == "status",
             fields: &entry["fieldsV1"],
         }
     }
@@ -80,21 +89,21 @@ impl<'o> Owners<'o> {
     /// `previous` is the manifest that was deployed last, in the version being compared.
     pub fn of(
         live: &'o Object,
-        previous: Option<&Value>,
+        previous: Option<&'o Value>,
         shape: &Shape,
         deployer: Deployer<'_>,
     ) -> Self {
         let entries = managers::entries(live).iter();
         let managers: Vec<FieldManager<'o>> = entries
-            .map(|entry| FieldManager::of(entry, deployer))
+            .map(|entry| FieldManager::of(entry, live, deployer))
             .collect();
         let mut owners = Self {
             managers,
             previous: None,
             last_applied: None,
+            last_manifest: None,
             mode: deployer.mode,
             evidence: Evidence::ManagedFields,
-            undoes_edits: deployer.mode == Mode::Drift,
         };
         // The server goes by its own record alone.
         if deployer.mode == Mode::Apply && !owners.managers.is_empty() {
@@ -103,6 +112,7 @@ impl<'o> Owners<'o> {
         let has_deployer = owners.deployers().next().is_some();
         let only_applies = has_deployer && owners.deployers().all(|deployer| deployer.applies);
         owners.previous = previous.map(|manifest| FieldSet::tree_of(manifest, shape));
+        owners.last_manifest = previous.map(Cow::Borrowed);
         if !only_applies
             && let Some(record) = live.annotation(kubectl::LAST_APPLIED)
             && let Ok(mut manifest) = serde_json::from_str::<Value>(record)
@@ -110,6 +120,7 @@ impl<'o> Owners<'o> {
             // kubectl records an empty map here, which would read as owning the annotations that admission adds.
             kubectl::remove_record(&mut manifest);
             owners.last_applied = Some(FieldSet::tree_of(&manifest, shape));
+            owners.last_manifest.get_or_insert(Cow::Owned(manifest));
         }
         owners.evidence = if has_deployer {
             Evidence::ManagedFields
@@ -127,15 +138,6 @@ impl<'o> Owners<'o> {
         self.evidence
     }
 
-    /// For a deployer itself, which leaves alone what people have added.
-    #[must_use]
-    pub fn keeping_edits(self) -> Self {
-        Self {
-            undoes_edits: false,
-            ..self
-        }
-    }
-
     /// Whether the deployer has applied the object server-side.
     pub fn has_applier(&self) -> bool {
         self.deployers().any(|deployer| deployer.applies)
@@ -146,7 +148,8 @@ impl<'o> Owners<'o> {
     }
 
     fn lets_go(&self, manager: &FieldManager<'_>) -> bool {
-        manager.is_deployer() || (manager.role == ManagerRole::Person && self.undoes_edits)
+        manager.is_deployer()
+            || (manager.role != ManagerRole::Controller && self.mode == Mode::Drift)
     }
 
     /// Whether an earlier manifest says exactly what this manager sent. The server's record of an update also holds defaults.
@@ -185,6 +188,65 @@ impl<'o> Owners<'o> {
             kept: self.kept(),
             keeps_empty_maps: self.mode == Mode::Drift,
         }
+    }
+
+    /// Helm and a client-side apply remove what their last manifest had, whoever owns it, and nothing else.
+    pub fn client_side_ownership(&self) -> Ownership<'_> {
+        // `kubectl create` keeps no manifest.
+        let has_manifest = |deployer: &&FieldManager<'_>| {
+            deployer.name != managers::CREATE && !self.is_superseded(deployer)
+        };
+        let recorded = self
+            .deployers()
+            .filter(has_manifest)
+            .map(|deployer| deployer.fields);
+        Ownership {
+            released: recorded.chain(&self.last_applied).collect(),
+            kept: FieldSet::default(),
+            keeps_empty_maps: true,
+        }
+    }
+
+    /// The manifest that was deployed last.
+    pub(super) fn last_manifest(&self) -> Option<&Value> {
+        self.last_manifest.as_deref()
+    }
+
+    /// Those that have written more than the object's status.
+    fn controllers(&self) -> impl Iterator<Item = &FieldManager<'o>> {
+        self.managers
+            .iter()
+            .filter(|manager| manager.role == ManagerRole::Controller && !manager.writes_status)
+    }
+
+    pub(super) fn has_controller(&self) -> bool {
+        self.controllers().next().is_some()
+    }
+
+    pub(super) fn of_controllers(&self) -> FieldSet<'o> {
+        self.controllers()
+            .map(|manager| manager.fields)
+            .filter(|tree| !tree.is_zero())
+            .collect()
+    }
+
+    pub(super) fn of_people(&self) -> FieldSet<'o> {
+        let people = self
+            .managers
+            .iter()
+            .filter(|manager| manager.role == ManagerRole::Person);
+        people
+            .map(|manager| manager.fields)
+            .filter(|tree| !tree.is_zero())
+            .collect()
+    }
+
+    /// The fields that only a controller owns.
+    pub(super) fn left_to_controllers(&self) -> Vec<LeftField> {
+        let deployed: FieldSet<'_> = self.deployers().map(|deployer| deployer.fields).collect();
+        self.controllers()
+            .flat_map(|controller| left::owned_by(controller.name, controller.fields, &deployed))
+            .collect()
     }
 
     /// The fields of the managers with these names.

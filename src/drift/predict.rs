@@ -10,10 +10,12 @@ use super::forgive::{Counterparts, Leniency};
 use super::inventory::Inventory;
 use super::owners::Owners;
 use super::verdict::{Entry, Prediction, State};
-use super::{encrypted, leftovers, unions};
+use super::{encrypted, left, leftovers, rewrites, unions};
 use crate::ecosystem::{kubectl, protections};
+use crate::kube::GroupKind;
 use crate::merge::{ChangeKind, compare_values};
 use crate::object::{Identity, Object, ValueExt};
+use crate::path::FieldPath;
 use crate::schema::{Resource, stored_form};
 use crate::server::{self, Cluster};
 
@@ -55,7 +57,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
             return entry;
         }
         let Some(live) = live else {
-            judge_absent(&mut entry, desired);
+            self.judge_absent(&mut entry, desired);
             return entry;
         };
         if let Some(as_live) = self.cluster.converted(desired, live.api_version()) {
@@ -71,6 +73,35 @@ impl<'o, 'c> Predictor<'o, 'c> {
             ));
         }
         entry
+    }
+
+    fn judge_absent(&self, entry: &mut Entry<'_>, desired: &Object) {
+        if desired.name().is_empty() {
+            entry.state = State::Unknown;
+            entry
+                .notes
+                .push("it has no name, so it cannot be found in a dump".into());
+            return;
+        }
+        let kind = GroupKind::new(&entry.identity.group, &entry.identity.kind);
+        if self
+            .cluster
+            .listing()
+            .is_some_and(|listing| !listing.covers(kind, entry.identity.namespace.as_deref()))
+        {
+            entry.state = State::Unknown;
+            entry.is_undumped = true;
+            entry
+                .notes
+                .push("the dump does not list its kind here".into());
+            return;
+        }
+        entry.state = State::Missing;
+        if let Some(marker) = protections::against_creation(desired) {
+            entry
+                .notes
+                .push(format!("Flux would not create it, for its {marker}"));
+        }
     }
 
     /// Why an object counts as in sync without a look at it.
@@ -139,6 +170,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
         let mut doubtful_keys = Vec::new();
         if self.leniency.is_some() {
             doubtful_keys = leftovers::release(&mut predicted, manifest, live, &owners);
+            entry.left = owners.left_to_controllers();
         }
         if server::is_content_of(&predicted, live, resource) {
             return;
@@ -153,7 +185,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
             live,
             resource,
         };
-        self.excuse(&mut predicted, &current, pair, &owners);
+        entry.guesses = self.excuse(&mut predicted, &current, pair, &owners);
         entry.changes = compare_values(&current, &predicted, resource.shape);
         if entry.changes.is_empty() {
             return;
@@ -173,6 +205,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
                     .map(str::to_owned);
             }
         }
+        left::without_changed(&mut entry.left, &entry.changes);
         self.cluster
             .mark_immutable(&mut entry.changes, live, &current, &predicted);
         let prediction = Prediction {
@@ -194,24 +227,27 @@ impl<'o, 'c> Predictor<'o, 'c> {
         entry.prediction = Some(Box::new(prediction));
     }
 
-    /// Takes out of the prediction whatever drift mode forgives or a rule ignores.
+    /// Takes out of the prediction whatever drift mode forgives or a rule ignores. Returns where it had to guess.
     fn excuse(
         &self,
         predicted: &mut Value,
         current: &Value,
         pair: Counterparts<'_>,
         owners: &Owners<'_>,
-    ) {
+    ) -> Vec<FieldPath> {
         let shape = pair.resource.shape;
+        let mut guesses = Vec::new();
         if let Some(leniency) = &self.leniency {
             unions::clear_displaced(predicted, pair.desired.body(), shape);
             leniency.forgive(predicted, current, pair);
+            guesses = rewrites::forgive(predicted, current, pair, owners);
         }
         for rule in self.comparison.ignored {
             if rule.applies_to(pair.identity, pair.desired) {
                 rule.keep_live(predicted, current, shape, owners);
             }
         }
+        guesses
     }
 
     fn note_unknown_fields(&self, entry: &mut Entry<'_>, resource: Resource<'_>) {
@@ -233,22 +269,6 @@ impl<'o, 'c> Predictor<'o, 'c> {
                 )
             });
         }
-    }
-}
-
-fn judge_absent(entry: &mut Entry<'_>, desired: &Object) {
-    if desired.name().is_empty() {
-        entry.state = State::Unknown;
-        entry
-            .notes
-            .push("it has no name, so it cannot be found in a dump".into());
-        return;
-    }
-    entry.state = State::Missing;
-    if let Some(marker) = protections::against_creation(desired) {
-        entry
-            .notes
-            .push(format!("Flux would not create it, for its {marker}"));
     }
 }
 

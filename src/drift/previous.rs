@@ -45,6 +45,38 @@ pub fn read_previous(
         Ok(record) => record,
         Err(problem) => return Err(diagnostics.fail(problem)),
     };
+    manifests_of_release(record, diagnostics)
+}
+
+/// Of each release among these objects, the revision that Helm would upgrade from.
+#[cfg(feature = "cli")]
+pub fn current_releases<'o>(objects: &[&'o Object]) -> Vec<&'o Object> {
+    let mut revisions: indexmap::IndexMap<_, Vec<&Object>> = indexmap::IndexMap::new();
+    for record in objects.iter().filter(|object| is_release_record(object)) {
+        revisions
+            .entry((record.namespace(), record.label("name")))
+            .or_default()
+            .push(record);
+    }
+    let rank = |record: &&Object| {
+        (
+            record.label("status") == Some("deployed"),
+            revision_number(record),
+        )
+    };
+    let current = revisions
+        .into_values()
+        .filter_map(|records| records.into_iter().max_by_key(rank));
+    current
+        .filter(|record| record.label("status") != Some("uninstalled"))
+        .collect()
+}
+
+/// The objects that one revision has deployed, each in its namespace.
+pub fn manifests_of_release(
+    record: &Object,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
     let release = match decode(record) {
         Ok(release) => release,
         Err(cause) => {

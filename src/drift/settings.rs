@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::codes::INVALID_IGNORE_RULE;
-use super::ignore::IgnoreRule;
+use super::ignore::{IgnoreRule, RuleSource};
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::Origin;
 use crate::path::FieldPath;
@@ -106,6 +106,7 @@ impl ArgoEntry {
             patterns,
             managers: self.managed_fields_managers.clone(),
             only: None,
+            source: RuleSource::File(written.clone()),
         }
     }
 }
@@ -119,6 +120,7 @@ impl FluxEntry {
         Ok(IgnoreRule {
             objects,
             patterns,
+            source: RuleSource::File(written.clone()),
             ..IgnoreRule::default()
         })
     }

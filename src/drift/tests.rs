@@ -86,7 +86,7 @@ fn predict(wanted: &Value, live: Value, mode: Mode) -> Option<Box<Prediction>> {
         ..Comparison::default()
     };
     let policy = Policy::default();
-    let cluster = Cluster::new(&[], &live, &policy);
+    let cluster = Cluster::new(&Release::default(), &[], &live, &policy);
     let mut drift = diff(comparison, &cluster, &mut Diagnostics::default()).unwrap();
     drift.entries.remove(0).prediction
 }

@@ -64,15 +64,31 @@ impl Alternatives {
     }
 }
 
+/// The types in which a strategic merge patch itself keeps only the fields that are sent.
+const RETAINING: [&str; 2] = ["apps.v1.DeploymentStrategy", "core.v1.Volume"];
+
 pub fn clear_displaced(predicted: &mut Value, wanted: &Value, shape: &Shape) {
+    clear(predicted, wanted, shape, |_| true);
+}
+
+pub fn clear_as_patch_does(merged: &mut Value, wanted: &Value, shape: &Shape) {
+    clear(merged, wanted, shape, |type_name| {
+        RETAINING.contains(&type_name)
+    });
+}
+
+fn clear(predicted: &mut Value, wanted: &Value, shape: &Shape, is_cleared: fn(&str) -> bool) {
     match (predicted, wanted) {
         (Value::Object(map), Value::Object(sent)) => {
-            if let Some(object) = shape.object() {
+            if let Some(object) = shape
+                .object()
+                .filter(|object| is_cleared(object.type_name()))
+            {
                 clear_in_struct(map, wanted, object.type_name());
             }
             for (key, child) in map {
                 if let Some(sent_child) = sent.get(key) {
-                    clear_displaced(child, sent_child, shape.child(key));
+                    clear(child, sent_child, shape.child(key), is_cleared);
                 }
             }
         }
@@ -80,7 +96,7 @@ pub fn clear_displaced(predicted: &mut Value, wanted: &Value, shape: &Shape) {
             let counterparts = paired(items, sent, shape);
             for (item, counterpart) in items.iter_mut().zip(counterparts) {
                 if let Some(position) = counterpart {
-                    clear_displaced(item, &sent[position], shape.item());
+                    clear(item, &sent[position], shape.item(), is_cleared);
                 }
             }
         }

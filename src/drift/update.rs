@@ -48,13 +48,20 @@ impl<'o> Update<'o> {
         let is_server_side = owners.has_applier();
         // Helm and a client-side apply remove what their last manifest had, which is how drift mode reads a dump.
         if !is_server_side {
-            owners = owners_in(Mode::Drift).keeping_edits();
+            owners = owners_in(Mode::Drift);
         }
         let knows_removals = owners.evidence() != Evidence::None;
         let mut body = server::content_of(&live, resource);
-        merge::apply(&mut body, sent.body(), resource.shape, &owners.ownership());
-        if !is_server_side {
-            unions::clear_displaced(&mut body, sent.body(), resource.shape);
+        if is_server_side {
+            merge::apply(&mut body, sent.body(), resource.shape, &owners.ownership());
+        } else {
+            merge::apply(
+                &mut body,
+                sent.body(),
+                resource.shape,
+                &owners.client_side_ownership(),
+            );
+            unions::clear_as_patch_does(&mut body, sent.body(), resource.shape);
         }
         server::keep_only_content(&mut body, resource);
         kubectl::keep_record(&mut body, live.body());

@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
+use super::left::LeftField;
 use crate::ecosystem::pod_status::Trouble;
 use crate::ecosystem::sops;
 use crate::merge::Change;
 use crate::object::{Identity, Object, ValueExt};
+use crate::path::FieldPath;
 use crate::schema::Resource;
 use crate::server::Cluster;
 
@@ -21,6 +23,10 @@ pub struct Drift<'o> {
     pub cluster: Cluster<'o>,
     /// Whether live objects that are no longer wanted were looked for.
     pub extras_checked: bool,
+    /// Whether live objects that nothing in the input accounts for were looked for.
+    pub unmanaged_checked: bool,
+    /// Whether a report names each field that was left to a controller.
+    pub lists_left_fields: bool,
     /// The Flux and Argo CD objects that could not be followed in full.
     pub unexpanded: usize,
     /// The objects that were left out, since they rest on a variable that is not known.
@@ -53,6 +59,12 @@ pub struct Entry<'o> {
     pub live: Option<&'o Object>,
     /// Set if there are changes.
     pub prediction: Option<Box<Prediction>>,
+    /// Whether its state is unknown because the dump has not listed its kind.
+    pub is_undumped: bool,
+    /// The fields that controllers own, which were not compared.
+    pub left: Vec<LeftField>,
+    /// The places where a difference was taken for a controller's rewriting without proof.
+    pub guesses: Vec<FieldPath>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +73,8 @@ pub enum State {
     Changed,
     Missing,
     Extra,
+    /// Live, and nothing in the input accounts for it.
+    Unmanaged,
     Unknown,
 }
 
@@ -124,6 +138,9 @@ impl<'o> Entry<'o> {
             desired: None,
             live: None,
             prediction: None,
+            is_undumped: false,
+            left: Vec::new(),
+            guesses: Vec::new(),
         }
     }
 
@@ -166,6 +183,7 @@ impl State {
             Self::Changed => "changed",
             Self::Missing => "missing",
             Self::Extra => "extra",
+            Self::Unmanaged => "unmanaged",
             Self::Unknown => "unknown",
         }
     }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::object::{Object, ValueExt};
 
 pub const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
+pub const CREATE: &str = "kubectl-create";
 
 /// Managers that install manifests.
 pub const DEPLOYERS: &[&str] = &[
@@ -17,7 +18,7 @@ pub const DEPLOYERS: &[&str] = &[
     "argocd-controller",
     "argocd-application-controller",
     CLIENT_SIDE_APPLY,
-    "kubectl-create",
+    CREATE,
     "kubectl-last-applied",
     "kapp",
     "tanka",
@@ -39,6 +40,41 @@ const PEOPLE: &[&str] = &[
     "node-fetch",
     "argocd-server",
     "GoogleCloudConsole",
+    "kubenav*",
+    "skooner",
+    "octant",
+    "Lens",
+    "Freelens",
+    "Aptakube*",
+    "seabird*",
+];
+
+/// The names that HTTP clients and Kubernetes' client libraries go by, unless a program gives itself one.
+const CLIENT_LIBRARIES: &[&str] = &[
+    "axios",
+    "curl",
+    "Deno",
+    "fabric8*",
+    "Go-http-client",
+    "HTTPie",
+    "insomnia",
+    "Java*",
+    "kr8s",
+    "Kubernetes Java Client",
+    "KubernetesClient",
+    "node",
+    "okhttp",
+    "OpenAPI-Generator",
+    "PostmanRuntime",
+    "pykube*",
+    "Python*",
+    "python*",
+    "rest-client",
+    "Ruby",
+    "Swagger-Codegen",
+    "undici",
+    "unknown",
+    "Wget",
 ];
 
 /// The programs that make up a cluster, or that set one up.
@@ -64,6 +100,25 @@ pub fn ignores_hooks(live: &Object) -> bool {
 
 pub fn is_person(manager: &str) -> bool {
     is_among(manager, PEOPLE)
+}
+
+/// Whether a manager of a live object is a person's tool or script.
+pub fn acts_for_person(manager: &str, live: &Object) -> bool {
+    is_person(manager)
+        || (is_among(manager, CLIENT_LIBRARIES) && !acts_as_controller(manager, live))
+}
+
+/// An operator may go by its library's name too. It shows itself by writing a status, a finalizer or an owner.
+fn acts_as_controller(manager: &str, live: &Object) -> bool {
+    let own = entries(live)
+        .iter()
+        .filter(|entry| entry["manager"] == manager);
+    own.map(|entry| &entry["fieldsV1"]).any(|fields| {
+        let metadata = &fields["f:metadata"];
+        fields.get("f:status").is_some()
+            || metadata.get("f:finalizers").is_some()
+            || metadata.get("f:ownerReferences").is_some()
+    })
 }
 
 pub fn is_control_plane(manager: &str) -> bool {

@@ -1,5 +1,6 @@
 //! What deployers, platforms and operators do, beyond the API server.
 
+pub mod autopilot;
 pub mod azure;
 pub mod certificates;
 pub mod kubectl;
@@ -9,6 +10,7 @@ pub mod operator_workloads;
 pub mod operators;
 pub mod pgroles;
 pub mod placement;
+pub mod platforms;
 pub mod pod_status;
 pub mod protections;
 pub mod secret_data;

@@ -2,6 +2,8 @@
 
 pub mod duration;
 pub mod formats;
+
+pub mod gates;
 pub mod go_json;
 mod go_regexp;
 mod group_kind;

@@ -8,8 +8,20 @@ use std::str::FromStr;
 pub struct KubeVersion(u16);
 
 impl KubeVersion {
-    /// The release whose schemas are embedded, and the default target.
+    /// The release whose schemas are embedded in full, and the default target.
     pub const CATALOG: Self = Self(34);
+    /// The releases from `OLDEST` to `NEWEST` are embedded as differences from that.
+    pub const OLDEST: Self = Self(21);
+    pub const NEWEST: Self = Self(37);
+
+    pub fn all_known() -> impl Iterator<Item = Self> {
+        (Self::OLDEST.0..=Self::NEWEST.0).map(Self)
+    }
+
+    #[must_use]
+    pub fn nearest_known(self) -> Self {
+        self.clamp(Self::OLDEST, Self::NEWEST)
+    }
 
     pub const fn v1(minor: u16) -> Self {
         Self(minor)

@@ -52,6 +52,24 @@ impl<'f> FieldSet<'f> {
             .collect()
     }
 
+    /// As [`Self::field`], except that a set which holds a map whole also holds each of its fields.
+    pub fn of_field(&self, name: &str) -> Self {
+        if self.holds_whole() {
+            self.clone()
+        } else {
+            self.field(name)
+        }
+    }
+
+    /// The same for an item, which has no key in an atomic list.
+    pub fn of_item(&self, key: Option<&str>) -> Self {
+        match key {
+            _ if self.holds_whole() => self.clone(),
+            Some(key) => self.item(key),
+            None => Self::default(),
+        }
+    }
+
     /// The item with this [`item_key`].
     pub fn item(&self, key: &str) -> Self {
         let found = self.child(key);
@@ -66,7 +84,8 @@ impl<'f> FieldSet<'f> {
         found
     }
 
-    fn child(&self, element: &str) -> Self {
+    /// What it holds under one element of a tree, such as `f:name`.
+    pub fn child(&self, element: &str) -> Self {
         self.0
             .iter()
             .filter_map(|node| lookup(node, element))

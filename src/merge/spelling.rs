@@ -12,7 +12,7 @@ use crate::schema::{Scalar, Shape};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Respelling {
     Quantities,
-    /// Controllers write a custom resource's durations back in Go's spelling.
+    /// Controllers write a custom resource's amounts and durations back in Go's spelling.
     QuantitiesAndDurations,
 }
 
@@ -42,7 +42,9 @@ pub fn keep_spelling(new: &mut Value, old: &Value, shape: &Shape, respelling: Re
             }
         }
         (new, old) => {
-            let is_quantity = matches!(shape, Shape::Scalar(Scalar::Quantity));
+            let is_quantity = matches!(shape, Shape::Scalar(Scalar::Quantity))
+                || (respelling == Respelling::QuantitiesAndDurations
+                    && matches!(shape, Shape::Scalar(Scalar::CustomQuantity)));
             let may_be_duration = respelling == Respelling::QuantitiesAndDurations;
             if (is_quantity && is_same_amount(new, old))
                 || (may_be_duration && is_same_duration(new, old))

@@ -27,7 +27,13 @@ declare_codes! {
     /// folders in a run of their own.
     RIVAL_CRDS = "rival-crds";
 
-    /// A command that needs objects has none to print or compare.
+    /// A feature gate that was set changes nothing in what dryrig says.
+    ///
+    /// Either the target release does not have it as a choice, or it concerns nodes and controllers and not what the
+    /// server makes of a manifest. Check its spelling and `--kube-version`.
+    IDLE_FEATURE_GATE = "idle-feature-gate";
+
+/// A command that needs objects has none to print or compare.
     ///
     /// Helm, Argo CD and Flux take an empty result as "delete everything", and a pipe hides the failure of the command
     /// before it. Check that command, and any step that drops objects.

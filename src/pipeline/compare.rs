@@ -27,6 +27,8 @@ pub struct CompareInputs {
     selector: Option<Selector>,
     ignored: Vec<IgnoreRule>,
     shows_secrets: bool,
+    finds_unmanaged: bool,
+    lists_left_fields: bool,
     narrowed: Narrowed,
 }
 
@@ -111,6 +113,8 @@ impl CompareInputs {
             selector: request.selector,
             ignored,
             shows_secrets: request.shows_secrets,
+            finds_unmanaged: request.finds_unmanaged,
+            lists_left_fields: request.lists_left_fields,
             narrowed: Narrowed::default(),
         })
     }
@@ -148,6 +152,7 @@ impl CompareInputs {
             },
             selector: self.selector.as_ref(),
             ignored: &self.ignored,
+            finds_unmanaged: self.finds_unmanaged,
         }
     }
 }
@@ -165,6 +170,7 @@ pub fn diff<'o>(
     let mut drift = drift::diff(inputs.comparison(), &inputs.cluster(), diagnostics)?;
     inputs.target.check_schemas(diagnostics)?;
     inputs.note_what_is_left_out(&mut drift);
+    drift.lists_left_fields = inputs.lists_left_fields;
     warn_of_unserved_apis(&mut drift, diagnostics);
     crate::plan::note_admission(&mut drift);
     if !inputs.shows_secrets {

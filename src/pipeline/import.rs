@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Policy, Severity};
 use crate::import::codes::ROUND_TRIP_FAILED;
 use crate::import::{self, ConfigFolder, Summary};
 use crate::object::{self, Object};
+use crate::schema::Release;
 use crate::server::Cluster;
 use crate::upgrade;
 use crate::yaml::Source;
@@ -34,7 +35,8 @@ pub fn import(
     let input = object::read_all(request.inputs, diagnostics);
     let given_crds = object::read_all(target.crds, diagnostics)?;
     // The namespace goes into the objects. As the cluster's, it would win over that of every App.
-    let cluster = Cluster::new(&given_crds, &[], &request.policy).at_version(target.kube_version);
+    let cluster = Cluster::new(&Release::default(), &given_crds, &[], &request.policy)
+        .at_version(target.kube_version);
 
     let mut prepared = import::remove_cluster_state(input?, diagnostics)?;
     upgrade::upgrade(

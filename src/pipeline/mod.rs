@@ -9,6 +9,10 @@ pub mod codes;
 mod compare;
 mod coverage;
 mod desired;
+#[cfg(feature = "cli")]
+mod dump_needs;
+#[cfg(feature = "cli")]
+pub mod dump_record;
 mod explain;
 mod folder_inputs;
 #[cfg(feature = "cli")]
@@ -33,6 +37,8 @@ mod target;
 mod upgrade;
 #[cfg(feature = "cli")]
 pub mod upgrade_files;
+#[cfg(feature = "cli")]
+mod upgrade_findings;
 mod validate;
 
 #[cfg(feature = "cli")]
@@ -41,6 +47,8 @@ pub use compare::{CompareInputs, PlanRequest, diff, plan};
 pub use coverage::Coverage;
 #[cfg(feature = "cli")]
 pub use desired::{FOLDER_CONFIG, config_stands_for_folder};
+#[cfg(feature = "cli")]
+pub use dump_needs::{DumpNeeds, dump_needs};
 pub use explain::CodeBook;
 #[cfg(feature = "cli")]
 pub use folder_inputs::FolderInputs;

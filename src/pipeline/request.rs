@@ -6,9 +6,12 @@ use crate::config::overlay::EnvironmentChoice;
 use crate::diagnostic::Policy;
 use crate::drift::{IgnoreRule, Mode, Settings};
 use crate::kube::KubeVersion;
+use crate::kube::gates::GateSettings;
 use crate::kube::selector::Selector;
 use crate::object::Origin;
+use crate::schema::Published;
 use crate::schema::json_schema::SchemaFile;
+use crate::server::Listing;
 use crate::server::pod_security::Profile;
 use crate::yaml::Source;
 
@@ -48,8 +51,9 @@ pub enum WhenEmpty {
 pub struct TargetRequest {
     pub namespace: Option<String>,
     pub kube_version: Option<KubeVersion>,
-    /// The repository's release, over which a config's wins.
+    /// The dump's release or else the repository's, over which a config's wins.
     pub usual_version: Option<KubeVersion>,
+    pub feature_gates: GateSettings,
     /// The Pod Security profile of namespaces that have no label of their own.
     pub pod_security: Option<Profile>,
     /// CRDs that are not among the inputs.
@@ -58,6 +62,10 @@ pub struct TargetRequest {
     pub json_schemas: Vec<SchemaFile>,
     /// Dumps of live objects.
     pub live: Vec<Source>,
+    /// What they have listed in full, if they say so.
+    pub listing: Option<Listing>,
+    /// The dumped server's own schemas.
+    pub published: Published,
 }
 
 /// Post-render steps. Where two parts set one thing, the one further down wins.
@@ -107,4 +115,8 @@ pub struct CompareRequest {
     /// The repository's own settings, and where they are written.
     pub usual_settings: Option<(Settings, Origin)>,
     pub shows_secrets: bool,
+    /// Whether to list the live objects that nothing in the input accounts for.
+    pub finds_unmanaged: bool,
+    /// Whether the report names each field that was left to a controller.
+    pub lists_left_fields: bool,
 }

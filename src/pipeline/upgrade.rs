@@ -4,6 +4,8 @@ use super::codes;
 use super::request::{Request, WhenEmpty};
 use super::target::ClusterInputs;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::kube::KubeVersion;
+
 use crate::object::Object;
 use crate::schema::Release;
 use crate::upgrade::{File, Foreign, Removed};
@@ -49,7 +51,7 @@ pub fn removed_kinds(request: &Request) -> Removed {
 
 /// The warning for a target that may have removed more than dryrig knows of.
 pub fn unknown_removals(release: &Release) -> Option<Diagnostic> {
-    let known = release.schema_version();
+    let known = KubeVersion::NEWEST;
     if release.version() <= known {
         return None;
     }

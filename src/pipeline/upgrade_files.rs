@@ -4,10 +4,12 @@ use super::codes;
 use super::request::Request;
 use super::target::ClusterInputs;
 use super::upgrade::{removed_kinds, unknown_removals};
+use super::upgrade_findings;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::KubeVersion;
-use crate::server::Cluster;
-use crate::upgrade::{self, File, FileChange, Finding, Foreign};
+use crate::object::Object;
+use crate::upgrade::codes::TEMPLATE_NAMES_REMOVED_API;
+use crate::upgrade::{self, File, FileChange, Finding, Foreign, Reading, Unserved};
 use crate::yaml::Source;
 
 pub struct Candidate {
@@ -21,6 +23,8 @@ pub enum Provenance {
     /// What is piped in is meant to be manifests, so anything else there must not pass a check.
     Piped,
     ChartTemplates,
+    /// A template of a chart that Helm has rendered, and so of interest only where the values leave it out.
+    RenderedChart,
     Elsewhere,
 }
 
@@ -33,6 +37,7 @@ pub enum Purpose {
 pub struct Survey {
     pub target: KubeVersion,
     pub findings: Vec<Finding>,
+    pub unserved: Vec<Unserved>,
     /// For each candidate, its new content if it is to be rewritten.
     pub rewrites: Vec<Option<Vec<u8>>>,
 }
@@ -49,10 +54,50 @@ pub fn survey(
     let cluster = target.cluster();
     diagnostics.extend(unknown_removals(cluster.release()));
     let mut files = Vec::new();
+    let mut in_templates = Vec::new();
+    let mut unrendered = Vec::new();
     for candidate in candidates {
-        files.push(read(candidate, cluster.version(), diagnostics));
+        if candidate.provenance == Provenance::RenderedChart {
+            let text = String::from_utf8_lossy(candidate.source.bytes());
+            unrendered.extend(upgrade::removed_in_template(
+                candidate.source.name(),
+                &text,
+                cluster.version(),
+            ));
+            continue;
+        }
+        files.push(match read(candidate, cluster.version(), diagnostics) {
+            Ok(Reading::Manifests(file)) => Some(file),
+            Ok(Reading::Template(mut found)) => {
+                in_templates.append(&mut found);
+                None
+            }
+            Ok(Reading::OtherYaml) | Err(Failed) => None,
+        });
     }
-    let findings = findings(&files, &cluster);
+    let objects: Vec<&Object> = files.iter().flatten().flat_map(File::objects).collect();
+    let with_crds = cluster.with_crds_of(objects.iter().copied());
+    let mut findings = upgrade_findings::written(&objects, &with_crds);
+    let mut unserved = Vec::new();
+    if purpose == Purpose::Check {
+        diagnostics.extend(
+            unrendered
+                .iter()
+                .filter_map(|finding| switched_off(finding, &findings)),
+        );
+        diagnostics.extend(
+            objects
+                .iter()
+                .filter_map(|object| upgrade_findings::deprecation(object, &with_crds)),
+        );
+        findings.append(&mut in_templates);
+        findings.extend(upgrade_findings::deployed(
+            &objects,
+            &with_crds,
+            diagnostics,
+        ));
+        unserved = upgrade_findings::unserved(&objects, &with_crds);
+    }
 
     let mut rewrites = Vec::new();
     for file in files {
@@ -72,33 +117,40 @@ pub fn survey(
     Ok(Survey {
         target: cluster.version(),
         findings,
+        unserved,
         rewrites,
     })
 }
 
-/// `None` if it is skipped or cannot be read, either of which leaves a message.
-fn read(candidate: Candidate, target: KubeVersion, diagnostics: &mut Diagnostics) -> Option<File> {
+fn read(
+    candidate: Candidate,
+    target: KubeVersion,
+    diagnostics: &mut Diagnostics,
+) -> Result<Reading, Failed> {
     if candidate.provenance == Provenance::Piped {
-        return File::read(candidate.source, Foreign::Refuse, diagnostics).ok();
+        return File::read(candidate.source, Foreign::Refuse, diagnostics).map(Reading::Manifests);
     }
     let is_in_templates = candidate.provenance == Provenance::ChartTemplates;
-    upgrade::read_or_skip(candidate.source, is_in_templates, target, diagnostics).ok()?
+    upgrade::read_or_skip(candidate.source, is_in_templates, target, diagnostics)
 }
 
-fn findings(files: &[Option<File>], cluster: &Cluster<'_>) -> Vec<Finding> {
-    let objects = || files.iter().flatten().flat_map(File::objects);
-    let cluster = cluster.with_crds_of(objects());
-    let mut findings = Vec::new();
-    for object in objects() {
-        for outdated in upgrade::outdated(object, cluster.version()) {
-            findings.push(Finding::new(
-                object,
-                cluster.identity(object).namespace,
-                outdated,
-            ));
-        }
+/// The warning for a removed API in a template, unless the chart as it was rendered has shown it.
+fn switched_off(in_template: &Finding, rendered: &[Finding]) -> Option<Diagnostic> {
+    let (api_version, kind) = (&in_template.api_version, &in_template.subject.kind);
+    if rendered
+        .iter()
+        .any(|finding| finding.api_version == *api_version && finding.subject.kind == *kind)
+    {
+        return None;
     }
-    findings
+    let message = format!(
+        "other values would render {api_version} {kind}, which was removed in {}",
+        in_template.outdated.removed_in
+    );
+    Some(
+        Diagnostic::warning(TEMPLATE_NAMES_REMOVED_API, message)
+            .at(in_template.location.clone()?),
+    )
 }
 
 fn lossy() -> Diagnostic {

@@ -1,5 +1,7 @@
 //! `validate`: what an API server would refuse.
 
+use std::cmp::Ordering;
+
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -94,7 +96,7 @@ pub fn conclude(
         .units
         .iter()
         .filter_map(|unit| unit.content.kube_version);
-    diagnostics.extend(newer_schemas(
+    diagnostics.extend(inexact_release(
         cluster.clone().at_version(versions.min()).release(),
     ));
     Ok(validation)
@@ -261,16 +263,19 @@ fn deployed_together(unit: &Unit) -> Vec<Vec<&Object>> {
     by_folder.into_values().collect()
 }
 
-/// The note for a target that lacks some of the fields that are checked against.
-fn newer_schemas(release: &Release) -> Option<Diagnostic> {
+/// The note for a target that is older or newer than all whose schemas are at hand.
+fn inexact_release(release: &Release) -> Option<Diagnostic> {
     let target = release.version();
     let known = release.schema_version();
-    if target >= known {
-        return None;
-    }
-    let message = format!(
-        "fields are checked against {known}, so one that {target} does not have yet is not reported"
-    );
+    let message = match target.cmp(&known) {
+        Ordering::Equal => return None,
+        Ordering::Less => format!(
+            "fields are checked against {known}, so one that {target} does not have yet is not reported"
+        ),
+        Ordering::Greater => format!(
+            "fields are checked against {known}; for those of {target}, pass a folder from `dryrig script dump` to --live"
+        ),
+    };
     Some(Diagnostic::new(
         codes::RELEASE_NOT_EXACT,
         Severity::Note,

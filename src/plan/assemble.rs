@@ -95,7 +95,7 @@ fn decide(entry: &Entry<'_>, permissions: Permissions) -> Decision {
         State::InSync if entry.was_compared() && entry.is_being_deleted() => {
             Decision::Act(Action::Hold)
         }
-        State::InSync => Decision::InSync,
+        State::InSync | State::Unmanaged => Decision::InSync,
         State::Extra => match entry.live.and_then(protections::against_deletion) {
             Some(marker) => Decision::Leave(format!("no longer wanted, but kept for its {marker}")),
             // Its undoing would have to store the ciphertext, and write it again.

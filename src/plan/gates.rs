@@ -223,7 +223,7 @@ fn encrypted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
         State::Missing => "created",
         State::Changed if entry.needs_replace() => "replaced",
         State::Changed => "updated",
-        State::InSync | State::Extra | State::Unknown => return None,
+        State::InSync | State::Extra | State::Unmanaged | State::Unknown => return None,
     };
     Some(format!(
         "it has to be {needed}, but a plan never writes what SOPS has encrypted; deploy it first, and plan again"

@@ -117,7 +117,7 @@ impl Action {
             State::Missing => Some(Self::Create),
             State::Changed if entry.needs_replace() => Some(Self::Replace),
             State::Changed => Some(Self::Patch),
-            State::InSync | State::Extra | State::Unknown => None,
+            State::InSync | State::Extra | State::Unmanaged | State::Unknown => None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The `helm pull` commands that fill a folder for `--charts`.
 
+use super::shell::quoted;
 use crate::diagnostic::escape;
 use crate::sources::WantedChart;
 
@@ -49,8 +50,4 @@ pub fn command(chart: &WantedChart) -> Option<String> {
         words.join(" "),
         quoted(&reference)
     ))
-}
-
-fn quoted(text: &str) -> String {
-    format!("'{}'", escape::line(text).replace('\'', r"'\''"))
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::changes::{Mark, Page};
 #[cfg(feature = "cli")]
 use super::outline::{Item, Outline, Section, words};
-use super::{counted, coverage, operators};
-use crate::drift::{Drift, Entry, Evidence, State};
+use super::{counted, coverage, operators, unchecked};
+use crate::drift::{Drift, Entry, Evidence, LeftField, State};
 use crate::ecosystem::managers;
 use crate::merge::{self, Change, ChangeKind};
 use crate::object::{Object, ValueExt};
@@ -26,10 +26,11 @@ pub enum PatchType {
 }
 
 /// The order in which the summary counts them.
-const STATES: [State; 5] = [
+const STATES: [State; 6] = [
     State::Changed,
     State::Missing,
     State::Extra,
+    State::Unmanaged,
     State::Unknown,
     State::InSync,
 ];
@@ -38,14 +39,14 @@ fn shown<'d, 'o>(drift: &'d Drift<'o>) -> impl Iterator<Item = &'d Entry<'o>> {
     drift
         .entries
         .iter()
-        .filter(|entry| entry.state != State::InSync)
+        .filter(|entry| entry.state != State::InSync && !entry.is_undumped)
 }
 
 fn mark_of(state: State) -> Mark {
     match state {
         State::Changed => Mark::Changed,
         State::Missing => Mark::Added,
-        State::Extra => Mark::Removed,
+        State::Extra | State::Unmanaged => Mark::Removed,
         State::Unknown => Mark::Doubtful,
         State::InSync => Mark::Context,
     }
@@ -57,6 +58,7 @@ fn verdict(entry: &Entry<'_>) -> &'static str {
         State::Changed => "changed",
         State::Missing => "missing from the cluster",
         State::Extra => "extra: live, but no longer wanted",
+        State::Unmanaged => "unmanaged: live, and not in the input",
         State::Unknown => "unknown",
         State::InSync => "in sync",
     }
@@ -116,6 +118,7 @@ fn caveats(drift: &Drift<'_>) -> Vec<String> {
             ));
         }
     }
+    caveats.extend(unchecked::sentences(drift));
     caveats
 }
 
@@ -237,6 +240,12 @@ pub fn json(drift: &Drift<'_>, patch_type: PatchType) -> Value {
     if left_out(drift).is_some() {
         report["notCompared"] = json!({"units": drift.unexpanded, "objects": drift.unsure});
     }
+    if drift.unmanaged_checked {
+        report["unmanagedChecked"] = true.into();
+    }
+    if drift.entries.iter().any(|entry| !entry.left.is_empty()) {
+        report["leftToControllers"] = unchecked::left_json(drift);
+    }
     report["operatorProblems"] = operators::json(drift);
     report
 }
@@ -252,6 +261,14 @@ fn entry_json(drift: &Drift<'_>, entry: &Entry<'_>, patch_type: PatchType) -> Va
     if let Some(patch) = patch_of(drift, entry, patch_type) {
         object["patchType"] = patch.kubectl_type.into();
         object["patch"] = patch.body;
+    }
+    if drift.lists_left_fields {
+        let field_json =
+            |field: &LeftField| json!({"path": field.path.to_string(), "manager": field.manager});
+        object["controllerFields"] = entry.left.iter().map(field_json).collect();
+    }
+    if !entry.guesses.is_empty() {
+        object["takenForRewrites"] = entry.guesses.iter().map(ToString::to_string).collect();
     }
     if !entry.notes.is_empty() {
         object["notes"] = entry.notes.clone().into();

@@ -6,6 +6,8 @@ pub mod chart_script;
 pub mod coverage;
 pub mod drift;
 #[cfg(feature = "cli")]
+pub mod dump_script;
+#[cfg(feature = "cli")]
 pub mod github;
 #[cfg(feature = "cli")]
 pub mod html;
@@ -25,7 +27,10 @@ pub mod review;
 #[cfg(feature = "cli")]
 pub mod sarif;
 #[cfg(feature = "cli")]
+mod shell;
+#[cfg(feature = "cli")]
 pub mod terminal;
+mod unchecked;
 
 mod operators;
 pub mod plan;

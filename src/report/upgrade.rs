@@ -1,11 +1,12 @@
 //! The list of what an upgrade converts, for people and for CI.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::json::json_text;
-use crate::diagnostic::escape;
-use crate::kube::KubeVersion;
-use crate::upgrade::{Finding, Outdated};
+use crate::diagnostic::{Location, Subject, escape};
+use crate::pipeline::upgrade_files::Survey;
+use crate::upgrade::{Finding, Outdated, Unserved};
 
 /// Whether a list says what has to be done, or what was.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,15 +22,11 @@ fn line(finding: &Finding, tense: Tense) -> String {
         removed_in,
         successor,
     } = &finding.outdated;
-    let place = match &finding.location {
-        Some(location) => format!("{location}: "),
-        None => String::new(),
-    };
     // The object's own `apiVersion` needs no naming.
-    let field = if path.segments().len() > 1 {
-        format!("{path}: ")
-    } else {
-        String::new()
+    let field = match &finding.found_in {
+        Some(source) => format!("in {source}, "),
+        None if path.segments().len() > 1 => format!("{path}: "),
+        None => String::new(),
     };
     let verdict = match (tense, successor) {
         (Tense::ToDo, Some(successor)) => {
@@ -41,28 +38,65 @@ fn line(finding: &Finding, tense: Tense) -> String {
         (Tense::Done, Some(successor)) => format!("{api_version} is now {successor}"),
         (Tense::Done, None) => "dropped".to_owned(),
     };
-    let line = format!("{place}{}: {field}{verdict}", finding.subject);
-    format!("{}\n", escape::line(&line))
+    placed(
+        finding.location.as_ref(),
+        &finding.subject,
+        &format!("{field}{verdict}"),
+    )
 }
 
-pub fn text(findings: &[Finding], target: KubeVersion, tense: Tense) -> String {
-    if findings.is_empty() {
-        return format!("Nothing needs converting for Kubernetes {target}.\n");
+fn unserved_line(unserved: &Unserved) -> String {
+    let advice = match unserved.served.as_slice() {
+        [] => "it serves no version".to_owned(),
+        versions => format!("it serves {}", versions.join(", ")),
+    };
+    let verdict = format!("its CRD does not serve {}; {advice}", unserved.api_version);
+    placed(unserved.location.as_ref(), &unserved.subject, &verdict)
+}
+
+fn placed(location: Option<&Location>, subject: &Subject, verdict: &str) -> String {
+    let place = location
+        .map(|location| format!("{location}: "))
+        .unwrap_or_default();
+    format!(
+        "{}\n",
+        escape::line(&format!("{place}{subject}: {verdict}"))
+    )
+}
+
+pub fn text(survey: &Survey, tense: Tense) -> String {
+    if survey.findings.is_empty() && survey.unserved.is_empty() {
+        return format!(
+            "Nothing needs converting for Kubernetes {}.\n",
+            survey.target
+        );
     }
-    findings
-        .iter()
-        .map(|finding| line(finding, tense))
+    let removed = survey.findings.iter().map(|finding| line(finding, tense));
+    removed
+        .chain(survey.unserved.iter().map(unserved_line))
         .collect()
 }
 
-pub fn json(findings: &[Finding], target: KubeVersion) -> String {
-    let objects = findings.iter().map(FindingJson::of).collect();
-    let report = UpgradeJson {
+pub fn json(survey: &Survey) -> String {
+    json_text(&UpgradeJson {
         version: 1,
-        kube_version: target.to_string(),
-        objects,
-    };
-    json_text(&report)
+        kube_version: survey.target.to_string(),
+        objects: survey.findings.iter().map(FindingJson::of).collect(),
+        unserved_versions: survey.unserved.iter().map(unserved_json).collect(),
+    })
+}
+
+fn unserved_json(unserved: &Unserved) -> Value {
+    let location = unserved.location.as_ref();
+    json!({
+        "apiVersion": unserved.api_version,
+        "kind": unserved.subject.kind,
+        "namespace": unserved.subject.namespace,
+        "name": unserved.subject.name,
+        "file": location.map(|location| &location.file),
+        "line": location.and_then(|location| location.line),
+        "served": unserved.served,
+    })
 }
 
 #[derive(Serialize)]
@@ -71,6 +105,8 @@ struct UpgradeJson<'f> {
     version: u8,
     kube_version: String,
     objects: Vec<FindingJson<'f>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unserved_versions: Vec<Value>,
 }
 
 #[derive(Serialize)]
@@ -86,6 +122,8 @@ struct FindingJson<'f> {
     from: &'f str,
     to: Option<&'f str>,
     removed_in: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    found_in: Option<&'f str>,
 }
 
 impl<'f> FindingJson<'f> {
@@ -95,6 +133,7 @@ impl<'f> FindingJson<'f> {
             subject,
             location,
             outdated,
+            found_in,
         } = finding;
         Self {
             api_version,
@@ -107,6 +146,7 @@ impl<'f> FindingJson<'f> {
             from: outdated.api_version,
             to: outdated.successor,
             removed_in: outdated.removed_in.to_string(),
+            found_in: found_in.as_deref(),
         }
     }
 }

@@ -68,6 +68,14 @@ impl<'o> Catalog<'o> {
         catalog
     }
 
+    /// The same CRDs in another release.
+    pub fn in_release(&self, release: Release) -> Self {
+        Self {
+            release,
+            ..self.overridden_by([])
+        }
+    }
+
     /// This catalogue with schemas for the kinds that no CRD defines.
     pub fn with_json_schemas(&self, schemas: &'o JsonSchemas) -> Self {
         Self {
@@ -103,7 +111,7 @@ impl<'o> Catalog<'o> {
 
     /// `None` for a removed API, an unknown kind, or a version that its CRD does not list.
     pub fn resource(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
-        if let Some(builtin) = self.release.resource(api_version, kind) {
+        if let Some(builtin) = self.release.served(api_version, kind) {
             return Some(builtin);
         }
         let (group, version) = split_api_version(api_version);

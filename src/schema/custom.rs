@@ -86,6 +86,24 @@ impl<'o> CustomKind<'o> {
         &self.versions
     }
 
+    /// The server's warning for a version that the CRD has deprecated.
+    pub fn deprecation(&self, name: &str) -> Option<String> {
+        let spec = &self.crd().body()["spec"];
+        let mut versions = spec["versions"].items().iter();
+        let version =
+            versions.find(|version| version["name"] == name && version["deprecated"] == true)?;
+        let usual = format!(
+            "{}/{name} {} is deprecated",
+            spec["group"].text(),
+            self.kind()
+        );
+        Some(
+            version["deprecationWarning"]
+                .as_str()
+                .map_or(usual, str::to_owned),
+        )
+    }
+
     /// Whether its versions differ in name only, so that no webhook stands between them.
     pub fn converts_by_renaming(&self) -> bool {
         self.crd.body().at("spec.conversion.strategy") != "Webhook"

@@ -7,6 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::kube::image::Image;
+
+use crate::kube::KubeVersion;
+use crate::kube::gates::{Features, Gate};
 use crate::object::{Map, ValueExt};
 
 type DefaultingRule = fn(&mut GoStruct<'_>);
@@ -15,6 +18,7 @@ type DefaultingRule = fn(&mut GoStruct<'_>);
 struct GoStruct<'m> {
     map: &'m mut Map,
     added: Vec<&'static str>,
+    features: Features,
 }
 
 impl GoStruct<'_> {
@@ -66,10 +70,11 @@ fn fill(map: &mut Map, key: &str, value: impl Into<Value>) {
 }
 
 /// Runs a type's rule, and returns the fields that it set, which need their own defaults in turn.
-pub fn derive(type_name: &str, map: &mut Map) -> Vec<&'static str> {
+pub fn derive(type_name: &str, features: Features, map: &mut Map) -> Vec<&'static str> {
     let mut value = GoStruct {
         map,
         added: Vec::new(),
+        features,
     };
     if let Some(rule) = rule_for(type_name) {
         rule(&mut value);
@@ -89,6 +94,7 @@ fn rule_for(type_name: &str) -> Option<DefaultingRule> {
         "autoscaling.v2.HorizontalPodAutoscalerBehavior" => scaling_behaviour,
         "autoscaling.v2.HorizontalPodAutoscalerSpec" => autoscaler,
         "batch.v1.Job" => job,
+        "batch.v1.PodFailurePolicyOnPodConditionsPattern" => condition_pattern,
         "core.v1.Container" | "core.v1.EphemeralContainer" => container,
         "core.v1.GRPCAction" => grpc_action,
         "core.v1.ImageVolumeSource" => image_volume,
@@ -135,11 +141,21 @@ fn update_strategy(strategy: &mut GoStruct<'_>) {
 }
 
 fn stateful_set(spec: &mut GoStruct<'_>) {
-    spec.fill("persistentVolumeClaimRetentionPolicy", json!({}));
+    if spec.features.has(Gate::StatefulSetAutoDeletePVC) {
+        spec.fill("persistentVolumeClaimRetentionPolicy", json!({}));
+    }
     if spec.at("updateStrategy.type").is_null() {
         spec.fill_below("updateStrategy", "type", "RollingUpdate");
         spec.fill_below("updateStrategy", "rollingUpdate", json!({"partition": 0}));
     }
+    if spec.features.has(Gate::MaxUnavailableStatefulSet)
+        && let Some(Value::Object(rolling)) = spec
+            .map_mut("updateStrategy")
+            .and_then(|strategy| strategy.get_mut("rollingUpdate"))
+    {
+        fill(rolling, "maxUnavailable", 1);
+    }
+
     for claim in structs_in(spec.map, "volumeClaimTemplates") {
         claim.insert("apiVersion".into(), "v1".into());
         claim.insert("kind".into(), "PersistentVolumeClaim".into());
@@ -164,6 +180,7 @@ fn autoscaler(spec: &mut GoStruct<'_>) {
 
 /// These apply to a Job itself, not to a CronJob's template of one.
 fn job(job: &mut GoStruct<'_>) {
+    let features = job.features;
     let labels = job.at("spec.template.metadata.labels").clone();
     job.fill_below("metadata", "labels", labels);
     let Some(spec) = job.map_mut("spec") else {
@@ -178,14 +195,27 @@ fn job(job: &mut GoStruct<'_>) {
     } else {
         fill(spec, "backoffLimit", 6);
     }
-    fill(spec, "completionMode", "NonIndexed");
-    fill(spec, "suspend", false);
-    fill(spec, "manualSelector", false);
+    if features.has(Gate::IndexedJob) {
+        fill(spec, "completionMode", "NonIndexed");
+    }
+    if features.has(Gate::SuspendJob) {
+        fill(spec, "suspend", false);
+    }
+    if features.version() >= KubeVersion::v1(29) {
+        fill(spec, "manualSelector", false);
+    }
+    if !features.has(Gate::JobPodReplacementPolicy) {
+        return;
+    }
     if spec.contains_key("podFailurePolicy") {
         fill(spec, "podReplacementPolicy", "Failed");
     } else {
         fill(spec, "podReplacementPolicy", "TerminatingOrFailed");
     }
+}
+
+fn condition_pattern(pattern: &mut GoStruct<'_>) {
+    pattern.fill("status", "True");
 }
 
 fn container(container: &mut GoStruct<'_>) {
@@ -263,10 +293,18 @@ fn pod(pod: &mut GoStruct<'_>) {
             if let Some(Value::Object(resources)) = container.get_mut("resources") {
                 inherit(resources, "limits", "requests");
             }
-            if uses_host_network {
-                for port in structs_in(container, "ports") {
-                    fill(port, "hostPort", port.get("containerPort").cloned());
-                }
+        }
+    }
+    if uses_host_network {
+        host_ports(spec);
+    }
+}
+
+fn host_ports(spec: &mut Map) {
+    for list in ["containers", "initContainers"] {
+        for container in structs_in(spec, list) {
+            for port in structs_in(container, "ports") {
+                fill(port, "hostPort", port.get("containerPort").cloned());
             }
         }
     }
@@ -274,6 +312,10 @@ fn pod(pod: &mut GoStruct<'_>) {
 
 fn pod_spec(spec: &mut GoStruct<'_>) {
     spec.fill("securityContext", json!({}));
+
+    if spec.features.version() < KubeVersion::v1(28) && spec.at("hostNetwork") == true {
+        host_ports(spec.map);
+    }
     // The old field mirrors the new one, and brings it back when only the new one is removed.
     let new_field = spec.map.get("serviceAccountName");
     let old_field = spec.map.get("serviceAccount");
@@ -319,16 +361,16 @@ fn service(spec: &mut GoStruct<'_>) {
     let service_type = spec.at("type").text().to_owned();
     let is_reached_from_outside = match service_type.as_str() {
         "NodePort" | "LoadBalancer" => true,
-        "ClusterIP" => spec.has("externalIPs"),
+        "ClusterIP" => spec.has("externalIPs") && spec.features.version() >= KubeVersion::v1(28),
         _ => false,
     };
     if is_reached_from_outside {
         spec.fill("externalTrafficPolicy", "Cluster");
     }
-    if service_type != "ExternalName" {
+    if service_type != "ExternalName" && spec.features.has(Gate::ServiceInternalTrafficPolicy) {
         spec.fill("internalTrafficPolicy", "Cluster");
     }
-    if service_type == "LoadBalancer" {
+    if service_type == "LoadBalancer" && spec.features.has(Gate::ServiceLBNodePortControl) {
         spec.fill("allocateLoadBalancerNodePorts", true);
     }
 }
@@ -361,4 +403,8 @@ fn device_request(request: &mut GoStruct<'_>) {
 
 fn csi_driver(spec: &mut GoStruct<'_>) {
     spec.fill("volumeLifecycleModes", json!(["Persistent"]));
+
+    if spec.features.has(Gate::SELinuxMountReadWriteOncePod) {
+        spec.fill("seLinuxMount", false);
+    }
 }

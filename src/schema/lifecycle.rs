@@ -14,6 +14,9 @@ pub struct Api {
     pub since: KubeVersion,
     /// The first release that does not serve it.
     pub removed: Option<KubeVersion>,
+
+    /// Whether a cluster serves it only after switching it on, as it must for every alpha API and for newer beta ones.
+    pub is_optional: bool,
 }
 
 /// An API that the minor releases in `served` had.
@@ -27,6 +30,19 @@ const fn gone(
         kinds,
         since: KubeVersion::v1(served.start),
         removed: Some(KubeVersion::v1(served.end)),
+        is_optional: false,
+    }
+}
+
+/// The same for an API that was never served by default.
+const fn optional(
+    api_version: &'static str,
+    kinds: &'static [&'static str],
+    served: Range<u16>,
+) -> Api {
+    Api {
+        is_optional: true,
+        ..gone(api_version, kinds, served)
     }
 }
 
@@ -36,6 +52,7 @@ const fn stable(api_version: &'static str, kinds: &'static [&'static str], since
         kinds,
         since: KubeVersion::v1(since),
         removed: None,
+        is_optional: false,
     }
 }
 
@@ -48,6 +65,9 @@ const POLICIES: &[&str] = &[
     "ValidatingAdmissionPolicy",
     "ValidatingAdmissionPolicyBinding",
 ];
+const MUTATING_POLICIES: &[&str] = &["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"];
+const ADDRESSES: &[&str] = &["IPAddress", "ServiceCIDR"];
+
 const FLOW: &[&str] = &["FlowSchema", "PriorityLevelConfiguration"];
 const APPS: &[&str] = &[
     "Deployment",
@@ -95,8 +115,11 @@ pub const APIS: &[Api] = &[
     gone("networking.k8s.io/v1beta1", &["IngressClass"], 18..22),
     stable("networking.k8s.io/v1", &["NetworkPolicy"], 7),
     stable("networking.k8s.io/v1", &["Ingress", "IngressClass"], 19),
-    stable("networking.k8s.io/v1", &["IPAddress", "ServiceCIDR"], 33),
-    gone("rbac.authorization.k8s.io/v1alpha1", RBAC, 3..22),
+    optional("networking.k8s.io/v1alpha1", &["IPAddress"], 27..33),
+    optional("networking.k8s.io/v1alpha1", &["ServiceCIDR"], 29..33),
+    optional("networking.k8s.io/v1beta1", ADDRESSES, 31..37),
+    stable("networking.k8s.io/v1", ADDRESSES, 33),
+    gone("rbac.authorization.k8s.io/v1alpha1", RBAC, 3..23),
     gone("rbac.authorization.k8s.io/v1beta1", RBAC, 6..22),
     stable("rbac.authorization.k8s.io/v1", RBAC, 8),
     gone(
@@ -110,6 +133,7 @@ pub const APIS: &[Api] = &[
     gone("admissionregistration.k8s.io/v1alpha1", POLICIES, 26..32),
     gone("admissionregistration.k8s.io/v1beta1", POLICIES, 28..34),
     stable("admissionregistration.k8s.io/v1", POLICIES, 30),
+    stable("admissionregistration.k8s.io/v1", MUTATING_POLICIES, 36),
     gone("apiregistration.k8s.io/v1beta1", &["APIService"], 7..22),
     stable("apiregistration.k8s.io/v1", &["APIService"], 10),
     gone("authentication.k8s.io/v1beta1", &["TokenReview"], 4..22),
@@ -130,7 +154,7 @@ pub const APIS: &[Api] = &[
     stable("certificates.k8s.io/v1", &["CertificateSigningRequest"], 19),
     gone("coordination.k8s.io/v1beta1", &["Lease"], 12..22),
     stable("coordination.k8s.io/v1", &["Lease"], 14),
-    gone("scheduling.k8s.io/v1alpha1", &["PriorityClass"], 8..17),
+    gone("scheduling.k8s.io/v1alpha1", &["PriorityClass"], 8..23),
     gone("scheduling.k8s.io/v1beta1", &["PriorityClass"], 11..22),
     stable("scheduling.k8s.io/v1", &["PriorityClass"], 14),
     gone("storage.k8s.io/v1alpha1", &["VolumeAttachment"], 9..24),
@@ -144,6 +168,12 @@ pub const APIS: &[Api] = &[
     stable("storage.k8s.io/v1", &["CSINode"], 17),
     stable("storage.k8s.io/v1", &["CSIDriver"], 18),
     stable("storage.k8s.io/v1", &["CSIStorageCapacity"], 24),
+    optional(
+        "storage.k8s.io/v1alpha1",
+        &["VolumeAttributesClass"],
+        29..35,
+    ),
+    optional("storage.k8s.io/v1beta1", &["VolumeAttributesClass"], 31..37),
     stable("storage.k8s.io/v1", &["VolumeAttributesClass"], 34),
     gone("batch/v2alpha1", &["CronJob"], 5..21),
     gone("batch/v1beta1", &["CronJob"], 8..25),
@@ -177,6 +207,17 @@ pub const APIS: &[Api] = &[
     gone("resource.k8s.io/v1alpha2", FIRST_DEVICES, 27..31),
     gone("resource.k8s.io/v1alpha3", DEVICES, 31..34),
     stable("resource.k8s.io/v1", DEVICES, 34),
+    stable("resource.k8s.io/v1", &["DeviceTaintRule"], 37),
+    stable(
+        "certificates.k8s.io/v1",
+        &["ClusterTrustBundle", "PodCertificateRequest"],
+        37,
+    ),
+    stable(
+        "storagemigration.k8s.io/v1",
+        &["StorageVersionMigration"],
+        37,
+    ),
 ];
 
 impl Api {
@@ -198,13 +239,14 @@ pub fn find(api_version: &str, kind: &str) -> Option<&'static Api> {
         .find(|api| api.api_version == api_version && api.kinds.contains(&kind))
 }
 
-/// The newest version of a kind that a release serves; `None` if the kind has no row or is gone for good.
+/// The newest version of a kind that a release serves by default; `None` if the kind has no row or is gone for good.
 pub fn newest_served(group: &str, kind: &str, release: KubeVersion) -> Option<&'static Api> {
     let group = current_group(group, kind);
     APIS.iter().rfind(|api| {
         api.kinds.contains(&kind)
             && current_group(api.group(), kind) == group
             && api.is_served_by(release)
+            && !api.is_optional
     })
 }
 

@@ -4,11 +4,17 @@ mod catalog;
 pub mod codes;
 mod custom;
 mod defaults;
+
+pub mod differences;
+pub mod dropping;
+pub mod gated;
 pub mod json_schema;
 pub mod lifecycle;
 pub mod openapi;
 pub mod order;
 pub mod pods;
+
+mod published;
 mod release;
 mod resource;
 mod scope;
@@ -18,6 +24,8 @@ mod type_table;
 
 pub use catalog::Catalog;
 pub use custom::{CompiledVersion, CustomKind};
+pub use published::Published;
+
 pub use release::Release;
 pub use resource::Resource;
 pub use scope::Scope;

@@ -1,31 +1,34 @@
-//! One Kubernetes release as a value: its version, its kinds and their schemas.
+//! One Kubernetes release as a value: its version, its feature gates, its kinds and their schemas.
 
 use std::borrow::Cow;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use super::published::Published;
 use super::resource::Resource;
 use super::scope::Scope;
 use super::shape::Shape;
 use super::type_table::TypeTable;
+use super::{differences, lifecycle};
+use crate::kube::gates::{Features, GateSettings};
 use crate::kube::{GroupKind, KubeVersion};
 use crate::object::split_api_version;
 
-/// `tools/catalog.py` writes both from a real server.
-const EMBEDDED_KINDS: &str = include_str!("data/kinds.tsv");
-const EMBEDDED_TYPES: &str = include_str!("data/types.tsv");
 const OBJECT_META: &str = "meta.v1.ObjectMeta";
 
 /// Clones share their schemas, and with them the work of reading those, so build one for a run and pass it on.
+///
+/// It has two sets of schemas, each read on first use. Whatever dryrig writes rests on the catalogue's, so that its bytes
+/// do not depend on the target. Whatever stands in for the server uses the target's own.
 #[derive(Clone)]
 pub struct Release {
-    version: KubeVersion,
-    /// They are read on first use, since a build or a simple post-render needs none.
-    schemas: Arc<LazyLock<ReleaseSchemas>>,
+    features: Features,
+    catalogue: Arc<LazyLock<ReleaseSchemas>>,
+    own: Arc<OnceLock<ReleaseSchemas>>,
+    /// The server's own account, which counts where the target is newer than the embedded tables.
+    published: Option<Arc<Published>>,
 }
 
 struct ReleaseSchemas {
-    /// The release that they were taken from.
-    version: KubeVersion,
     types: Arc<TypeTable>,
     /// The shape of each of `types`, in its order.
     shapes: Vec<Shape>,
@@ -52,25 +55,57 @@ impl BuiltinKind {
 }
 
 impl ReleaseSchemas {
-    fn embedded() -> Self {
-        let types = Cow::Borrowed(EMBEDDED_TYPES);
-        Self::read(KubeVersion::CATALOG, EMBEDDED_KINDS, types)
+    fn embedded(features: Features) -> Self {
+        let version = features.version().nearest_known();
+        let types = TypeTable::new(
+            Cow::Borrowed(differences::TYPES),
+            differences::types_of(version),
+            features,
+        );
+        Self::read(
+            differences::KINDS
+                .lines()
+                .chain(differences::kinds_of(version)),
+            types,
+        )
     }
 
-    fn read(version: KubeVersion, kinds: &str, types: Cow<'static, str>) -> Self {
-        let types = Arc::new(TypeTable::new(types));
+    fn published(features: Features, published: &Published) -> Self {
+        let newest = Self::embedded(features);
+        let types = TypeTable::new(published.types(&newest.types).into(), Vec::new(), features);
+        let own_kinds = published.kinds();
+        let mut schemas = Self::read(own_kinds.iter().map(String::as_str), types);
+        let is_described = |api_version: &str| {
+            schemas
+                .kinds
+                .iter()
+                .any(|kind| kind.api_version == api_version)
+        };
+        let others: Vec<BuiltinKind> = newest
+            .kinds
+            .into_iter()
+            .filter(|kind| !is_described(&kind.api_version))
+            .collect();
+        schemas.kinds.extend(others);
+        schemas
+            .kinds
+            .sort_by(|one, other| one.name.cmp(&other.name));
+        schemas
+    }
+
+    fn read<'k>(kinds: impl Iterator<Item = &'k str>, types: TypeTable) -> Self {
+        let types = Arc::new(types);
         let shapes = (0..types.count())
             .map(|index| Shape::of_named_type(&types, index))
             .collect();
         let mut schemas = Self {
-            version,
             types,
             shapes,
             kinds: Vec::new(),
             object_meta: Shape::Any,
             schemaless: Shape::Any,
         };
-        schemas.kinds = kinds.lines().map(|line| schemas.read_kind(line)).collect();
+        schemas.kinds = kinds.map(|line| schemas.read_kind(line)).collect();
         schemas
             .kinds
             .sort_by(|one, other| one.name.cmp(&other.name));
@@ -100,54 +135,9 @@ impl ReleaseSchemas {
             None => &Shape::Any,
         }
     }
-}
-
-impl Release {
-    /// The embedded schemas, with `version` as the target that decides which APIs are served.
-    pub fn new(version: KubeVersion) -> Self {
-        Self {
-            version,
-            schemas: Arc::new(LazyLock::new(ReleaseSchemas::embedded)),
-        }
-    }
-
-    /// The same schemas for another target.
-    #[must_use]
-    pub fn with_version(&self, version: KubeVersion) -> Self {
-        Self {
-            version,
-            schemas: Arc::clone(&self.schemas),
-        }
-    }
-
-    /// The target.
-    pub fn version(&self) -> KubeVersion {
-        self.version
-    }
-
-    /// The release that the schemas were taken from, which need not be the target.
-    pub fn schema_version(&self) -> KubeVersion {
-        self.schemas.version
-    }
-
-    /// A built-in type such as `core.v1.Container`; an unknown name gives [`Shape::Any`].
-    pub fn shape_named(&self, name: &str) -> &Shape {
-        self.schemas.shape_named(name)
-    }
-
-    /// The shape of every resource's `metadata`.
-    pub fn object_meta(&self) -> &Shape {
-        &self.schemas.object_meta
-    }
-
-    /// Sorted by name, with the versions of one kind oldest first.
-    pub fn kinds(&self) -> &[BuiltinKind] {
-        &self.schemas.kinds
-    }
 
     fn kinds_named(&self, name: &str) -> &[BuiltinKind] {
-        let kinds = self.kinds();
-        let from_name = &kinds[kinds.partition_point(|kind| kind.name.as_str() < name)..];
+        let from_name = &self.kinds[self.kinds.partition_point(|kind| kind.name.as_str() < name)..];
         let count = from_name
             .iter()
             .take_while(|kind| kind.name == name)
@@ -155,13 +145,12 @@ impl Release {
         &from_name[..count]
     }
 
-    /// Any one version of a kind, for what its versions have in common.
-    pub fn kind(&self, wanted: GroupKind<'_>) -> Option<&BuiltinKind> {
+    fn kind(&self, wanted: GroupKind<'_>) -> Option<&BuiltinKind> {
         let namesakes = self.kinds_named(wanted.kind);
         namesakes.iter().find(|kind| kind.group() == wanted.group)
     }
 
-    pub fn resource(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
+    fn resource(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
         let namesakes = self.kinds_named(kind);
         let kind = namesakes
             .iter()
@@ -172,11 +161,122 @@ impl Release {
             custom: None,
         })
     }
+}
+
+/// What the target is, and the schemas that are its own.
+impl Release {
+    /// The same cluster at another release.
+    #[must_use]
+    pub fn with_version(&self, version: KubeVersion) -> Self {
+        self.with_features(self.features.at_version(version))
+    }
+
+    #[must_use]
+    pub fn with_gates(&self, settings: &GateSettings) -> Self {
+        self.with_features(self.features.with_gates(settings))
+    }
+
+    #[must_use]
+    pub fn with_published(&self, published: Arc<Published>) -> Self {
+        Self {
+            own: Arc::default(),
+            published: Some(published),
+            ..self.clone()
+        }
+    }
+
+    fn with_features(&self, features: Features) -> Self {
+        if features == self.features {
+            return self.clone();
+        }
+        Self {
+            features,
+            own: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The target.
+    pub fn version(&self) -> KubeVersion {
+        self.features.version()
+    }
+
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// The release that the target's schemas were taken from. It is another only beyond those that dryrig knows.
+    pub fn schema_version(&self) -> KubeVersion {
+        match self.published_in_use() {
+            Some(_) => self.version(),
+            None => self.version().nearest_known(),
+        }
+    }
+
+    fn published_in_use(&self) -> Option<&Published> {
+        self.published
+            .as_deref()
+            .filter(|_| self.version() > KubeVersion::NEWEST)
+    }
+
+    fn own(&self) -> &ReleaseSchemas {
+        if self.features == Features::default() {
+            return &self.catalogue;
+        }
+        self.own.get_or_init(|| match self.published_in_use() {
+            Some(published) => ReleaseSchemas::published(self.features, published),
+            None => ReleaseSchemas::embedded(self.features),
+        })
+    }
+
+    /// A kind as the target has it. Of an API that a later release removes, see [`Self::old_api_shape`].
+    pub fn served(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
+        let is_old = || {
+            self.resource(api_version, kind).is_none()
+                && lifecycle::find(api_version, kind).is_some_and(|api| api.removed.is_some())
+        };
+        self.own().resource(api_version, kind).filter(|_| !is_old())
+    }
+
+    /// The fields of such an API. Its defaults and rules are not known.
+    pub fn old_api_shape(&self, api_version: &str, kind: &str) -> Option<&Shape> {
+        Some(self.own().resource(api_version, kind)?.shape)
+    }
+
+    /// Any one version of a kind that the catalogue or the target has, for what its versions have in common.
+    pub fn kind(&self, wanted: GroupKind<'_>) -> Option<&BuiltinKind> {
+        let is_newer = self.version() > KubeVersion::CATALOG;
+        self.catalogue
+            .kind(wanted)
+            .or_else(|| is_newer.then(|| self.own().kind(wanted))?)
+    }
+}
+
+/// The catalogue's schemas.
+impl Release {
+    /// A built-in type such as `core.v1.Container`; an unknown name gives [`Shape::Any`].
+    pub fn shape_named(&self, name: &str) -> &Shape {
+        self.catalogue.shape_named(name)
+    }
+
+    /// The shape of every resource's `metadata`.
+    pub fn object_meta(&self) -> &Shape {
+        &self.catalogue.object_meta
+    }
+
+    /// Sorted by name, with the versions of one kind oldest first.
+    pub fn kinds(&self) -> &[BuiltinKind] {
+        &self.catalogue.kinds
+    }
+
+    pub fn resource(&self, api_version: &str, kind: &str) -> Option<Resource<'_>> {
+        self.catalogue.resource(api_version, kind)
+    }
 
     /// Stands in for a kind whose schema is not at hand: all but its `metadata` is free-form.
     pub fn schemaless(&self) -> Resource<'_> {
         Resource {
-            shape: &self.schemas.schemaless,
+            shape: &self.catalogue.schemaless,
             has_status: true,
             custom: None,
         }
@@ -185,31 +285,64 @@ impl Release {
 
 impl Default for Release {
     fn default() -> Self {
-        Self::new(KubeVersion::default())
+        Self {
+            features: Features::default(),
+            catalogue: Arc::new(LazyLock::new(|| {
+                ReleaseSchemas::embedded(Features::default())
+            })),
+            own: Arc::default(),
+            published: None,
+        }
     }
 }
 
 impl std::fmt::Debug for Release {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "Kubernetes {}", self.version)
+        self.features.fmt(out)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::schema::lifecycle;
 
     #[test]
-    fn every_type_parses_and_every_reference_resolves() {
-        let release = Release::default();
-        for line in EMBEDDED_TYPES.lines() {
-            let (name, json) = line.split_once('\t').unwrap();
-            let shape = release.shape_named(name).object().unwrap();
-            assert_eq!(shape.type_name(), name);
-            for reference in json.split(r#""$ref":""#).skip(1) {
-                let name = reference.split('"').next().unwrap();
-                assert!(release.shape_named(name).object().is_some(), "{name}");
+    fn in_every_release_each_type_parses_and_each_reference_resolves() {
+        for version in KubeVersion::all_known() {
+            let schemas = ReleaseSchemas::embedded(Features::default().at_version(version));
+            for index in 0..schemas.types.count() {
+                let name = schemas.types.name(index);
+                assert_eq!(
+                    schemas.shape_named(name).object().unwrap().type_name(),
+                    name
+                );
+                for reference in schemas
+                    .types
+                    .json(index)
+                    .to_string()
+                    .split(r#""$ref":""#)
+                    .skip(1)
+                {
+                    let name = reference.split('"').next().unwrap();
+                    assert!(
+                        schemas.types.index_of(name).is_some(),
+                        "{name} in {version}"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_table_of_apis_agrees_with_the_kinds_of_each_release() {
+        for version in KubeVersion::all_known() {
+            for row in differences::kinds_of(version) {
+                let columns: Vec<&str> = row.split('\t').collect();
+                let api = lifecycle::find(columns[0], columns[1]);
+                assert!(
+                    api.is_some_and(|api| api.is_served_by(version)),
+                    "{row} in {version}"
+                );
             }
         }
     }
@@ -226,7 +359,7 @@ mod tests {
         let release = Release::default();
         let schema = release.shape_named(crate::schema::SCHEMA_TYPE);
         assert!(schema.child("not").child("not").object().is_some());
-        let types = Arc::downgrade(&release.schemas.types);
+        let types = Arc::downgrade(&release.catalogue.types);
         drop(release);
         assert!(types.upgrade().is_none());
     }
@@ -242,7 +375,8 @@ mod tests {
             r#"{"x-kubernetes-map-type":"atomic"}"#,
             "\n",
         );
-        let schemas = ReleaseSchemas::read(KubeVersion::v1(40), "", types.to_owned().into());
+        let types = TypeTable::new(types.into(), Vec::new(), Features::default());
+        let schemas = ReleaseSchemas::read(std::iter::empty(), types);
         let holder = schemas.shape_named("Holder");
         assert!(holder.child("joined").is_atomic_map());
         assert!(holder.child("whole").is_atomic_map());

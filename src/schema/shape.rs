@@ -8,10 +8,16 @@ use serde_json::Value;
 
 use super::openapi::{Additional, JsonType, ListType, MapType, Schema};
 use super::type_table::TypeTable;
+
+use super::gated;
+use crate::kube::gates::{Features, Gate};
 use crate::path::Segment;
 
 /// The built-in type of a CRD's schema, which the server decodes in a way of its own.
 pub const SCHEMA_TYPE: &str = "apiextensions.v1.JSONSchemaProps";
+
+/// The mark of the pattern that controller-gen gives every quantity.
+const QUANTITY_SUFFIXES: &str = "[KMGTPE]i";
 
 #[derive(Clone, Debug)]
 pub enum Shape {
@@ -35,6 +41,8 @@ pub enum Scalar {
     Boolean,
     IntOrString,
     Quantity,
+    /// A quantity in a custom resource. The server keeps its spelling, and a controller may not.
+    CustomQuantity,
     Time,
     MicroTime,
 }
@@ -87,6 +95,9 @@ pub struct ObjectShape {
     pub atomic: bool,
     /// The indices of the fields that have a `fill`.
     filled: Vec<usize>,
+
+    /// Those of the cluster whose type this is.
+    features: Features,
 }
 
 #[derive(Clone, Debug)]
@@ -103,6 +114,9 @@ pub struct Field {
     pub drops_zero: bool,
     /// Whether a strategic merge patch replaces it whole, although it is a map.
     pub patch_replaces: bool,
+
+    /// The feature gate, off in this cluster, for want of which the server drops the field.
+    pub switched_off: Option<Gate>,
 }
 
 impl Shape {
@@ -204,11 +218,24 @@ impl NamedType {
     fn expand(&self) -> ObjectShape {
         let schema = self.table.schema(self.index);
         let name = self.table.name(self.index);
-        ObjectShape {
+        let features = self.table.features;
+        let mut object = ObjectShape {
             type_name: name.to_owned(),
             atomic: self.map_type.or(schema.map_type) == Some(MapType::Atomic),
+            features,
             ..SchemaDialect::Builtin(&self.table).object(schema)
+        };
+        for (key, field) in &mut object.fields {
+            field.switched_off = gated::switched_off(name, key, features);
         }
+        // A server defaults `maxSurge` whatever its gate says, and no other field whose gate is off.
+        let fields = &object.fields;
+        object.filled.retain(|index| {
+            fields[*index]
+                .switched_off
+                .is_none_or(|gate| gate == Gate::DaemonSetUpdateSurge)
+        });
+        object
     }
 }
 
@@ -228,6 +255,25 @@ impl ObjectShape {
     /// Whether it is one of the server's own Go structs.
     pub fn is_builtin(&self) -> bool {
         !self.type_name.is_empty()
+    }
+
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// A CRD's schemas can be large, and their one gate has been on since 1.25.
+    pub(super) fn may_hold_gated_fields(&self) -> bool {
+        match self.type_name() {
+            SCHEMA_TYPE => !self.features.has(Gate::CustomResourceValidationExpressions),
+            "meta.v1.ObjectMeta" => false,
+            _ => {
+                self.is_builtin()
+                    || self
+                        .others
+                        .as_ref()
+                        .is_some_and(|others| others.object().is_some())
+            }
+        }
     }
 
     pub fn child(&self, key: &str) -> Option<&Shape> {
@@ -267,6 +313,8 @@ impl Field {
             fill: None,
             drops_zero: false,
             patch_replaces: false,
+
+            switched_off: None,
         }
     }
 }
@@ -309,7 +357,15 @@ impl SchemaDialect<'_> {
 
     fn scalar(self, schema: &Schema) -> Option<Scalar> {
         if schema.is_int_or_string {
-            return Some(Scalar::IntOrString);
+            let is_quantity = schema
+                .pattern
+                .as_ref()
+                .is_some_and(|pattern| pattern.source().contains(QUANTITY_SUFFIXES));
+            return Some(if is_quantity {
+                Scalar::CustomQuantity
+            } else {
+                Scalar::IntOrString
+            });
         }
         // The server respells these formats only in its own Go types.
         let format = match (self, &schema.format) {
@@ -379,6 +435,7 @@ impl SchemaDialect<'_> {
             others,
             atomic: schema.map_type == Some(MapType::Atomic),
             filled,
+            features: Features::default(),
         }
     }
 
@@ -397,6 +454,8 @@ impl SchemaDialect<'_> {
             fill: fill.as_deref().cloned(),
             drops_zero: is_builtin && schema.drops_zero,
             patch_replaces: schema.patch_strategy == "replace",
+
+            switched_off: None,
         }
     }
 }

@@ -86,7 +86,7 @@ fn store_go_map(map: &mut Map, values: &Shape) {
 fn store_go_struct(map: &mut Map, object: &ObjectShape) {
     map.retain(|key, child| store_go_field(key, child, object));
     fill(map, object, store_typed);
-    for key in defaults::derive(object.type_name(), map) {
+    for key in defaults::derive(object.type_name(), object.features(), map) {
         if let (Some(child), Some(shape)) = (map.get_mut(key), object.child(key)) {
             store_typed(child, shape);
         }

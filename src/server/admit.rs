@@ -5,19 +5,20 @@ use serde_json::Value;
 use super::admission_codes::{REFUSED_PODS, UNDECIDED_POLICY};
 use super::carried;
 use super::cluster::Cluster;
+use super::codes::DROPPED_FIELD;
 use super::live_index::Allocation;
 use super::node::inspect;
-use super::object::{Checker, Reading};
+use super::object::{Checker, Reading, dropped_field};
 use super::offspring::{self, Offspring};
 use super::plugins::{self, Request, View};
 use super::served::{self, Served};
 use super::write::{Admission, Charge, Filled, Previous, Write};
-use super::{custom, warnings};
+use super::{custom, rules, warnings};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::object::Object;
 use crate::path::FieldPath;
 use crate::schema::codes::UNKNOWN_FIELD;
-use crate::schema::lifecycle;
+use crate::schema::{dropping, lifecycle};
 
 /// A label's value has at most 63 characters, and the controller adds a dash and a hash of up to ten to the name.
 const LONGEST_STATEFUL_SET_NAME: usize = 52;
@@ -44,16 +45,22 @@ impl Cluster<'_> {
 
     /// The answer with no locations yet, and the body that would be stored if the write is accepted.
     fn run_stages(&self, write: Write<'_>, old: Option<&Object>) -> (Admission, Option<Value>) {
-        let checker = Checker::new(self.catalog(), self.version());
+        let checker = Checker::new(self.catalog());
         let mut admission = Admission::default();
         let Some(mut reading) = checker.read(write.new, &mut admission) else {
             return (admission, None);
         };
         if let Some(old) = old {
             carried::carry_over(&mut reading.body, old);
+            if let Previous::Manifest(earlier) = write.previous {
+                carried::keep_string_data(&mut reading.body, earlier, old);
+            }
         }
         let request = Request::of(write, old.map(Object::body), self);
         plugins::mutate(&request, &mut reading.body, &mut admission);
+
+        let dropped = checker.drop_gated(write.new, &mut reading, old);
+        admission.problems.extend(dropped);
 
         let found = self.validate(write, &reading, old, &checker, &mut admission.gaps);
         let is_invalid = self.refuses_any(&found);
@@ -109,16 +116,17 @@ impl Cluster<'_> {
             problems.retain(|problem| !is_ratcheted(problem, &standing, &reading.body, stored));
         }
         if let Some(old) = old {
+            problems.retain(|problem| !rules::is_for_creation_only(write.new, problem));
             problems.extend(self.refused_changes(&reading.body, old));
         }
         problems
     }
 
     fn add_warnings(&self, object: &Object, body: &Value, admission: &mut Admission) {
-        let checker = Checker::new(self.catalog(), self.version());
+        let checker = Checker::new(self.catalog());
         if self
             .release()
-            .resource(object.api_version(), object.kind())
+            .served(object.api_version(), object.kind())
             .is_some()
         {
             admission
@@ -152,10 +160,15 @@ impl Cluster<'_> {
             let (own, _) = self.run_stages(write_of(&made), None);
             for problem in own.problems {
                 // The workload's own check has reported it, or a CRD has let it through to be dropped.
-                if !problem.is(UNKNOWN_FIELD) && !self.policy().allows(&problem) {
-                    admission
-                        .problems
-                        .push(as_of_offspring(with_filler(problem, &own.filled), &made));
+                if problem.is(UNKNOWN_FIELD) || self.policy().allows(&problem) {
+                    continue;
+                }
+                let moved = as_of_offspring(with_filler(problem, &own.filled), &made);
+                let is_same = |other: &Diagnostic| {
+                    other.path() == moved.path() && moved.message().ends_with(other.message())
+                };
+                if !admission.problems.iter().any(is_same) {
+                    admission.problems.push(moved);
                 }
             }
             let noun = noun_of(&made);
@@ -199,13 +212,27 @@ impl Cluster<'_> {
         }
     }
 
+    /// A warning for each field of a manifest that the target would drop.
+    pub fn dropped_fields(&self, manifest: &Object, old: Option<&Object>) -> Vec<Diagnostic> {
+        let Some(resource) = self
+            .release()
+            .served(manifest.api_version(), manifest.kind())
+        else {
+            return Vec::new();
+        };
+        let dropped =
+            dropping::to_be_dropped(manifest.body(), resource.shape, old.map(Object::body));
+        let warning = |field| manifest.locate(dropped_field(field, self.release().features()));
+        dropped.into_iter().map(warning).collect()
+    }
+
     /// Why the target release does not serve this object's built-in API, if it does not.
     pub fn unserved_api(&self, object: &Object) -> Option<Diagnostic> {
         let api = lifecycle::find(object.api_version(), object.kind())?;
         if api.is_served_by(self.version()) {
             return None;
         }
-        match served::lookup(object, self.catalog(), self.version()) {
+        match served::lookup(object, self.catalog()) {
             Served::No(problem) => Some(object.locate(problem)),
             _ => None,
         }
@@ -221,10 +248,10 @@ fn write_of(made: &Offspring) -> Write<'_> {
 }
 
 fn noun_of(made: &Offspring) -> &'static str {
-    if made.object.kind() == "Pod" {
-        "pods"
-    } else {
-        "claims"
+    match made.object.kind() {
+        "Pod" => "pods",
+        "Job" => "Jobs",
+        _ => "claims",
     }
 }
 
@@ -251,7 +278,7 @@ fn as_of_offspring(problem: Diagnostic, made: &Offspring) -> Diagnostic {
             .help()
             .into_iter()
             .fold(warning, Diagnostic::with_help)
-    } else if problem.is(UNDECIDED_POLICY) {
+    } else if problem.is(UNDECIDED_POLICY) || problem.is(DROPPED_FIELD) {
         let message = format!("for its {noun}, {}", problem.message());
         problem.with_message(message)
     } else {

@@ -132,6 +132,19 @@ pub fn carry_over(new: &mut Value, old: &Object) {
     }
 }
 
+/// No deployer removes the keys that an earlier manifest's `stringData` has made, since the server has moved them.
+pub fn keep_string_data(new: &mut Value, earlier: &Object, stored: &Object) {
+    for (key, _) in earlier.body()["stringData"]
+        .entries()
+        .filter(|_| earlier.is("", "Secret"))
+    {
+        if let Some(data) = new.map_at("data") {
+            data.entry(key)
+                .or_insert_with(|| stored.body()["data"][key].clone());
+        }
+    }
+}
+
 fn carry_default_tolerations(spec: &mut Map, old: &[Value]) {
     for toleration in old
         .iter()

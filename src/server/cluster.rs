@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
+use super::listing::Listing;
 use super::live_index::LiveIndex;
 use super::pod_security::Profile;
 use super::surroundings::{Sources, Surroundings, is_consulted};
@@ -15,7 +16,7 @@ use crate::schema::json_schema::JsonSchemas;
 use crate::schema::{Catalog, Release, Resource, Scope, lifecycle};
 use crate::upgrade;
 
-/// A release, CRDs, a default namespace and the live objects. Every command is a view of one of these.
+/// A release with its feature gates, CRDs, a default namespace and the live objects. Every command is a view of one of these.
 ///
 /// Where two CRDs define one kind, the one among the inputs wins, since it is about to be installed. Then comes one that
 /// the user has given apart from them, then the live one, and last one from elsewhere in the repository.
@@ -25,11 +26,11 @@ use crate::upgrade;
 #[derive(Clone, Debug)]
 pub struct Cluster<'o> {
     catalog: Arc<Catalog<'o>>,
-    /// It has the catalogue's schemas, and the target version.
-    release: Release,
+
     is_version_known: bool,
     namespace: Option<&'o str>,
     live: &'o [Object],
+    listing: Option<&'o Listing>,
     live_index: Arc<OnceLock<LiveIndex>>,
     /// Those of the dump are gathered when admission first asks.
     surroundings: Arc<OnceLock<Surroundings>>,
@@ -41,15 +42,19 @@ pub struct Cluster<'o> {
 }
 
 impl<'o> Cluster<'o> {
-    /// A cluster of the default release. `crds` are those that the user has given apart from the inputs.
-    pub fn new(crds: &'o [Object], live: &'o [Object], policy: &'o Policy) -> Self {
-        let release = Release::default();
+    /// `crds` are those that the user has given apart from the inputs.
+    pub fn new(
+        release: &Release,
+        crds: &'o [Object],
+        live: &'o [Object],
+        policy: &'o Policy,
+    ) -> Self {
         Self {
-            catalog: Arc::new(Catalog::of(&release, crds.iter().chain(live))),
-            release,
+            catalog: Arc::new(Catalog::of(release, crds.iter().chain(live))),
             is_version_known: false,
             namespace: None,
             live,
+            listing: None,
             live_index: Arc::default(),
             surroundings: Arc::default(),
             supplied_elsewhere: Arc::default(),
@@ -65,24 +70,20 @@ impl<'o> Cluster<'o> {
             allowed: Vec::new(),
             denied: Vec::new(),
         };
-        Self::new(&[], &[], NO_POLICY)
+        Self::new(&Release::default(), &[], &[], NO_POLICY)
     }
 
     /// Sets the target release, unless `version` is `None`.
     #[must_use]
     pub fn at_version(mut self, version: Option<KubeVersion>) -> Self {
         if let Some(version) = version {
-            self.release = self.release.with_version(version);
+            if version != self.version() {
+                self.catalog = Arc::new(
+                    self.catalog
+                        .in_release(self.release().with_version(version)),
+                );
+            }
             self.is_version_known = true;
-        }
-        self
-    }
-
-    /// Sets the release that holds where neither the request nor an App names one.
-    #[must_use]
-    pub fn usually_at(mut self, version: Option<KubeVersion>) -> Self {
-        if let Some(version) = version {
-            self.release = self.release.with_version(version);
         }
         self
     }
@@ -120,6 +121,25 @@ impl<'o> Cluster<'o> {
             cluster.catalog = Arc::new(self.catalog.overridden_by(crds));
         }
         cluster
+    }
+
+    #[must_use]
+    pub fn listed_as(mut self, listing: Option<&'o Listing>) -> Self {
+        self.listing = listing;
+        self
+    }
+
+    /// What the dump says that it has listed.
+    pub fn listing(&self) -> Option<&'o Listing> {
+        self.listing
+    }
+
+    /// Whether an object of this kind that the dump lacks, in a namespace or in the cluster, does not exist.
+    pub(super) fn lists(&self, kind: GroupKind<'_>, namespace: Option<&str>) -> bool {
+        match self.listing {
+            Some(listing) => listing.covers(kind, namespace),
+            None => self.surroundings().seems_to_list(kind),
+        }
     }
 
     #[must_use]
@@ -208,7 +228,7 @@ impl<'o> Cluster<'o> {
             return Some(Cow::Borrowed(object));
         }
         match self.catalog.custom_kind(object.group(), object.kind()) {
-            None => upgrade::convert(object, api_version, &self.release).map(Cow::Owned),
+            None => upgrade::convert(object, api_version, self.release()).map(Cow::Owned),
             Some(custom) if custom.converts_by_renaming() => {
                 let mut renamed = object.clone();
                 renamed.body_mut()["apiVersion"] = api_version.into();
@@ -223,12 +243,12 @@ impl<'o> Cluster<'o> {
     }
 
     pub fn release(&self) -> &Release {
-        &self.release
+        self.catalog.release()
     }
 
     /// The target release, which is the default one if nobody has named it.
     pub fn version(&self) -> KubeVersion {
-        self.release.version()
+        self.release().version()
     }
 
     /// The target release, if a flag, a variable or a config has named it.
@@ -257,6 +277,6 @@ impl<'o> Cluster<'o> {
     /// The schema of a kind, or a free-form one if none is at hand.
     pub fn resource_or_schemaless(&self, api_version: &str, kind: &str) -> Resource<'_> {
         let known = self.catalog.resource(api_version, kind);
-        known.unwrap_or_else(|| self.release.schemaless())
+        known.unwrap_or_else(|| self.release().schemaless())
     }
 }

@@ -29,7 +29,14 @@ declare_codes! {
     /// off. Check the field's spelling and indentation, and whether the CRD is as new as the resource.
     PRUNED_FIELD = "pruned-field";
 
-    /// The target release no longer serves an object's API version.
+    /// The target release drops a field, because the field's feature gate is off.
+    ///
+    /// The server accepts the object and stores it without the field, so the field has no effect. Remove it, or say with
+    /// `--kube-version` or `--feature-gates` that the cluster has the feature.
+    DROPPED_FIELD = "dropped-field";
+
+
+/// The target release no longer serves an object's API version.
     ///
     /// The server refuses the object. `dryrig upgrade` converts it to the version that took its place, if there is one.
     REMOVED_API = "removed-api";
@@ -60,7 +67,7 @@ declare_codes! {
     /// The server stores whatever such a resource holds. Give the CRD an `openAPIV3Schema`.
     UNCHECKED_WITHOUT_SCHEMA = "unchecked-without-schema";
 
-    /// Only an object's metadata was checked, because dryrig has no schema for its old API version.
+    /// An object was checked only in part, because dryrig does not know the rules of its old API version.
     ///
     /// The target still serves that version, but a later release will not. Convert the object with `dryrig upgrade`.
     UNCHECKED_OLD_API = "unchecked-old-api";

@@ -16,7 +16,7 @@ use super::rules;
 use super::write::{Previous, Write};
 use crate::cel::{self, Unknown};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::kube::KubeVersion;
+use crate::kube::gates::Gate;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::codes::{
@@ -24,9 +24,6 @@ use crate::schema::codes::{
 };
 use crate::schema::openapi::{self, RULES_SINCE, Revision, RuleFailure, RuleFault, Schema};
 use crate::schema::{CompiledVersion, CustomKind, Release, Shape};
-
-/// The first release that ratchets by default.
-const RATCHETING_SINCE: KubeVersion = KubeVersion::v1(30);
 
 /// After one of these the server runs no rule, since rules may count on the schema.
 const BEFORE_RULES: [Code; 4] = [MISSING_FIELD, UNSUPPORTED_VALUE, WRONG_LENGTH, WRONG_TYPE];
@@ -54,22 +51,26 @@ impl Subject<'_> {
         };
         let with_status = self.with_old_status();
         let new = with_status.as_ref().unwrap_or(self.body);
-        let is_ratcheting =
-            self.write.previous.stored().is_some() && versions.target >= RATCHETING_SINCE;
+        let is_ratcheting = self.write.previous.stored().is_some()
+            && versions.features.has(Gate::CRDValidationRatcheting);
         let revision = self
             .old
             .filter(|_| is_ratcheting)
             .map(|old| Revision { schema, old, new });
 
         let mut found = openapi::violations(new, schema);
-        if matches!(self.write.previous, Previous::AppliedTo(_)) {
+        let is_applied = matches!(self.write.previous, Previous::AppliedTo(_));
+        if is_applied {
             found.extend(openapi::unpruned_nulls(self.write.new.body(), schema));
         }
         if found.iter().any(|problem| problem.is(DUPLICATE_ITEM)) && self.had_duplicates(schema) {
             found.retain(|problem| !problem.is(DUPLICATE_ITEM));
         }
         for problem in found {
-            let is_forgiven = revision.is_some_and(|revision| revision.forgives(problem.path()));
+            // An apply fails on a wrong type while it merges, before anything is forgiven.
+            let stops_merge = is_applied && problem.is(WRONG_TYPE);
+            let is_forgiven =
+                !stops_merge && revision.is_some_and(|revision| revision.forgives(problem.path()));
             problems.extend(self.unless_forgiven(problem, is_forgiven));
         }
 
@@ -189,13 +190,7 @@ fn problem_of(failure: &RuleFailure<'_>) -> Result<Diagnostic, Diagnostic> {
 
 /// The warning that the server gives for a version that its CRD calls deprecated.
 pub fn deprecation(kind: &CustomKind<'_>, object: &Object) -> Option<Diagnostic> {
-    let mut versions = kind.crd().body().at("spec.versions").items().iter();
-    let version = versions
-        .find(|version| version["name"] == object.version() && version["deprecated"] == true)?;
-    let usual = format!("{} {} is deprecated", object.api_version(), object.kind());
-    let message = version["deprecationWarning"]
-        .as_str()
-        .map_or(usual, str::to_owned);
+    let message = kind.deprecation(object.version())?;
     Some(Diagnostic::warning(SERVER_WARNING, message).on_field(FieldPath::of("apiVersion")))
 }
 

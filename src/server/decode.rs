@@ -8,7 +8,7 @@ use crate::kube::quantity::Quantity;
 use crate::object::{Map, type_name};
 use crate::path::Trail;
 use crate::schema::codes::{UNKNOWN_FIELD, WRONG_FORMAT, WRONG_TYPE};
-use crate::schema::{ObjectShape, SCHEMA_TYPE, Scalar, Shape};
+use crate::schema::{ObjectShape, SCHEMA_TYPE, Scalar, Shape, differences, gated};
 
 /// An error for each unknown field and each value of the wrong type, with its path from `value` and no location.
 pub fn check_value(value: &Value, shape: &Shape) -> Vec<Diagnostic> {
@@ -83,6 +83,10 @@ impl Decoded {
 }
 
 fn unknown_field(key: &str, shape: &ObjectShape) -> Diagnostic {
+    if let Some(problem) = field_of_other_releases(key, shape) {
+        return problem;
+    }
+
     let mut problem = Diagnostic::error(UNKNOWN_FIELD, "unknown field");
     // Wrong indentation is as common as wrong spelling.
     let mut homes = Vec::new();
@@ -97,6 +101,35 @@ fn unknown_field(key: &str, shape: &ObjectShape) -> Diagnostic {
     problem.suggesting(key, shape.fields.keys().map(String::as_str))
 }
 
+/// The problem of a field that a later release adds, or that an earlier one had.
+fn field_of_other_releases(key: &str, shape: &ObjectShape) -> Option<Diagnostic> {
+    let target = shape.features().version();
+    let releases = differences::releases_with_field(shape.type_name(), key);
+    let help = match releases
+        .iter()
+        .find(|release| **release > target.nearest_known())
+    {
+        None => format!("the last release that has it is {}", releases.last()?),
+        Some(first) => {
+            match gated::gates_of(shape.type_name(), key)
+                .next()
+                .map(|gate| (gate, gate.default_since()))
+            {
+                Some((gate, None)) => format!(
+                    "it is new in {first}, behind the feature gate {}",
+                    gate.name()
+                ),
+                Some((_, Some(since))) if since > *first => {
+                    format!("it is new in {first}, and on by default from {since}")
+                }
+                _ => format!("it is new in {first}"),
+            }
+        }
+    };
+    let message = format!("Kubernetes {target} does not have this field");
+    Some(Diagnostic::error(UNKNOWN_FIELD, message).with_help(help))
+}
+
 fn expected(wanted: &str, value: &Value) -> Diagnostic {
     let message = format!("expected {wanted}, found {}", type_name(value));
     Diagnostic::error(WRONG_TYPE, message)
@@ -109,6 +142,7 @@ fn check_scalar(value: &Value, scalar: Scalar) -> Result<(), Diagnostic> {
         | (Scalar::Number, Value::Number(_)) => Ok(()),
         (Scalar::Int32 | Scalar::IntOrString, Value::Number(_)) => check_integer(value, 32),
         (Scalar::Int64, Value::Number(_)) => check_integer(value, 64),
+        (Scalar::CustomQuantity, _) => check_scalar(value, Scalar::IntOrString),
         (Scalar::Quantity, _) => match Quantity::from_value(value) {
             Ok(_) => Ok(()),
             Err(rule) => Err(Diagnostic::error(WRONG_FORMAT, rule)),

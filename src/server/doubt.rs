@@ -2,27 +2,32 @@
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::kube::KubeVersion;
-use crate::schema::Catalog;
+use crate::kube::gates::Features;
+use crate::schema::Release;
 
 /// The release that an object is checked for, and the one whose schemas it is checked with.
 #[derive(Clone, Copy)]
 pub struct Versions {
     pub target: KubeVersion,
+    pub features: Features,
     schemas: KubeVersion,
 }
 
 impl Versions {
-    pub fn of(catalog: &Catalog<'_>, target: KubeVersion) -> Self {
+    pub fn of(release: &Release) -> Self {
         Self {
-            target,
-            schemas: catalog.release().schema_version(),
+            target: release.version(),
+            features: release.features(),
+            schemas: release.schema_version(),
         }
     }
 }
 
 /// For what the catalogue does not know: an error, but only a warning if the target may know more.
 pub fn unless_newer(problem: Diagnostic, versions: Versions) -> Diagnostic {
-    let Versions { target, schemas } = versions;
+    let Versions {
+        target, schemas, ..
+    } = versions;
     if target <= schemas {
         return problem;
     }

@@ -10,6 +10,7 @@ mod custom;
 mod decode;
 mod doubt;
 mod ledger;
+mod listing;
 mod live_index;
 mod node;
 mod object;
@@ -17,6 +18,7 @@ mod offspring;
 mod plugins;
 pub mod pod_security;
 mod policy;
+mod preconditions;
 mod resource_metadata;
 pub mod rule_codes;
 mod rules;
@@ -31,5 +33,11 @@ pub use cluster::Cluster;
 pub use content::{content_of, is_content_of, keep_only_content};
 pub use decode::check_value;
 pub use ledger::Ledger;
+#[cfg(feature = "cli")]
+pub use listing::List;
+pub use listing::Listing;
+pub use preconditions::unmet_preconditions;
+#[cfg(feature = "cli")]
+pub use surroundings::CONSULTED;
 pub use surroundings::is_consulted;
 pub use write::{Admission, Previous, Write};

@@ -12,6 +12,8 @@ use super::doubt::Versions;
 use super::rule_codes as codes;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::KubeVersion;
+
+use crate::kube::gates::Gate;
 use crate::kube::quantity::Quantity;
 use crate::kube::syntax::Verdict;
 use crate::object::ValueExt;
@@ -219,6 +221,10 @@ impl<'a> Node<'a> {
         self.inspection.versions.target
     }
 
+    pub fn has_feature(&self, gate: Gate) -> bool {
+        self.inspection.versions.features.has(gate)
+    }
+
     pub fn versions(&self) -> Versions {
         self.inspection.versions
     }
@@ -241,6 +247,15 @@ impl<'a> Node<'a> {
     /// Records an error that no narrower code than `invalid-value` describes.
     pub fn fail(&self, message: impl Into<String>) {
         self.fail_as(codes::INVALID_VALUE, message);
+    }
+
+    /// Records an error for a value that is valid only while a feature gate is on.
+    pub fn needs_feature(&self, gate: Gate, code: Code, message: &str) {
+        let features = self.inspection.versions.features;
+        if self.is_set() && !features.has(gate) {
+            let message = format!("in Kubernetes {}, it {message}", features.version());
+            self.report(Diagnostic::error(code, message).with_help(features.advice_for(gate)));
+        }
     }
 
     pub fn required(&self) -> &Self {

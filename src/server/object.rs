@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::codes::{UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_OLD_API};
+use super::codes::{DROPPED_FIELD, UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_OLD_API};
 use super::custom;
-use super::decode::{Decoded, decode};
+use super::decode::{Decoded, check_value, decode};
 use super::doubt::{Versions, unless_newer};
 use super::node::inspect;
 use super::resource_metadata::{Naming, check_metadata};
@@ -14,10 +14,12 @@ use super::served::{Served, lookup};
 use super::write::Admission;
 use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
+use crate::kube::gates::{Features, Gate};
 use crate::kube::syntax::{dns_label, dns_subdomain};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::codes::WRONG_FORMAT;
+use crate::schema::dropping::{self, Dropped};
 use crate::schema::{Catalog, CompiledVersion, Resource, Scope, lifecycle, stored_form};
 use crate::upgrade;
 
@@ -37,10 +39,10 @@ pub struct Checker<'c> {
 }
 
 impl<'c> Checker<'c> {
-    pub fn new(catalog: &'c Catalog<'c>, target: KubeVersion) -> Self {
+    pub fn new(catalog: &'c Catalog<'c>) -> Self {
         Self {
             catalog,
-            versions: Versions::of(catalog, target),
+            versions: Versions::of(catalog.release()),
         }
     }
 
@@ -51,7 +53,7 @@ impl<'c> Checker<'c> {
     /// Finds the object's API, decodes it and fills in its defaults. `None` if the server would get no further.
     pub fn read(&self, object: &Object, admission: &mut Admission) -> Option<Reading<'c>> {
         admission.problems.extend(self.namespace_problem(object));
-        match lookup(object, self.catalog, self.versions.target) {
+        match lookup(object, self.catalog) {
             Served::Yes(resource) => match resource.custom {
                 Some(version) => Some(self.read_custom(object, resource, version, admission)),
                 None => self.read_builtin(object, resource, admission),
@@ -91,6 +93,26 @@ impl<'c> Checker<'c> {
                 holders,
             }
         })
+    }
+
+    /// Takes out the fields whose feature gate is off, with a warning for each that the manifest has.
+    pub fn drop_gated(
+        &self,
+        object: &Object,
+        reading: &mut Reading<'_>,
+        old: Option<&Object>,
+    ) -> Vec<Diagnostic> {
+        let Some(resource) = reading.resource.filter(Resource::is_builtin) else {
+            return Vec::new();
+        };
+        let dropped =
+            dropping::drop_gated(&mut reading.body, resource.shape, old.map(Object::body));
+        let written = dropped
+            .into_iter()
+            .filter(|field| field.path.get(object.body()).is_some());
+        written
+            .map(|field| dropped_field(field, self.versions.features))
+            .collect()
     }
 
     /// Applies the rules of a built-in kind.
@@ -154,13 +176,26 @@ impl<'c> Checker<'c> {
     }
 
     fn read_old(&self, object: &Object, admission: &mut Admission) -> Option<Reading<'c>> {
-        if let Some(resource) = self.identical_successor(object) {
+        let own_shape = self
+            .catalog
+            .release()
+            .old_api_shape(object.api_version(), object.kind());
+        let faults = own_shape
+            .map(|shape| check_value(object.body(), shape))
+            .unwrap_or_default();
+        if faults.is_empty()
+            && let Some(resource) = self.identical_successor(object)
+        {
             return self.read_builtin(object, resource, admission);
         }
-        let message = format!(
-            "dryrig has no schema for {}, so only metadata was checked",
-            object.api_version()
-        );
+        admission.problems.extend(faults);
+        let api_version = object.api_version();
+        let message = match own_shape {
+            Some(_) => format!(
+                "dryrig does not know the rules of {api_version}, so only the names and types of fields were checked"
+            ),
+            None => format!("dryrig has no schema for {api_version}, so only metadata was checked"),
+        };
         Some(self.read_metadata_only(
             object,
             Diagnostic::warning(UNCHECKED_OLD_API, message),
@@ -170,8 +205,8 @@ impl<'c> Checker<'c> {
 
     /// Many beta APIs differ from their successors in name only, so that the successor's schema will do.
     fn identical_successor(&self, object: &Object) -> Option<Resource<'c>> {
-        let known = self.catalog.release().schema_version();
-        let successor = lifecycle::newest_served(object.group(), object.kind(), known)?;
+        let successor =
+            lifecycle::newest_served(object.group(), object.kind(), KubeVersion::CATALOG)?;
         let converted = upgrade::convert(object, successor.api_version, self.catalog.release())?;
         let old = object.body();
         let new = converted.body();
@@ -211,6 +246,20 @@ impl<'c> Checker<'c> {
         }
         Some(Diagnostic::error(WRONG_FORMAT, rule).on_field(FieldPath::of("metadata.namespace")))
     }
+}
+
+pub fn dropped_field(field: Dropped, features: Features) -> Diagnostic {
+    let what = match field.gate {
+        Gate::ImageVolume => "this volume and its mounts",
+        _ => "this field",
+    };
+    let message = format!(
+        "Kubernetes {} drops {what} without a word",
+        features.version()
+    );
+    Diagnostic::warning(DROPPED_FIELD, message)
+        .on_field(field.path)
+        .with_help(features.advice_for(field.gate))
 }
 
 /// Removes the fields that decoding drops, and returns the paths of the maps that held them.

@@ -1,4 +1,4 @@
-//! The pods and claims that a workload's controller will make, as that controller sends them to the server.
+//! The pods, claims and Jobs that a workload's controller will make, as that controller sends them to the server.
 
 use serde_json::{Value, json};
 
@@ -46,6 +46,25 @@ pub fn of(workload: &Object, stored: &Value) -> Vec<Offspring> {
             unknowns: Vec::new(),
         });
     }
+    for (index, volume) in template.at("spec.volumes").items().iter().enumerate() {
+        if let Some(claim) = volume["ephemeral"].get("volumeClaimTemplate") {
+            let volume_path = FieldPath::of(kind.template)
+                .keys("spec.volumes")
+                .index(index);
+            made.push(Offspring {
+                object: Object::new(
+                    made_from(claim, "PersistentVolumeClaim", workload),
+                    workload.origin().clone(),
+                ),
+                template: volume_path.keys("ephemeral.volumeClaimTemplate"),
+                count,
+                unknowns: Vec::new(),
+            });
+        }
+    }
+    if workload.is("batch", "CronJob") {
+        made.push(job_of(workload, stored));
+    }
     made.insert(
         0,
         Offspring {
@@ -56,6 +75,34 @@ pub fn of(workload: &Object, stored: &Value) -> Vec<Offspring> {
         },
     );
     made
+}
+
+fn job_of(cron_job: &Object, stored: &Value) -> Offspring {
+    let mut job = made_from(stored.at("spec.jobTemplate"), "Job", cron_job);
+    job["apiVersion"] = "batch/v1".into();
+    let unknowns = set_owner(&mut job, "batch/v1", "CronJob");
+    Offspring {
+        object: Object::new(job, cron_job.origin().clone()),
+        template: FieldPath::of("spec.jobTemplate"),
+        count: (stored.at("spec.suspend") != true).into(),
+        unknowns: unknowns
+            .into_iter()
+            .map(|path| (path, Unknown::Generated))
+            .collect(),
+    }
+}
+
+/// Returns the fields that only the controller can fill.
+fn set_owner(made: &mut Value, api_version: &str, kind: &str) -> Vec<FieldPath> {
+    made["metadata"]["ownerReferences"] = json!([
+        {"apiVersion": api_version, "kind": kind, "name": STAND_IN, "uid": STAND_IN, "controller": true, "blockOwnerDeletion": true},
+    ]);
+    let owner = FieldPath::of("metadata.ownerReferences").index(0);
+    vec![
+        FieldPath::of("metadata.generateName"),
+        owner.key("name"),
+        owner.key("uid"),
+    ]
 }
 
 /// `spec` is the one that holds the template.
@@ -109,15 +156,7 @@ fn mark_as_owned(pod: &mut Value, workload: &Object) -> Vec<(FieldPath, Unknown)
         "ReplicaSet" => ("apps/v1", "ReplicaSet", &[]),
         _ => ("v1", "ReplicationController", &[]),
     };
-    pod["metadata"]["ownerReferences"] = json!([
-        {"apiVersion": api_version, "kind": kind, "name": STAND_IN, "uid": STAND_IN, "controller": true, "blockOwnerDeletion": true},
-    ]);
-    let owner = FieldPath::of("metadata.ownerReferences").index(0);
-    let mut generated = vec![
-        FieldPath::of("metadata.generateName"),
-        owner.key("name"),
-        owner.key("uid"),
-    ];
+    let mut generated = set_owner(pod, api_version, kind);
     for label in labels {
         if let Some(own) = pod.map_at("metadata.labels") {
             own.insert((*label).into(), STAND_IN.into());

@@ -24,7 +24,8 @@ pub enum Served<'c> {
     No(Diagnostic),
 }
 
-pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, target: KubeVersion) -> Served<'c> {
+pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>) -> Served<'c> {
+    let target = catalog.release().version();
     let listed = lifecycle::find(object.api_version(), object.kind());
     if let Some(api) = listed
         && !api.is_served_by(target)
@@ -36,8 +37,11 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, target: KubeVersion
     {
         return Served::Yes(resource);
     }
-    if listed.is_some() {
-        return Served::Old;
+    if let Some(api) = listed {
+        return match api.is_optional {
+            true => Served::Perhaps(not_served_by_default(object)),
+            false => Served::Old,
+        };
     }
     if let Some(custom) = catalog.custom_kind(object.group(), object.kind()) {
         return Served::No(version_not_served(custom));
@@ -47,12 +51,16 @@ pub fn lookup<'c>(object: &Object, catalog: &'c Catalog<'_>, target: KubeVersion
         return Served::Perhaps(missing_crd(object, catalog));
     }
     if is_optional_api(object, release) {
-        let name = api_and_kind(object);
-        let message = format!("{name} is not served by default, so only metadata was checked");
-        return Served::Perhaps(Diagnostic::warning(UNCHECKED_OPTIONAL_API, message));
+        return Served::Perhaps(not_served_by_default(object));
     }
-    let versions = Versions::of(catalog, target);
+    let versions = Versions::of(release);
     Served::No(unless_newer(unknown_builtin(object, release), versions))
+}
+
+fn not_served_by_default(object: &Object) -> Diagnostic {
+    let name = api_and_kind(object);
+    let message = format!("{name} is not served by default, so only metadata was checked");
+    Diagnostic::warning(UNCHECKED_OPTIONAL_API, message)
 }
 
 /// A CRD's group needs a dot.
@@ -125,7 +133,7 @@ fn has_kind_in_any_group(release: &Release, name: &str) -> bool {
 
 /// Whether this may be an alpha or beta version of a young kind, which a cluster can switch on.
 fn is_optional_api(object: &Object, release: &Release) -> bool {
-    let stable = lifecycle::newest_served(object.group(), object.kind(), release.schema_version());
+    let stable = lifecycle::newest_served(object.group(), object.kind(), KubeVersion::NEWEST);
     let is_young = match stable {
         Some(api) => api.since > LAST_SETTLED_RELEASE,
         None => !has_kind_in_any_group(release, object.kind()),

@@ -31,7 +31,7 @@ pub const MUTATING_WEBHOOKS: GroupKind<'static> =
 pub const VALIDATING_WEBHOOKS: GroupKind<'static> =
     GroupKind::new(ADMISSION_GROUP, "ValidatingWebhookConfiguration");
 
-const CONSULTED: [GroupKind<'static>; 13] = [
+pub const CONSULTED: [GroupKind<'static>; 13] = [
     NAMESPACE,
     LIMIT_RANGE,
     QUOTA,
@@ -267,9 +267,8 @@ impl Surroundings {
         self.within(kind, "")
     }
 
-    /// Whether the dump seems to list a kind in full, so that what it lacks does not exist. A dump of only the input's
-    /// own objects says nothing of any others.
-    pub fn lists(&self, kind: GroupKind<'_>) -> bool {
+    /// Whether the dump seems to list a kind in full. One of only the input's own objects says nothing of any others.
+    pub fn seems_to_list(&self, kind: GroupKind<'_>) -> bool {
         self.shelf(kind).is_some_and(|shelf| shelf.dumped_only > 0)
     }
 }

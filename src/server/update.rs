@@ -19,7 +19,7 @@ use crate::merge::{self, Change, Ownership, Respelling};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::openapi::{self, RuleFault, Schema};
-use crate::schema::{Resource, stored_form};
+use crate::schema::{Resource, dropping, stored_form};
 
 const CLAIM_SIZE: &str = "spec.resources.requests.storage";
 /// With more changes than this below one rule, each is not tried by itself.
@@ -32,6 +32,9 @@ impl Cluster<'_> {
         stored_form(&mut body, resource);
         if let Some(old) = old {
             carried::carry_over(&mut body, old);
+        }
+        if resource.is_builtin() {
+            dropping::drop_gated(&mut body, resource.shape, old.map(Object::body));
         }
         body
     }
@@ -78,7 +81,7 @@ impl Cluster<'_> {
         let resource = self.resource_or_schemaless(old.api_version(), old.kind());
         let mut body = content_of(old, resource);
         if matches!(previous, Previous::Manifest(_)) {
-            stored_form(&mut body, resource);
+            body = self.store(body, None, resource);
             add_likely_status(&mut body, old);
         } else {
             restore_server_fields(&mut body, old);
@@ -119,6 +122,7 @@ impl Cluster<'_> {
         let update = Revisions {
             old: old.body(),
             new: &meant,
+            features: self.release().features(),
         };
         for change in changes {
             let path = &change.path;
@@ -134,7 +138,7 @@ impl Cluster<'_> {
         let after = self.store(content_of(new, resource), Some(old), resource);
         match resource.custom.and_then(|version| version.schema.as_ref()) {
             Some(schema) => {
-                let before = self.store(content_of(old, resource), None, resource);
+                let before = as_stored(old, resource);
                 Counterparts {
                     schema,
                     status: old.body().get("status"),
@@ -183,7 +187,7 @@ impl Cluster<'_> {
             return Vec::new();
         }
         let resource = self.resource_or_schemaless(old.api_version(), old.kind());
-        let before = self.store(content_of(old, resource), None, resource);
+        let before = as_stored(old, resource);
         let mut changes = merge::compare_values(&before, after, resource.shape);
         self.mark_immutable(&mut changes, old, &before, after);
         let refused = changes.into_iter().filter(|change| change.immutable);
@@ -191,6 +195,13 @@ impl Cluster<'_> {
             .map(|change| immutable_field(change.path, old))
             .collect()
     }
+}
+
+/// The content of a stored object, with the defaults that its server may have been too old to give it.
+fn as_stored(old: &Object, resource: Resource<'_>) -> Value {
+    let mut content = content_of(old, resource);
+    stored_form(&mut content, resource);
+    content
 }
 
 fn immutable_field(path: FieldPath, old: &Object) -> Diagnostic {

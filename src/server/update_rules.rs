@@ -6,6 +6,7 @@
 use serde_json::Value;
 
 use crate::kube::GroupKind;
+use crate::kube::gates::{Features, Gate};
 use crate::kube::quantity::Quantity;
 use crate::object::ValueExt;
 use crate::path::FieldPath;
@@ -16,6 +17,7 @@ pub struct Revisions<'v> {
     /// With its status.
     pub old: &'v Value,
     pub new: &'v Value,
+    pub features: Features,
 }
 
 struct UpdateRule {
@@ -110,7 +112,15 @@ const UPDATE_RULES: &[UpdateRule] = &[
             "spec.template.spec.tolerations",
             "spec.template.spec.schedulingGates",
         ],
-        refused: Refused::NeverIf(never_started),
+        refused: Refused::NeverIf(may_be_rescheduled),
+    },
+    UpdateRule {
+        kind: GroupKind::new("batch", "Job"),
+        fields: &[
+            "spec.template.spec.containers.*.resources",
+            "spec.template.spec.initContainers.*.resources",
+        ],
+        refused: Refused::NeverIf(may_be_resized),
     },
     UpdateRule {
         kind: GroupKind::new("batch", "Job"),
@@ -148,6 +158,11 @@ const UPDATE_RULES: &[UpdateRule] = &[
             "spec.volumeAttributesClassName",
         ],
         refused: Refused::Never,
+    },
+    UpdateRule {
+        kind: GroupKind::core("PersistentVolume"),
+        fields: &["spec.nodeAffinity"],
+        refused: Refused::NeverIf(|update| update.features.has(Gate::MutablePVNodeAffinity)),
     },
     UpdateRule {
         kind: GroupKind::core("PersistentVolume"),
@@ -266,6 +281,11 @@ const UPDATE_RULES: &[UpdateRule] = &[
     },
     UpdateRule {
         kind: GroupKind::core("Service"),
+        fields: &["spec.ipFamilies"],
+        refused: Refused::If(changes_primary_family),
+    },
+    UpdateRule {
+        kind: GroupKind::core("Service"),
         fields: &["spec.loadBalancerClass"],
         refused: Refused::If(stays_balanced),
     },
@@ -344,9 +364,45 @@ fn never_started(update: Revisions<'_>) -> bool {
     update.old.at("spec.suspend") == true && update.old.at("status.startTime").is_null()
 }
 
+/// Whether the controller has seen a Job suspended, and has stopped its pods.
+fn is_at_rest(update: Revisions<'_>) -> bool {
+    let job = update.old;
+    let is_suspension =
+        |condition: &Value| condition["type"] == "Suspended" && condition["status"] == "True";
+    let has_stopped = job
+        .at("status.conditions")
+        .items()
+        .iter()
+        .any(is_suspension);
+    let is_idle = job.at("status.active").as_i64().unwrap_or(0) == 0;
+    is_idle && (never_started(update) || (job.at("spec.suspend") == true && has_stopped))
+}
+
+fn may_be_rescheduled(update: Revisions<'_>) -> bool {
+    if update
+        .features
+        .has(Gate::MutableSchedulingDirectivesForSuspendedJobs)
+    {
+        return is_at_rest(update);
+    }
+    update
+        .features
+        .has(Gate::JobMutableNodeSchedulingDirectives)
+        && never_started(update)
+}
+
+fn may_be_resized(update: Revisions<'_>) -> bool {
+    update
+        .features
+        .has(Gate::MutablePodResourcesForSuspendedJobs)
+        && is_at_rest(update)
+}
+
 fn is_elastic(update: Revisions<'_>) -> bool {
     let spec = &update.new["spec"];
-    spec["completionMode"] == "Indexed" && spec["completions"] == spec["parallelism"]
+    update.features.has(Gate::ElasticIndexedJob)
+        && spec["completionMode"] == "Indexed"
+        && spec["completions"] == spec["parallelism"]
 }
 
 fn is_bound(update: Revisions<'_>) -> bool {
@@ -359,7 +415,9 @@ fn grows(update: Revisions<'_>) -> bool {
     let requested = size(update.new.at("spec.resources.requests.storage"));
     let requested_before = size(update.old.at("spec.resources.requests.storage"));
     let capacity = size(update.old.at("status.capacity.storage"));
-    let exceeds_capacity = capacity.is_some() && requested > capacity;
+    let exceeds_capacity = update.features.has(Gate::RecoverVolumeExpansionFailure)
+        && capacity.is_some()
+        && requested > capacity;
     is_bound(update) && (requested >= requested_before || exceeds_capacity)
 }
 
@@ -402,7 +460,19 @@ fn stays_allocated(update: Revisions<'_>) -> bool {
         |key: &str| old.get(key).is_some() && new.get(key).is_some() && old[key] != new[key];
     let stops_being_headless =
         old["clusterIP"] == "None" && new["clusterIP"].is_null() && new["type"] != "ExternalName";
-    differs("clusterIP") || differs("healthCheckNodePort") || stops_being_headless
+    // An earlier manifest need not name the address that its Service has got.
+    let becomes_headless =
+        old["clusterIP"].is_null() && old["type"] != "ExternalName" && new["clusterIP"] == "None";
+    differs("clusterIP")
+        || differs("healthCheckNodePort")
+        || stops_being_headless
+        || becomes_headless
+}
+
+fn changes_primary_family(update: Revisions<'_>) -> bool {
+    let [old, new] = [update.old, update.new].map(|service| &service.at("spec.ipFamilies")[0]);
+    let has_address = !matches!(update.new.at("spec.clusterIP").text(), "" | "None");
+    has_address && old.is_string() && new.is_string() && old != new
 }
 
 fn stays_balanced(update: Revisions<'_>) -> bool {

@@ -1,6 +1,12 @@
 //! The kinds of problem and of change that an upgrade reports.
 
 crate::diagnostic::declare_codes! {
+    /// The target still serves an object's API version, but has deprecated it.
+    ///
+    /// A later release of Kubernetes, or of the CRD, may refuse the object. `dryrig upgrade` with the `--kube-version`
+    /// that removes a built-in API converts it now.
+    DEPRECATED_API = "deprecated-api";
+
     /// The target release has removed an object's kind, and there is nothing to convert it to.
     ///
     /// A server would refuse the object. Use what the message suggests in its place, and leave the object out with

@@ -3,6 +3,7 @@
 use super::outdated::Outdated;
 use crate::diagnostic::{Location, Subject};
 use crate::object::Object;
+use crate::path::FieldPath;
 
 /// One field that names a removed API version.
 pub struct Finding {
@@ -10,6 +11,8 @@ pub struct Finding {
     pub subject: Subject,
     pub location: Option<Location>,
     pub outdated: Outdated,
+    /// Where the version stands, if not in the object itself, such as "the Helm release shop".
+    pub found_in: Option<String>,
 }
 
 impl Finding {
@@ -23,6 +26,30 @@ impl Finding {
             },
             location: object.origin().locate(&outdated.path),
             outdated,
+            found_in: None,
+        }
+    }
+}
+
+/// A custom resource in a version that its CRD does not serve.
+pub struct Unserved {
+    pub api_version: String,
+    pub subject: Subject,
+    pub location: Option<Location>,
+    /// The versions that it does serve.
+    pub served: Vec<String>,
+}
+
+impl Unserved {
+    pub fn new(object: &Object, namespace: Option<String>, served: Vec<String>) -> Self {
+        Self {
+            api_version: object.api_version().to_owned(),
+            subject: Subject {
+                namespace,
+                ..object.subject()
+            },
+            location: object.origin().locate(&FieldPath::of("apiVersion")),
+            served,
         }
     }
 }

@@ -3,6 +3,8 @@
 mod autoscaler;
 pub mod codes;
 mod crd;
+#[cfg(feature = "cli")]
+mod deployed;
 mod edit;
 mod file;
 #[cfg(feature = "cli")]
@@ -21,14 +23,16 @@ mod webhooks;
 mod workloads;
 
 #[cfg(feature = "cli")]
+pub use deployed::outdated_when_applied;
+#[cfg(feature = "cli")]
 pub use file::FileChange;
 pub use file::{File, Foreign};
 #[cfg(feature = "cli")]
-pub use finding::Finding;
+pub use finding::{Finding, Unserved};
 #[cfg(feature = "cli")]
 pub use objects::outdated;
 pub use objects::{Removed, convert, upgrade};
 #[cfg(feature = "cli")]
 pub use outdated::Outdated;
 #[cfg(feature = "cli")]
-pub use skip::read_or_skip;
+pub use skip::{Reading, read_or_skip, removed_in_template};

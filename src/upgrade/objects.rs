@@ -114,7 +114,7 @@ pub fn convert(object: &Object, api_version: &str, release: &Release) -> Option<
     let change = VersionChange {
         from: object.api_version(),
         to: api_version,
-        target: &release.with_version(release.schema_version()),
+        target: &release.with_version(KubeVersion::CATALOG),
     };
     if !kinds::can_convert(object.kind(), change) {
         return None;

@@ -2,7 +2,9 @@
 
 use super::codes;
 use super::file::{File, Foreign};
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use super::finding::Finding;
+use super::outdated::Outdated;
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location, Severity, Subject};
 use crate::kube::KubeVersion;
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
@@ -10,14 +12,21 @@ use crate::schema::lifecycle;
 use crate::yaml::Source;
 use crate::yaml::codes::{INVALID_SYNTAX, UNSUPPORTED_YAML_VALUE};
 
-/// Reads a file that need not be a manifest. `None`, with a message, if it is skipped.
+pub enum Reading {
+    Manifests(File),
+    /// A Go template, with the removed APIs that it names outright.
+    Template(Vec<Finding>),
+    OtherYaml,
+}
+
+/// Reads a file that need not be a manifest. One that is skipped leaves a message.
 /// A manifest that is merely broken is still an error.
 pub fn read_or_skip(
     source: Source,
     is_in_templates: bool,
     target: KubeVersion,
     diagnostics: &mut Diagnostics,
-) -> Result<Option<File>, Failed> {
+) -> Result<Reading, Failed> {
     let name = source.name().to_owned();
     // Without its zero bytes, UTF-16 can be searched for ASCII too.
     let text = String::from_utf8_lossy(source.bytes()).replace('\0', "");
@@ -25,8 +34,8 @@ pub fn read_or_skip(
     let read = File::read(source, Foreign::Keep, &mut messages);
 
     if text.contains("{{") && (is_in_templates || reads_as_template(&read, &text, &messages)) {
-        diagnostics.push(skipped_template(&text, target).in_file(name));
-        return Ok(None);
+        diagnostics.push(skipped_template(&text, target).in_file(&name));
+        return Ok(Reading::Template(removed_in_template(&name, &text, target)));
     }
     let is_manifest = match &read {
         Ok(file) => file.objects().next().is_some() || file.foreign_documents().next().is_none(),
@@ -34,14 +43,14 @@ pub fn read_or_skip(
     };
     if !is_manifest {
         diagnostics.push(skipped_other_yaml().in_file(name));
-        return Ok(None);
+        return Ok(Reading::OtherYaml);
     }
     diagnostics.extend(messages);
     let file = read?;
     for document in file.foreign_documents() {
         diagnostics.push(skipped_other_yaml().at(document.locate(&FieldPath::root())));
     }
-    Ok(Some(file))
+    Ok(Reading::Manifests(file))
 }
 
 fn reads_as_template(read: &Result<File, Failed>, text: &str, messages: &Diagnostics) -> bool {
@@ -111,6 +120,52 @@ fn skipped_template(text: &str, target: KubeVersion) -> Diagnostic {
         "edit it, or let `dryrig post-render --kube-version {target}` convert what it renders"
     );
     Diagnostic::warning(codes::TEMPLATE_NAMES_REMOVED_API, message).with_help(help)
+}
+
+/// The objects of a template whose `apiVersion` and `kind` are plain text. One that asks for the release may be right.
+pub fn removed_in_template(file: &str, text: &str, target: KubeVersion) -> Vec<Finding> {
+    let lines: Vec<(usize, &str)> = text.lines().enumerate().collect();
+    let documents = lines.split(|(_, line)| line.starts_with("---"));
+    let asks_for_release = ["Capabilities", "capabilities.", "semverCompare"]
+        .iter()
+        .any(|word| text.contains(word));
+    let find = |document: &[(usize, &str)]| {
+        let [(number, api_version)] = values_of("apiVersion:", document)[..] else {
+            return None;
+        };
+        let (_, kind) = *values_of("kind:", document).first()?;
+        Some(Finding {
+            api_version: api_version.into(),
+            subject: Subject {
+                kind: kind.into(),
+                namespace: None,
+                name: String::new(),
+            },
+            location: Some(Location::at_line(file, number + 1)),
+            outdated: Outdated::find(api_version, kind, target, || FieldPath::of("apiVersion"))?,
+            found_in: Some("a template".into()),
+        })
+    };
+    documents
+        .filter(|_| !asks_for_release)
+        .filter_map(find)
+        .collect()
+}
+
+/// The values of a key at the top level, each with the index of its line.
+fn values_of<'t>(key: &str, document: &[(usize, &'t str)]) -> Vec<(usize, &'t str)> {
+    let value = |line: &'t str| {
+        Some(
+            line.strip_prefix(key)?
+                .split_whitespace()
+                .next()?
+                .trim_matches(['"', '\'']),
+        )
+    };
+    document
+        .iter()
+        .filter_map(|(number, line)| Some((*number, value(line)?)))
+        .collect()
 }
 
 /// Whether the text holds the API's version, not as the end of a longer word, and one of its kinds.

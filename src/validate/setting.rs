@@ -14,7 +14,12 @@ use crate::server::{Cluster, is_consulted};
 pub fn with_assumed_namespace<'c>(cluster: &'c Cluster<'c>) -> Cluster<'c> {
     let mut dumped = cluster.live_namespaces();
     let only = dumped.next().filter(|_| dumped.next().is_none());
-    cluster.clone().in_namespace(cluster.namespace().or(only))
+    let recorded = cluster
+        .listing()
+        .and_then(|listing| listing.namespace.as_deref());
+    cluster
+        .clone()
+        .in_namespace(cluster.namespace().or(recorded).or(only))
 }
 
 /// The warning for an object that cannot be looked for in the dump, since nothing says where it goes.

@@ -16,7 +16,7 @@ use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment, Trail};
 use crate::schema::Shape;
 use crate::server::admission_codes::UNCHECKED_WITHOUT_OBJECT;
-use crate::server::{Admission, Cluster, Previous, Write};
+use crate::server::{self, Admission, Cluster, Previous, Write};
 
 /// The manifests of an earlier revision, by the objects that take their places.
 #[derive(Default)]
@@ -88,6 +88,10 @@ impl Deployment<'_> {
                 .problems
                 .retain(|problem| problem.severity() != Severity::Error || holds_anyway(problem));
         }
+        let unmet = server::unmet_preconditions(manifest, live);
+        admission
+            .problems
+            .extend(self.cluster.policy().judge_findings(unmet));
         admission
     }
 

@@ -6,6 +6,8 @@ mod confinement;
 mod crd_precedence;
 mod diff;
 #[cfg(unix)]
+mod dumps;
+#[cfg(unix)]
 mod files;
 #[cfg(unix)]
 mod folders;
@@ -23,6 +25,7 @@ mod patterns;
 mod plan;
 mod post_render;
 mod problems;
+mod releases;
 mod render;
 mod secrecy;
 mod snapshot;

@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::codes;
 use crate::diagnostic::{Diagnostics, Severity};
+use crate::kube::KubeVersion;
+
 use crate::object::{Object, ValueExt};
 use crate::schema::codes::UNKNOWN_FIELD;
 use crate::schema::{Release, Shape, lifecycle};
@@ -43,7 +45,7 @@ fn shape_of<'r>(object: &Object, release: &'r Release) -> Option<&'r Shape> {
         return None;
     }
     // The other kinds that a bundle may hold kept their fields when they left beta.
-    let newest = lifecycle::newest_served(object.group(), object.kind(), release.schema_version())?;
+    let newest = lifecycle::newest_served(object.group(), object.kind(), KubeVersion::CATALOG)?;
     Some(release.resource(newest.api_version, object.kind())?.shape)
 }
 

@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::request::Request;
+use crate::kube::GroupKind;
 use crate::kube::selector::Selector;
 use crate::object::ValueExt;
 use crate::schema::Scope;
-use crate::server::surroundings::parameter_kind;
+use crate::server::surroundings::{Consulted, parameter_kind};
 
 pub enum Parameters<'r> {
     /// The policy runs once with each. A null stands for none.
@@ -56,14 +57,14 @@ pub fn of<'r>(policy: &Value, binding: &Value, request: &Request<'r>) -> Paramet
         let selector = Selector::from_field(&reference["selector"]);
         let candidates = surroundings
             .within(kind, namespace)
-            .map(|candidate| &candidate.body);
+            .map(|candidate| before_request(candidate, kind, request));
         candidates
             .filter(|body| selector.matches(body.at("metadata.labels")))
             .collect()
     } else {
         surroundings
             .named(kind, namespace, name)
-            .map(|found| &found.body)
+            .map(|found| before_request(found, kind, request))
             .into_iter()
             .collect()
     };
@@ -75,7 +76,7 @@ pub fn of<'r>(policy: &Value, binding: &Value, request: &Request<'r>) -> Paramet
         _ => format!("the {} `{name}`", kind.kind),
     };
     let is_place_known = is_global || !namespace.is_empty();
-    if !surroundings.lists(kind) || !is_place_known {
+    if !request.cluster.lists(kind, Some(namespace)) || !is_place_known {
         return Parameters::NotAtHand(sought);
     }
     if reference["parameterNotFoundAction"] == "Allow" {
@@ -84,4 +85,24 @@ pub fn of<'r>(policy: &Value, binding: &Value, request: &Request<'r>) -> Paramet
     Parameters::Misconfigured(format!(
         "it needs {sought}, which neither the dump nor the input has"
     ))
+}
+
+/// The update of a parameter itself is judged by the value that it replaces.
+fn before_request<'r>(
+    parameter: &'r Consulted,
+    kind: GroupKind<'_>,
+    request: &Request<'_>,
+) -> &'r Value {
+    let namespace = parameter
+        .body
+        .at("metadata.namespace")
+        .as_str()
+        .or(request.namespace);
+    let is_itself = kind == request.kind
+        && parameter.name() == request.object.name()
+        && namespace == request.namespace;
+    parameter
+        .dumped()
+        .filter(|_| is_itself)
+        .unwrap_or(&parameter.body)
 }

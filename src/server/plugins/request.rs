@@ -79,7 +79,7 @@ impl<'r> Request<'r> {
     /// The error for a cluster-scoped object that is not at hand, if it is known not to exist.
     pub fn absence(&self, code: Code, kind: GroupKind<'_>, name: &str) -> Option<Diagnostic> {
         let is_absent =
-            self.surroundings().lists(kind) && !self.cluster.is_supplied_elsewhere(kind, name);
+            self.cluster.lists(kind, None) && !self.cluster.is_supplied_elsewhere(kind, name);
         let message = || {
             format!(
                 "neither the dump nor the input has the {} `{name}`",

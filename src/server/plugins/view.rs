@@ -266,7 +266,7 @@ fn prepare_for_creation(request: &Request<'_>, object: &mut Value) {
             fill(object, "spec", "preemptionPolicy", generated());
         }
     } else if request.kind == CLAIM {
-        object["status"] = json!({"phase": "Pending"});
+        object["status"] = json!({});
         fill(
             object,
             "metadata",

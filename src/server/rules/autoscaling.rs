@@ -7,7 +7,9 @@ use super::resources::container_resource;
 use super::text::path_segment;
 use super::union::UnionMember;
 use crate::kube::KubeVersion;
+use crate::kube::gates::Gate;
 use crate::kube::syntax::dns_label;
+use crate::schema::codes::UNSUPPORTED_VALUE;
 use crate::server::node::Node;
 
 const DIRECTIONS: [&str; 2] = ["behavior.scaleUp", "behavior.scaleDown"];
@@ -43,7 +45,20 @@ pub fn autoscaler(object: &Node<'_>) {
 
     let least = spec.at("minReplicas");
     let most = spec.at("maxReplicas");
-    least.positive();
+    least.not_negative();
+    if least.number() == Some(0) {
+        least.needs_feature(
+            Gate::HPAScaleToZero,
+            codes::OUT_OF_RANGE,
+            "must be at least 1",
+        );
+        let can_wake = spec
+            .each("metrics")
+            .any(|metric| matches!(metric.text_at("type"), "Object" | "External"));
+        if !can_wake {
+            least.fail("can be 0 only with a metric of the type Object or External");
+        }
+    }
     most.required().positive();
     if most.number() < least.number() {
         most.fail_as(codes::OUT_OF_RANGE, "must not be less than `minReplicas`");
@@ -97,6 +112,15 @@ fn object_reference(reference: &Node<'_>) {
 /// Follows `validateScalingRules`.
 fn scaling_rules(rules: &Node<'_>) {
     rules.at("stabilizationWindowSeconds").within(0..=3600);
+    if rules
+        .at("tolerance")
+        .amount()
+        .is_some_and(|amount| amount < 0)
+    {
+        rules
+            .at("tolerance")
+            .fail_as(codes::OUT_OF_RANGE, "must not be negative");
+    }
     rules.at("selectPolicy").one_of(&["Max", "Min", "Disabled"]);
     for policy in rules.each("policies") {
         policy.at("type").required().one_of(&["Pods", "Percent"]);
@@ -111,6 +135,13 @@ fn metric(metric: &Node<'_>) {
     metric_type
         .required()
         .one_of(&SOURCES.map(|source| source.value));
+    if metric_type.text() == "ContainerResource" {
+        metric_type.needs_feature(
+            Gate::HPAContainerMetrics,
+            UNSUPPORTED_VALUE,
+            "cannot be ContainerResource",
+        );
+    }
     let Some(chosen) = SOURCES
         .iter()
         .find(|source| source.value == metric_type.text())

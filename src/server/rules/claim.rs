@@ -5,7 +5,9 @@
 use super::codes;
 use super::metadata::{labels_and_annotations, selector};
 use crate::kube::GroupKind;
+use crate::kube::gates::Gate;
 use crate::kube::syntax::dns_subdomain;
+use crate::schema::codes::UNSUPPORTED_VALUE;
 use crate::server::node::Node;
 
 const ACCESS_MODES: [&str; 4] = [
@@ -92,6 +94,16 @@ fn data_source(source: &Node<'_>) {
 /// The access modes of a claim or of a PersistentVolume.
 pub fn access_modes(modes: &Node<'_>) {
     modes.required().all_among(&ACCESS_MODES);
+    for mode in modes
+        .items()
+        .filter(|mode| mode.text() == "ReadWriteOncePod")
+    {
+        mode.needs_feature(
+            Gate::ReadWriteOncePod,
+            UNSUPPORTED_VALUE,
+            "cannot be ReadWriteOncePod",
+        );
+    }
     let has_other_mode = modes.items().any(|mode| mode.text() != "ReadWriteOncePod");
     if modes.holds("ReadWriteOncePod") && has_other_mode {
         modes.fail_as(

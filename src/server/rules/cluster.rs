@@ -1,5 +1,6 @@
 //! The smaller kinds that describe a cluster. Each names the upstream file that it follows.
 
+use super::addresses;
 use super::metadata::{finalizer_with_domain, labels};
 use super::text::{self, cidr, path_segment};
 use super::{codes, resources, scheduling};
@@ -46,6 +47,9 @@ pub fn node(object: &Node<'_>) {
     ranges.all(cidr);
     text::one_for_each_ip_family(&ranges);
     object.at("spec.podCIDR").is(cidr);
+    for range in ranges.items() {
+        addresses::strict_cidr(&range);
+    }
 
     let taints = object.at("spec.taints");
     taints.unique_by_fields("key and effect", ["key", "effect"]);

@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use super::probe::PROBES;
 use super::text::{self, port_name};
 use super::volume::Volumes;
-use super::{codes, env, mount, probe};
-use crate::kube::KubeVersion;
+use super::{codes, env, mount, probe, restart};
+
 use crate::kube::syntax::dns_label;
 use crate::server::node::Node;
 
@@ -31,20 +31,14 @@ pub fn containers(spec: &Node<'_>, volumes: &Volumes<'_>) {
     for container in spec.each("containers") {
         common(&container, spec, volumes);
         ports(&container, spec, &mut host_ports);
-        if spec.release() < KubeVersion::v1(34) {
-            container
-                .at("restartPolicy")
-                .forbidden("outside `initContainers`");
-        }
+        restart::of_container(&container);
     }
 }
 
 /// Follows `validateInitContainers`.
 pub fn init_containers(spec: &Node<'_>, volumes: &Volumes<'_>) {
     for container in spec.each("initContainers") {
-        if spec.release() < KubeVersion::v1(34) {
-            container.at("restartPolicy").one_of(&["Always"]);
-        }
+        restart::of_init_container(&container);
         let is_sidecar = container.text_at("restartPolicy") == "Always";
         if !is_sidecar {
             for field in PROBES.into_iter().chain(["lifecycle"]) {

@@ -97,6 +97,14 @@ impl CronField {
     }
 }
 
+pub fn schedule_with_zone(text: &str) -> Verdict {
+    let zoned = text.strip_prefix("TZ=").or(text.strip_prefix("CRON_TZ="));
+    match zoned.and_then(|rest| rest.split_once(' ')) {
+        Some((zone, rest)) => time_zone(zone).and(schedule(rest.trim())),
+        None => schedule(text),
+    }
+}
+
 /// Follows `validateScheduleFormat`.
 pub fn schedule(text: &str) -> Verdict {
     require(

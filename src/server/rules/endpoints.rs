@@ -3,6 +3,7 @@
 //! The rules for Endpoints follow `pkg/apis/core/validation/validation.go`, and those for slices follow
 //! `pkg/apis/discovery/validation/validation.go`.
 
+use super::addresses::strict_ip;
 use super::codes;
 use super::text::{self, routable_ip};
 use crate::kube::syntax::{
@@ -22,7 +23,7 @@ pub fn endpoints(object: &Node<'_>) {
             );
         }
         for address in ready.items().chain(not_ready.items()) {
-            address.at("ip").required().is(routable_ip);
+            strict_ip(address.at("ip").required().is(routable_ip));
             address.at("hostname").nonzero().is(dns_label);
             address.at("nodeName").is(dns_subdomain);
         }
@@ -49,6 +50,9 @@ pub fn slice(slice: &Node<'_>) {
         let addresses = endpoint.at("addresses");
         addresses.required().at_most(100);
         addresses.all(|address| slice_address(address, address_type.text()));
+        for address in addresses.items() {
+            strict_ip(&address);
+        }
         endpoint.at("hostname").is(dns_label);
         endpoint.at("nodeName").is(dns_subdomain);
         hints(&endpoint.at("hints"));

@@ -2,8 +2,10 @@
 //!
 //! Upstream has no one file for these: each kind's validation checks its own, and the OpenAPI document lists them.
 
+use crate::kube::gates::Gate;
 use crate::object::ValueExt;
 use crate::schema::Shape;
+use crate::schema::codes::UNSUPPORTED_VALUE;
 use crate::schema::openapi::not_among;
 use crate::server::doubt::unless_newer;
 use crate::server::node::Node;
@@ -17,16 +19,8 @@ struct EnumField {
 /// Enums that the server does not hold to as listed: their feature is off by default, or a kind's rules cover them.
 const NOT_ENFORCED: &[EnumField] = &[
     EnumField {
-        type_name: "core.v1.Lifecycle",
-        field: "stopSignal",
-    },
-    EnumField {
         type_name: "core.v1.NodeSelectorRequirement",
         field: "operator",
-    },
-    EnumField {
-        type_name: "core.v1.ImageVolumeSource",
-        field: "pullPolicy",
     },
     EnumField {
         type_name: "core.v1.ServiceSpec",
@@ -43,6 +37,31 @@ const NOT_ENFORCED: &[EnumField] = &[
     EnumField {
         type_name: "storage.v1.StorageClass",
         field: "reclaimPolicy",
+    },
+];
+
+/// A value of one of a type's enums that only a feature gate allows.
+struct GatedValue {
+    type_name: &'static str,
+    value: &'static str,
+    gate: Gate,
+}
+
+const GATED_VALUES: &[GatedValue] = &[
+    GatedValue {
+        type_name: "apps.v1.StatefulSetUpdateStrategy",
+        value: "Recreate",
+        gate: Gate::StatefulSetRecreateStrategy,
+    },
+    GatedValue {
+        type_name: "core.v1.Toleration",
+        value: "Gt",
+        gate: Gate::TaintTolerationComparisonOperators,
+    },
+    GatedValue {
+        type_name: "core.v1.Toleration",
+        value: "Lt",
+        gate: Gate::TaintTolerationComparisonOperators,
     },
 ];
 
@@ -75,7 +94,16 @@ pub fn check(node: &Node<'_>, shape: &Shape) {
         };
         let is_enum = !field.allowed.is_empty();
         if is_enum {
-            if !field.allowed.contains(value) && is_enforced(object.type_name(), key) {
+            let mut gated = GATED_VALUES.iter();
+            if let Some(row) =
+                gated.find(|row| value == row.value && row.type_name == object.type_name())
+            {
+                node.entry(key).needs_feature(
+                    row.gate,
+                    UNSUPPORTED_VALUE,
+                    &format!("cannot be {}", row.value),
+                );
+            } else if !field.allowed.contains(value) && is_enforced(object.type_name(), key) {
                 let problem = not_among(value, &field.allowed);
                 node.entry(key)
                     .report(unless_newer(problem, node.versions()));

@@ -2,10 +2,13 @@
 //!
 //! These rules follow `pkg/apis/core/validation/validation.go`.
 
+use super::codes;
 use super::downward;
-use crate::kube::KubeVersion;
+use super::text::no_backsteps;
+use crate::kube::gates::Gate;
 use crate::kube::syntax::as_prefix;
-use crate::kube::syntax::{Verdict, config_key, dns_subdomain, require};
+use crate::kube::syntax::{Verdict, config_key, dns_label, dns_subdomain, require};
+use crate::schema::codes::UNSUPPORTED_VALUE;
 use crate::server::node::Node;
 
 /// The fields of a pod that a variable can take its value from.
@@ -34,21 +37,30 @@ pub fn environment(container: &Node<'_>) {
 /// Follows `ValidateEnv` and `validateEnvVarValueFrom`.
 fn variable(variable: &Node<'_>) {
     let name = variable.at("name");
-    name.required()
-        .is(|text| variable_name(text, variable.release()));
+    variable_name(name.required());
 
     let Some(source) = variable.get("valueFrom") else {
         return;
     };
     source.forbidden_if(variable.at("value").is_filled(), "together with `value`");
-    // A server with that feature off drops `fileKeyRef` unread.
-    if !source.has("fileKeyRef") {
-        source.exactly_one_of(&[
-            "fieldRef",
-            "resourceFieldRef",
-            "configMapKeyRef",
-            "secretKeyRef",
-        ]);
+    source.exactly_one_of(&[
+        "fieldRef",
+        "resourceFieldRef",
+        "configMapKeyRef",
+        "secretKeyRef",
+        "fileKeyRef",
+    ]);
+    if let Some(file) = source.get("fileKeyRef") {
+        variable_name(file.at("key").required());
+        file.at("volumeName").required().is(dns_label);
+        file.at("path").required().is(no_backsteps);
+    }
+    if source.text_at("fieldRef.fieldPath") == "status.hostIPs" {
+        source.at("fieldRef.fieldPath").needs_feature(
+            Gate::PodHostIPs,
+            UNSUPPORTED_VALUE,
+            "cannot be status.hostIPs",
+        );
     }
     downward::references(&source, &ENV_FIELDS);
     for reference in source.those_set(["configMapKeyRef", "secretKeyRef"]) {
@@ -59,8 +71,7 @@ fn variable(variable: &Node<'_>) {
 
 /// Follows `ValidateEnvFrom`.
 fn env_from(source: &Node<'_>) {
-    let prefix = source.at("prefix").nonzero();
-    prefix.is(|text| variable_name(text, source.release()));
+    variable_name(&source.at("prefix").nonzero());
 
     source.exactly_one_of(&["configMapRef", "secretRef"]);
     for reference in source.those_set(["configMapRef", "secretRef"]) {
@@ -70,14 +81,28 @@ fn env_from(source: &Node<'_>) {
     }
 }
 
-fn variable_name(name: &str, release: KubeVersion) -> Verdict {
-    if release >= KubeVersion::v1(32) {
-        let is_printable = name.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-        return require(
-            is_printable && !name.contains('='),
-            "must be printable ASCII, with no `=`",
+fn variable_name(name: &Node<'_>) {
+    name.is(printable_name);
+    if name.is_filled()
+        && let Err(rule) = identifier_name(name.text())
+    {
+        name.needs_feature(
+            Gate::RelaxedEnvironmentVariableValidation,
+            codes::WRONG_FORMAT,
+            rule,
         );
     }
+}
+
+fn printable_name(name: &str) -> Verdict {
+    let is_printable = name.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+    require(
+        is_printable && !name.contains('='),
+        "must be printable ASCII, with no `=`",
+    )
+}
+
+fn identifier_name(name: &str) -> Verdict {
     config_key(name)?;
     let starts_with_digit = name.starts_with(|first: char| first.is_ascii_digit());
     require(!starts_with_digit, "must not start with a digit")

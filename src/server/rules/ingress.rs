@@ -4,9 +4,14 @@
 
 use super::codes;
 use super::text::{self, domain_prefixed_path, ip, path_segment, wildcard_host};
-use crate::kube::KubeVersion;
-use crate::kube::syntax::{Verdict, dns_1035_label, dns_label, dns_subdomain, require};
+
+use crate::diagnostic::Diagnostic;
+use crate::kube::syntax::{Verdict, dns_label, dns_subdomain, require};
+use crate::object::Object;
+use crate::path::FieldPath;
 use crate::server::node::Node;
+
+const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 /// Follows `ValidateIngressCreate` and `ValidateIngressSpec`.
 pub fn ingress(object: &Node<'_>) {
@@ -21,7 +26,7 @@ pub fn ingress(object: &Node<'_>) {
     let class = spec.at("ingressClassName");
     class.is(dns_subdomain);
     let annotations = object.at("metadata.annotations");
-    let annotation = annotations.entry("kubernetes.io/ingress.class");
+    let annotation = annotations.entry(CLASS_ANNOTATION);
     if class.is_set() && annotation.is_set() && class.text() != annotation.text() {
         annotation.fail("must be the same as `spec.ingressClassName`");
     }
@@ -33,6 +38,12 @@ pub fn ingress(object: &Node<'_>) {
     for entry in rules.items() {
         rule(&entry);
     }
+}
+
+/// An update may give an Ingress a class that its annotation contradicts.
+pub fn is_for_creation_only(object: &Object, problem: &Diagnostic) -> bool {
+    object.kind() == "Ingress"
+        && *problem.path() == FieldPath::of("metadata.annotations").key(CLASS_ANNOTATION)
 }
 
 /// Follows `validateIngressRules`.
@@ -89,12 +100,7 @@ fn backend(backend: &Node<'_>) {
     let Some(service) = backend.get("service") else {
         return;
     };
-    let name_syntax = if service.release() <= KubeVersion::v1(35) {
-        dns_1035_label
-    } else {
-        dns_label
-    };
-    service.at("name").required().is(name_syntax);
+    super::service::service_name(service.at("name").required());
 
     let port = service.at("port");
     port.required().exactly_one_of(&["name", "number"]);

@@ -6,6 +6,7 @@ use super::container::all_containers;
 use super::pod::{self, PodOwner};
 use super::text::domain_prefixed_path;
 use super::{codes, cron, metadata, workload};
+use crate::kube::KubeVersion;
 use crate::kube::syntax::{dns_label, qualified_name};
 use crate::server::node::Node;
 
@@ -76,6 +77,18 @@ fn generated_selector(spec: &Node<'_>, name: &str) {
     }
 }
 
+/// From 1.22 to 1.28 a schedule may start with its time zone, unless `timeZone` has one.
+fn schedule(spec: &Node<'_>) {
+    let schedule = spec.at("schedule");
+    let takes_zone = (KubeVersion::v1(22)..KubeVersion::v1(29)).contains(&spec.release())
+        && !spec.has("timeZone");
+    schedule.required().is(if takes_zone {
+        cron::schedule_with_zone
+    } else {
+        cron::schedule
+    });
+}
+
 /// Follows `ValidateCronJobCreate` and `validateCronJobSpec`.
 pub fn cron_job(object: &Node<'_>) {
     let name = object.at("metadata.name");
@@ -87,7 +100,7 @@ pub fn cron_job(object: &Node<'_>) {
     }
 
     let spec = object.at("spec");
-    spec.at("schedule").required().is(cron::schedule);
+    schedule(&spec);
     spec.at("timeZone").is(cron::time_zone);
     for field in [
         "startingDeadlineSeconds",

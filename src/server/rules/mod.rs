@@ -6,6 +6,7 @@
 //! Only the first problem of a field is reported, so the order of the checks on one field matters.
 
 mod access;
+mod addresses;
 mod admission;
 mod autoscaling;
 mod claim;
@@ -31,6 +32,7 @@ mod pod;
 mod probe;
 mod quota;
 mod resources;
+mod restart;
 mod scheduling;
 mod security;
 mod service;
@@ -43,5 +45,6 @@ mod webhook;
 mod workload;
 
 use super::rule_codes as codes;
+pub use ingress::is_for_creation_only;
 pub use kinds::{builtin, builtin_as_sent};
 pub use text::{SyntaxCheck, kind_name, path_segment};

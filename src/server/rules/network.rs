@@ -4,6 +4,7 @@
 
 use core::net::IpAddr;
 
+use super::addresses;
 use super::codes;
 use super::metadata::selector;
 use super::text::{self, cidr};
@@ -100,12 +101,12 @@ fn peer(peer: &Node<'_>) {
 /// Follows `ValidateIPBlock`.
 fn ip_block(block: &Node<'_>) {
     let range = block.at("cidr");
-    range.required().is(cidr);
+    addresses::strict_cidr(range.required().is(cidr));
     let Some(outer) = Network::parse(range.text()) else {
         return;
     };
     for exception in block.each("except") {
-        exception.is(cidr);
+        addresses::strict_cidr(exception.is(cidr));
         let inner = Network::parse(exception.text());
         if !inner.is_some_and(|inner| inner.is_strictly_inside(&outer)) {
             exception.fail("must be a smaller network inside `cidr`");

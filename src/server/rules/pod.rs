@@ -8,8 +8,8 @@ use foldhash::HashSet;
 
 use super::container::{self, all_containers};
 use super::text::{ip, unpadded};
-use super::{codes, metadata, resources, scheduling, security, volume};
-use crate::kube::KubeVersion;
+use super::{addresses, codes, metadata, resources, scheduling, security, volume};
+use crate::kube::gates::Gate;
 use crate::kube::syntax::{Verdict, dns_label, dns_subdomain, qualified_name, require};
 use crate::server::node::{Node, no_repeats};
 
@@ -34,6 +34,9 @@ pub fn pod(pod: &Node<'_>) {
     pod_spec(&spec, PodOwner::Other);
     for container in all_containers(&spec) {
         container.at("image").is(unpadded);
+    }
+    for volume in spec.each("volumes").filter(|volume| volume.has("image")) {
+        volume.at("image.reference").required();
     }
     if spec.at("schedulingGates").is_filled() {
         let node_name = spec.at("nodeName").nonzero();
@@ -85,10 +88,25 @@ fn pod_spec(spec: &Node<'_>, owner: PodOwner<'_>) {
         gate.at("conditionType").required().is(qualified_name);
     }
     for alias in spec.each("hostAliases") {
-        alias.at("ip").required().is(ip);
+        addresses::strict_ip(alias.at("ip").required().is(ip));
         alias.at("hostnames").all(dns_subdomain);
     }
+    host_name_override(spec);
     dns_config(spec);
+}
+
+/// Follows `validatePodHostName`.
+fn host_name_override(spec: &Node<'_>) {
+    let Some(name) = spec.get("hostnameOverride") else {
+        return;
+    };
+    name.forbidden_if(
+        spec.is_true("setHostnameAsFQDN"),
+        "together with `setHostnameAsFQDN`",
+    );
+    name.forbidden_if(spec.is_true("hostNetwork"), "together with `hostNetwork`");
+    name.is(dns_subdomain)
+        .is(|text| require(text.len() <= 64, "must be at most 64 characters"));
 }
 
 /// Follows `validatePodDNSConfig`.
@@ -98,16 +116,31 @@ fn dns_config(spec: &Node<'_>) {
         servers.required_here("with `dnsPolicy: None`");
     }
     servers.at_most(3).all(ip);
+    for server in servers.items() {
+        addresses::strict_ip(&server);
+    }
 
     let searches = spec.at("dnsConfig.searches");
     searches.at_most(32);
-    searches.all(|domain| search_domain(domain, spec.release()));
+    searches.all(search_domain);
+    for domain in searches.items() {
+        let name = domain.text();
+        if let Err(rule) = dns_subdomain(name.strip_suffix('.').unwrap_or(name)) {
+            domain.needs_feature(Gate::RelaxedDNSSearchValidation, codes::WRONG_FORMAT, rule);
+        }
+    }
     // The server measures the domains with a space between each two.
     let with_spaces: usize = searches.items().map(|domain| domain.text().len() + 1).sum();
     if with_spaces.saturating_sub(1) > 2048 {
         searches.fail_as(
             codes::WRONG_LENGTH,
             "must be at most 2048 characters in all",
+        );
+    } else if searches.count() > 6 || with_spaces.saturating_sub(1) > 256 {
+        searches.needs_feature(
+            Gate::ExpandedDNSConfig,
+            codes::WRONG_LENGTH,
+            "must have at most 6 domains and 256 characters",
         );
     }
 
@@ -116,11 +149,9 @@ fn dns_config(spec: &Node<'_>) {
     }
 }
 
-fn search_domain(domain: &str, release: KubeVersion) -> Verdict {
+fn search_domain(domain: &str) -> Verdict {
     let name = domain.strip_suffix('.').unwrap_or(domain);
-    if release < KubeVersion::v1(33) {
-        return dns_subdomain(name);
-    }
+
     if domain == "." {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 //! These rules follow `pkg/apis/core/validation/validation.go`.
 
 use super::{codes, text};
+use crate::kube::gates::Gate;
 use crate::kube::syntax::{Verdict, require};
 use crate::server::node::Node;
 
@@ -45,12 +46,25 @@ pub fn probes(container: &Node<'_>) {
 
 /// Follows `validateLifecycle` and `validateSleepAction`.
 pub fn hooks(container: &Node<'_>, spec: &Node<'_>) {
+    if let Some(signal) = container.get("lifecycle.stopSignal") {
+        signal.forbidden_if(!spec.has("os"), "unless the pod has `os.name`");
+        if spec.text_at("os.name") == "windows" {
+            signal.one_of(&["SIGKILL", "SIGTERM"]);
+        }
+    }
     for hook in container.those_set(["lifecycle.postStart", "lifecycle.preStop"]) {
         hook.exactly_one_of(&["exec", "httpGet", "tcpSocket", "sleep"]);
         handler(&hook);
 
         let sleep = hook.at("sleep.seconds");
         sleep.not_negative();
+        if sleep.number() == Some(0) {
+            sleep.needs_feature(
+                Gate::PodLifecycleSleepActionAllowZero,
+                codes::OUT_OF_RANGE,
+                "must be more than 0",
+            );
+        }
         if let Some(grace) = spec.at("terminationGracePeriodSeconds").number()
             && sleep.number() > Some(grace)
         {

@@ -138,7 +138,9 @@ fn spread_constraints(constraints: &Node<'_>) {
         min_domains.positive();
         min_domains.forbidden_if(is_soft, "unless `whenUnsatisfiable` is DoNotSchedule");
 
-        selector(&constraint.at("labelSelector"));
+        if constraint.release() >= KubeVersion::v1(27) {
+            selector(&constraint.at("labelSelector"));
+        }
         label_keys(&constraint, "matchLabelKeys");
     }
 }

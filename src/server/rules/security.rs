@@ -4,9 +4,13 @@
 
 use std::ops::RangeInclusive;
 
+use super::codes;
 use super::container::all_containers;
 use super::text::{relative_path, unpadded};
+use crate::kube::KubeVersion;
+use crate::kube::gates::Gate;
 use crate::kube::syntax::{Verdict, dns_subdomain, require};
+use crate::schema::codes::UNSUPPORTED_VALUE;
 use crate::server::node::Node;
 
 /// The numbers that a user or a group can have.
@@ -56,6 +60,13 @@ fn pod_context(context: &Node<'_>, os: &str) {
     context
         .at("seLinuxChangePolicy")
         .one_of(&["Recursive", "MountOption"]);
+    if context.text_at("seLinuxChangePolicy") == "MountOption" {
+        context.at("seLinuxChangePolicy").needs_feature(
+            Gate::SELinuxMount,
+            UNSUPPORTED_VALUE,
+            "must be Recursive",
+        );
+    }
 
     let sysctls = context.at("sysctls").nonzero();
     sysctls.forbidden_if(os == "windows", "on Windows");
@@ -71,7 +82,9 @@ fn host_namespaces(spec: &Node<'_>, os: &str) {
     let is_windows = os == "windows";
     for field in ["hostNetwork", "hostPID", "hostIPC"] {
         let namespace = spec.at(field).nonzero();
-        namespace.forbidden_if(has_own_users, "with `hostUsers: false`");
+        let is_allowed =
+            field == "hostNetwork" && spec.has_feature(Gate::UserNamespacesHostNetworkSupport);
+        namespace.forbidden_if(has_own_users && !is_allowed, "with `hostUsers: false`");
         namespace.forbidden_if(is_windows && field != "hostNetwork", "on Windows");
     }
     if is_windows {
@@ -103,7 +116,9 @@ fn container_context(context: &Node<'_>, spec: &Node<'_>, os: &str) {
             escalation.fail("cannot be false with CAP_SYS_ADMIN");
         }
     }
-    if context.text_at("procMount") == "Unmasked" && !spec.is_false("hostUsers") {
+    let needs_own_users = spec.release() >= KubeVersion::v1(30);
+    if context.text_at("procMount") == "Unmasked" && needs_own_users && !spec.is_false("hostUsers")
+    {
         context
             .at("procMount")
             .fail("can be Unmasked only with `hostUsers: false`");
@@ -154,6 +169,11 @@ fn apparmor_profile(profile: &Node<'_>) {
 
 /// Follows `validateWindowsSecurityContextOptions`.
 fn windows_options(options: &Node<'_>) {
+    options.at("hostProcess").needs_feature(
+        Gate::WindowsHostProcessContainers,
+        codes::FORBIDDEN_FIELD,
+        "is not allowed",
+    );
     // Each may be left out, but may not be empty.
     for option in options.those_set([
         "gmsaCredentialSpec",

@@ -4,14 +4,16 @@
 
 use std::ops::RangeInclusive;
 
-use super::codes;
 use super::metadata::labels;
 use super::text::{self, cidr, ip, routable_ip};
+use super::{addresses, codes};
 use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
+use crate::kube::gates::Gate;
 use crate::kube::syntax::{
     Verdict, dns_1035_label, dns_label, dns_subdomain, qualified_name, require,
 };
+use crate::schema::codes::UNSUPPORTED_VALUE;
 use crate::server::node::Node;
 
 const DEFAULT_NODE_PORTS: RangeInclusive<i64> = 30000..=32767;
@@ -19,9 +21,7 @@ const SOURCE_RANGES_ANNOTATION: &str = "service.beta.kubernetes.io/load-balancer
 
 /// Follows `validateService`.
 pub fn service(object: &Node<'_>) {
-    if object.release() <= KubeVersion::v1(35) {
-        object.at("metadata.name").nonzero().is(dns_1035_label);
-    }
+    service_name(&object.at("metadata.name").nonzero());
     let spec = object.at("spec");
     let service_type = spec.text_at("type");
     labels(&spec.at("selector"));
@@ -37,10 +37,41 @@ pub fn service(object: &Node<'_>) {
         spec.at("sessionAffinityConfig.clientIP.timeoutSeconds")
             .within(1..=86400);
     }
-    spec.at("trafficDistribution")
-        .one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
+    for address in spec
+        .each("externalIPs")
+        .chain(spec.each("clusterIPs"))
+        .chain(spec.get("clusterIP"))
+    {
+        addresses::strict_ip(&address);
+    }
+    traffic_distribution(&spec.at("trafficDistribution"));
     external_traffic(&spec, service_type);
     load_balancer(object, &spec, service_type);
+}
+
+/// The name of a Service, wherever it stands.
+pub fn service_name(name: &Node<'_>) {
+    name.is(dns_label);
+    if name.is_filled()
+        && let Err(rule) = dns_1035_label(name.text())
+    {
+        name.needs_feature(
+            Gate::RelaxedServiceNameValidation,
+            codes::WRONG_FORMAT,
+            rule,
+        );
+    }
+}
+
+fn traffic_distribution(distribution: &Node<'_>) {
+    distribution.one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
+    if distribution.text() != "PreferClose" {
+        distribution.needs_feature(
+            Gate::PreferSameTrafficDistribution,
+            UNSUPPORTED_VALUE,
+            "must be PreferClose",
+        );
+    }
 }
 
 fn is_headless(spec: &Node<'_>) -> bool {
@@ -60,6 +91,14 @@ fn ports(spec: &Node<'_>, service_type: &str) {
         number_and_protocol(port, "nodePort")
     });
     ports.unique("name");
+    let protocols = || ports.items().map(|port| port.text_at("protocol"));
+    if service_type == "LoadBalancer" && protocols().min() != protocols().max() {
+        ports.needs_feature(
+            Gate::MixedProtocolLBService,
+            codes::INVALID_VALUE,
+            "must have one protocol in a LoadBalancer",
+        );
+    }
 
     for port in ports.items() {
         let name = port.at("name").nonzero();
@@ -148,7 +187,7 @@ fn ip_families(spec: &Node<'_>) {
 fn external_traffic(spec: &Node<'_>, service_type: &str) {
     let is_exposed = match service_type {
         "NodePort" | "LoadBalancer" => true,
-        "ClusterIP" => spec.at("externalIPs").is_filled(),
+        "ClusterIP" => spec.at("externalIPs").is_filled() && spec.release() >= KubeVersion::v1(28),
         _ => false,
     };
     let policy = spec.at("externalTrafficPolicy").nonzero();
@@ -189,6 +228,9 @@ fn load_balancer(object: &Node<'_>, spec: &Node<'_>, service_type: &str) {
     let ranges = spec.at("loadBalancerSourceRanges").nonzero();
     if ranges.is_set() {
         ranges.forbidden_if(is_other_type, WHEN).all(padded_cidr);
+        for range in ranges.items() {
+            addresses::strict_cidr(&range);
+        }
     } else {
         let annotations = object.at("metadata.annotations");
         let annotation = annotations.entry(SOURCE_RANGES_ANNOTATION);

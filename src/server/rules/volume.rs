@@ -54,11 +54,11 @@ fn backing(volume: &Node<'_>) -> Backing {
 /// Follows `validateVolumeSource`.
 fn pod_volume(volume: &Node<'_>) {
     volume.at("name").required().is(dns_label);
-    // A server with image volumes off drops `image` unread.
+
     let source_fields: Vec<&str> = volume
         .entries()
         .map(|(field, _)| field)
-        .filter(|field| !matches!(*field, "name" | "image"))
+        .filter(|field| *field != "name")
         .collect();
     volume.at_most_one_of(&source_fields);
     for field in source_fields {

@@ -131,6 +131,10 @@ pub fn stateful_set(object: &Node<'_>) {
     let rolling = strategy.at("rollingUpdate");
     rolling.forbidden_if(!is_rolling(&strategy), "unless the type is RollingUpdate");
     rolling.at("partition").not_negative();
+    let max_unavailable = rolling.at("maxUnavailable");
+    if share_of_pods(&max_unavailable) == Some(0) {
+        max_unavailable.fail_as(codes::OUT_OF_RANGE, "must be more than 0");
+    }
 
     let retention = spec.at("persistentVolumeClaimRetentionPolicy");
     for field in ["whenDeleted", "whenScaled"] {

@@ -29,6 +29,8 @@ struct NodeBeside<'n> {
     level: JunctorLevel,
     /// A junctor skips a null, so its own value is never one; a field below it may be.
     may_be_null: bool,
+    /// Whether the branch is part of a `oneOf`, which a loosening would turn into `anyOf`.
+    is_in_one_of: bool,
 }
 
 impl<'n> NodeBeside<'n> {
@@ -41,8 +43,8 @@ impl<'n> NodeBeside<'n> {
             child["nullable"] == true || (child["type"].is_null() && child[INT_OR_STRING] != true);
         Self {
             node: child.as_object(),
-            level: self.level,
             may_be_null,
+            ..self
         }
     }
 
@@ -122,6 +124,7 @@ pub fn repair(repair: &mut SchemaRepair<'_>, node: &mut Map, level: JunctorLevel
         node: Some(node),
         level,
         may_be_null: false,
+        is_in_one_of: false,
     };
     repair_junctors(
         repair,
@@ -156,7 +159,11 @@ fn repair_junctors(
     if !is_allowed_union {
         loosened |= repair_branches(repair, schema, "anyOf", beside, union, at);
     }
-    let loosened_one_of = repair_branches(repair, schema, "oneOf", beside, union, at);
+    let in_one_of = NodeBeside {
+        is_in_one_of: true,
+        ..beside
+    };
+    let loosened_one_of = repair_branches(repair, schema, "oneOf", in_one_of, union, at);
     let loosened_not = match map_in(schema, "not") {
         Some(body) => repair_branch(repair, body, beside, UnionAllowed::Nowhere, &at.key("not")),
         None => false,
@@ -241,7 +248,9 @@ fn repair_branch(
         );
     }
     let had_type = replace_type(repair, schema, beside, at);
-    if had_type && refused_null && beside.may_be_null {
+    // An enum is the one rule that the server also holds a null to.
+    let still_refuses_null = beside.is_in_one_of && !schema.field("enum").is_zero();
+    if had_type && refused_null && beside.may_be_null && !still_refuses_null {
         let message = "v1 cannot refuse a null here, so this rule now accepts one";
         repair
             .notes
@@ -319,6 +328,7 @@ fn repair_properties(
         return false;
     };
     let mut loosened = false;
+    let mut never_null = Vec::new();
     for (name, field) in fields.iter_mut() {
         let at = at.key("properties").key(name);
         if let Some(obstacle) = beside.obstacle_to_naming(name) {
@@ -330,16 +340,21 @@ fn repair_properties(
             repair.notes.note(codes::SCHEMA_RULE_REMOVED, at, message);
             loosened = true;
         } else if let Some(field) = as_schema(field) {
-            loosened |= repair_branch(
-                repair,
-                field,
-                beside.property(name),
-                UnionAllowed::Nowhere,
-                &at,
-            );
+            let mut inner = beside.property(name);
+            let needs_guard = field.has("type")
+                && field.field("nullable") != true
+                && field.field("enum").is_zero();
+            if inner.is_in_one_of && inner.may_be_null && needs_guard {
+                never_null.push(name.clone());
+                inner.may_be_null = false;
+            }
+            loosened |= repair_branch(repair, field, inner, UnionAllowed::Nowhere, &at);
         }
     }
     fields.retain(|name, _| beside.obstacle_to_naming(name).is_none());
+    for name in never_null {
+        also_require(schema, not_null(&name));
+    }
     loosened
 }
 
@@ -354,6 +369,13 @@ fn probe(wanted: &str) -> Value {
         "boolean" => json!({"enum": [true, false]}),
         _ => json!({"not": {}}),
     }
+}
+
+/// Refuses a null in one field. A junctor skips a null, so that is the only value which passes `not: {}`.
+fn not_null(name: &str) -> Value {
+    let is_null = json!({"required": [name], "properties": {name: {"not": {}}}});
+    // A value that is no map passes those two rules, and has no such field to refuse.
+    json!({"anyOf": [{"minProperties": 1, "maxProperties": 0}, {"not": is_null}]})
 }
 
 fn also_require(schema: &mut Map, rule: Value) {

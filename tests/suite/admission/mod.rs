@@ -2,6 +2,7 @@
 
 mod commands;
 mod expressions;
+mod leftovers;
 mod scenarios;
 mod server_warnings;
 mod unbounded;

@@ -4,6 +4,7 @@ mod helpers;
 mod ignoring;
 mod operators;
 mod output;
+mod platforms;
 mod previous;
 mod server;
 mod target;

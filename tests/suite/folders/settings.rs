@@ -25,13 +25,11 @@ fn a_flag_wins_over_a_variable_an_app_and_the_file() {
 
     let app = "apiVersion: dryrig/v1\nkind: App\nmetadata: {name: a}\nspec:\n  resources: [base/map.yaml]\n";
     scratch.write("app.yaml", app);
-    scratch
-        .dryrig("validate app.yaml", "")
-        .stderr_has(&["1.24 does not have"]);
+    let rendered_version =
+        || scratch.dryrig("render app.yaml", "").exits(0).objects()[0]["apiVersion"].clone();
+    assert_eq!(rendered_version(), "batch/v1beta1");
     scratch.write("app.yaml", format!("{app}  kubeVersion: '1.30'\n"));
-    scratch
-        .dryrig("validate app.yaml", "")
-        .stderr_has(&["1.30 does not have"]);
+    assert_eq!(rendered_version(), "batch/v1");
 }
 
 #[test]

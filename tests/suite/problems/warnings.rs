@@ -95,7 +95,7 @@ fn validate() {
         assert_switchable(&format!("validate role.yaml -o {format}"), "repeated-key");
     }
     assert_switchable(
-        "validate secret.yaml --kube-version 1.28",
+        "validate secret.yaml --kube-version 1.20",
         "release-not-exact",
     );
 }

@@ -1,4 +1,4 @@
-//! A real kube-apiserver and etcd on loopback, which end with the test. No controllers run, so no pod starts.
+//! A real kube-apiserver and etcd on loopback, which end with the test. There is no node, so no pod starts.
 //!
 //! The programs come from the folder in `KUBEBUILDER_ASSETS`, which `.ci/install-tools` fills.
 
@@ -58,15 +58,30 @@ pub struct Cluster {
 impl Cluster {
     /// Kubernetes 1.34.
     pub fn start() -> Self {
-        Self::of_release("")
+        Self::of_release("", "")
+    }
+
+    /// The same with some feature gates set.
+    pub fn start_with_gates(gates: &str) -> Self {
+        Self::of_release("", gates)
+    }
+
+    /// The same with kube-controller-manager, each of whose controllers has an account of its own as in a real cluster.
+    pub fn start_with_controllers() -> Self {
+        let mut cluster = Self::start();
+        cluster.spawn(
+            "kube-controller-manager",
+            "--kubeconfig=kubeconfig --secure-port=0 --use-service-account-credentials --service-account-private-key-file=sa.key --root-ca-file=apiserver.crt",
+        );
+        cluster
     }
 
     /// Kubernetes 1.21, the last release that serves most beta APIs.
     pub fn start_1_21() -> Self {
-        Self::of_release("-1.21")
+        Self::of_release("-1.21", "")
     }
 
-    fn of_release(suffix: &'static str) -> Self {
+    fn of_release(suffix: &'static str, gates: &str) -> Self {
         let [client, peer, port] = free_ports();
         let mut cluster = Self {
             servers: Vec::new(),
@@ -90,7 +105,7 @@ impl Cluster {
                  --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 \
                  --token-auth-file=tokens.csv --authorization-mode=RBAC --allow-privileged \
                  --service-account-issuer=https://127.0.0.1 --service-account-key-file=sa.key \
-                 --service-account-signing-key-file=sa.key \
+                 --service-account-signing-key-file=sa.key --feature-gates={gates} \
                  --disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
             ),
         );
@@ -205,13 +220,35 @@ impl Cluster {
     /// A server-side apply as a controller sends it. kubectl's own would also take over a client-side install's fields.
     #[track_caller]
     pub fn apply_as_controller(&self, path: &str, fields: &Value) {
+        self.send_patch(
+            path,
+            "Content-Type: application/apply-patch+yaml",
+            "controller",
+            fields,
+        );
+    }
+
+    /// A merge patch from a client whose name the server takes for that of its field manager.
+    #[track_caller]
+    pub fn patch_as(&self, user_agent: &str, path: &str, fields: &Value) {
+        self.send_patch(
+            path,
+            "Content-Type: application/merge-patch+json",
+            user_agent,
+            fields,
+        );
+    }
+
+    #[track_caller]
+    fn send_patch(&self, path: &str, content_type: &str, user_agent: &str, fields: &Value) {
         let mut curl = Command::new("curl");
         curl.args(["--silent", "--show-error", "--fail-with-body"])
             .args(["--noproxy", "*"])
             .args(["--request", "PATCH"])
             .args(["--cacert", &self.folder.path("apiserver.crt")])
             .args(["--oauth2-bearer", TOKEN])
-            .args(["--header", "Content-Type: application/apply-patch+yaml"])
+            .args(["--header", content_type])
+            .args(["--user-agent", user_agent])
             .args(["--data-binary", "@-"])
             .arg(self.url() + path);
         Run::of(curl, fields.to_string()).exits(0);

@@ -176,6 +176,13 @@ const FIELDS: &[Repaired] = &[
         note: None,
     },
     Repaired {
+        before: "{oneOf: [{properties: {k: {type: boolean, enum: [true]}}}, {properties: {k: {type: string, pattern: a}}}]}",
+        after: "{ANY, oneOf: [{properties: {k: {enum: [true], allOf: [{enum: [true, false]}]}}}, \
+            {properties: {k: {pattern: a, allOf: [{not: {minLength: 1, maxLength: 0}}]}}, \
+            allOf: [{anyOf: [{minProperties: 1, maxProperties: 0}, {not: {required: [k], properties: {k: {not: {}}}}}]}]}]}",
+        note: None,
+    },
+    Repaired {
         before: "{anyOf: [{type: nothing}, {minimum: 1}]}",
         after: "{ANY, anyOf: [{allOf: [{not: {}}]}, {minimum: 1}]}",
         note: Some(ExpectedNote {

@@ -6,6 +6,7 @@ mod comments;
 mod crds;
 mod generated;
 mod model;
+mod readiness;
 mod server;
 
 use serde_json::{Value, json};

@@ -137,15 +137,15 @@ fn a_node_port_outside_the_default_range_is_a_warning() {
 
 #[test]
 fn an_older_target_is_told_what_is_not_checked() {
-    let run = dryrig(&["validate", MISTAKES, "--kube-version", "1.28"], "").exits(1);
-    run.reports("release-not-exact", &["1.28"]);
+    let run = dryrig(&["validate", MISTAKES, "--kube-version", "1.20"], "").exits(1);
+    run.reports("release-not-exact", &["1.20"]);
 }
 
 #[test]
 fn what_may_be_new_in_a_later_release_is_a_warning() {
     let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {dnsPolicy: Novel, containers: [
         {name: a, image: a, livenessProbe: {novel: {}}}]}}\n---\n{apiVersion: v1, kind: Novel, metadata: {name: a}}";
-    for (release, severity) in [("1.34", "error"), ("1.36", "warning")] {
+    for (release, severity) in [("1.37", "error"), ("1.38", "warning")] {
         let found = problems(&["--kube-version", release], pod);
         assert_eq!(found.len(), 4, "{found:?}");
         assert!(

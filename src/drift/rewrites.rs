@@ -1,0 +1,235 @@
+//! What platforms and operators do to the manifest's own fields, which drift mode forgives.
+//!
+//! Most of it leaves no trace of who did it. So each rule needs evidence, and what it cannot be sure of it reports.
+
+use serde_json::Value;
+
+use super::forgive::Counterparts;
+use super::owners::Owners;
+use crate::ecosystem::{autopilot, platforms};
+use crate::merge::{FieldSet, Layout, item_key, paired};
+use crate::object::{Map, ValueExt};
+use crate::path::{FieldPath, Trail};
+use crate::schema::{Shape, pods};
+
+/// Puts the live value back wherever it is a rewriting of the predicted one. Returns the places where that is a guess.
+pub fn forgive(
+    predicted: &mut Value,
+    current: &Value,
+    pair: Counterparts<'_>,
+    owners: &Owners<'_>,
+) -> Vec<FieldPath> {
+    if pair.live.is("autoscaling", "HorizontalPodAutoscaler") {
+        keep_order(predicted, current, "spec.metrics");
+    }
+    if let Some(workload) = pods::workload(pair.live) {
+        autopilot::keep_adjustments(predicted, current, workload.template);
+    }
+    let mut rewriting = Rewriting {
+        pair,
+        is_rewritten: owners.has_controller(),
+        guesses: Vec::new(),
+    };
+    let place = Place {
+        live: current,
+        deployed: owners.last_manifest(),
+        shape: pair.resource.shape,
+        controllers: owners.of_controllers(),
+        people: owners.of_people(),
+    };
+    rewriting.undo(predicted, &place, &Trail::Root);
+    rewriting.guesses
+}
+
+/// A server before 1.27 stores an autoscaler in its first version, which loses the order of the metrics.
+fn keep_order(predicted: &mut Value, current: &Value, list: &str) {
+    let live = current.at(list);
+    let count =
+        |items: &Value, item: &Value| items.items().iter().filter(|other| *other == item).count();
+    if let Some(wanted) = predicted.at_mut(list)
+        && wanted.items().len() == live.items().len()
+        && wanted
+            .items()
+            .iter()
+            .all(|item| count(wanted, item) == count(live, item))
+    {
+        wanted.clone_from(live);
+    }
+}
+
+/// One place in the live object, with all that is known of it.
+struct Place<'p> {
+    live: &'p Value,
+    /// What the manifest that was deployed last had here; `None` if there is no such manifest.
+    deployed: Option<&'p Value>,
+    shape: &'p Shape,
+    controllers: FieldSet<'p>,
+    people: FieldSet<'p>,
+}
+
+impl Place<'_> {
+    /// Whether a controller, and no person, wrote the value that this place is part of.
+    fn is_written_by_controller(&self) -> bool {
+        self.controllers.holds_whole() && self.people.is_empty()
+    }
+
+    fn field(&self, key: &str) -> Self {
+        Self {
+            live: &self.live[key],
+            deployed: self.deployed.map(|value| &value[key]),
+            shape: self.shape.child(key),
+            controllers: self.controllers.of_field(key),
+            people: self.people.of_field(key),
+        }
+    }
+
+    fn item(&self, index: usize) -> Self {
+        let live = &self.live[index];
+        let layout = Layout::of(self.shape, &[&self.controllers, &self.people]);
+        let key = item_key(live, &layout, self.shape.item());
+        let deployed_item =
+            |items: &'_ Value| paired(self.live.items(), items.items(), self.shape)[index];
+        Self {
+            live,
+            deployed: self.deployed.map(|items| {
+                deployed_item(items).map_or(&Value::Null, |position| &items[position])
+            }),
+            shape: self.shape.item(),
+            controllers: self.controllers.of_item(key.as_deref()),
+            people: self.people.of_item(key.as_deref()),
+        }
+    }
+}
+
+struct Rewriting<'p> {
+    pair: Counterparts<'p>,
+    /// Whether some controller has written more of the object than its status.
+    is_rewritten: bool,
+    guesses: Vec<FieldPath>,
+}
+
+impl Rewriting<'_> {
+    fn undo(&mut self, predicted: &mut Value, place: &Place<'_>, trail: &Trail<'_>) {
+        if predicted == place.live {
+            return;
+        }
+        match (predicted, place.live) {
+            (Value::Object(fields), Value::Object(_)) => self.undo_in_map(fields, place, trail),
+            (Value::Array(items), Value::Array(live)) => {
+                let counterparts = paired(items, live, place.shape);
+                for (item, position) in items.iter_mut().zip(counterparts) {
+                    if let Some(index) = position {
+                        self.undo(item, &place.item(index), &trail.index(index));
+                    }
+                }
+                self.keep_appended(items, place, trail);
+            }
+            _ => {}
+        }
+    }
+
+    fn undo_in_map(&mut self, fields: &mut Map, place: &Place<'_>, trail: &Trail<'_>) {
+        // The server itself drops the zeros of its own types, and labels and annotations are text even when empty.
+        let is_metadata = || {
+            trail
+                .path()
+                .segments()
+                .iter()
+                .any(|step| step.as_key() == Some("metadata"))
+        };
+        let is_custom = !self.pair.resource.is_builtin() && !is_metadata();
+        fields.retain(|key, value| {
+            let inner = place.field(key);
+            if inner.live.is_null() {
+                return !(is_custom && self.was_dropped(value, &inner, &trail.key(key)));
+            }
+            self.undo(value, &inner, &trail.key(key));
+            true
+        });
+        for (key, live) in place
+            .live
+            .entries()
+            .filter(|(key, _)| !fields.contains_key(*key))
+            .collect::<Vec<_>>()
+        {
+            let inner = place.field(key);
+            let is_added =
+                inner.is_written_by_controller() && inner.deployed.is_none_or(Value::is_null);
+            if is_added && is_custom && is_empty_block(live) {
+                fields.insert(key.clone(), live.clone());
+            } else if is_added && live.is_array() {
+                let mut items = Vec::new();
+                self.keep_appended(&mut items, &inner, &trail.key(key));
+                if !items.is_empty() {
+                    fields.insert(key.clone(), items.into());
+                }
+            }
+        }
+    }
+
+    /// Whether a value that the live object lacks is one that a controller's Go types leave out when it writes.
+    fn was_dropped(&mut self, value: &Value, place: &Place<'_>, trail: &Trail<'_>) -> bool {
+        if !is_all_zeros(value) {
+            return false;
+        }
+        let path = trail.path();
+        if platforms::drops_zero(self.pair.live, &path, value) {
+            return true;
+        }
+        // `false`, `0` and an empty block may well say something, and a manifest that has just gained one looks the same.
+        let says_nothing =
+            value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);
+        if self.is_rewritten && (says_nothing || place.deployed == Some(value)) {
+            return true;
+        }
+        let may_have_been = place.deployed.is_none() && place.is_written_by_controller();
+        if may_have_been {
+            self.guesses.push(path);
+        }
+        may_have_been
+    }
+
+    /// Keeps the items that a controller has added to a list which it can only replace whole.
+    fn keep_appended(&mut self, items: &mut Vec<Value>, place: &Place<'_>, trail: &Trail<'_>) {
+        let live = place.live.items();
+        let Some(added) = added_items(items, live).filter(|added| !added.is_empty()) else {
+            return;
+        };
+        let was_ours = |item: &&Value| {
+            place
+                .deployed
+                .is_some_and(|deployed| deployed.items().contains(item))
+        };
+        if !place.is_written_by_controller() || added.iter().any(was_ours) {
+            return;
+        }
+        match platforms::adds_items(self.pair.live, &added) {
+            Some(false) => return,
+            None if place.deployed.is_none() => self.guesses.push(trail.path()),
+            Some(true) | None => {}
+        }
+        *items = live.to_vec();
+    }
+}
+
+/// What `whole` has beyond `part`, if it has all of `part` in the same order.
+fn added_items<'v>(part: &[Value], whole: &'v [Value]) -> Option<Vec<&'v Value>> {
+    let mut wanted = part.iter().peekable();
+    let added = whole
+        .iter()
+        .filter(|item| wanted.next_if_eq(item).is_none())
+        .collect();
+    wanted.peek().is_none().then_some(added)
+}
+
+/// Go writes a struct whatever it holds.
+fn is_empty_block(value: &Value) -> bool {
+    value.is_object()
+        && value
+            .entries()
+            .all(|(_, inner)| inner.is_null() || is_empty_block(inner))
+}
+
+fn is_all_zeros(value: &Value) -> bool {
+    value.is_zero() || (value.is_object() && value.entries().all(|(_, inner)| is_all_zeros(inner)))
+}

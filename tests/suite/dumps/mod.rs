@@ -1,0 +1,4 @@
+//! `script dump`, and the folder that its script saves.
+
+mod folder;
+mod whole_cluster;
