@@ -5,7 +5,7 @@ Usage: tools/releases.py SERVERS API APIEXTENSIONS
 
 SERVERS holds etcd/bin/etcd, and 1.N/bin/kube-apiserver for each release in WITH_SERVER; conda-forge has them all. API
 and APIEXTENSIONS are clones of kubernetes/api and kubernetes/apiextensions-apiserver, from which the other releases
-are read. They have no tag for 1.37 yet, so check both out at the end of July 2026, when that release was frozen.
+are read. For 1.37, check both out as they stood on 24 July 2026.
 Run tools/catalog.py first.
 """
 from __future__ import annotations
@@ -32,6 +32,15 @@ FROM_SOURCE: dict[int, tuple[str, tuple[int, ...]]] = {
     35: ("v0.35.0", (34,)),
     36: ("v0.36.0", (35,)),
     37: ("HEAD", (36,)),
+}
+DERIVED_ATTRIBUTES: Schema = {"type": "array", "items": {"$ref": "resource.v1.DeviceDerivedAttribute"}}
+# What the published schemas of 1.37, as the crate k8s-openapi carries them, have beyond that revision.
+LATE_FIELDS: dict[str, dict[str, Schema]] = {
+    "core.v1.NodeSystemInfo": {"runningInUserNamespace": {"type": "boolean"}},
+    "resource.v1.DeviceCounterConsumption": {"compatibilityGroups": {"type": "array", "items": {"type": "string"}}},
+    "resource.v1.DeviceDerivedAttribute": {"expression": {"type": "string"}, "name": {"type": "string"}},
+    "resource.v1.DeviceSubRequest": {"derivedAttributes": DERIVED_ATTRIBUTES},
+    "resource.v1.ExactDeviceRequest": {"derivedAttributes": DERIVED_ATTRIBUTES},
 }
 # Stands for a type's own keywords in the column of fields.
 OWN_KEYWORDS = "."
@@ -188,6 +197,8 @@ def main() -> None:
     for minor, (revision, neighbours) in FROM_SOURCE.items():
         source = GoTypes([(api, revision), (apiextensions, revision)])
         releases[minor] = read_source(source, minor, [releases[neighbour] for neighbour in neighbours])
+    for name, fields in LATE_FIELDS.items():
+        releases[37].types.setdefault(name, {"type": "object", "properties": {}})["properties"].update(fields)
     (DATA / "other_kinds.tsv").write_text("".join(kind_rows(base, releases)))
     (DATA / "other_types.tsv").write_text("".join(type_rows(base, releases)))
 

@@ -15,12 +15,14 @@ use super::invocation::Invocation;
 use super::output::Outcome;
 use super::tree::DiskTree;
 use super::writes::Writes;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::object;
+use crate::pipeline::dump_record::{self, RECORD_FILE};
 use crate::pipeline::gather::{Templates, stale_targets, unit_sources};
 use crate::pipeline::upgrade_files::{self, Candidate, Provenance, Purpose};
 use crate::pipeline::{self, Request, WhenEmpty};
 use crate::report::upgrade::{self as report, Tense};
+use crate::server::admission_codes::UNCHECKED_WITHOUT_OBJECT;
 use crate::upgrade::Finding;
 
 const EXAMPLE: &str = "Example:
@@ -97,6 +99,10 @@ pub fn run(
     let mut rendered_templates = Vec::new();
     // Only files as they are written can be rewritten.
     if args.check {
+        for folder in &args.inputs {
+            let gap = gap_in_dump(folder, disk).or_report(diagnostics)?;
+            diagnostics.extend(gap);
+        }
         let reader = args
             .folders
             .reader(&request.target, invocation)
@@ -139,6 +145,36 @@ pub fn run(
         ),
         Purpose::Rewrite => Outcome::success(list).writing(writes(paths, survey.rewrites)),
     })
+}
+
+/// The warning for a dump's folder that lacks some of what its cluster holds.
+fn gap_in_dump(folder: &Path, disk: &Disk) -> Result<Option<Diagnostic>, Diagnostic> {
+    let path = folder.join(RECORD_FILE);
+    if !disk.is_file(&path) {
+        return Ok(None);
+    }
+    let listing = dump_record::read(&disk.read_file(&path)?, &mut |file| {
+        Ok(disk.is_file(&folder.join(file)))
+    })?;
+    let kinds = listing.refused_kinds();
+    let message = if kinds.contains(&"Secret") {
+        "this dump does not list all Secrets, so the Helm releases in them were not checked"
+            .to_owned()
+    } else if !kinds.is_empty() {
+        format!(
+            "this dump does not list all objects of these kinds: {}",
+            kinds.join(", ")
+        )
+    } else if !listing.is_of_all_kinds {
+        "this dump holds only what some inputs need".to_owned()
+    } else {
+        return Ok(None);
+    };
+    let warning = Diagnostic::warning(UNCHECKED_WITHOUT_OBJECT, message)
+        .in_file(folder.display().to_string());
+    Ok(Some(warning.with_help(
+        "take it with `dryrig script dump --all`, as someone who may list everything",
+    )))
 }
 
 fn add_followed(

@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use super::forgive::Counterparts;
 use super::owners::Owners;
+use super::verdict::Evidence;
 use crate::ecosystem::{autopilot, platforms};
+use crate::kube::RBAC_GROUP;
 use crate::merge::{FieldSet, Layout, item_key, paired};
-use crate::object::{Map, ValueExt};
-use crate::path::{FieldPath, Trail};
+use crate::object::{Map, Object, ValueExt};
+use crate::path::{FieldPath, Segment, Trail};
 use crate::schema::{Shape, pods};
 
 /// Puts the live value back wherever it is a rewriting of the predicted one. Returns the places where that is a guess.
@@ -25,9 +27,11 @@ pub fn forgive(
     if let Some(workload) = pods::workload(pair.live) {
         autopilot::keep_adjustments(predicted, current, workload.template);
     }
+    let knows_deployer = owners.evidence() != Evidence::None;
     let mut rewriting = Rewriting {
         pair,
-        is_rewritten: owners.has_controller(),
+        knows_deployer,
+        is_rewritten: knows_deployer && owners.has_controller(),
         guesses: Vec::new(),
     };
     let place = Place {
@@ -83,17 +87,16 @@ impl Place<'_> {
         }
     }
 
-    fn item(&self, index: usize) -> Self {
+    /// `deployed_at` is the item's position in the last manifest's list.
+    fn item(&self, index: usize, deployed_at: Option<usize>) -> Self {
         let live = &self.live[index];
         let layout = Layout::of(self.shape, &[&self.controllers, &self.people]);
         let key = item_key(live, &layout, self.shape.item());
-        let deployed_item =
-            |items: &'_ Value| paired(self.live.items(), items.items(), self.shape)[index];
         Self {
             live,
-            deployed: self.deployed.map(|items| {
-                deployed_item(items).map_or(&Value::Null, |position| &items[position])
-            }),
+            deployed: self
+                .deployed
+                .map(|items| deployed_at.map_or(&Value::Null, |position| &items[position])),
             shape: self.shape.item(),
             controllers: self.controllers.of_item(key.as_deref()),
             people: self.people.of_item(key.as_deref()),
@@ -103,6 +106,8 @@ impl Place<'_> {
 
 struct Rewriting<'p> {
     pair: Counterparts<'p>,
+    /// Without one, what passes for a controller may be the deployer itself, and its values those of an older manifest.
+    knows_deployer: bool,
     /// Whether some controller has written more of the object than its status.
     is_rewritten: bool,
     guesses: Vec<FieldPath>,
@@ -117,9 +122,18 @@ impl Rewriting<'_> {
             (Value::Object(fields), Value::Object(_)) => self.undo_in_map(fields, place, trail),
             (Value::Array(items), Value::Array(live)) => {
                 let counterparts = paired(items, live, place.shape);
+                let deployed = paired(
+                    live,
+                    place.deployed.map(Value::items).unwrap_or_default(),
+                    place.shape,
+                );
                 for (item, position) in items.iter_mut().zip(counterparts) {
                     if let Some(index) = position {
-                        self.undo(item, &place.item(index), &trail.index(index));
+                        self.undo(
+                            item,
+                            &place.item(index, deployed[index]),
+                            &trail.index(index),
+                        );
                     }
                 }
                 self.keep_appended(items, place, trail);
@@ -146,16 +160,14 @@ impl Rewriting<'_> {
             self.undo(value, &inner, &trail.key(key));
             true
         });
-        for (key, live) in place
-            .live
-            .entries()
-            .filter(|(key, _)| !fields.contains_key(*key))
-            .collect::<Vec<_>>()
-        {
+        for (key, live) in place.live.entries() {
+            if fields.contains_key(key) {
+                continue;
+            }
             let inner = place.field(key);
             let is_added =
                 inner.is_written_by_controller() && inner.deployed.is_none_or(Value::is_null);
-            if is_added && is_custom && is_empty_block(live) {
+            if is_added && is_custom && self.knows_deployer && is_empty_block(live) {
                 fields.insert(key.clone(), live.clone());
             } else if is_added && live.is_array() {
                 let mut items = Vec::new();
@@ -176,13 +188,12 @@ impl Rewriting<'_> {
         if platforms::drops_zero(self.pair.live, &path, value) {
             return true;
         }
-        // `false`, `0` and an empty block may well say something, and a manifest that has just gained one looks the same.
-        let says_nothing =
-            value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);
-        if self.is_rewritten && (says_nothing || place.deployed == Some(value)) {
-            return true;
+        if let Some(deployed) = place.deployed {
+            return self.is_rewritten && deployed == value;
         }
-        let may_have_been = place.deployed.is_none() && place.is_written_by_controller();
+        // A manifest that has just gained a zero looks the same, and `false`, `0` or an empty block often says something.
+        let says_little = value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);
+        let may_have_been = self.is_rewritten && (says_little || place.is_written_by_controller());
         if may_have_been {
             self.guesses.push(path);
         }
@@ -203,13 +214,24 @@ impl Rewriting<'_> {
         if !place.is_written_by_controller() || added.iter().any(was_ours) {
             return;
         }
+        let path = trail.path();
         match platforms::adds_items(self.pair.live, &added) {
-            Some(false) => return,
-            None if place.deployed.is_none() => self.guesses.push(trail.path()),
-            Some(true) | None => {}
+            Some(true) => {}
+            None if self.knows_deployer && !grants_power(self.pair.live, &path) => {
+                self.guesses.push(path)
+            }
+            _ => return,
         }
         *items = live.to_vec();
     }
+}
+
+/// A controller that rewrites a list comes to own what a person has slipped into it. In these, that must not go unseen.
+fn grants_power(live: &Object, list: &FieldPath) -> bool {
+    let key = list.segments().last().and_then(Segment::as_key);
+    live.group() == RBAC_GROUP
+        || live.kind().ends_with("NetworkPolicy")
+        || matches!(key, Some("add" | "args" | "command"))
 }
 
 /// What `whole` has beyond `part`, if it has all of `part` in the same order.

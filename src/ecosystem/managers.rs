@@ -44,7 +44,9 @@ const PEOPLE: &[&str] = &[
     "skooner",
     "octant",
     "Lens",
+    "lens",
     "Freelens",
+    "freelens",
     "Aptakube*",
     "seabird*",
 ];
@@ -69,6 +71,8 @@ const CLIENT_LIBRARIES: &[&str] = &[
     "pykube*",
     "Python*",
     "python*",
+    // Rancher's dashboard and its controllers share this name.
+    "rancher",
     "rest-client",
     "Ruby",
     "Swagger-Codegen",

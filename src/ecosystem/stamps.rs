@@ -25,6 +25,7 @@ pub const ANNOTATIONS: &[&str] = &[
     ARGO_TRACKING,
     "argocd.argoproj.io/installation-id",
     "kubernetes.io/change-cause",
+    "field.cattle.io/publicEndpoints",
 ];
 
 /// The stamps that a deployer puts only on an object that it has installed itself, and never in a template.

@@ -61,6 +61,7 @@ declare_gates! {
     CustomResourceFieldSelectors: 30, 31, 32;
     CustomResourceValidationExpressions: 23, 25, 29;
     DRAConsumableCapacity: 34, 36, LATER;
+    DRADerivedAttributes: 37, LATER, LATER;
     DRADeviceTaints: 33, 36, LATER;
     DRAExtendedResource: 34, 36, 37;
     DaemonSetUpdateSurge: 21, 22, 25;

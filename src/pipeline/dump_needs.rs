@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::kube::GroupKind;
 use crate::kube::syntax::{dns_label, dns_subdomain};
 use crate::object::{Loader, Object};
-use crate::schema::lifecycle;
+use crate::schema::{Scope, lifecycle};
 use crate::server::CONSULTED;
 
 /// What drift and the checks of references read in each namespace, whether or not the input has such objects.
@@ -25,13 +25,16 @@ const READ_BESIDE: [GroupKind<'static>; 8] = [
     GroupKind::new("keda.sh", "ScaledObject"),
 ];
 
-/// Every name in it is a DNS name or a kind, and so is one word to a shell.
+/// Among namespaces, it stands for that of kubectl's context. The script has a variable of this name.
+const CONTEXT_NAMESPACE: &str = "$usual_namespace";
+
+/// Every other name in it is a DNS name or a kind, and so is plain text to a shell.
 pub struct DumpNeeds {
     /// By group and kind.
     pub kinds: BTreeMap<(String, String), KindNeed>,
     pub namespaces: BTreeSet<String>,
-    /// That of the objects which name none.
-    pub usual_namespace: String,
+    /// That of the objects which name none. Without one, they go to the namespace of kubectl's context.
+    pub usual_namespace: Option<String>,
     /// The built-in API versions of the input.
     pub api_versions: BTreeSet<String>,
 }
@@ -65,7 +68,11 @@ pub fn dump_needs(
     let mut needs = DumpNeeds {
         kinds: BTreeMap::new(),
         namespaces: BTreeSet::new(),
-        usual_namespace: cluster.namespace().or(of_units).unwrap_or("default").into(),
+        usual_namespace: cluster
+            .namespace()
+            .or(of_units)
+            .filter(|name| dns_label(name).is_ok())
+            .map(str::to_owned),
         api_versions: BTreeSet::new(),
     };
     for unit in &desired.units {
@@ -73,17 +80,23 @@ pub fn dump_needs(
             .content
             .namespace
             .clone()
-            .unwrap_or(needs.usual_namespace.clone());
+            .or(needs.usual_namespace.clone());
         for object in unit
             .content
             .objects
             .iter()
             .filter(|object| has_plain_names(object))
         {
-            needs.add(
-                object,
-                cluster.catalog().identity(object, Some(&usual)).namespace,
-            );
+            let namespace = match object.namespace().or(usual.as_deref()) {
+                _ if cluster.catalog().scope(object.group(), object.kind())
+                    == Some(Scope::Cluster) =>
+                {
+                    None
+                }
+                Some(name) => dns_label(name).is_ok().then_some(name),
+                None => Some(CONTEXT_NAMESPACE),
+            };
+            needs.add(object, namespace.map(str::to_owned));
         }
     }
     if needs.kinds.is_empty() {
@@ -122,7 +135,7 @@ impl DumpNeeds {
         } else {
             need.version.get_or_insert_with(|| object.version().into());
         }
-        let namespace = namespace.filter(|name| dns_label(name).is_ok());
+
         need.namespaces.extend(namespace.clone());
         self.namespaces.extend(namespace);
     }

@@ -58,7 +58,7 @@ impl ClusterInputs {
             listing: target.listing,
             crds: crds?,
             json_schemas: JsonSchemas::of(target.json_schemas),
-            live: live?,
+            live: without_empty_lists(live?),
             policy,
         })
     }
@@ -91,6 +91,12 @@ impl ClusterInputs {
     pub fn check_schemas(&self, diagnostics: &mut Diagnostics) -> Result<(), Failed> {
         self.json_schemas.check(diagnostics)
     }
+}
+
+/// Of some kinds, kubectl prints an empty list as the one item of a List.
+fn without_empty_lists(mut live: Vec<Object>) -> Vec<Object> {
+    live.retain(|object| !(object.name().is_empty() && object.kind().ends_with("List")));
+    live
 }
 
 /// A message for a setting that changes nothing.

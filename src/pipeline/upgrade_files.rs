@@ -6,6 +6,7 @@ use super::target::ClusterInputs;
 use super::upgrade::{removed_kinds, unknown_removals};
 use super::upgrade_findings;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
+use crate::ecosystem::system;
 use crate::kube::KubeVersion;
 use crate::object::Object;
 use crate::upgrade::codes::TEMPLATE_NAMES_REMOVED_API;
@@ -75,7 +76,14 @@ pub fn survey(
             Ok(Reading::OtherYaml) | Err(Failed) => None,
         });
     }
-    let objects: Vec<&Object> = files.iter().flatten().flat_map(File::objects).collect();
+    // A server converts its own objects as it is upgraded.
+    let is_servers_own = |object: &Object| {
+        object.body()["metadata"].get("uid").is_some() && system::is_kubernetes_own(object)
+    };
+    let all_objects = files.iter().flatten().flat_map(File::objects);
+    let objects: Vec<&Object> = all_objects
+        .filter(|object| purpose == Purpose::Rewrite || !is_servers_own(object))
+        .collect();
     let with_crds = cluster.with_crds_of(objects.iter().copied());
     let mut findings = upgrade_findings::written(&objects, &with_crds);
     let mut unserved = Vec::new();

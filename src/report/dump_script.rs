@@ -1,5 +1,7 @@
 //! The script that saves from a cluster what some inputs need.
 
+use std::collections::BTreeSet;
+
 use super::shell::quoted;
 use crate::pipeline::DumpNeeds;
 
@@ -14,19 +16,17 @@ pub struct DumpOptions {
 }
 
 pub fn script(needs: &DumpNeeds, options: &DumpOptions) -> String {
-    let words = |names: &std::collections::BTreeSet<String>| {
-        Vec::from_iter(names.iter().map(String::as_str)).join(" ")
-    };
     let mut lines = vec![
         FUNCTIONS.to_owned(),
         format!("usual_folder={}", quoted(&options.folder)),
+        format!(
+            "usual_namespace={}",
+            quoted(needs.usual_namespace.as_deref().unwrap_or_default())
+        ),
         format!("takes_secrets={}", options.takes_secrets),
         format!("takes_all={}", options.takes_all),
-        format!("namespaces={}", quoted(&words(&needs.namespaces))),
-        format!(
-            "begin \"${{1:-$usual_folder}}\" {}",
-            quoted(&needs.usual_namespace)
-        ),
+        r#"begin "${1:-$usual_folder}""#.into(),
+        format!("namespaces={}", one_argument(&needs.namespaces)),
     ];
     for api_version in &needs.api_versions {
         lines.push(format!("save_schemas {api_version}"));
@@ -36,9 +36,15 @@ pub fn script(needs: &DumpNeeds, options: &DumpOptions) -> String {
         let version = need.version.as_deref().unwrap_or("-");
         lines.push(format!(
             "save_kind {group} {kind} {version} {}",
-            quoted(&words(&need.namespaces))
+            one_argument(&need.namespaces)
         ));
     }
     lines.push("finish\n".into());
     lines.join("\n")
+}
+
+/// The quotes are double, since a variable of the script may be among the namespaces.
+fn one_argument(namespaces: &BTreeSet<String>) -> String {
+    let names: Vec<&str> = namespaces.iter().map(String::as_str).collect();
+    format!("\"{}\"", names.join(" "))
 }

@@ -18,7 +18,7 @@ stop() {
   exit 2
 }
 
-# begin FOLDER NAMESPACE. The dump is made beside the folder, and takes its place only once it is whole.
+# begin FOLDER. The dump is made beside the folder, and takes its place only once it is whole.
 begin() {
   case $1 in /*) folder=${1%/} ;; *) folder=./${1%/} ;; esac
   if [ -e "$folder" ] && [ ! -f "$folder/dryrig-dump.txt" ] && [ -n "$(ls -A "$folder")" ]; then
@@ -30,7 +30,11 @@ begin() {
   mkdir -p "$work/objects" "$work/server/schemas" || exit 2
   run_kubectl get --raw /version >"$work/server/version" || stop "the server does not answer: $(tail -n 1 "$work/error")"
   record dryrigDump 1
-  record namespace "$2"
+  if [ -z "$usual_namespace" ]; then
+    usual_namespace=$(run_kubectl config view --minify --output='jsonpath={.contexts[0].context.namespace}')
+  fi
+  case ${usual_namespace:=default} in *[!a-z0-9-]*) stop "the context's namespace is not a valid name" ;; esac
+  record namespace "$usual_namespace"
   gaps=0
   : >"$work/asked"
   discover
@@ -120,7 +124,7 @@ save_kind() {
     if $takes_all; then report_gap "$plural in all namespaces"; fi
     wanted=$namespaces
   fi
-  for namespace in $wanted; do
+  for namespace in $(echo "$wanted" | tr " " "\n" | sort -u); do
     list "$namespace" || report_gap "$plural in $namespace"
   done
 }

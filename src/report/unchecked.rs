@@ -23,8 +23,8 @@ pub fn sentences(drift: &Drift<'_>) -> Vec<String> {
     sentences
         .into_iter()
         .flatten()
-        .chain(guesses(drift))
         .chain(left_fields(drift))
+        .chain(guesses(drift))
         .collect()
 }
 
@@ -56,7 +56,7 @@ fn undumped(drift: &Drift<'_>) -> Option<String> {
     let entries = drift.entries.iter().filter(|entry| entry.is_undumped);
     let (total, kinds) = tally(entries.map(|entry| entry.identity.kind.as_str()))?;
     Some(format!(
-        "Unknown, since the dump does not list their kinds: {} ({kinds}). Take it again for these inputs, as someone who may list them.",
+        "Unknown, since the dump does not list their kinds: {} ({kinds}). Take it again for these inputs, as someone who may list them, and for Secrets without --no-secrets.",
         counted(total, "object")
     ))
 }
@@ -138,7 +138,7 @@ fn guesses(drift: &Drift<'_>) -> Option<String> {
     places.truncate(MOST_NAMED);
     places.extend((beyond > 0).then(|| format!("and {beyond} more")));
     (!places.is_empty()).then(|| format!(
-        "Taken for a controller's rewriting, although a change of the manifest could look the same (--previous tells them apart): {}.",
+        "Taken for a controller's rewriting, although an edit or a change of the manifest could look the same: {}.",
         places.join(", ")
     ))
 }

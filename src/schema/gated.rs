@@ -33,6 +33,8 @@ const GATED: &[(Gate, &str, &[&str])] = &[
     (Gate::DRAConsumableCapacity, "resource.v1.DeviceConstraint", &["distinctAttribute"]),
     (Gate::DRAConsumableCapacity, "resource.v1.DeviceSubRequest", &["capacity"]),
     (Gate::DRAConsumableCapacity, "resource.v1.ExactDeviceRequest", &["capacity"]),
+    (Gate::DRADerivedAttributes, "resource.v1.DeviceSubRequest", &["derivedAttributes"]),
+    (Gate::DRADerivedAttributes, "resource.v1.ExactDeviceRequest", &["derivedAttributes"]),
     (Gate::DRADeviceTaints, "resource.v1.DeviceSubRequest", &["tolerations"]),
     (Gate::DRADeviceTaints, "resource.v1.ExactDeviceRequest", &["tolerations"]),
     (Gate::DRAExtendedResource, "resource.v1.DeviceClassSpec", &["extendedResourceName"]),

@@ -78,6 +78,7 @@ impl Cluster<'_> {
             plugins::validate(&view, &mut admission);
         }
         plugins::name_those_not_run(&view, &mut admission);
+        admission.gaps.extend(plugins::unlisted(&request));
         let is_accepted = !self.refuses_any(&admission.problems);
         (admission, is_accepted.then_some(reading.body))
     }

@@ -14,6 +14,14 @@ fn state(desired: &Value, live: &Value, flags: &[&str]) -> Value {
         .clone()
 }
 
+/// The entry of a deployer that has lost the fields in question to others.
+fn deployer() -> Value {
+    applied_by(
+        "kubectl",
+        json!({"f:metadata": {"f:labels": {"f:app": {}}}}),
+    )
+}
+
 /// A ConfigMap to which this manager has added a key.
 fn with_key_of(manager: Value) -> Value {
     let deployer = applied_by("argocd-controller", json!({"f:data": {"f:a": {}}}));
@@ -113,7 +121,10 @@ fn webhooks(keys: &[&str]) -> Value {
 fn webhooks_written_by(manager: &str, keys: &[&str]) -> Value {
     let selector =
         json!({"f:webhooks": {r#"k:{"name":"a.example.org"}"#: {"f:namespaceSelector": {}}}});
-    managed(webhooks(keys), vec![updated_by(manager, selector)])
+    managed(
+        webhooks(keys),
+        vec![deployer(), updated_by(manager, selector)],
+    )
 }
 
 #[test]
@@ -140,7 +151,7 @@ fn items_that_a_controller_appends_are_no_drift() {
 }
 
 #[test]
-fn items_of_an_unknown_controller_are_named_unless_the_last_manifest_settles_it() {
+fn items_of_an_unknown_controller_are_named_and_are_drift_if_the_last_manifest_had_them() {
     let (desired, live) = (
         [webhooks(&["ours"])],
         [webhooks_written_by("guard", &["ours", "other"])],
@@ -160,12 +171,37 @@ fn items_of_an_unknown_controller_are_named_unless_the_last_manifest_settles_it(
         )
     };
     after(&["ours", "other"]).exits(1);
-    assert!(
-        !after(&["ours"])
-            .exits(0)
-            .stdout
-            .contains("could look the same")
+    after(&["ours"]).exits(0);
+}
+
+#[test]
+fn an_unknown_manager_cannot_append_rights_or_stand_in_for_the_deployer() {
+    let binding = |users: &[&str]| {
+        let subjects: Vec<Value> = users
+            .iter()
+            .map(|name| json!({"kind": "User", "name": name}))
+            .collect();
+        object(
+            "rbac.authorization.k8s.io/v1",
+            "RoleBinding",
+            json!({"subjects": subjects}),
+        )
+    };
+    let live = managed(
+        binding(&["a", "b"]),
+        vec![
+            deployer(),
+            updated_by("rbac-operator", json!({"f:subjects": {}})),
+        ],
     );
+    assert_eq!(state(&binding(&["a"]), &live, &[]), "changed");
+
+    let mut of_pipeline = webhooks_written_by("ci-deploy", &["ours", "dropped"]);
+    of_pipeline["metadata"]["managedFields"]
+        .as_array_mut()
+        .unwrap()
+        .remove(0);
+    assert_eq!(state(&webhooks(&["ours"]), &of_pipeline, &[]), "changed");
 }
 
 #[test]
@@ -174,7 +210,7 @@ fn a_zero_that_says_something_is_forgiven_only_with_proof() {
     let finalizer = json!({"f:metadata": {"f:finalizers": {}}});
     let live = managed(
         lamp(json!({"colour": "red"})),
-        vec![updated_by("lamp-operator", finalizer)],
+        vec![deployer(), updated_by("lamp-operator", finalizer)],
     );
     assert_eq!(
         state(
@@ -221,7 +257,10 @@ fn empty_blocks_that_a_controller_adds_inside_a_list_are_no_drift() {
     let written_by = |manager| {
         managed(
             lamp(json!({"watts": 9, "shade": {}})),
-            vec![updated_by(manager, json!({"f:spec": {"f:bulbs": {}}}))],
+            vec![
+                deployer(),
+                updated_by(manager, json!({"f:spec": {"f:bulbs": {}}})),
+            ],
         )
     };
     assert_eq!(

@@ -156,8 +156,8 @@ fn the_script_asks_for_the_inputs_kinds_and_keeps_their_text_out() {
         )
         .exits(0);
     let script = script.stdout_has(&[
-        "save_kind example.org Lamp v1 'shop'\n",
-        "save_kind - ResourceQuota - 'bank shop'\n",
+        "save_kind example.org Lamp v1 \"shop\"\n",
+        "save_kind - ResourceQuota - \"bank shop\"\n",
         r"usual_folder='it'\''s'",
     ]);
     assert!(
@@ -165,4 +165,34 @@ fn the_script_asks_for_the_inputs_kinds_and_keeps_their_text_out() {
             && !script.stdout.contains("id`")
             && !script.stdout.contains("$(id)")
     );
+}
+
+#[test]
+fn what_a_refused_list_hides_is_said() {
+    let scratch = dump_of("v1.34.1");
+    let new_map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}";
+    scratch
+        .dryrig("validate --live live", new_map)
+        .stdout_has(&["checked in full"]);
+    scratch.write(
+        "live/dryrig-dump.txt",
+        format!("{RECORD}serves - ResourceQuota\nfailed - ResourceQuota shop\n"),
+    );
+    scratch
+        .dryrig("validate --live live", new_map)
+        .exits(0)
+        .stdout_has(&["is not known: ResourceQuota", "partly"]);
+    scratch
+        .dryrig("upgrade --check live", "")
+        .exits(0)
+        .stderr_has(&["Helm releases in them were not checked"]);
+}
+
+#[test]
+fn an_empty_list_that_kubectl_prints_as_an_item_is_no_object() {
+    let scratch = dump_of("v1.30.3");
+    let empty =
+        json!({"apiVersion": "v1", "kind": "ConfigMapList", "metadata": {"resourceVersion": "3"}});
+    scratch.write("live/objects/configmaps.json", list(&[empty]));
+    assert_eq!(states(&scratch)[..2], ["missing", "missing"]);
 }

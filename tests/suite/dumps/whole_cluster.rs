@@ -209,6 +209,17 @@ fn the_script_goes_on_past_what_is_forbidden_or_left_out() {
         .exits(1)
         .stdout_has(&["did you mean `minAvailable`"]);
 
+    bench
+        .cluster
+        .kubectl(&words("config set-context --current --namespace=shop"), "")
+        .exits(0);
+    bench.scratch.write(
+        "shop.yaml",
+        fixture("dumps/shop.yaml").replace(", namespace: shop", ""),
+    );
+    bench.dump_as("auditor", "").exits(0);
+    assert_eq!(bench.findings(""), BTreeSet::new());
+
     bench.scratch.write("notes/mine.txt", "");
     bench
         .dump_as("auditor", "--to notes")

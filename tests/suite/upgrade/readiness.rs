@@ -125,3 +125,17 @@ fn a_template_fails_the_check_unless_it_asks_for_the_release() {
     ))
     .exits(0);
 }
+
+#[test]
+fn the_servers_own_objects_are_its_own_to_convert() {
+    let flow = |annotations: Value| {
+        let metadata = json!({"name": "a", "uid": "1", "annotations": annotations});
+        json!({"apiVersion": "flowcontrol.apiserver.k8s.io/v1beta2", "kind": "FlowSchema", "metadata": metadata})
+    };
+    check(
+        "1.29",
+        &[flow(json!({"apf.kubernetes.io/autoupdate-spec": "true"}))],
+    )
+    .exits(0);
+    check("1.29", &[flow(json!({}))]).exits(1);
+}
