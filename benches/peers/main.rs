@@ -181,8 +181,15 @@ impl Bench {
             .apply(&support::list(&crds), &["--server-side"]);
 
         let dry_run = ["apply", "--server-side", "--dry-run=server", "-f", folder];
-        let kubectl = self.measure(3, "kubectl", &dry_run, 0);
-        let ours = self.dryrig(&["validate", folder, "--allow", "duplicate-object"]);
+        // Real examples may hold an invalid one, which both sides must then refuse.
+        let exit = i32::from(!self.cluster.kubectl(&dry_run, "").succeeded());
+        let kubectl = self.measure(3, "kubectl", &dry_run, exit);
+        let ours = self.measure(
+            11,
+            BINARY,
+            &["validate", folder, "--allow", "duplicate-object"],
+            exit,
+        );
         let job = format!(
             "Validate {} CRDs with CEL rules and {} resources",
             crds.len(),
