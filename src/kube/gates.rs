@@ -179,6 +179,7 @@ pub struct GateSettings(Vec<(String, bool)>);
 
 impl GateSettings {
     /// Of two settings of one gate, the later wins.
+    #[cfg(feature = "cli")]
     pub fn new(settings: impl IntoIterator<Item = (String, bool)>) -> Self {
         Self(settings.into_iter().collect())
     }
@@ -187,6 +188,7 @@ impl GateSettings {
         self.0.iter().map(|(name, is_on)| (name.as_str(), *is_on))
     }
 
+    #[cfg(feature = "cli")]
     #[must_use]
     pub fn overridden_by(mut self, later: Self) -> Self {
         self.0.extend(later.0);

@@ -258,7 +258,6 @@ impl Origin {
     }
 
     /// Gives a message that has no place yet that of a field.
-    #[cfg(feature = "cli")]
     pub fn placed(&self, problem: Diagnostic, path: &FieldPath) -> Diagnostic {
         let problem = problem.on_field(self.shown(path));
         match self.locate(path) {

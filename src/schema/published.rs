@@ -29,6 +29,7 @@ pub struct Published {
 
 impl Published {
     /// `None` unless it is an OpenAPI v3 document.
+    #[cfg(feature = "cli")]
     pub fn add(&mut self, document: &[u8]) -> Option<()> {
         let document: Value = serde_json::from_slice(document).ok()?;
         document.at("components.schemas").as_object()?;

@@ -75,6 +75,14 @@ pub fn table(verdict: &str) -> Vec<Case> {
     cases
 }
 
+/// A server sees each case by itself. In one input they repeat one another's names and ports, and limit one another.
+const BETWEEN_CASES: [&str; 4] = [
+    "already-allocated",
+    "duplicate-object",
+    "outside-limit-range",
+    "quota-violation",
+];
+
 /// The errors of each case, from one run in which each has a line of its own.
 pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
     let stream: String = cases
@@ -83,8 +91,9 @@ pub fn errors_of(cases: &[Case]) -> Vec<Vec<String>> {
         .collect();
     let mut errors = vec![Vec::new(); cases.len()];
     for problem in problems(&["--strict", "--crds", VALID], &stream) {
-        // The cases are edits of the same few objects, so most are duplicates of one another.
-        if problem["severity"] == "error" && problem["code"] != "duplicate-object" {
+        if problem["severity"] == "error"
+            && !BETWEEN_CASES.iter().any(|code| problem["code"] == *code)
+        {
             let line = problem["line"].as_u64().unwrap() as usize;
             errors[line - 1].push(format!("{}: {}", summary(&problem), wording(&problem)));
         }

@@ -133,7 +133,9 @@ fn verdicts(pods: &[Value], level: &str, minor: u16) -> Vec<Verdict> {
     let found = problems(&[], &config);
     let violations = found.iter().filter(|problem| problem["code"] == VIOLATION);
     let faulted: BTreeSet<&str> = violations.map(|problem| text(&problem["name"])).collect();
-    let rendered = dryrig(&["render", "-", "--allow", VIOLATION], &config)
+    // The pods are those of the server's release, and the target stands only for a version of the profile.
+    let allowed = format!("{VIOLATION},unknown-field,forbidden-field,missing-field");
+    let rendered = dryrig(&["render", "-", "--allow", &allowed], &config)
         .exits(0)
         .objects();
     assert_eq!(rendered.len(), pods.len());
