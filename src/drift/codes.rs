@@ -30,7 +30,7 @@ declare_codes! {
     /// It hides nothing, so it is either misspelt or no longer needed. Correct it or remove it.
     IGNORE_RULE_UNMATCHED = "ignore-rule-unmatched";
 
-/// An object names no namespace, so dryrig has had to assume one.
+    /// An object names no namespace, so dryrig has had to assume one.
     ///
     /// With a wrong one, the object counts as missing. Give the namespace with `-n`.
     NAMESPACE_ASSUMED = "namespace-assumed";

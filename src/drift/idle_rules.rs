@@ -15,6 +15,9 @@ pub fn warning(
     entries: &[Entry<'_>],
     inventory: &Inventory<'_, '_>,
 ) -> Option<Diagnostic> {
+    if rule.only.is_some() {
+        return None;
+    }
     let desired = entries
         .iter()
         .filter_map(|entry| Some((&entry.identity, entry.desired?)));
@@ -31,7 +34,7 @@ pub fn warning(
     } else {
         "field of the objects that it is for"
     };
-    if rule.only.is_some() || objects.any(|(_, object)| finds_field_in(rule, object)) {
+    if objects.any(|(_, object)| finds_field_in(rule, object)) {
         return None;
     }
     match &rule.source {
@@ -52,8 +55,7 @@ pub fn warning(
 
 /// A dump with no managers has a warning of its own.
 fn finds_field_in(rule: &IgnoreRule, object: &Object) -> bool {
-    let is_unrecorded =
-        object.body()["metadata"].get("uid").is_some() && managers::entries(object).is_empty();
+    let is_unrecorded = object.is_stored() && managers::entries(object).is_empty();
     rule.patterns
         .iter()
         .any(|pattern| !pattern.find(object.body()).is_empty())

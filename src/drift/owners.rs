@@ -224,10 +224,7 @@ impl<'o> Owners<'o> {
     }
 
     pub(super) fn of_controllers(&self) -> FieldSet<'o> {
-        self.controllers()
-            .map(|manager| manager.fields)
-            .filter(|tree| !tree.is_zero())
-            .collect()
+        fields_held_by(self.controllers())
     }
 
     pub(super) fn of_people(&self) -> FieldSet<'o> {
@@ -235,10 +232,7 @@ impl<'o> Owners<'o> {
             .managers
             .iter()
             .filter(|manager| manager.role == ManagerRole::Person);
-        people
-            .map(|manager| manager.fields)
-            .filter(|tree| !tree.is_zero())
-            .collect()
+        fields_held_by(people)
     }
 
     /// The fields that only a controller owns.
@@ -255,11 +249,7 @@ impl<'o> Owners<'o> {
             .managers
             .iter()
             .filter(|manager| names.iter().any(|name| name == manager.name));
-        // An empty tree would read as holding the whole object.
-        named
-            .map(|manager| manager.fields)
-            .filter(|tree| !tree.is_zero())
-            .collect()
+        fields_held_by(named)
     }
 
     /// Who, other than the deployer, set the live value at a path.
@@ -279,6 +269,16 @@ impl<'o> Owners<'o> {
         let author = authors.min_by_key(|manager| manager.role)?;
         Some(author.name)
     }
+}
+
+fn fields_held_by<'m, 'o: 'm>(
+    managers: impl Iterator<Item = &'m FieldManager<'o>>,
+) -> FieldSet<'o> {
+    // An empty tree would read as holding the whole object.
+    managers
+        .map(|manager| manager.fields)
+        .filter(|tree| !tree.is_zero())
+        .collect()
 }
 
 /// Whether a set holds the field at this path, or anything inside it.

@@ -89,10 +89,10 @@ impl<'a> Accounts<'a> {
 
 /// The kind and the name of the Flux or Argo CD object that has deployed a live one.
 fn deployer_of(live: &Object) -> Option<(&'static str, &str)> {
-    if let Some(release) = live.label("helm.toolkit.fluxcd.io/name") {
+    if let Some(release) = live.label(stamps::FLUX_HELM_RELEASE) {
         return Some(("HelmRelease", release));
     }
-    if let Some(kustomization) = live.label("kustomize.toolkit.fluxcd.io/name") {
+    if let Some(kustomization) = live.label(stamps::FLUX_KUSTOMIZATION) {
         return Some(("Kustomization", kustomization));
     }
     let (application, _) = live.annotation(stamps::ARGO_TRACKING)?.split_once(':')?;

@@ -102,13 +102,9 @@ pub fn ignores_hooks(live: &Object) -> bool {
     names(live).any(|name| matches!(name, "kubectl" | CLIENT_SIDE_APPLY | "kustomize-controller"))
 }
 
-pub fn is_person(manager: &str) -> bool {
-    is_among(manager, PEOPLE)
-}
-
 /// Whether a manager of a live object is a person's tool or script.
 pub fn acts_for_person(manager: &str, live: &Object) -> bool {
-    is_person(manager)
+    is_among(manager, PEOPLE)
         || (is_among(manager, CLIENT_LIBRARIES) && !acts_as_controller(manager, live))
 }
 

@@ -5,6 +5,8 @@ pub const INSTANCE: &str = "app.kubernetes.io/instance";
 pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 pub const HELM_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 pub const ARGO_TRACKING: &str = "argocd.argoproj.io/tracking-id";
+pub const FLUX_HELM_RELEASE: &str = "helm.toolkit.fluxcd.io/name";
+pub const FLUX_KUSTOMIZATION: &str = "kustomize.toolkit.fluxcd.io/name";
 /// `kubectl rollout restart` puts this annotation on a pod template.
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
@@ -12,9 +14,9 @@ pub const LABELS: &[&str] = &[
     MANAGED_BY,
     INSTANCE,
     "argocd.argoproj.io/instance",
-    "kustomize.toolkit.fluxcd.io/name",
+    FLUX_KUSTOMIZATION,
     "kustomize.toolkit.fluxcd.io/namespace",
-    "helm.toolkit.fluxcd.io/name",
+    FLUX_HELM_RELEASE,
     "helm.toolkit.fluxcd.io/namespace",
     "applyset.kubernetes.io/part-of",
 ];
@@ -32,8 +34,8 @@ pub const ANNOTATIONS: &[&str] = &[
 pub const OF_INSTALLATION: &[&str] = &[
     HELM_RELEASE,
     ARGO_TRACKING,
-    "kustomize.toolkit.fluxcd.io/name",
-    "helm.toolkit.fluxcd.io/name",
+    FLUX_KUSTOMIZATION,
+    FLUX_HELM_RELEASE,
 ];
 
 pub fn is_stamp(key: &str) -> bool {

@@ -93,6 +93,11 @@ impl Object {
         self.kind() == kind && self.group() == group
     }
 
+    /// Whether it comes from a cluster, which gives each object a uid.
+    pub fn is_stored(&self) -> bool {
+        self.body()["metadata"].get("uid").is_some()
+    }
+
     pub fn is_crd(&self) -> bool {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
     }

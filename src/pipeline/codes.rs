@@ -33,7 +33,7 @@ declare_codes! {
     /// server makes of a manifest. Check its spelling and `--kube-version`.
     IDLE_FEATURE_GATE = "idle-feature-gate";
 
-/// A command that needs objects has none to print or compare.
+    /// A command that needs objects has none to print or compare.
     ///
     /// Helm, Argo CD and Flux take an empty result as "delete everything", and a pipe hides the failure of the command
     /// before it. Check that command, and any step that drops objects.

@@ -77,9 +77,7 @@ pub fn survey(
         });
     }
     // A server converts its own objects as it is upgraded.
-    let is_servers_own = |object: &Object| {
-        object.body()["metadata"].get("uid").is_some() && system::is_kubernetes_own(object)
-    };
+    let is_servers_own = |object: &Object| object.is_stored() && system::is_kubernetes_own(object);
     let all_objects = files.iter().flatten().flat_map(File::objects);
     let objects: Vec<&Object> = all_objects
         .filter(|object| purpose == Purpose::Rewrite || !is_servers_own(object))

@@ -1,14 +1,18 @@
 //! What `upgrade --check` finds in the objects of some files, be they manifests or a dump.
 
+use serde_json::Value;
+
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::drift;
+use crate::ecosystem::kubectl::LAST_APPLIED;
+use crate::ecosystem::managers;
 use crate::kube::KubeVersion;
-use crate::object::Object;
+use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::lifecycle;
 use crate::server::Cluster;
 use crate::upgrade::codes::DEPRECATED_API;
-use crate::upgrade::{self, Finding, Unserved};
+use crate::upgrade::{self, Finding, Outdated, Unserved};
 
 /// Built-in APIs that are deprecated with no end in sight, each with the release that said so and what to use.
 const DEPRECATED_FOR_GOOD: [(&str, u16, &str); 2] = [
@@ -43,8 +47,7 @@ pub fn deployed(
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     for object in objects {
-        if let Some((outdated, source)) = upgrade::outdated_when_applied(object, cluster.version())
-        {
+        if let Some((outdated, source)) = outdated_when_applied(object, cluster.version()) {
             let finding = Finding::new(object, cluster.identity(object).namespace, outdated);
             findings.push(Finding {
                 found_in: Some(source),
@@ -66,6 +69,35 @@ pub fn deployed(
         }
     }
     findings
+}
+
+/// A removed version in kubectl's record of the last manifest, or else in the server's record of an apply.
+fn outdated_when_applied(live: &Object, target: KubeVersion) -> Option<(Outdated, String)> {
+    let find = |api_version: &Value, path: FieldPath| {
+        let differs = api_version != live.api_version();
+        Outdated::find(api_version.text(), live.kind(), target, || path).filter(|_| differs)
+    };
+    let recorded = live
+        .annotation(LAST_APPLIED)
+        .and_then(|record| serde_json::from_str::<Value>(record).ok());
+    if let Some(outdated) = recorded.and_then(|manifest| {
+        find(
+            &manifest["apiVersion"],
+            FieldPath::of("metadata.annotations").key(LAST_APPLIED),
+        )
+    }) {
+        return Some((outdated, "the manifest that kubectl last applied".into()));
+    }
+    let entries = managers::entries(live).iter().enumerate();
+    entries
+        .filter(|(_, entry)| entry["operation"] == "Apply")
+        .find_map(|(index, entry)| {
+            let path = FieldPath::of("metadata.managedFields")
+                .index(index)
+                .key("apiVersion");
+            let source = format!("the manifest that {} last applied", entry["manager"].text());
+            Some((find(&entry["apiVersion"], path)?, source))
+        })
 }
 
 /// The custom resources whose CRD does not serve their version.
@@ -96,7 +128,7 @@ pub fn deprecation(object: &Object, cluster: &Cluster<'_>) -> Option<Diagnostic>
 fn builtin_deprecation(object: &Object, target: KubeVersion) -> Option<String> {
     let (api_version, kind) = (object.api_version(), object.kind());
     // The control plane makes Endpoints for every Service, and a dump holds those.
-    let is_written = object.body()["metadata"].get("uid").is_none();
+    let is_written = !object.is_stored();
     if let Some((_, since, successor)) = DEPRECATED_FOR_GOOD
         .iter()
         .find(|(name, ..)| object.is("", name))

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::counted;
 use crate::drift::{Drift, State};
-use crate::kube::GroupKind;
+use crate::object::Object;
 
 /// With more than this, a list ends in a count.
 const MOST_NAMED: usize = 8;
@@ -75,7 +75,7 @@ fn absent_kinds(drift: &Drift<'_>) -> Option<String> {
     if kinds.len() < MANY_MISSING {
         return None;
     }
-    let dumped = counts(live.iter().map(|object| GroupKind::of(object).kind));
+    let dumped = counts(live.iter().map(Object::kind));
     kinds.retain(|kind| !dumped.contains_key(kind));
     let (total, kinds) = tally(kinds.into_iter()).filter(|(total, _)| *total >= MANY_MISSING)?;
     Some(format!(

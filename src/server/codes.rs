@@ -35,8 +35,7 @@ declare_codes! {
     /// `--kube-version` or `--feature-gates` that the cluster has the feature.
     DROPPED_FIELD = "dropped-field";
 
-
-/// The target release no longer serves an object's API version.
+    /// The target release no longer serves an object's API version.
     ///
     /// The server refuses the object. `dryrig upgrade` converts it to the version that took its place, if there is one.
     REMOVED_API = "removed-api";

@@ -3,8 +3,7 @@
 mod autoscaler;
 pub mod codes;
 mod crd;
-#[cfg(feature = "cli")]
-mod deployed;
+
 mod edit;
 mod file;
 #[cfg(feature = "cli")]
@@ -22,8 +21,6 @@ mod version_change;
 mod webhooks;
 mod workloads;
 
-#[cfg(feature = "cli")]
-pub use deployed::outdated_when_applied;
 #[cfg(feature = "cli")]
 pub use file::FileChange;
 pub use file::{File, Foreign};

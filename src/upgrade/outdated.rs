@@ -20,7 +20,7 @@ pub struct Outdated {
 
 impl Outdated {
     /// `path` is called only if the version is outdated, which few are.
-    pub(super) fn find(
+    pub fn find(
         api_version: &str,
         kind: &str,
         target: KubeVersion,

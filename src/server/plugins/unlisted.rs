@@ -17,10 +17,13 @@ pub fn unlisted(request: &Request<'_>) -> Option<Diagnostic> {
         kinds.extend([POD, CLAIM].contains(&request.kind).then_some(LIMIT_RANGE));
     }
     kinds.retain(|kind| !listing.covers(*kind, request.namespace));
+    if kinds.is_empty() {
+        return None;
+    }
     let names: Vec<&str> = kinds.iter().map(|kind| kind.kind).collect();
     let message = format!(
         "the dump does not list these kinds, so what they would refuse is not known: {}",
         names.join(", ")
     );
-    (!names.is_empty()).then(|| Diagnostic::warning(UNCHECKED_WITHOUT_OBJECT, message))
+    Some(Diagnostic::warning(UNCHECKED_WITHOUT_OBJECT, message))
 }

@@ -7,22 +7,7 @@ use super::pod_amounts::{self, Amounts, amount, amounts};
 use super::request::{CLAIM, POD, Request};
 use crate::kube::GroupKind;
 use crate::object::ValueExt;
-
-const ONE: i128 = 1_000_000_000;
-
-/// The kinds that also count under their bare plural.
-const COUNTED_BY_PLURAL: [&str; 7] = [
-    "configmaps",
-    "persistentvolumeclaims",
-    "pods",
-    "replicationcontrollers",
-    "resourcequotas",
-    "secrets",
-    "services",
-];
-
-/// The resources that also count under their bare name, and of which limits count too.
-const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
+use crate::server::rules::{COMPUTE, COUNTED, ONE};
 
 /// `body` is the request's new object, or its old one.
 pub fn of(request: &Request<'_>, body: &Value) -> Amounts {
@@ -31,7 +16,7 @@ pub fn of(request: &Request<'_>, body: &Value) -> Amounts {
     let mut usage = Amounts::new();
     if group.is_empty() {
         usage.insert(format!("count/{plural}"), ONE);
-        if COUNTED_BY_PLURAL.contains(&plural.as_str()) {
+        if COUNTED.contains(&plural.as_str()) {
             usage.insert(plural, ONE);
         }
     } else {

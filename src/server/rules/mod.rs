@@ -47,4 +47,5 @@ mod workload;
 use super::rule_codes as codes;
 pub use ingress::is_for_creation_only;
 pub use kinds::{builtin, builtin_as_sent};
+pub use resources::{COMPUTE, COUNTED, ONE};
 pub use text::{SyntaxCheck, kind_name, path_segment};

@@ -14,9 +14,10 @@ use crate::server::node::Node;
 /// The amount 1, in the billionths that `Node::amount` gives.
 pub const ONE: i128 = 1_000_000_000;
 const HUGE_PAGES_PREFIX: &str = "hugepages-";
-const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
+/// The resources that a quota also counts under their bare name, and of which it counts limits too.
+pub const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 /// The objects that a quota can count by their bare name.
-const COUNTED: [&str; 9] = [
+pub const COUNTED: [&str; 9] = [
     "configmaps",
     "persistentvolumeclaims",
     "pods",
