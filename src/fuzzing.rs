@@ -164,7 +164,7 @@ fn deployment(text: &str) -> Vec<Object> {
 fn changes(desired: &[Object], live: &[Object], ignored: &[IgnoreRule]) -> usize {
     let comparison = Comparison {
         desired,
-        ignored,
+        ignored: &drift::IgnoreRules::of(ignored.to_vec()),
         ..Comparison::default()
     };
     let policy = Policy::default();

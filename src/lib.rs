@@ -13,6 +13,7 @@ mod cel;
 #[cfg(feature = "cli")]
 mod cli;
 mod config;
+mod data;
 mod diagnostic;
 mod drift;
 mod ecosystem;

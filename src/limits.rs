@@ -8,6 +8,11 @@ pub const INPUT_BYTES: usize = 512 * MIB;
 pub const NESTING: usize = 200;
 /// Memory that anchors and aliases may copy in one file.
 pub const ALIAS_BYTES: usize = 128 * MIB;
+/// The keys and values that any document may hold, and what each further one needs; see [`most_values`].
+pub const FREE_VALUES: usize = 1_000_000;
+pub const BYTES_PER_FURTHER_VALUE: usize = 5;
+/// What the defaults of a CRD may add to one resource, as JSON. The server takes no larger object.
+pub const DEFAULTED_BYTES: usize = 3 * MIB;
 /// A Helm release after decompression.
 pub const RELEASE_BYTES: usize = 64 * MIB;
 /// Kustomizations that include one another.
@@ -40,4 +45,10 @@ pub const CEL_STEPS: usize = 20_000_000;
 /// A limit as messages state it.
 pub fn in_mib(bytes: usize) -> String {
     format!("{} MiB", bytes / MIB)
+}
+
+/// The keys and values in a document of this many bytes. Each takes about 100 bytes of memory, however short it is.
+/// No object that fits in a request to the server has more.
+pub fn most_values(bytes: usize) -> usize {
+    FREE_VALUES + bytes / BYTES_PER_FURTHER_VALUE
 }

@@ -38,7 +38,7 @@ pub struct Excerpt {
 }
 
 /// The object that a message is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Subject {
     pub kind: String,
     pub namespace: Option<String>,

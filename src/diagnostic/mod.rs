@@ -19,4 +19,4 @@ pub use list::{Diagnostics, Failed};
 pub use location::{Excerpt, Location, Subject};
 pub use message::{Diagnostic, Severity};
 pub use policy::Policy;
-pub use spelling::closest;
+pub use spelling::{closest, closest_of_all};

@@ -1,7 +1,7 @@
 //! What to compare with a cluster's live objects, and how.
 
 use super::deployer::Deployer;
-use super::ignore::IgnoreRule;
+use super::ignore::{IgnoreRule, IgnoreRules};
 use crate::kube::selector::Selector;
 use crate::object::{Identity, Object};
 
@@ -13,7 +13,7 @@ pub struct Comparison<'o> {
     pub deployer: Deployer<'o>,
     /// Live objects that it selects belong to this app, whether or not they are still wanted.
     pub selector: Option<&'o Selector>,
-    pub ignored: &'o [IgnoreRule],
+    pub ignored: &'o IgnoreRules,
     /// Whether to list the live objects that nothing in the input accounts for.
     pub finds_unmanaged: bool,
 }
@@ -26,7 +26,7 @@ impl Comparison<'_> {
 
     /// Whether an ignore rule exempts all of this object.
     pub fn ignores_whole(&self, identity: &Identity, object: &Object) -> bool {
-        let mut rules = self.ignored.iter();
-        rules.any(|rule| rule.ignores_whole(identity, object))
+        let mut rules = self.ignored.applying_to(identity, object);
+        rules.any(IgnoreRule::ignores_whole)
     }
 }

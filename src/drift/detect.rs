@@ -10,7 +10,7 @@ use super::verdict::{Drift, Entry};
 use super::{codes, encrypted, extras, health, idle_rules, unmanaged};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::ecosystem::{managers, protections};
-use crate::object::{self, Identity, Object, ValueExt};
+use crate::object::{self, Identity, Object};
 use crate::server::Cluster;
 
 /// Below this many objects, starting threads costs more than it saves.
@@ -39,25 +39,25 @@ pub fn diff<'o>(
     diagnostics.extend(manager_warning(comparison, cluster.live()));
     diagnostics.extend(selector_warning(comparison, cluster.live()));
 
-    let dropped = desired
-        .iter()
-        .zip(&identities)
-        .flat_map(|(object, identity)| cluster.dropped_fields(object, inventory.live(identity)));
-    diagnostics.extend(cluster.policy().judge_findings(dropped.collect()));
     let predictor = Predictor::new(comparison, &cluster, &inventory);
-    let judge = |(identity, object): (Identity, &'o Object)| predictor.entry(identity, object);
-    let mut entries: Vec<Entry<'o>> = if desired.len() < PARALLEL_OBJECTS {
-        identities.into_iter().zip(desired).map(judge).collect()
-    } else {
-        identities.into_par_iter().zip(desired).map(judge).collect()
-    };
-    entries.extend(extras::find(comparison, &inventory, &entries));
+    let judge = |(identity, object): (Identity, &'o Object)| predictor.judge(identity, object);
+    let (mut entries, dropped): (Vec<Entry<'o>>, Vec<Vec<Diagnostic>>) =
+        if desired.len() < PARALLEL_OBJECTS {
+            identities.into_iter().zip(desired).map(judge).unzip()
+        } else {
+            identities.into_par_iter().zip(desired).map(judge).unzip()
+        };
     diagnostics.extend(
-        comparison
-            .ignored
-            .iter()
-            .filter_map(|rule| idle_rules::warning(rule, &entries, &inventory)),
+        cluster
+            .policy()
+            .judge_findings(dropped.into_iter().flatten().collect()),
     );
+    entries.extend(extras::find(comparison, &inventory, &entries));
+    diagnostics.extend(idle_rules::warnings(
+        comparison.ignored,
+        &entries,
+        &inventory,
+    ));
     if comparison.finds_unmanaged {
         entries.extend(unmanaged::find(comparison, &inventory, &entries));
     }
@@ -80,7 +80,12 @@ pub fn diff<'o>(
 fn manager_warning(comparison: Comparison<'_>, live: &[Object]) -> Option<Diagnostic> {
     let names = || live.iter().flat_map(managers::names);
     if names().next().is_none() {
-        if !comparison.ignored.iter().any(IgnoreRule::names_managers) {
+        if !comparison
+            .ignored
+            .all()
+            .iter()
+            .any(IgnoreRule::names_managers)
+        {
             return None;
         }
         let message = "an ignore rule names a field manager, but the dump has no managedFields";
@@ -102,7 +107,7 @@ fn selector_warning(comparison: Comparison<'_>, live: &[Object]) -> Option<Diagn
     if live.is_empty()
         || live
             .iter()
-            .any(|object| selector.matches(object.body().at("metadata.labels")))
+            .any(|object| selector.matches(object.view().at("metadata.labels")))
     {
         return None;
     }

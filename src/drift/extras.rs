@@ -7,7 +7,7 @@ use super::inventory::Inventory;
 use super::previous::is_release_record;
 use super::verdict::Entry;
 use crate::ecosystem::{protections, stamps, system};
-use crate::object::{Identity, Object, ValueExt};
+use crate::object::{Identity, Object};
 
 /// What is known of the app, by which a live object is told to be its own.
 struct AppBounds<'a> {
@@ -53,7 +53,7 @@ impl<'a> AppBounds<'a> {
             namespaces.insert(inventory.namespace);
         }
         let live = inventory.cluster.live().iter();
-        let uids = live.map(|object| object.body().at("metadata.uid").text());
+        let uids = live.map(|object| object.view().at("metadata.uid").text());
         Self {
             comparison,
             inventory,
@@ -81,7 +81,7 @@ impl<'a> AppBounds<'a> {
             return false;
         };
         let home = identity.namespace.as_deref().or_else(|| home_of(object));
-        selector.matches(object.body().at("metadata.labels"))
+        selector.matches(object.view().at("metadata.labels"))
             && home.is_none_or(|namespace| self.namespaces.contains(namespace))
             && !self.inherits_labels(identity)
             && !protections::is_transient_hook(object)
@@ -89,10 +89,8 @@ impl<'a> AppBounds<'a> {
     }
 
     fn is_owned(&self, object: &Object) -> bool {
-        let owners = object.body().at("metadata.ownerReferences").items();
-        owners
-            .iter()
-            .any(|owner| self.live_uids.contains(owner["uid"].text()))
+        let mut owners = object.view().at("metadata.ownerReferences").items();
+        owners.any(|owner| self.live_uids.contains(owner.at("uid").text()))
     }
 
     /// Controllers copy an app's labels to these objects without naming an owner.
@@ -142,7 +140,7 @@ fn claim_stems(entry: &Entry<'_>) -> Vec<Identity> {
         return Vec::new();
     };
     let mut stems = Vec::new();
-    for template in desired.body().at("spec.volumeClaimTemplates").items() {
+    for template in desired.view().at("spec.volumeClaimTemplates").items() {
         stems.push(Identity {
             group: String::new(),
             kind: "PersistentVolumeClaim".into(),

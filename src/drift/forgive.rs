@@ -93,7 +93,7 @@ impl Leniency {
                 .iter()
                 .find(|autoscaler| autoscaler.kind == kind)
             {
-                let target = object.body().at("spec.scaleTargetRef");
+                let target = object.view().at("spec.scaleTargetRef").value();
                 scaled.insert(ScaleTarget {
                     namespace: inventory.identify(object).namespace,
                     kind: target["kind"]
@@ -179,7 +179,7 @@ fn is_stamped_label(key: &str, desired: &Object, live: &Object) -> bool {
         stamps::INSTANCE => {
             let is_of_argo_cd = live.annotation(stamps::ARGO_TRACKING).is_some()
                 || managers::names(live).any(|manager| manager.starts_with("argocd"));
-            is_of_argo_cd || (managers::entries(live).is_empty() && desired.label(key).is_none())
+            is_of_argo_cd || (!managers::are_recorded(live) && desired.label(key).is_none())
         }
         _ => true,
     }

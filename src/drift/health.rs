@@ -36,7 +36,7 @@ fn troubles_of(entry: &Entry<'_>, pods: &[&Object]) -> Vec<OperatorTrouble> {
     if pods.is_empty() {
         let trouble = entry
             .live
-            .and_then(|live| pod_status::of_workload(live.body()));
+            .and_then(|live| pod_status::of_workload(&live.view().value()));
         return Vec::from_iter(trouble.map(|trouble| OperatorTrouble {
             operator: entry.identity.clone(),
             pod: None,
@@ -45,14 +45,15 @@ fn troubles_of(entry: &Entry<'_>, pods: &[&Object]) -> Vec<OperatorTrouble> {
     }
     let has_running_pod = pods
         .iter()
-        .any(|pod| pod_status::of_pod(pod.body()).is_none());
+        .any(|pod| pod_status::of_pod(&pod.view().value()).is_none());
     let mut troubles = Vec::new();
     for pod in pods {
+        let body = pod.view().value();
         // An evicted pod stays listed long after another has taken its place.
-        if has_running_pod && pod_status::has_ended(pod.body()) {
+        if has_running_pod && pod_status::has_ended(&body) {
             continue;
         }
-        if let Some(trouble) = pod_status::of_pod(pod.body()) {
+        if let Some(trouble) = pod_status::of_pod(&body) {
             troubles.push(OperatorTrouble {
                 operator: entry.identity.clone(),
                 pod: Some(pod.name().to_owned()),

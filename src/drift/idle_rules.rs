@@ -1,7 +1,9 @@
 //! Finds the ignore rules that match nothing.
 
+use std::cell::LazyCell;
+
 use super::codes::IGNORE_RULE_UNMATCHED;
-use super::ignore::{IgnoreRule, RuleSource};
+use super::ignore::{IgnoreRule, IgnoreRules, RuleSource};
 use super::inventory::Inventory;
 use super::verdict::Entry;
 use crate::diagnostic::Diagnostic;
@@ -9,15 +11,23 @@ use crate::ecosystem::managers;
 use crate::object::Object;
 use crate::path::FieldPath;
 
-/// The warning for a rule that can hide nothing. Those of a followed unit are its deployer's business.
-pub fn warning(
-    rule: &IgnoreRule,
+/// The most that a rule has been seen to match.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Matched {
+    Nothing,
+    AnObject,
+    AField,
+}
+
+/// A warning for each rule that can hide nothing. Those of a followed unit are its deployer's business.
+pub fn warnings(
+    rules: &IgnoreRules,
     entries: &[Entry<'_>],
     inventory: &Inventory<'_, '_>,
-) -> Option<Diagnostic> {
-    if rule.only.is_some() {
-        return None;
-    }
+) -> Vec<Diagnostic> {
+    let all = rules.all();
+    let mut matched = vec![Matched::Nothing; all.len()];
+    let mut idle_count = all.iter().filter(|rule| rule.only.is_none()).count();
     let desired = entries
         .iter()
         .filter_map(|entry| Some((&entry.identity, entry.desired?)));
@@ -25,18 +35,37 @@ pub fn warning(
         .live
         .iter()
         .map(|(identity, object)| (identity, *object));
-    let mut objects = desired
-        .chain(live)
-        .filter(|(identity, object)| rule.applies_to(identity, object))
-        .peekable();
-    let what = if objects.peek().is_none() {
-        "object"
-    } else {
-        "field of the objects that it is for"
-    };
-    if objects.any(|(_, object)| finds_field_in(rule, object)) {
-        return None;
+    for (identity, object) in desired.chain(live) {
+        if idle_count == 0 {
+            break;
+        }
+        let opened = LazyCell::new(|| object.opened());
+        for position in rules.positions_for(identity, object) {
+            let rule = &all[position];
+            if rule.only.is_some() || matched[position] == Matched::AField {
+                continue;
+            }
+            matched[position] = Matched::AnObject;
+            if finds_field_in(rule, &opened) {
+                matched[position] = Matched::AField;
+                idle_count -= 1;
+            }
+        }
     }
+    let own = all
+        .iter()
+        .zip(matched)
+        .filter(|(rule, _)| rule.only.is_none());
+    own.filter_map(|(rule, matched)| warning(rule, matched))
+        .collect()
+}
+
+fn warning(rule: &IgnoreRule, matched: Matched) -> Option<Diagnostic> {
+    let what = match matched {
+        Matched::Nothing => "object",
+        Matched::AnObject => "field of the objects that it is for",
+        Matched::AField => return None,
+    };
     match &rule.source {
         RuleSource::Unnamed => None,
         RuleSource::Flag(flag) => Some(Diagnostic::warning(
@@ -55,7 +84,7 @@ pub fn warning(
 
 /// A dump with no managers has a warning of its own.
 fn finds_field_in(rule: &IgnoreRule, object: &Object) -> bool {
-    let is_unrecorded = object.is_stored() && managers::entries(object).is_empty();
+    let is_unrecorded = object.is_stored() && !managers::are_recorded(object);
     rule.patterns
         .iter()
         .any(|pattern| !pattern.find(object.body()).is_empty())

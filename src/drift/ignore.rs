@@ -1,6 +1,6 @@
 //! A rule that leaves some fields of some objects as they are live.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -9,6 +9,7 @@ use super::owners::Owners;
 use super::restore::{keep_held, keep_live};
 use crate::object::{Identity, Object, Origin};
 use crate::schema::Shape;
+use crate::select::index::{Clue, RuleIndex};
 use crate::select::kind_name::KindName;
 use crate::select::pattern::Pattern;
 use crate::select::target::Matcher;
@@ -99,11 +100,19 @@ impl IgnoreRule {
                 .is_none_or(|only| only.contains(&object.subject().to_string()))
     }
 
-    pub(super) fn ignores_whole(&self, identity: &Identity, object: &Object) -> bool {
+    pub(super) fn ignores_whole(&self) -> bool {
         self.patterns
             .iter()
             .any(|pattern| pattern.hops().is_empty())
-            && self.applies_to(identity, object)
+    }
+
+    fn clues(&self) -> Vec<Clue> {
+        let mut clues = self.objects.clues();
+        clues.extend(self.group.clues());
+        if let Some(only) = &self.only {
+            clues.push(Clue::any_of(only.iter().cloned()));
+        }
+        clues
     }
 
     pub(super) fn keep_live(
@@ -117,5 +126,47 @@ impl IgnoreRule {
             keep_live(pattern, predicted, live, shape);
         }
         keep_held(predicted, live, &owners.fields_of(&self.managers), shape);
+    }
+}
+
+/// All the rules of a comparison.
+#[derive(Default)]
+pub struct IgnoreRules {
+    rules: Vec<IgnoreRule>,
+    index: RuleIndex,
+}
+
+impl Default for &IgnoreRules {
+    fn default() -> Self {
+        static NONE: LazyLock<IgnoreRules> = LazyLock::new(IgnoreRules::default);
+        &NONE
+    }
+}
+
+impl IgnoreRules {
+    pub fn of(rules: Vec<IgnoreRule>) -> Self {
+        let index = RuleIndex::of(&rules, IgnoreRule::clues);
+        Self { rules, index }
+    }
+
+    pub fn all(&self) -> &[IgnoreRule] {
+        &self.rules
+    }
+
+    /// The positions in [`Self::all`] of the rules that are for this object, in order.
+    pub fn positions_for(&self, identity: &Identity, object: &Object) -> Vec<usize> {
+        let namespace = identity.namespace.as_deref().unwrap_or_default();
+        let mut positions = self.index.candidates(object, &[namespace, &identity.group]);
+        positions.retain(|position| self.rules[*position].applies_to(identity, object));
+        positions
+    }
+
+    pub fn applying_to(
+        &self,
+        identity: &Identity,
+        object: &Object,
+    ) -> impl Iterator<Item = &IgnoreRule> + use<'_> {
+        let positions = self.positions_for(identity, object).into_iter();
+        positions.map(|position| &self.rules[position])
     }
 }

@@ -105,6 +105,6 @@ impl<'o, 'c> Inventory<'o, 'c> {
 }
 
 fn is_same_revision(one: &Object, other: &Object) -> bool {
-    let is_same = |key: &str| one.body()["metadata"][key] == other.body()["metadata"][key];
-    std::ptr::eq(one, other) || (is_same("uid") && is_same("resourceVersion"))
+    let is_same = |path: &str| one.view().at(path).value() == other.view().at(path).value();
+    std::ptr::eq(one, other) || (is_same("metadata.uid") && is_same("metadata.resourceVersion"))
 }

@@ -1,10 +1,13 @@
 //! Hides a Secret's values, keeping only which of them differ.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use serde_json::Value;
 
 use super::encrypted_mask;
-use super::verdict::{Drift, Entry, Prediction};
+use super::verdict::{Drift, Entry};
+use crate::data::Data;
 use crate::diagnostic::secrecy::{self, FieldView, HIDDEN, Markers, Zone};
 use crate::ecosystem::secret_texts::SecretTexts;
 use crate::merge::{self, Change};
@@ -52,11 +55,14 @@ pub fn mask_secrets(drift: &mut Drift<'_>) {
 
 /// Hides the fields that hold a value from a Secret. The live side may hold its last value, so it is hidden whole.
 pub fn mask_texts(drift: &mut Drift<'_>, texts: &SecretTexts) {
+    if texts.is_empty() {
+        return;
+    }
     for entry in &mut drift.entries {
         if ![entry.desired, entry.live]
             .into_iter()
             .flatten()
-            .any(|object| texts.are_in(object.body()))
+            .any(|object| texts.are_in(&object.view().value()))
         {
             continue;
         }
@@ -111,12 +117,16 @@ fn without_keys(path: &FieldPath, keys: &HashSet<&str>) -> FieldPath {
 
 fn mask_secret(entry: &mut Entry<'_>) {
     let sides = [entry.live, entry.desired];
-    let objects = || sides.into_iter().flatten();
-    if !objects().any(holds_secrets) {
+    if !sides.into_iter().flatten().any(holds_secrets) {
         return;
     }
     mask_names(entry);
-    let slipped_keys = slipped_keys(entry.desired);
+    if entry.changes.is_empty() && entry.prediction.is_none() {
+        return;
+    }
+    let [live, desired] = sides.map(|side| side.map(Object::opened));
+    let objects = || [&live, &desired].into_iter().flatten().map(Cow::as_ref);
+    let slipped_keys = slipped_keys(desired.as_deref());
     for change in &mut entry.changes {
         let written = change.path.to_string();
         mask_change(change, objects(), &slipped_keys, [LIVE, DESIRED]);
@@ -128,9 +138,10 @@ fn mask_secret(entry: &mut Entry<'_>) {
         }
     }
     if let Some(prediction) = &mut entry.prediction {
-        blank_keys(&mut prediction.predicted, &prediction.live, &slipped_keys);
-        let live = prediction.live.clone();
-        let predicted = prediction.predicted.clone();
+        let form = prediction.live.form();
+        let live = prediction.live().value().into_owned();
+        let mut predicted = prediction.predicted().value().into_owned();
+        blank_keys(&mut predicted, &live, &slipped_keys);
         // The prediction may lack the kind, so the object itself says what it is.
         let zone = match objects().next() {
             Some(object) if !objects().any(Object::is_disguised_secret) => object.zone(),
@@ -138,22 +149,26 @@ fn mask_secret(entry: &mut Entry<'_>) {
         };
         let live_markers = SideMarkers { differing: LIVE };
         let desired_markers = SideMarkers { differing: DESIRED };
-        secrecy::conceal(&mut prediction.live, &predicted, zone, &live_markers);
-        secrecy::conceal(&mut prediction.predicted, &live, zone, &desired_markers);
-        prediction.wanted = Value::Null;
-        if let Some(live) = entry.live
-            && could_store_mask(prediction, live)
-            && let Some(metadata) = prediction.predicted.get_mut("metadata")
+        let mut shown_live = live.clone();
+        let mut shown_predicted = predicted.clone();
+        secrecy::conceal(&mut shown_live, &predicted, zone, &live_markers);
+        secrecy::conceal(&mut shown_predicted, &live, zone, &desired_markers);
+        if let Some(object) = entry.live
+            && could_store_mask(&shown_live, &shown_predicted, object)
+            && let Some(metadata) = shown_predicted.get_mut("metadata")
             && let Some(labels) = metadata.map_at("labels")
         {
             labels.insert(MASKED_LABEL.into(), HIDDEN.into());
         }
+        prediction.live = Data::new(shown_live, form);
+        prediction.predicted = Data::new(shown_predicted, form);
+        prediction.wanted = Data::new(Value::Null, form);
     }
 }
 
-/// Whether the patch of a masked prediction sets a mask, and none where the server is sure to refuse it.
-fn could_store_mask(prediction: &Prediction, live: &Object) -> bool {
-    let patch = merge::create_merge_patch(&prediction.live, &prediction.predicted);
+/// Whether the patch between two masked sides sets a mask, and none where the server is sure to refuse it.
+fn could_store_mask(from: &Value, to: &Value, live: &Object) -> bool {
+    let patch = merge::create_merge_patch(from, to);
     let is_refused = live.is("", "Secret") && holds_mask(&patch["data"]);
     holds_mask(&patch) && !is_refused
 }
@@ -171,10 +186,9 @@ fn holds_mask(value: &Value) -> bool {
 fn holds_secrets(object: &Object) -> bool {
     let zone = object.zone();
     zone.is_guarded()
-        || object
-            .body()
-            .entries()
-            .any(|(key, value)| zone.of_field(key, value) == Zone::Data)
+        || object.view().entries().any(|(key, value)| {
+            Zone::may_name_data(key) && zone.of_field(key, value.value().as_ref()) == Zone::Data
+        })
 }
 
 /// The keys that may not be shown as they were written. A prediction may have moved them, and given them a value.

@@ -33,7 +33,7 @@ mod tests;
 pub use comparison::Comparison;
 pub use deployer::{Deployer, Mode};
 pub use detect::diff;
-pub use ignore::IgnoreRule;
+pub use ignore::{IgnoreRule, IgnoreRules};
 pub use left::LeftField;
 #[cfg(feature = "cli")]
 pub use mask::{hide_in_path, mask_between};

@@ -11,6 +11,8 @@ use super::inventory::Inventory;
 use super::owners::Owners;
 use super::verdict::{Entry, Prediction, State};
 use super::{encrypted, left, leftovers, rewrites, unions};
+use crate::data::{Data, Form};
+use crate::diagnostic::Diagnostic;
 use crate::ecosystem::{kubectl, protections};
 use crate::kube::GroupKind;
 use crate::merge::{ChangeKind, compare_values};
@@ -45,25 +47,34 @@ impl<'o, 'c> Predictor<'o, 'c> {
         }
     }
 
-    pub fn entry(&self, identity: Identity, desired: &'o Object) -> Entry<'o> {
+    /// The verdict on one object, and a warning for each of its fields that the target would drop.
+    pub fn judge(&self, identity: Identity, desired: &'o Object) -> (Entry<'o>, Vec<Diagnostic>) {
         let live = self.inventory.live(&identity);
         let mut entry = Entry {
             desired: Some(desired),
             live,
             ..Entry::new(identity, State::InSync, desired)
         };
+        let desired = desired.opened();
+        let live = live.map(Object::opened);
+        self.settle(&mut entry, &desired, live.as_deref());
+        (
+            entry,
+            self.cluster.dropped_fields(&desired, live.as_deref()),
+        )
+    }
+
+    fn settle(&self, entry: &mut Entry<'o>, desired: &Object, live: Option<&Object>) {
         if let Some(reason) = self.exemption(&entry.identity, desired, live) {
-            entry.notes.push(reason);
-            return entry;
+            return entry.notes.push(reason);
         }
         let Some(live) = live else {
-            self.judge_absent(&mut entry, desired);
-            return entry;
+            return self.judge_absent(entry, desired);
         };
         if let Some(as_live) = self.cluster.converted(desired, live.api_version()) {
-            self.compare(&mut entry, &as_live, live);
+            self.compare(entry, &as_live, live);
         } else if let Some(as_desired) = self.cluster.converted(live, desired.api_version()) {
-            self.compare(&mut entry, desired, &as_desired);
+            self.compare(entry, desired, &as_desired);
         } else {
             entry.state = State::Unknown;
             entry.notes.push(format!(
@@ -72,7 +83,6 @@ impl<'o, 'c> Predictor<'o, 'c> {
                 desired.api_version()
             ));
         }
-        entry
     }
 
     fn judge_absent(&self, entry: &mut Entry<'_>, desired: &Object) {
@@ -111,12 +121,7 @@ impl<'o, 'c> Predictor<'o, 'c> {
         desired: &Object,
         live: Option<&Object>,
     ) -> Option<String> {
-        if self
-            .comparison
-            .ignored
-            .iter()
-            .any(|rule| rule.ignores_whole(identity, desired))
-        {
+        if self.comparison.ignores_whole(identity, desired) {
             return Some("it is exempt from drift detection".into());
         }
         if self.comparison.deployer.mode == Mode::Apply {
@@ -208,23 +213,25 @@ impl<'o, 'c> Predictor<'o, 'c> {
         left::without_changed(&mut entry.left, &entry.changes);
         self.cluster
             .mark_immutable(&mut entry.changes, live, &current, &predicted);
-        let prediction = Prediction {
-            live: as_dumped(live, resource),
-            wanted: wanted_content(desired, resource),
-            drops_doubtful_keys: doubtful_keys
-                .iter()
-                .any(|key| predicted["data"].get(key).is_none()),
-            predicted,
-        };
-        if prediction.drops_doubtful_keys {
+        let dumped = as_dumped(live, resource);
+        let drops_doubtful_keys = doubtful_keys
+            .iter()
+            .any(|key| predicted["data"].get(key).is_none());
+        if drops_doubtful_keys {
             let note = "without managedFields, a key that a controller added looks the same as one left behind";
             entry.notes.push(note.into());
         }
         match known {
             Some(resource) => self.note_unknown_fields(entry, resource),
-            None => note_missing_schema(entry, &prediction),
+            None => note_missing_schema(entry, &predicted, &dumped),
         }
-        entry.prediction = Some(Box::new(prediction));
+        let form = entry.live.map_or(Form::Tree, Object::form);
+        entry.prediction = Some(Box::new(Prediction {
+            live: Data::new(dumped, form),
+            predicted: Data::new(predicted, form),
+            wanted: Data::new(wanted_content(desired, resource), form),
+            drops_doubtful_keys,
+        }));
     }
 
     /// Takes out of the prediction whatever drift mode forgives or a rule ignores. Returns where it had to guess.
@@ -242,10 +249,12 @@ impl<'o, 'c> Predictor<'o, 'c> {
             leniency.forgive(predicted, current, pair);
             guesses = rewrites::forgive(predicted, current, pair, owners);
         }
-        for rule in self.comparison.ignored {
-            if rule.applies_to(pair.identity, pair.desired) {
-                rule.keep_live(predicted, current, shape, owners);
-            }
+        for rule in self
+            .comparison
+            .ignored
+            .applying_to(pair.identity, pair.desired)
+        {
+            rule.keep_live(predicted, current, shape, owners);
         }
         guesses
     }
@@ -273,9 +282,9 @@ impl<'o, 'c> Predictor<'o, 'c> {
 }
 
 /// With no schema, a field that is only live may be a default, which is no drift.
-fn note_missing_schema(entry: &mut Entry<'_>, prediction: &Prediction) {
-    let has_same_metadata = prediction.predicted["metadata"] == prediction.live["metadata"];
-    let note = if has_same_metadata && is_within(&prediction.predicted, &prediction.live) {
+fn note_missing_schema(entry: &mut Entry<'_>, predicted: &Value, live: &Value) {
+    let has_same_metadata = predicted["metadata"] == live["metadata"];
+    let note = if has_same_metadata && is_within(predicted, live) {
         entry.state = State::Unknown;
         "the live object only has more fields, which may be defaults; give its CRD with --crds"
     } else {
@@ -321,7 +330,7 @@ fn drop_nulls(value: &mut Value) {
 
 /// The content of a manifest. One that was made from a dump may hold kubectl's record of an earlier one.
 pub fn wanted_content(desired: &Object, resource: Resource<'_>) -> Value {
-    let mut wanted = desired.body().clone();
+    let mut wanted = desired.view().value().into_owned();
     server::keep_only_content(&mut wanted, resource);
     if let Some(Value::Object(annotations)) = wanted.at_mut("metadata.annotations") {
         annotations.shift_remove(kubectl::LAST_APPLIED);

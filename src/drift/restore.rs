@@ -1,9 +1,10 @@
 //! Puts live values back into a prediction, wherever a pattern or a field manager says to leave them.
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::merge::{FieldSet, Layout, item_key, paired};
-use crate::object::{Map, ValueExt};
+use crate::object::{Map, ValueExt, remove_keys};
 use crate::schema::Shape;
 use crate::select::pattern::{Hop, Pattern};
 
@@ -59,14 +60,16 @@ fn restored_map(hop: &Hop, rest: &[Hop], mut map: Map, live: &Value, shape: &Sha
             .filter(|key| !map.contains_key(*key));
         map.keys().chain(only_live).cloned().collect()
     };
+    let mut absent = HashSet::default();
     for key in keys {
         let predicted = map.get_mut(&key).map(Value::take);
         if let Some(value) = restored(rest, predicted, live.get(&key), shape.child(&key)) {
             map.insert(key, value);
         } else {
-            map.shift_remove(&key);
+            absent.insert(key);
         }
     }
+    remove_keys(&mut map, &absent);
     map
 }
 
@@ -140,6 +143,7 @@ pub fn keep_held(predicted: &mut Value, live: &Value, held: &FieldSet<'_>, shape
 }
 
 fn keep_held_entries(map: &mut Map, live: &Map, held: &FieldSet<'_>, shape: &Shape) {
+    let mut emptied = HashSet::default();
     for (key, live_value) in live {
         let inner = held.field(key);
         if inner.is_empty() {
@@ -148,9 +152,10 @@ fn keep_held_entries(map: &mut Map, live: &Map, held: &FieldSet<'_>, shape: &Sha
         let value = map.entry(key).or_insert(Value::Null);
         keep_held(value, live_value, &inner, shape.child(key));
         if value.is_zero() && value != live_value {
-            map.shift_remove(key);
+            emptied.insert(key.as_str());
         }
     }
+    remove_keys(map, &emptied);
 }
 
 /// An item that the manager added is kept whole; of any other, only the manager's fields.

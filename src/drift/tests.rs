@@ -128,8 +128,9 @@ proptest! {
         let Some(found) = predict(&wanted, live, mode) else {
             return Ok(());
         };
-        for result in patched_each_way(&found.live, &found.predicted, resource.shape) {
-            prop_assert_eq!(&result, &found.predicted);
+        let predicted = found.predicted().value();
+        for result in patched_each_way(&found.live().value(), &predicted, resource.shape) {
+            prop_assert_eq!(&result, &*predicted);
             let again = predict(&wanted, stored(result, &wanted, &foreign, resource), mode);
             prop_assert!(again.is_none(), "{again:?}");
         }

@@ -43,10 +43,7 @@ pub fn find<'o>(
 }
 
 fn writers(object: &Object) -> Option<String> {
-    let entries = managers::entries(object)
-        .iter()
-        .filter(|entry| entry["subresource"].is_null());
-    let mut names: Vec<&str> = entries.map(|entry| entry["manager"].text()).collect();
+    let mut names: Vec<&str> = managers::writers(object).collect();
     names.dedup();
     (!names.is_empty()).then(|| format!("written by {}", names.join(", ")))
 }
@@ -121,7 +118,11 @@ fn is_made_by_cluster(identity: &Identity, object: &Object, inventory: &Inventor
         _ => false,
     };
     is_for_another
-        || !object.body().at("metadata.ownerReferences").is_zero()
+        || !object
+            .view()
+            .at("metadata.ownerReferences")
+            .value()
+            .is_zero()
         || RUNNING_STATE.contains(&GroupKind::of(object))
         || system::is_kubernetes_own(object)
         || is_release_record(object)
@@ -145,12 +146,10 @@ fn is_claim_of_stateful_set(claim: &Identity, inventory: &Inventory<'_, '_>) -> 
             name: stem[dash + 1..].into(),
             ..claim.clone()
         };
-        let templates = inventory
-            .live(&owner)
-            .map(|owner| owner.body().at("spec.volumeClaimTemplates").items());
-        templates
-            .unwrap_or_default()
-            .iter()
-            .any(|template| template.at("metadata.name") == &stem[..dash])
+        let Some(owner) = inventory.live(&owner) else {
+            return false;
+        };
+        let mut templates = owner.view().at("spec.volumeClaimTemplates").items();
+        templates.any(|template| template.at("metadata.name").text() == &stem[..dash])
     })
 }

@@ -1,12 +1,11 @@
 //! The result of a comparison, from which every report, patch and plan derives.
 
-use serde_json::Value;
-
 use super::left::LeftField;
+use crate::data::{Data, View};
 use crate::ecosystem::pod_status::Trouble;
 use crate::ecosystem::sops;
 use crate::merge::Change;
-use crate::object::{Identity, Object, ValueExt};
+use crate::object::{Identity, Object};
 use crate::path::FieldPath;
 use crate::schema::Resource;
 use crate::server::Cluster;
@@ -91,12 +90,26 @@ pub enum Evidence {
 /// Both sides of a change. Neither has a status or server metadata.
 #[derive(Debug)]
 pub struct Prediction {
-    pub live: Value,
-    pub predicted: Value,
+    pub(super) live: Data,
+    pub(super) predicted: Data,
     /// The desired object in the version that was compared.
-    pub wanted: Value,
+    pub(super) wanted: Data,
     /// Whether it removes Secret keys that may be a controller's.
     pub drops_doubtful_keys: bool,
+}
+
+impl Prediction {
+    pub fn live(&self) -> View<'_> {
+        self.live.view()
+    }
+
+    pub fn predicted(&self) -> View<'_> {
+        self.predicted.view()
+    }
+
+    pub fn wanted(&self) -> View<'_> {
+        self.wanted.view()
+    }
 }
 
 impl Drift<'_> {
@@ -165,14 +178,17 @@ impl<'o> Entry<'o> {
     }
 
     pub fn is_being_deleted(&self) -> bool {
-        self.live
-            .is_some_and(|live| live.body().at("metadata.deletionTimestamp").is_string())
+        self.live.is_some_and(|live| {
+            live.view()
+                .at("metadata.deletionTimestamp")
+                .as_str()
+                .is_some()
+        })
     }
 
     /// The live object's `resourceVersion`, if the dump has it.
-    pub fn resource_version(&self) -> Option<&Value> {
-        let version = self.live?.body().at("metadata.resourceVersion");
-        version.is_string().then_some(version)
+    pub fn resource_version(&self) -> Option<&str> {
+        self.live?.view().at("metadata.resourceVersion").as_str()
     }
 }
 

@@ -138,5 +138,18 @@ pub fn entries(object: &Object) -> &[Value] {
 }
 
 pub fn names(object: &Object) -> impl Iterator<Item = &str> {
-    entries(object).iter().map(|entry| entry["manager"].text())
+    let recorded = object.view().at("metadata.managedFields").items();
+    recorded.map(|entry| entry.at("manager").text())
+}
+
+/// The managers that have written the object itself, and not only a subresource such as its status.
+pub fn writers(object: &Object) -> impl Iterator<Item = &str> {
+    let recorded = object.view().at("metadata.managedFields").items();
+    let own = recorded.filter(|entry| entry.at("subresource").is_null());
+    own.map(|entry| entry.at("manager").text())
+}
+
+/// Whether the object has any `managedFields`.
+pub fn are_recorded(object: &Object) -> bool {
+    names(object).next().is_some()
 }

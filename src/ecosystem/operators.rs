@@ -160,7 +160,7 @@ fn secret_ref<'o>(
 
 /// Everything that an operator will write for this object.
 pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
-    if is_azure(object.group()) {
+    if is_azure(object.group()) && !object.view().at("spec.operatorSpec").is_null() {
         return azure_destinations(object);
     }
     if object.is("", "Service") {
@@ -170,7 +170,12 @@ pub fn destinations(object: &Object) -> Vec<Destination<'_>> {
     let Some(maker) = SECRET_MAKERS.iter().find(|maker| maker.kind == kind) else {
         return generated_passwords(object);
     };
-    let name = filled(object.body().at(maker.name_field)).unwrap_or(object.name());
+    let name = object
+        .view()
+        .at(maker.name_field)
+        .as_str()
+        .filter(|name| !name.is_empty())
+        .unwrap_or(object.name());
     vec![Destination {
         target: ConfigKind::Secret,
         name: name.to_owned(),

@@ -35,6 +35,10 @@ impl SecretTexts {
         Self::of(placements.flat_map(|placement| placement.secret_texts.clone()))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn are_in(&self, value: &Value) -> bool {
         let holds = |text: &str| self.0.iter().any(|secret| text.contains(secret));
         !self.0.is_empty()

@@ -29,7 +29,7 @@ pub enum Plaintext {
 
 /// Whether Flux would decrypt this object, of whatever kind.
 pub fn is_encrypted(object: &Object) -> bool {
-    !object.body().at("sops.mac").is_null()
+    !object.view().at("sops.mac").is_null()
 }
 
 /// Marks a Secret as encrypted if a generator has filled it from encrypted files, which Flux decrypts.
@@ -41,7 +41,13 @@ pub fn mark_encrypted_files(object: &mut Object) {
     }
     let holds_encrypted =
         |value: &Value| secret_data::decoded(value).is_some_and(|text| has_ciphertext(&text));
-    if !object.body()["data"].children().any(holds_encrypted) {
+    if !object
+        .view()
+        .at("data")
+        .value()
+        .children()
+        .any(holds_encrypted)
+    {
         return;
     }
     let ciphertext = Value::from(format!("{CIPHERTEXT_START}type:str]"));
@@ -91,7 +97,7 @@ pub fn encrypted_identity(object: &Object) -> Option<FieldPath> {
     }
     IDENTITY_FIELDS
         .into_iter()
-        .find(|field| is_ciphertext(object.body().at(field).text()))
+        .find(|field| is_ciphertext(object.view().at(field).text()))
         .map(FieldPath::of)
 }
 

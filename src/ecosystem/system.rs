@@ -127,11 +127,11 @@ fn is_well_known(object: &Object) -> bool {
 
 /// Each built-in controller has an account that holds nothing but its name, and so has no manager either.
 fn is_controller_account(object: &Object) -> bool {
-    let metadata = &object.body()["metadata"];
+    let metadata = object.view().at("metadata");
     object.is("", "ServiceAccount")
         && object.namespace() == Some("kube-system")
-        && metadata["labels"].is_zero()
-        && metadata["annotations"].is_zero()
+        && metadata.at("labels").value().is_zero()
+        && metadata.at("annotations").value().is_zero()
 }
 
 /// A claim that a StatefulSet's controller made holds the app's data, and goes with the app.
@@ -139,10 +139,6 @@ fn was_made_by_control_plane(object: &Object) -> bool {
     if object.is("", "PersistentVolumeClaim") {
         return false;
     }
-    let entries = managers::entries(object).iter();
-    let mut writers = entries
-        .filter(|entry| entry["subresource"].is_null())
-        .peekable();
-    writers.peek().is_some()
-        && writers.all(|entry| managers::is_control_plane(entry["manager"].text()))
+    managers::writers(object).next().is_some()
+        && managers::writers(object).all(managers::is_control_plane)
 }

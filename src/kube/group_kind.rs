@@ -1,6 +1,6 @@
 //! A kind together with its API group, which is how every table here is keyed.
 
-use crate::object::{Identity, Object, ValueExt};
+use crate::object::{Identity, Object};
 
 /// Two groups may each have a kind of one name, so a kind alone identifies nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,10 +22,11 @@ impl<'a> GroupKind<'a> {
 
     /// The kind that a CRD defines. It is `None` for any other object.
     pub fn defined_by(object: &'a Object) -> Option<Self> {
-        let spec = &object.body()["spec"];
-        object
-            .is_crd()
-            .then(|| Self::new(spec["group"].text(), spec.at("names.kind").text()))
+        let spec = object.is_crd().then(|| object.view().at("spec"))?;
+        Some(Self::new(
+            spec.at("group").text(),
+            spec.at("names.kind").text(),
+        ))
     }
 
     /// The group and kind as the object spells them.

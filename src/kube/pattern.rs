@@ -1,14 +1,22 @@
-//! Regular expressions in Go's syntax, each built once and only when a value is first matched against it.
+//! Regular expressions in Go's syntax, each built only when a value is first matched against it.
+//!
+//! A Unicode class compiles to tens of kilobytes, and a counted repetition multiplies that. So a pattern is built only for
+//! the characters of the text at hand. Nearly every text is ASCII, and the pattern for those is kept.
 
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use regex::{Regex, RegexBuilder};
+pub use regex_automata::meta::Regex;
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
 use super::go_regexp::translate;
 
 /// Go's own limit, which is far above the `regex` crate's default.
 const COMPILED_BYTES: usize = 128 << 20;
+/// Once the built patterns of one set take this much memory, further ones are built anew for each value.
+const MOST_KEPT_BYTES: usize = 32 << 20;
 
 /// Why Go cannot compile a pattern, if it cannot. Compiles nothing.
 pub fn check_pattern(pattern: &str) -> Result<(), &'static str> {
@@ -23,7 +31,10 @@ pub struct GoPattern(Arc<LazyRegex>);
 #[derive(Debug)]
 struct LazyRegex {
     source: String,
-    regex: OnceLock<Option<Regex>>,
+    /// It holds `None` if the pattern cannot be compiled.
+    for_ascii: OnceLock<Option<Regex>>,
+    /// The memory of all kept patterns of its set.
+    kept_bytes: Arc<AtomicUsize>,
 }
 
 impl GoPattern {
@@ -33,41 +44,99 @@ impl GoPattern {
 
     /// `None` if the pattern cannot be compiled.
     pub fn matches(&self, text: &str) -> Option<bool> {
-        Some(self.regex()?.is_match(text))
+        Some(self.regex_for(text)?.is_match(text))
     }
 
-    /// `None` if the pattern cannot be compiled.
-    pub fn regex(&self) -> Option<&Regex> {
-        self.0
-            .regex
-            .get_or_init(|| go_regex(self.source()))
-            .as_ref()
+    /// A regular expression that is right for this text, and perhaps for no other. `None` if it cannot be compiled.
+    pub fn regex_for(&self, text: &str) -> Option<Cow<'_, Regex>> {
+        let LazyRegex {
+            source,
+            for_ascii,
+            kept_bytes,
+        } = &*self.0;
+        let has_room = || kept_bytes.load(Ordering::Relaxed) < MOST_KEPT_BYTES;
+        if !text.is_ascii() || (for_ascii.get().is_none() && !has_room()) {
+            return go_regex_for(source, text).map(Cow::Owned);
+        }
+        let kept = for_ascii.get_or_init(|| {
+            let regex = go_regex_for(source, "")?;
+            kept_bytes.fetch_add(regex.memory_usage(), Ordering::Relaxed);
+            Some(regex)
+        });
+        kept.as_ref().map(Cow::Borrowed)
     }
 }
 
-/// `None` if Go cannot compile the pattern.
-pub fn go_regex(source: &str) -> Option<Regex> {
-    let translated = translate(source).ok()?;
-    RegexBuilder::new(&translated)
-        .size_limit(COMPILED_BYTES)
-        .build()
+/// For a pattern that is matched against many texts, in a file that has few. `None` if Go cannot compile it.
+#[cfg(feature = "cli")]
+pub fn go_regex(source: &str) -> Option<regex::Regex> {
+    let mut builder = regex::RegexBuilder::new(&translate(source).ok()?);
+    builder.size_limit(COMPILED_BYTES).build().ok()
+}
+
+/// A regular expression that is right for this text and for any in ASCII. `None` if Go cannot compile the pattern.
+pub fn go_regex_for(source: &str, text: &str) -> Option<Regex> {
+    let expression = regex_syntax::parse(&translate(source).ok()?).ok()?;
+    let others = text.chars().filter(|character| !character.is_ascii());
+    let ranges = others.map(|character| ClassUnicodeRange::new(character, character));
+    let alphabet = ClassUnicode::new(ranges.chain([ClassUnicodeRange::new('\0', '\x7F')]));
+    // Values are short, so the engines that are slow to build would never pay for themselves.
+    let config = Regex::config()
+        .nfa_size_limit(Some(COMPILED_BYTES))
+        .onepass(false)
+        .dfa(false)
+        .auto_prefilter(false);
+    Regex::builder()
+        .configure(config)
+        .build_from_hir(&within(expression, &alphabet))
         .ok()
+}
+
+/// The expression with each of its classes cut down to these characters.
+fn within(expression: Hir, alphabet: &ClassUnicode) -> Hir {
+    let each_within = |parts: Vec<Hir>| {
+        parts
+            .into_iter()
+            .map(|part| within(part, alphabet))
+            .collect()
+    };
+    match expression.into_kind() {
+        HirKind::Empty => Hir::empty(),
+        HirKind::Literal(literal) => Hir::literal(literal.0),
+        HirKind::Look(look) => Hir::look(look),
+        HirKind::Class(Class::Unicode(mut class)) => {
+            class.intersect(alphabet);
+            Hir::class(Class::Unicode(class))
+        }
+        HirKind::Class(bytes) => Hir::class(bytes),
+        HirKind::Repetition(repetition) => Hir::repetition(Repetition {
+            sub: Box::new(within(*repetition.sub, alphabet)),
+            ..repetition
+        }),
+        HirKind::Capture(group) => within(*group.sub, alphabet),
+        HirKind::Concat(parts) => Hir::concat(each_within(parts)),
+        HirKind::Alternation(choices) => Hir::alternation(each_within(choices)),
+    }
 }
 
 /// Gives the same [`GoPattern`] for the same text, since one pattern often stands in hundreds of fields.
 /// Clones share one set.
 #[derive(Clone, Debug, Default)]
-pub struct Patterns(Arc<Mutex<HashMap<String, GoPattern>>>);
+pub struct Patterns {
+    known: Arc<Mutex<HashMap<String, GoPattern>>>,
+    kept_bytes: Arc<AtomicUsize>,
+}
 
 impl Patterns {
     pub fn get(&self, source: &str) -> GoPattern {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(pattern) = known.get(source) {
             return pattern.clone();
         }
         let pattern = GoPattern(Arc::new(LazyRegex {
             source: source.into(),
-            regex: OnceLock::new(),
+            for_ascii: OnceLock::new(),
+            kept_bytes: Arc::clone(&self.kept_bytes),
         }));
         known.insert(source.into(), pattern.clone());
         pattern
@@ -101,6 +170,23 @@ mod tests {
                 patterns.get(pattern).matches(other),
                 Some(false),
                 "{pattern}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_repeated_unicode_class_stays_small() {
+        let pattern = Patterns::default().get(r"^[\p{L}\p{N} ]{1,200}$");
+        for (text, is_match) in [
+            ("a 1", true),
+            ("Grüße 世界", true),
+            ("a-1", false),
+            ("a€", false),
+        ] {
+            assert_eq!(pattern.matches(text), Some(is_match), "{text}");
+            assert!(
+                pattern.regex_for(text).unwrap().memory_usage() < 200_000,
+                "{text}"
             );
         }
     }

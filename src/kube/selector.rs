@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde_json::Value;
 
 use super::syntax;
+use crate::data::View;
 use crate::object::ValueExt;
 
 /// The default selects everything.
@@ -62,14 +63,16 @@ impl Selector {
     }
 
     /// Whether a map of labels or annotations satisfies it.
-    pub fn matches(&self, labels: &Value) -> bool {
+    pub fn matches<'v>(&self, labels: impl Into<View<'v>>) -> bool {
+        let labels = labels.into();
         self.0
             .iter()
             .all(|requirement| requirement.is_met_by(labels))
     }
 
     /// Whether a map of labels could satisfy it by gaining further keys.
-    pub fn could_match(&self, labels: &Value) -> bool {
+    pub fn could_match<'v>(&self, labels: impl Into<View<'v>>) -> bool {
+        let labels = labels.into();
         self.0.iter().all(|requirement| {
             labels.get(&requirement.key).is_none() || requirement.is_met_by(labels)
         })
@@ -199,7 +202,7 @@ impl Requirement {
         self
     }
 
-    fn is_met_by(&self, labels: &Value) -> bool {
+    fn is_met_by(&self, labels: View<'_>) -> bool {
         let is_present = match (labels.get(&self.key), &self.values) {
             (Some(label), Some(values)) => values.iter().any(|value| value == label.text()),
             (Some(_), None) => true,

@@ -32,11 +32,13 @@ pub fn merge_patch(target: &mut Value, patch: &Value) {
         *target = Value::Object(serde_json::Map::new());
     }
     let Value::Object(map) = target else { return };
+    let mut nulled = foldhash::HashSet::default();
     for (key, change) in changes {
         if change.is_null() {
-            map.shift_remove(key);
+            nulled.insert(key.as_str());
         } else {
             merge_patch(map.entry(key).or_insert(Value::Null), change);
         }
     }
+    crate::object::remove_keys(map, &nulled);
 }

@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use crate::object::{Map, ValueExt};
+use crate::object::{Map, ValueExt, remove_keys};
 use crate::path::Trail;
 use crate::schema::{ListKind, Shape};
 
@@ -87,15 +87,18 @@ fn fault(trail: &Trail<'_>, cause: &str) -> String {
 
 fn merge_map(map: &mut Map, changes: &Map, shape: &Shape, trail: &Trail<'_>) -> Result<(), String> {
     if let Some(retained) = changes.get(RETAIN_KEYS) {
-        map.retain(|key, _| retained.items().iter().any(|kept| kept == key));
+        let kept: HashSet<&str> = retained.items().iter().filter_map(Value::as_str).collect();
+        map.retain(|key, _| kept.contains(key.as_str()));
     }
+    let mut removed = HashSet::default();
     for (key, change) in changes {
         if key == DIRECTIVE || key == RETAIN_KEYS {
             continue;
         }
         if let Some(list) = key.strip_prefix(DELETE_VALUES) {
             if let Some(Value::Array(items)) = map.get_mut(list) {
-                items.retain(|item| !change.items().contains(item));
+                let deleted: HashSet<&Value> = change.items().iter().collect();
+                items.retain(|item| !deleted.contains(item));
             }
         } else if let Some(list) = key.strip_prefix(ORDER) {
             let existing = map.get(list).map_or(&[][..], Value::items).to_vec();
@@ -103,11 +106,15 @@ fn merge_map(map: &mut Map, changes: &Map, shape: &Shape, trail: &Trail<'_>) -> 
             let order = Some(change.items());
             let trail = trail.key(list);
             let merged = merge_list(existing, additions, order, shape.child(list), &trail)?;
-            if map.contains_key(list) || !merged.is_empty() {
+            if (map.contains_key(list) && !removed.contains(list)) || !merged.is_empty() {
+                removed.remove(list);
                 map.insert(list.to_owned(), merged.into());
             }
         } else if change.is_null() || is_deletion(change) {
-            map.shift_remove(key);
+            if let Some(value) = map.get_mut(key) {
+                *value = Value::Null;
+                removed.insert(key.as_str());
+            }
         } else if change.is_array() && changes.contains_key(&format!("{ORDER}{key}")) {
             // This list is merged together with its order, above.
         } else {
@@ -118,6 +125,7 @@ fn merge_map(map: &mut Map, changes: &Map, shape: &Shape, trail: &Trail<'_>) -> 
             merge(child, change, shape.child(key), &trail.key(key))?;
         }
     }
+    remove_keys(map, &removed);
     Ok(())
 }
 

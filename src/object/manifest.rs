@@ -1,17 +1,22 @@
 //! One object: its data, and the questions that every layer asks of it.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::origin::Origin;
-use super::value::ValueExt;
+use crate::data::{Data, Form, View};
 use crate::diagnostic::secrecy::Zone;
 use crate::diagnostic::{Code, Diagnostic, Severity, Subject};
 use crate::path::FieldPath;
 
 /// A map with an `apiVersion` and a `kind`. Unknown fields and kinds pass through.
+///
+/// The objects of a large input are packed. A pass over all of them therefore reads a few fields through
+/// [`Self::view`], or works on one [`Self::opened`] copy at a time.
 #[derive(Clone, Debug)]
 pub struct Object {
-    body: Value,
+    body: Data,
     origin: Origin,
     /// Whether the body is still what its document says, so that the text can be printed verbatim.
     pristine: bool,
@@ -21,14 +26,14 @@ impl Object {
     /// An object that dryrig built, or took out of a larger document.
     pub fn new(body: Value, origin: Origin) -> Self {
         Self {
-            body,
+            body: Data::new(body, Form::Tree),
             origin,
             pristine: false,
         }
     }
 
     /// An object that is exactly what its document says.
-    pub(super) fn as_written(body: Value, origin: Origin) -> Self {
+    pub(super) fn as_written(body: Data, origin: Origin) -> Self {
         Self {
             body,
             origin,
@@ -36,25 +41,60 @@ impl Object {
         }
     }
 
+    /// A packed object stays unpacked once this has been called.
     pub fn body(&self) -> &Value {
-        &self.body
+        self.body.tree()
+    }
+
+    pub fn view(&self) -> View<'_> {
+        self.body.view()
+    }
+
+    /// The object itself or, if it is packed, an unpacked copy that is freed after use.
+    pub fn opened(&self) -> Cow<'_, Self> {
+        if self.body.has_tree() {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self {
+            body: Data::new(self.view().value().into_owned(), Form::Tree),
+            origin: self.origin.clone(),
+            pristine: self.pristine,
+        })
+    }
+
+    pub fn form(&self) -> Form {
+        self.body.form()
+    }
+
+    /// Runs `work` on the object, and then packs it again if it was packed.
+    pub fn edit<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let form = self.form();
+        let result = work(self);
+        if form == Form::Packed {
+            self.pack();
+        }
+        result
+    }
+
+    pub fn pack(&mut self) {
+        self.body.pack();
     }
 
     /// Marks the object as changed, so call it only to change something.
     pub fn body_mut(&mut self) -> &mut Value {
         self.pristine = false;
-        &mut self.body
+        self.body.tree_mut()
     }
 
     /// Replaces the body, and counts as a change only if the data differs.
     pub fn set_body(&mut self, body: Value) {
-        if body != self.body {
+        if body != *self.body() {
             *self.body_mut() = body;
         }
     }
 
     pub fn into_body(self) -> Value {
-        self.body
+        self.body.into_tree()
     }
 
     pub fn origin(&self) -> &Origin {
@@ -71,7 +111,7 @@ impl Object {
     }
 
     pub fn api_version(&self) -> &str {
-        self.body.at("apiVersion").text()
+        self.view().at("apiVersion").text()
     }
 
     /// Empty for the core group.
@@ -86,7 +126,7 @@ impl Object {
     }
 
     pub fn kind(&self) -> &str {
-        self.body.at("kind").text()
+        self.view().at("kind").text()
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
@@ -95,7 +135,7 @@ impl Object {
 
     /// Whether it comes from a cluster, which gives each object a uid.
     pub fn is_stored(&self) -> bool {
-        self.body()["metadata"].get("uid").is_some()
+        self.view().at("metadata").get("uid").is_some()
     }
 
     pub fn is_crd(&self) -> bool {
@@ -113,29 +153,38 @@ impl Object {
         if self.is_disguised_secret() {
             Zone::Secret
         } else {
-            Zone::of_document(&self.body)
+            Zone::of_document(self.top_level().as_ref())
         }
+    }
+
+    /// A map with at least the object's own keys, and those of their values that are text.
+    fn top_level(&self) -> Cow<'_, Value> {
+        if self.body.has_tree() || !self.view().is_map() {
+            return self.view().value();
+        }
+        let entries = self.view().entries();
+        Cow::Owned(entries.map(|(key, value)| (key, value.as_str())).collect())
     }
 
     /// Empty if it has none, as with `generateName`.
     pub fn name(&self) -> &str {
-        self.body.at("metadata.name").text()
+        self.view().at("metadata.name").text()
     }
 
     /// The namespace as written; an empty one counts as none.
     pub fn namespace(&self) -> Option<&str> {
-        self.body
+        self.view()
             .at("metadata.namespace")
             .as_str()
             .filter(|namespace| !namespace.is_empty())
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self.body.at("metadata.labels")[key].as_str()
+        self.view().at("metadata.labels").get(key)?.as_str()
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.body.at("metadata.annotations")[key].as_str()
+        self.view().at("metadata.annotations").get(key)?.as_str()
     }
 
     pub fn subject(&self) -> Subject {

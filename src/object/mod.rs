@@ -13,14 +13,15 @@ mod read;
 mod value;
 mod write;
 
+pub use crate::data::{FEW_KEYS, lookup};
 pub use identity::{Identity, find_duplicates};
 pub use loader::{Loader, NoFiles};
 pub use manifest::{Object, split_api_version};
 pub use origin::Origin;
 #[cfg(test)]
 pub use read::parse;
-pub use read::{from_parsed, read, read_all};
-pub use value::{FEW_KEYS, Map, ValueExt, lookup, same, type_name};
+pub use read::{from_parsed, read, read_all, read_all_as, read_all_lean};
+pub use value::{Map, ValueExt, remove_keys, same, type_name};
 pub use write::to_yaml_stream;
 #[cfg(feature = "cli")]
 pub use {json_list::to_json_list, write::to_yaml_parts};

@@ -6,89 +6,139 @@ use super::codes::{INVALID_LIST, NOT_AN_OBJECT};
 use super::manifest::Object;
 use super::origin::Origin;
 use super::value::{ValueExt, type_name};
+use crate::data::{Data, Form, View};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest};
 use crate::path::FieldPath;
-use crate::yaml::{self, Parsed, Source};
+use crate::yaml::{self, Content, Parsed, Source};
 
 /// The objects of several inputs, in order, after reporting the problems of all of them.
 pub fn read_all(
     sources: impl IntoIterator<Item = Source>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Failed> {
+    read_all_as(sources, Form::Tree, diagnostics)
+}
+
+/// As [`read_all`], for a job that takes objects one at a time. They are packed if the inputs are large.
+pub fn read_all_lean(
+    sources: Vec<Source>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
+    let bytes = sources.iter().map(|source| source.bytes().len()).sum();
+    read_all_as(sources, Form::for_input(bytes), diagnostics)
+}
+
+pub fn read_all_as(
+    sources: impl IntoIterator<Item = Source>,
+    form: Form,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Failed> {
     let mut objects = Vec::new();
     let mut has_failed = false;
     for source in sources {
-        match read(source, diagnostics) {
-            Ok(found) => objects.extend(found),
-            Err(Failed) => has_failed = true,
-        }
+        has_failed |= read_into(&mut objects, source, form, diagnostics).is_err();
     }
     if has_failed { Err(Failed) } else { Ok(objects) }
 }
 
 pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Failed> {
-    let mut objects = Vec::new();
-    let mut has_failed = false;
+    read_all([source], diagnostics)
+}
+
+fn read_into(
+    objects: &mut Vec<Object>,
+    source: Source,
+    form: Form,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Failed> {
     let is_generated = source.is_generated();
-    for parsed in yaml::read(source, diagnostics)? {
+    let documents = yaml::read_as(source, form, diagnostics)?;
+    objects.reserve(documents.len());
+    let mut outcome = Ok(());
+    for (document, content) in documents {
         if is_generated {
-            objects.push(Object::new(parsed.value, Origin::default()));
-            continue;
-        }
-        match from_parsed(parsed) {
-            Ok(found) => objects.extend(found),
-            Err(problem) => {
-                diagnostics.push(problem);
-                has_failed = true;
-            }
+            objects.push(Object::new(content.into_value(), Origin::default()));
+        } else if let Err(problem) = add_objects(objects, content, Origin::new(document)) {
+            outcome = Err(diagnostics.fail(problem));
         }
     }
-    if has_failed { Err(Failed) } else { Ok(objects) }
+    outcome
 }
 
 /// The object that a document holds, or the items of its List.
 pub fn from_parsed(parsed: Parsed) -> Result<Vec<Object>, Diagnostic> {
-    let Parsed {
-        document,
-        mut value,
-    } = parsed;
-    let origin = Origin::new(document);
-    check_envelope(&value, &origin)?;
-    match value.take_at("items") {
-        Some(items) => list_items(&value, items, &origin),
-        None => Ok(vec![Object::as_written(value, origin.one_of(1))]),
-    }
+    let content = Content::Whole(Data::new(parsed.value, Form::Tree));
+    let mut objects = Vec::with_capacity(1);
+    add_objects(&mut objects, content, Origin::new(parsed.document))?;
+    Ok(objects)
 }
 
-fn list_items(list: &Value, items: Value, origin: &Origin) -> Result<Vec<Object>, Diagnostic> {
-    let items_path = FieldPath::of("items");
-    let Some(item_kind) = list["kind"].text().strip_suffix("List") else {
-        let message = "kubectl reads any object with `items` as a List, and would silently drop its other fields";
-        return Err(origin.error(INVALID_LIST, &items_path, message));
+fn add_objects(
+    objects: &mut Vec<Object>,
+    content: Content,
+    origin: Origin,
+) -> Result<(), Diagnostic> {
+    let body = match content {
+        Content::Whole(body) => body,
+        Content::List { envelope, items } => {
+            check_envelope(View::of(&envelope), &origin)?;
+            return add_items(objects, &envelope, items, &origin);
+        }
     };
-    let items = match items {
+    check_envelope(body.view(), &origin)?;
+    if body.view().get("items").is_none() {
+        objects.push(Object::as_written(body, origin.one_of(1)));
+        return Ok(());
+    }
+    let form = body.form();
+    let mut envelope = body.into_tree();
+    item_kind(&envelope, &origin)?;
+    let items = match envelope["items"].take() {
         Value::Array(items) => items,
         Value::Null => Vec::new(),
         other => {
             let message = format!("expected a list, found {}", type_name(&other));
-            return Err(origin.error(INVALID_LIST, &items_path, message));
+            return Err(origin.error(INVALID_LIST, &FieldPath::of("items"), message));
         }
     };
+    let items = items.into_iter().map(|item| Data::new(item, form));
+    add_items(objects, &envelope, items.collect(), &origin)
+}
+
+/// The kind of a typed list's items. It is empty for a plain List.
+fn item_kind<'l>(envelope: &'l Value, origin: &Origin) -> Result<&'l str, Diagnostic> {
+    envelope["kind"].text().strip_suffix("List").ok_or_else(|| {
+        let message = "kubectl reads any object with `items` as a List, and would silently drop its other fields";
+        origin.error(INVALID_LIST, &FieldPath::of("items"), message)
+    })
+}
+
+fn add_items(
+    objects: &mut Vec<Object>,
+    envelope: &Value,
+    items: Vec<Data>,
+    origin: &Origin,
+) -> Result<(), Diagnostic> {
+    let item_kind = item_kind(envelope, origin)?;
+    let items_path = FieldPath::of("items");
     let count = items.len();
-    let mut objects = Vec::with_capacity(count);
+    objects.reserve(count);
     for (index, mut body) in items.into_iter().enumerate() {
         let origin = origin.inside(&items_path.index(index));
         if !item_kind.is_empty() {
-            fill_in_type(&mut body, &list["apiVersion"], item_kind);
+            let form = body.form();
+            let mut typed = body.into_tree();
+            fill_in_type(&mut typed, &envelope["apiVersion"], item_kind);
+            body = Data::new(typed, form);
         }
-        check_envelope(&body, &origin)?;
-        if body.get("items").is_some() {
+        check_envelope(body.view(), &origin)?;
+        if body.view().get("items").is_some() {
             let message = "kubectl cannot read a List inside a List";
             return Err(origin.error(INVALID_LIST, &items_path, message));
         }
         objects.push(Object::as_written(body, origin.one_of(count)));
     }
-    Ok(objects)
+    Ok(())
 }
 
 /// The API's own typed lists, such as PodList, leave the type out of their items.
@@ -102,9 +152,12 @@ fn fill_in_type(item: &mut Value, api_version: &Value, kind: &str) {
     }
 }
 
-fn check_envelope(value: &Value, origin: &Origin) -> Result<(), Diagnostic> {
-    let Some(map) = value.as_object() else {
-        let message = format!("expected a Kubernetes object, found {}", type_name(value));
+fn check_envelope(body: View<'_>, origin: &Origin) -> Result<(), Diagnostic> {
+    if !body.is_map() {
+        let message = format!(
+            "expected a Kubernetes object, found {}",
+            type_name(&body.value())
+        );
         let problem = Diagnostic::error(NOT_AN_OBJECT, message);
         let Some(mut location) = origin.locate(&FieldPath::root()) else {
             return Err(problem);
@@ -112,12 +165,12 @@ fn check_envelope(value: &Value, origin: &Origin) -> Result<(), Diagnostic> {
         // Stray text is as likely to be a pasted token as anything else, so it is not quoted.
         location.excerpt = None;
         return Err(problem.at(location));
-    };
+    }
     for key in ["apiVersion", "kind"] {
-        if value[key].text().is_empty() {
+        if body.at(key).text().is_empty() {
             let message = "a Kubernetes object needs this field, as a string";
             let problem = origin.error(NOT_AN_OBJECT, &FieldPath::of(key), message);
-            return Err(match closest(key, map.keys().map(String::as_str)) {
+            return Err(match closest(key, body.entries().map(|(name, _)| name)) {
                 Some(near) if near != key => {
                     problem.with_help(format!("is `{near}` meant to be `{key}`?"))
                 }

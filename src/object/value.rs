@@ -1,6 +1,12 @@
 //! Forgiving access to untyped data: what is absent or of another type reads as empty.
 
+use std::borrow::Borrow;
+use std::hash::Hash;
+
+use foldhash::HashSet;
 use serde_json::Value;
+
+use crate::data::lookup;
 
 pub type Map = serde_json::Map<String, Value>;
 
@@ -108,17 +114,10 @@ fn made_map(value: &mut Value) -> Option<&mut Map> {
     value.as_object_mut()
 }
 
-/// Up to this many keys, reading them all is quicker than hashing the one that is wanted.
-pub const FEW_KEYS: usize = 16;
-
-/// `map.get(key)`, for hot paths.
-pub fn lookup<'m>(map: &'m Map, key: &str) -> Option<&'m Value> {
-    if map.len() > FEW_KEYS {
-        map.get(key)
-    } else {
-        map.iter()
-            .find(|(name, _)| *name == key)
-            .map(|(_, value)| value)
+/// Keeps the order of the other keys. Removing many keys one by one would take quadratic time.
+pub fn remove_keys(map: &mut Map, keys: &HashSet<impl Borrow<str> + Eq + Hash>) {
+    if !keys.is_empty() {
+        map.retain(|key, _| !keys.contains(key.as_str()));
     }
 }
 

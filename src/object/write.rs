@@ -127,7 +127,7 @@ fn text_of(run: &[Object]) -> Cow<'_, str> {
         if position > 0 {
             out.push_str("---\n");
         }
-        yaml::emit(object.body(), &mut out);
+        yaml::emit(&object.view().value(), &mut out);
     }
     out.into()
 }

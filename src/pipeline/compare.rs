@@ -10,7 +10,7 @@ use super::target::ClusterInputs;
 use crate::config;
 use crate::config::overlay::Overlays;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
-use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRule, Mode, State};
+use crate::drift::{self, Comparison, Deployer, Drift, IgnoreRules, Mode, State};
 use crate::kube::selector::Selector;
 use crate::object::{self, Loader, Object};
 use crate::plan::{Permissions, Plan};
@@ -25,7 +25,7 @@ pub struct CompareInputs {
     mode: Mode,
     field_manager: Option<String>,
     selector: Option<Selector>,
-    ignored: Vec<IgnoreRule>,
+    ignored: IgnoreRules,
     shows_secrets: bool,
     finds_unmanaged: bool,
     lists_left_fields: bool,
@@ -70,17 +70,16 @@ impl CompareInputs {
         let compare = std::mem::take(&mut request.compare);
         let (mut desired, overlays) =
             load(request, &target, loader, Checks::LeftToCaller, diagnostics)?;
-        let mut narrowed = one_cluster::narrow(&mut desired, &target.cluster(), diagnostics)?;
+        let narrowed = one_cluster::narrow(&mut desired, &target.cluster(), diagnostics)?;
         let whole = desired.with_encryption_marked().into_whole(diagnostics)?;
-        let mut inputs = Self::configured(target, whole, compare, overlays, diagnostics)?;
-        inputs.ignored.append(&mut narrowed.ignored);
-        Ok(Self { narrowed, ..inputs })
+        Self::configured(target, whole, narrowed, compare, overlays, diagnostics)
     }
 
     /// Adds the request's settings to those of the Apps.
     fn configured(
         target: ClusterInputs,
         mut desired: Rendered,
+        mut narrowed: Narrowed,
         request: CompareRequest,
         overlays: Overlays,
         diagnostics: &mut Diagnostics,
@@ -98,10 +97,11 @@ impl CompareInputs {
             field_manager = field_manager.or(settings.field_manager);
         }
         diagnostics.check()?;
+        ignored.append(&mut narrowed.ignored);
 
         let mut previous = None;
         if !request.previous.is_empty() {
-            let objects = object::read_all(request.previous, diagnostics)?;
+            let objects = object::read_all_lean(request.previous, diagnostics)?;
             previous = Some(drift::read_previous(objects, diagnostics)?);
         }
         Ok(Self {
@@ -111,11 +111,11 @@ impl CompareInputs {
             mode: request.mode,
             field_manager,
             selector: request.selector,
-            ignored,
+            ignored: IgnoreRules::of(ignored),
             shows_secrets: request.shows_secrets,
             finds_unmanaged: request.finds_unmanaged,
             lists_left_fields: request.lists_left_fields,
-            narrowed: Narrowed::default(),
+            narrowed,
         })
     }
 

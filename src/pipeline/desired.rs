@@ -58,7 +58,7 @@ impl Desired {
         cluster: &Cluster<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Failed> {
-        let mut objects = object::read_all(named, diagnostics)?;
+        let mut objects = object::read_all_lean(named, diagnostics)?;
         let mut apps: Vec<Object> = objects
             .extract_if(.., |object| config::is_app(object))
             .collect();

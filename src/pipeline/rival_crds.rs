@@ -6,7 +6,7 @@ use super::codes::RIVAL_CRDS;
 use super::desired::Desired;
 use crate::diagnostic::Diagnostic;
 use crate::kube::GroupKind;
-use crate::object::{Object, ValueExt};
+use crate::object::Object;
 use crate::path::FieldPath;
 
 pub fn warnings(desired: &Desired) -> Vec<Diagnostic> {
@@ -26,7 +26,9 @@ pub fn warnings(desired: &Desired) -> Vec<Diagnostic> {
             continue;
         };
         let first = *used.entry(kind).or_insert(crd);
-        if first.body().at("spec.versions") == crd.body().at("spec.versions") {
+        if std::ptr::eq(first, crd)
+            || first.view().at("spec.versions").value() == crd.view().at("spec.versions").value()
+        {
             continue;
         }
         borrowed.remove(&kind);

@@ -47,8 +47,8 @@ impl ClusterInputs {
                 .iter()
                 .filter_map(|(name, is_on)| idle_gate(name, is_on, version)),
         );
-        let crds = object::read_all(target.crds, diagnostics);
-        let live = object::read_all(target.live, diagnostics);
+        let crds = object::read_all_lean(target.crds, diagnostics);
+        let live = object::read_all_lean(target.live, diagnostics);
         Ok(Self {
             namespace: target.namespace,
             kube_version: target.kube_version,

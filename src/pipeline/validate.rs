@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use std::path::Path;
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
@@ -17,7 +18,7 @@ use super::request::{Request, WhenEmpty};
 use super::target::ClusterInputs;
 use super::{overlaps, rival_crds};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity, Subject};
 use crate::ecosystem::placement::{Placeholders, holds_placeholder};
 use crate::object::{Loader, Object};
 use crate::render::{self, Checks};
@@ -230,21 +231,33 @@ fn check_together<'o>(
             );
         }
         if to_check(unit).has_variables {
-            checked
-                .problems
-                .retain(|problem| !is_about_placeholder(problem, &unit.content.objects));
+            drop_those_about_placeholders(&mut checked.problems, &unit.content.objects);
         }
     }
     results
 }
 
-/// Whether the field at fault holds a variable that is not known, whose value may well be right.
-fn is_about_placeholder(problem: &Diagnostic, objects: &[Object]) -> bool {
-    let object = objects
+/// Drops each problem whose field holds a variable that is not known, since its value may well be right.
+fn drop_those_about_placeholders(problems: &mut Vec<Diagnostic>, objects: &[Object]) {
+    if problems.is_empty() {
+        return;
+    }
+    // Of two objects with one name, the first counts.
+    let by_subject: HashMap<Subject, &Object> = objects
         .iter()
-        .find(|object| problem.subject() == Some(&object.subject()));
-    let value = object.and_then(|object| problem.path().get(object.body()));
-    value.is_some_and(holds_placeholder) && !problem.is(UNKNOWN_FIELD)
+        .rev()
+        .map(|object| (object.subject(), object))
+        .collect();
+    problems.retain(|problem| {
+        let Some(object) = problem
+            .subject()
+            .and_then(|subject| by_subject.get(subject))
+        else {
+            return true;
+        };
+        let body = object.view().value();
+        problem.is(UNKNOWN_FIELD) || !problem.path().get(&body).is_some_and(holds_placeholder)
+    });
 }
 
 /// Loose manifests in two folders may be for two clusters, so they cannot clash.

@@ -7,7 +7,7 @@ use super::steps::{Action, Step};
 use crate::drift::{Drift, Entry, wanted_content};
 use crate::hex;
 use crate::merge::Change;
-use crate::object::ValueExt;
+
 use crate::schema::Release;
 
 const TAG: &str = "dryrig/plan-effects/v1";
@@ -31,7 +31,9 @@ pub fn of(steps: &[Step], drift: &Drift<'_>) -> String {
 fn effect_text(action: Action, entry: &Entry<'_>, release: &Release) -> String {
     let identity = &entry.identity;
     // A recreated object, or its namesake in another cluster, is another target.
-    let uid = entry.live.map(|live| live.body().at("metadata.uid"));
+    let uid = entry
+        .live
+        .map(|live| live.view().at("metadata.uid").value());
     let mut changes: Vec<String> = entry.changes.iter().map(change_text).collect();
     changes.sort();
     let created = match (action, entry.desired) {

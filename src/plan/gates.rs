@@ -1,10 +1,14 @@
 //! States in the dump under which a change must wait, or will not act as it seems to.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 use serde_json::Value;
 
 use super::steps::Action;
 use super::triggers;
+use crate::data::View;
 use crate::drift::{Drift, Entry, State};
 use crate::ecosystem::pgroles::{self, Conduct};
 use crate::ecosystem::{azure, operators};
@@ -97,7 +101,7 @@ const GATES: &[Gate] = &[
 pub struct Gates<'o> {
     live_namespaces: HashMap<&'o str, &'o Object>,
     /// The desired Namespaces as they will be once the plan has run, which is before what is in them changes.
-    planned_namespaces: HashMap<&'o str, &'o Value>,
+    planned_namespaces: HashMap<&'o str, View<'o>>,
     managed_clusters: Vec<&'o Object>,
     dying_crds: Vec<&'o Object>,
     undecided_plans: Vec<&'o Object>,
@@ -106,11 +110,24 @@ pub struct Gates<'o> {
 /// One object on its way through the gates.
 struct Passage<'o> {
     entry: &'o Entry<'o>,
-    /// Null if the object is missing.
-    live: &'o Value,
-    /// What it will be once its step has run.
-    after: &'o Value,
+    /// Few gates need these two, so they are unpacked on demand.
+    live: OnceCell<Cow<'o, Value>>,
+    after: OnceCell<Cow<'o, Value>>,
     action: Option<Action>,
+}
+
+impl Passage<'_> {
+    /// Null if the object is missing.
+    fn live(&self) -> &Value {
+        self.live
+            .get_or_init(|| self.entry.live.map_or(View::NULL, Object::view).value())
+    }
+
+    /// What it will be once its step has run.
+    fn after(&self) -> &Value {
+        self.after
+            .get_or_init(|| after_its_step(self.entry).value())
+    }
 }
 
 #[derive(Default)]
@@ -140,7 +157,7 @@ impl<'o> Gates<'o> {
                 gates.managed_clusters.push(object);
             } else if kind == pgroles::PLAN && pgroles::is_undecided(object.body()) {
                 gates.undecided_plans.push(object);
-            } else if object.is_crd() && deleted_since(object.body()).is_some() {
+            } else if object.is_crd() && deleted_since(object).is_some() {
                 gates.dying_crds.push(object);
             }
         }
@@ -161,8 +178,8 @@ impl<'o> Gates<'o> {
     pub fn findings(&self, entry: &Entry<'_>, action: Option<Action>) -> GateFindings {
         let passage = Passage {
             entry,
-            live: entry.live.map_or(&Value::Null, Object::body),
-            after: after_its_step(entry),
+            live: OnceCell::new(),
+            after: OnceCell::new(),
             action,
         };
         let kind = GroupKind::of_identity(&entry.identity);
@@ -200,18 +217,18 @@ impl<'o> Gates<'o> {
     }
 }
 
-fn after_its_step<'e>(entry: &'e Entry<'_>) -> &'e Value {
+fn after_its_step<'e>(entry: &'e Entry<'_>) -> View<'e> {
     match &entry.prediction {
-        Some(prediction) => &prediction.predicted,
+        Some(prediction) => prediction.predicted(),
         None => entry
             .live
             .or(entry.desired)
-            .map_or(&Value::Null, Object::body),
+            .map_or(View::NULL, Object::view),
     }
 }
 
-fn deleted_since(object: &Value) -> Option<&str> {
-    object.at("metadata.deletionTimestamp").as_str()
+fn deleted_since(object: &Object) -> Option<&str> {
+    object.view().at("metadata.deletionTimestamp").as_str()
 }
 
 fn encrypted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
@@ -231,10 +248,10 @@ fn encrypted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
 }
 
 fn being_deleted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
-    let since = deleted_since(passage.live)?;
+    let since = deleted_since(passage.entry.live?)?;
     let mut finding = format!("it is being deleted (since {since})");
     let finalizers: Vec<&str> = passage
-        .live
+        .live()
         .at("metadata.finalizers")
         .items()
         .iter()
@@ -252,7 +269,7 @@ fn home_being_deleted(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String
         .namespace
         .as_deref()
         .and_then(|name| gates.live_namespaces.get(name));
-    let dying_namespace = namespace.filter(|namespace| deleted_since(namespace.body()).is_some());
+    let dying_namespace = namespace.filter(|namespace| deleted_since(namespace).is_some());
     let dying_crd = gates.dying_crds.iter().find(|crd| {
         let spec = &crd.body()["spec"];
         spec["group"] == identity.group && spec.at("names.kind") == &identity.kind
@@ -262,21 +279,21 @@ fn home_being_deleted(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String
 }
 
 fn provisioning(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
-    let state = azure::busy_state(passage.live)?;
+    let state = azure::busy_state(passage.live())?;
     Some(format!(
         "its provisioning state is \"{state}\", in which Azure takes no changes"
     ))
 }
 
 fn cluster_provisioning(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
-    let owners = passage.live.at("metadata.ownerReferences").items();
+    let owners = passage.live().at("metadata.ownerReferences").items();
     let by_uid = gates.managed_clusters.iter().find(|cluster| {
         let uid = cluster.body().at("metadata.uid").text();
         !uid.is_empty() && owners.iter().any(|owner| owner["uid"] == uid)
     });
     let by_name = gates.managed_clusters.iter().find(|cluster| {
         cluster.namespace() == passage.entry.identity.namespace.as_deref()
-            && passage.after.at("spec.owner.name") == cluster.name()
+            && passage.after().at("spec.owner.name") == cluster.name()
     });
     let cluster = by_uid.or(by_name)?;
     let state = azure::busy_state(cluster.body())?;
@@ -287,20 +304,23 @@ fn cluster_provisioning(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<Stri
 }
 
 fn not_ready(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
-    azure::why_not_ready(passage.live)
+    azure::why_not_ready(passage.live())
 }
 
 fn not_reconciled(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
     passage.action?;
-    let (policy, whose) = match azure::reconcile_policy(passage.after) {
-        Some(policy) => (policy, "its"),
+    let (policy, whose) = match azure::reconcile_policy(passage.after()) {
+        Some(policy) => (policy.to_owned(), "its"),
         None => {
             let name = passage.entry.identity.namespace.as_deref()?;
             let namespace = match gates.planned_namespaces.get(name) {
-                Some(planned) => planned,
-                None => gates.live_namespaces.get(name)?.body(),
+                Some(planned) => *planned,
+                None => gates.live_namespaces.get(name)?.view(),
             };
-            (azure::reconcile_policy(namespace)?, "its Namespace's")
+            (
+                azure::reconcile_policy(&namespace.value())?.to_owned(),
+                "its Namespace's",
+            )
         }
     };
     if policy != "skip" {
@@ -314,8 +334,8 @@ fn not_reconciled(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
 /// A step that itself halts or resumes the policy is not held up by that.
 fn policy_halted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
     let state = match (
-        pgroles::conduct(passage.live),
-        pgroles::conduct(passage.after),
+        pgroles::conduct(passage.live()),
+        pgroles::conduct(passage.after()),
     ) {
         (Conduct::Suspended, Conduct::Suspended) => "suspended",
         (Conduct::Observes, Conduct::Observes) => "observing",
@@ -328,13 +348,13 @@ fn policy_halted(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
 
 fn policy_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Option<String> {
     let is_halted = matches!(
-        pgroles::conduct(passage.live),
+        pgroles::conduct(passage.live()),
         Conduct::Suspended | Conduct::Observes
     );
-    if is_halted || pgroles::conduct(passage.after) != Conduct::AwaitsApproval {
+    if is_halted || pgroles::conduct(passage.after()) != Conduct::AwaitsApproval {
         return None;
     }
-    let plan = gates.undecided_plan(passage.live, pgroles::is_plan_of)?;
+    let plan = gates.undecided_plan(passage.live(), pgroles::is_plan_of)?;
     Some(format!(
         "the policy is awaiting approval of {}; decide on that first",
         plan.subject()
@@ -345,7 +365,7 @@ fn candidate_awaiting_approval(gates: &Gates<'_>, passage: &Passage<'_>) -> Opti
     if triggers::is_noise(passage.action?, passage.entry) {
         return None;
     }
-    let plan = gates.undecided_plan(passage.live, pgroles::is_plan_of_candidate_for)?;
+    let plan = gates.undecided_plan(passage.live(), pgroles::is_plan_of_candidate_for)?;
     Some(format!(
         "a candidate's {} is under review, and this change may supersede it",
         plan.subject()
@@ -356,7 +376,7 @@ fn policy_needs_approval(_: &Gates<'_>, passage: &Passage<'_>) -> Option<String>
     let action = passage.action?;
     if action == Action::Delete
         || triggers::is_noise(action, passage.entry)
-        || pgroles::conduct(passage.after) != Conduct::AwaitsApproval
+        || pgroles::conduct(passage.after()) != Conduct::AwaitsApproval
     {
         return None;
     }

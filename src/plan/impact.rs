@@ -16,14 +16,14 @@ use crate::path::{FieldPath, Segment};
 use crate::schema::pods::{self, ConfigKind, Usage};
 
 /// One object's use of a Secret or ConfigMap.
-struct Use<'o> {
+struct Use {
     impact: Impact,
     /// Empty if it takes every key.
-    keys: Vec<&'o str>,
+    keys: Vec<String>,
 }
 
-/// The uses of each Secret and ConfigMap.
-type Uses<'o> = HashMap<Identity, Vec<Use<'o>>>;
+/// The uses of each Secret and ConfigMap that has a step.
+type Uses = HashMap<Identity, Vec<Use>>;
 
 pub fn add(steps: &mut [Step], drift: &Drift<'_>) {
     // These objects get new pods or none, so they keep no old value.
@@ -44,7 +44,7 @@ pub fn add(steps: &mut [Step], drift: &Drift<'_>) {
             starting_afresh.insert(&entry.identity);
         }
     }
-    let uses = find_uses(drift);
+    let uses = find_uses(steps, drift);
     for step in steps {
         let entry = &drift.entries[step.entry];
         let Some(users) = uses.get(&entry.identity) else {
@@ -76,7 +76,7 @@ fn changed_keys<'e>(entry: &'e Entry<'_>) -> HashSet<&'e str> {
     keys
 }
 
-fn is_touched(user: &Use<'_>, action: Action, changed: &HashSet<&str>) -> bool {
+fn is_touched(user: &Use, action: Action, changed: &HashSet<&str>) -> bool {
     if matches!(action, Action::Create | Action::Delete) || user.impact.effect == Effect::Reconciles
     {
         return true;
@@ -84,13 +84,13 @@ fn is_touched(user: &Use<'_>, action: Action, changed: &HashSet<&str>) -> bool {
     if user.keys.is_empty() {
         !changed.is_empty()
     } else {
-        user.keys.iter().any(|key| changed.contains(key))
+        user.keys.iter().any(|key| changed.contains(key.as_str()))
     }
 }
 
 fn effect_on_pods(action: Action, entry: &Entry<'_>) -> Option<Effect> {
     let desired = entry.desired?;
-    let spec = &entry.prediction.as_ref()?.predicted["spec"];
+    let spec = &entry.prediction.as_ref()?.predicted().at("spec").value();
     match action {
         Action::Replace => with_pods(desired).map(|_| Effect::Restarts),
         Action::Patch => effect_of_patch(desired, spec, &entry.changes),
@@ -130,8 +130,17 @@ pub fn effect_of_patch(object: &Object, spec: &Value, changes: &[Change]) -> Opt
 }
 
 /// Looks at the desired objects, and at the live ones that are neither among them nor made by a workload.
-fn find_uses<'o>(drift: &Drift<'o>) -> Uses<'o> {
-    let mut uses = Uses::default();
+fn find_uses(steps: &[Step], drift: &Drift<'_>) -> Uses {
+    let identities = steps.iter().map(|step| &drift.entries[step.entry].identity);
+    let configs = identities.filter(|identity| {
+        identity.group.is_empty() && matches!(identity.kind.as_str(), "ConfigMap" | "Secret")
+    });
+    let mut uses: Uses = configs
+        .map(|identity| (identity.clone(), Vec::new()))
+        .collect();
+    if uses.is_empty() {
+        return uses;
+    }
     let mut wanted: HashSet<&Identity> = HashSet::default();
     for entry in &drift.entries {
         if let Some(desired) = entry.desired {
@@ -150,27 +159,35 @@ fn find_uses<'o>(drift: &Drift<'o>) -> Uses<'o> {
 }
 
 fn is_made_by_workload(object: &Object) -> bool {
-    let owners = object.body().at("metadata.ownerReferences").items();
-    owners.iter().any(|owner| {
-        owner["controller"] == true && matches!(owner["apiVersion"].text(), "apps/v1" | "batch/v1")
+    let mut owners = object.view().at("metadata.ownerReferences").items();
+    owners.any(|owner| {
+        owner.at("controller").is_true()
+            && matches!(owner.at("apiVersion").text(), "apps/v1" | "batch/v1")
     })
 }
 
-fn add_uses<'o>(uses: &mut Uses<'o>, user: &Identity, object: &'o Object) {
-    let mut add = |kind: ConfigKind, name: &str, effect: Effect, keys: Vec<&'o str>| {
+fn add_uses(uses: &mut Uses, user: &Identity, object: &Object) {
+    let mut add = |kind: ConfigKind, name: &str, effect: Effect, keys: Vec<&str>| {
         let used = Identity {
             group: String::new(),
             kind: kind.kind().to_owned(),
             namespace: user.namespace.clone(),
             name: name.to_owned(),
         };
-        let impact = Impact {
-            object: user.clone(),
-            effect,
-        };
-        uses.entry(used).or_default().push(Use { impact, keys });
+        if let Some(users) = uses.get_mut(&used) {
+            let impact = Impact {
+                object: user.clone(),
+                effect,
+            };
+            let keys = keys.into_iter().map(str::to_owned).collect();
+            users.push(Use { impact, keys });
+        }
     };
-    for reference in pods::references(object) {
+    let workload = pods::workload(object).map(|_| object.opened());
+    for reference in workload
+        .iter()
+        .flat_map(|workload| pods::references(workload))
+    {
         let effect = match reference.usage {
             // Each run starts new pods, which read the new values.
             _ if object.is("batch", "CronJob") => Effect::Uses,
@@ -181,10 +198,10 @@ fn add_uses<'o>(uses: &mut Uses<'o>, user: &Identity, object: &'o Object) {
         add(reference.target, reference.name, effect, reference.keys);
     }
     if GroupKind::of_identity(user) == GroupKind::new("networking.k8s.io", "Ingress") {
-        for certificate in object.body().at("spec.tls").items() {
+        for certificate in object.view().at("spec.tls").items() {
             add(
                 ConfigKind::Secret,
-                certificate["secretName"].text(),
+                certificate.at("secretName").text(),
                 Effect::Uses,
                 Vec::new(),
             );

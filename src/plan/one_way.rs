@@ -35,8 +35,8 @@ fn reasons(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Vec<String> 
             refused.join(", ")
         ));
     }
-    let before = &prediction.live;
-    let after = &prediction.predicted;
+    let before = &prediction.live().value();
+    let after = &prediction.predicted().value();
     if live.is_crd()
         && let Some(version) = storage_version(after)
         && storage_version(before) != Some(version)

@@ -1,10 +1,10 @@
 //! What a plan must not delete, or not without being told to.
 
 use foldhash::HashMap;
-use serde_json::Value;
 
 use super::schema_change::SchemaChange;
 use super::steps::{Action, Permissions, Step};
+use crate::data::View;
 use crate::drift::{Drift, Entry, Prediction, State};
 use crate::ecosystem::protections;
 use crate::kube::GroupKind;
@@ -39,9 +39,9 @@ const HOLDS_DATA: &[HoldsData] = &[
 /// What deleting this object destroys beside the object itself.
 pub fn loss_from_deleting(object: &Object) -> Option<&'static str> {
     let retention = object
-        .body()
+        .view()
         .at("spec.persistentVolumeClaimRetentionPolicy");
-    if object.is("apps", "StatefulSet") && retention["whenDeleted"] == "Delete" {
+    if object.is("apps", "StatefulSet") && retention.at("whenDeleted").text() == "Delete" {
         return Some("deletes its claims, by its retention policy");
     }
     let row = HOLDS_DATA
@@ -52,7 +52,7 @@ pub fn loss_from_deleting(object: &Object) -> Option<&'static str> {
 
 /// Whether this is a volume whose reclaim policy destroys its data once its claim is deleted.
 pub fn goes_with_its_claim(volume: &Object) -> bool {
-    let policy = volume.body().at("spec.persistentVolumeReclaimPolicy");
+    let policy = volume.view().at("spec.persistentVolumeReclaimPolicy");
     volume.is("", "PersistentVolume") && matches!(policy.text(), "Delete" | "Recycle")
 }
 
@@ -131,7 +131,7 @@ fn lasting_loss(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Option<
         return Some(format!("deleting it {loss}"));
     }
     let prediction = entry.prediction.as_ref()?;
-    if deletes_claims(&prediction.live, &prediction.predicted) {
+    if deletes_claims(prediction.live(), prediction.predicted()) {
         return Some("scaling it down deletes claims, by its retention policy".into());
     }
     pruned_value(entry, drift)
@@ -139,14 +139,18 @@ fn lasting_loss(action: Action, entry: &Entry<'_>, drift: &Drift<'_>) -> Option<
 
 /// What undoing a patch would destroy. It completes the words "undoing the step".
 pub fn loss_from_undoing(prediction: &Prediction) -> Option<&'static str> {
-    let scales_down = deletes_claims(&prediction.predicted, &prediction.live);
+    let scales_down = deletes_claims(prediction.predicted(), prediction.live());
     scales_down.then_some("deletes the new replicas' claims, by the retention policy")
 }
 
 /// Whether this change to a StatefulSet scales it down under a policy that then deletes claims.
-pub fn deletes_claims(from: &Value, to: &Value) -> bool {
-    to.at("spec.replicas").as_i64() < from.at("spec.replicas").as_i64()
-        && to.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled") == "Delete"
+pub fn deletes_claims(from: View<'_>, to: View<'_>) -> bool {
+    let replicas = |side: View<'_>| side.at("spec.replicas").value().as_i64();
+    replicas(to) < replicas(from)
+        && to
+            .at("spec.persistentVolumeClaimRetentionPolicy.whenScaled")
+            .text()
+            == "Delete"
 }
 
 /// A value in the dump that a CRD's new schema has no place for.
@@ -161,7 +165,7 @@ fn pruned_value(entry: &Entry<'_>, drift: &Drift<'_>) -> Option<String> {
         if let Some(field) = change
             .dropped
             .iter()
-            .find(|field| field.is_set_in(resource))
+            .find(|field| field.is_set_in(&resource.opened()))
         {
             return Some(format!(
                 "its new schema prunes {} of {}",
@@ -201,9 +205,9 @@ impl<'d> Survivors<'d> {
     }
 
     fn add(&mut self, identity: Identity, live: Option<&'d Object>) {
-        let owners = live.map(|live| live.body().at("metadata.ownerReferences").items());
-        for owner in owners.unwrap_or_default() {
-            if let Some(uid) = owner["uid"].as_str() {
+        let owners = live.map(|live| live.view().at("metadata.ownerReferences").items());
+        for owner in owners.into_iter().flatten() {
+            if let Some(uid) = owner.at("uid").as_str() {
                 self.by_owner_uid.insert(uid, identity.clone());
             }
         }
@@ -231,7 +235,7 @@ impl<'d> Survivors<'d> {
     }
 
     fn taken_along_by(&self, deleted: &Object) -> Option<&Identity> {
-        let body = deleted.body();
+        let body = deleted.view();
         let resident = if deleted.is_crd() {
             let group = body.at("spec.group").text().to_owned();
             let kind = body.at("spec.names.kind").text().to_owned();

@@ -43,7 +43,7 @@ pub fn warn_of_side_effects(steps: &mut [Step], drift: &Drift<'_>, permissions: 
 }
 
 fn outgrows_record(prediction: &Prediction) -> bool {
-    kubectl::record_in(&prediction.live).is_some()
+    kubectl::record_in(&prediction.live().value()).is_some()
         && kubectl::record_in(&patched(prediction)).is_none()
 }
 
@@ -62,7 +62,7 @@ fn lost_in_replacing(
     let mut fresh = replacement(prediction);
     stored_form(&mut fresh, resource);
     kubectl::remove_record(&mut fresh);
-    let kept = recreatable(prediction.predicted.clone(), desired);
+    let kept = recreatable(prediction.predicted().value().into_owned(), desired);
     compare_values(&kept, &fresh, resource.shape)
         .into_iter()
         .map(|change| change.path)
@@ -99,22 +99,23 @@ fn warn_of_lost_values(
 
 /// What a patch step stores: the prediction, with kubectl's record brought up to date.
 pub fn patched(prediction: &Prediction) -> Value {
-    let mut content = prediction.predicted.clone();
-    kubectl::update_record(&mut content, &prediction.wanted);
+    let mut content = prediction.predicted().value().into_owned();
+    kubectl::update_record(&mut content, &prediction.wanted().value());
     content
 }
 
 /// What replaces an object: its manifest, with the replicas, owners and deployer's stamps that the old one had.
 pub fn replacement(prediction: &Prediction) -> Value {
-    let mut object = prediction.wanted.clone();
-    let old = &prediction.predicted;
+    let wanted = prediction.wanted().value();
+    let mut object = wanted.clone().into_owned();
+    let old = &prediction.predicted().value();
     carry_over(&mut object, old, "metadata.labels", stamps::is_stamp);
     carry_over(&mut object, old, "metadata.annotations", |key| {
         stamps::is_stamp(key) || key == kubectl::LAST_APPLIED
     });
     carry_over(&mut object, old, "metadata", |key| key == "ownerReferences");
     carry_over(&mut object, old, "spec", |key| key == "replicas");
-    kubectl::update_record(&mut object, &prediction.wanted);
+    kubectl::update_record(&mut object, &wanted);
     object
 }
 

@@ -1,12 +1,15 @@
 //! A write that the server would refuse stops a plan halfway, and after a replace's delete it loses the object.
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::recreate;
 use super::steps::{Action, Step};
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::data::Form;
+use crate::diagnostic::{Code, Diagnostic, Severity, Subject};
 use crate::drift::{Drift, Entry, in_place_of};
 use crate::object::Object;
+use crate::path::FieldPath;
 use crate::schema::codes::UNKNOWN_FIELD;
 use crate::server::admission_codes::{QUOTA_VIOLATION, REFUSED_PODS, UNDECIDED_POLICY};
 use crate::server::codes::{API_TOO_NEW, REMOVED_API};
@@ -35,12 +38,12 @@ impl StepWrite {
             }),
             Action::Patch => {
                 let prediction = entry.prediction.as_ref()?;
-                let mut old = prediction.live.clone();
-                if let Some(status) = entry.live?.body().get("status") {
-                    old["status"] = status.clone();
+                let mut old = prediction.live().value().into_owned();
+                if let Some(status) = entry.live?.view().get("status") {
+                    old["status"] = status.value().into_owned();
                 }
-                if let Some(uid) = entry.live?.body()["metadata"].get("uid") {
-                    old["metadata"]["uid"] = uid.clone();
+                if let Some(uid) = entry.live?.view().at("metadata").get("uid") {
+                    old["metadata"]["uid"] = uid.value().into_owned();
                 }
                 Some(Self {
                     new: in_place_of(desired, recreate::patched(prediction)),
@@ -48,6 +51,13 @@ impl StepWrite {
                 })
             }
             Action::Delete | Action::Hold => None,
+        }
+    }
+
+    fn pack(&mut self) {
+        self.new.pack();
+        if let Some(old) = &mut self.old {
+            old.pack();
         }
     }
 }
@@ -65,13 +75,17 @@ fn admissions(
         .collect();
     let cluster = validate::with_admission_of(&desired, &placed);
     let admit = |(action, entry): &(Action, &Entry<'_>)| {
-        let write = StepWrite::of(*action, entry)?;
+        let mut write = StepWrite::of(*action, entry)?;
         let previous = match (&write.old, entry.live) {
             (Some(old), _) => Previous::Stored(old),
             (None, Some(replaced)) => Previous::Replaced(replaced),
             (None, None) => Previous::None,
         };
         let admission = cluster.admit(Write::of(&write.new, previous));
+        let mut sides = [entry.desired, entry.live].into_iter().flatten();
+        if sides.any(|side| side.form() == Form::Packed) {
+            write.pack();
+        }
         Some((write, admission))
     };
     let mut answers: Vec<Option<(StepWrite, Admission)>> = steps.par_iter().map(admit).collect();
@@ -155,42 +169,53 @@ pub fn block(steps: &mut [Step], drift: &Drift<'_>, desired: &[Object]) {
 
     // An operator's own webhook refuses two resources that would write over one another.
     let standing = validate::collisions(&replaced, &drift.cluster);
-    for problem in policy.judge_findings(validate::collisions(&written, &drift.cluster)) {
-        if !standing.iter().any(|other| is_same(other, &problem))
-            && let Some(step) = step_about(&problem, steps, drift)
-        {
-            block_for(step, problem, REFUSED);
-        }
+    let standing: HashSet<_> = standing.iter().map(key_of).collect();
+    let mut collisions = policy.judge_findings(validate::collisions(&written, &drift.cluster));
+    collisions.retain(|problem| !standing.contains(&key_of(problem)));
+    for (position, problem) in with_steps(collisions, steps, drift) {
+        block_for(&mut steps[position], problem, REFUSED);
     }
 
     // Validation's other warnings, such as a missing Secret, matter to a plan only if the user has denied them.
     if policy.denied.is_empty() {
         return;
     }
-    for problem in validate::validate(desired, &drift.cluster) {
-        if policy.denies(&problem)
-            && let Some(step) = step_about(&problem, steps, drift)
-            && !step.problems.iter().any(|other| is_same(other, &problem))
+    let mut denied = validate::validate(desired, &drift.cluster);
+    denied.retain(|problem| policy.denies(problem));
+    for (position, problem) in with_steps(denied, steps, drift) {
+        let step = &mut steps[position];
+        if !step
+            .problems
+            .iter()
+            .any(|other| key_of(other) == key_of(&problem))
         {
             block_for(step, problem, "it has a problem that is denied");
         }
     }
 }
 
-fn is_same(one: &Diagnostic, other: &Diagnostic) -> bool {
-    one.subject() == other.subject() && one.code() == other.code() && one.path() == other.path()
+/// What makes two problems the same one.
+fn key_of(problem: &Diagnostic) -> (Option<&Subject>, &str, &FieldPath) {
+    (problem.subject(), problem.code(), problem.path())
 }
 
-fn step_about<'s>(
-    problem: &Diagnostic,
-    steps: &'s mut [Step],
+/// Each problem that is about the object of a step, with the position of the first such step.
+fn with_steps(
+    problems: Vec<Diagnostic>,
+    steps: &[Step],
     drift: &Drift<'_>,
-) -> Option<&'s mut Step> {
-    let subject = problem.subject()?;
-    steps.iter_mut().find(|step| {
-        let desired = drift.entries[step.entry].desired;
-        desired.is_some_and(|desired| desired.subject() == *subject)
-    })
+) -> Vec<(usize, Diagnostic)> {
+    if problems.is_empty() {
+        return Vec::new();
+    }
+    let mut positions: HashMap<Subject, usize> = HashMap::default();
+    for (position, step) in steps.iter().enumerate() {
+        if let Some(desired) = drift.entries[step.entry].desired {
+            positions.entry(desired.subject()).or_insert(position);
+        }
+    }
+    let placed = |problem: Diagnostic| Some((*positions.get(problem.subject()?)?, problem));
+    problems.into_iter().filter_map(placed).collect()
 }
 
 fn block_for(step: &mut Step, problem: Diagnostic, verdict: &str) {

@@ -30,11 +30,11 @@ impl<'c> SchemaChange<'c> {
     pub fn of(entry: &Entry<'c>, drift: &Drift<'_>) -> Option<Self> {
         let live = entry.live.filter(|live| live.is_crd())?;
         let changed = Object::new(
-            entry.prediction.as_ref()?.predicted.clone(),
+            entry.prediction.as_ref()?.predicted().value().into_owned(),
             live.origin().clone(),
         );
         let kind = GroupKind::defined_by(live)?;
-        let version = storage_version(live.body())?;
+        let version = storage_version(&live.view().value())?.to_owned();
         let api_version = format!("{}/{version}", kind.group);
 
         let old_catalog = Catalog::of(drift.cluster.release(), [live]);

@@ -35,7 +35,7 @@ fn triggers(action: Action, entry: &Entry<'_>) -> Option<Vec<Trigger>> {
         Action::Create | Action::Replace => vec![Trigger::Creation],
         Action::Patch => {
             let prediction = entry.prediction.as_ref()?;
-            pgroles::triggers_in_update(&prediction.live, &prediction.predicted)
+            pgroles::triggers_in_update(&prediction.live().value(), &prediction.predicted().value())
         }
         Action::Delete if gets_deletion_timestamp(entry) => vec![Trigger::Deletion],
         Action::Delete | Action::Hold => Vec::new(),

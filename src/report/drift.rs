@@ -143,27 +143,22 @@ pub(super) fn unchecked_removals(drift: &Drift<'_>) -> Option<String> {
         .filter(|entry| entry.evidence == Some(Evidence::None));
     let blind: Vec<&Object> = without_evidence
         .filter_map(|entry| entry.live)
-        .filter(|live| !is_bare(live))
+        .filter(|live| !is_bare(&live.opened()))
         .collect();
     if blind.is_empty() {
         return None;
     }
-    let mut names = BTreeSet::new();
-    for live in &blind {
-        for entry in managers::entries(live)
-            .iter()
-            .filter(|entry| entry["subresource"].is_null())
-        {
-            names.insert(entry["manager"].text());
-        }
-    }
+    let names: BTreeSet<&str> = blind
+        .iter()
+        .flat_map(|live| managers::writers(live))
+        .collect();
     let mut dumped = drift.entries.iter().filter_map(|entry| entry.live);
     let remedy = if !names.is_empty() {
         format!(
             "say with --field-manager which manager deploys them ({})",
             Vec::from_iter(names).join(", ")
         )
-    } else if dumped.any(|live| !managers::entries(live).is_empty()) {
+    } else if dumped.any(managers::are_recorded) {
         "the server has no record of who wrote them, so give --previous".to_owned()
     } else {
         "dump with --show-managed-fields, or give --previous".to_owned()
@@ -322,8 +317,8 @@ fn patch_of(drift: &Drift<'_>, entry: &Entry<'_>, wanted: PatchType) -> Option<G
         return None;
     }
     let prediction = entry.prediction.as_ref()?;
-    let from = &prediction.live;
-    let to = &prediction.predicted;
+    let from = &prediction.live().value();
+    let to = &prediction.predicted().value();
     if wanted == PatchType::Json {
         let mut operations = merge::create_json_patch(from, to);
         if let Some(version) = entry.resource_version() {
@@ -353,7 +348,7 @@ fn patch_of(drift: &Drift<'_>, entry: &Entry<'_>, wanted: PatchType) -> Option<G
         patch
             .body
             .map_at("metadata")?
-            .insert("resourceVersion".into(), version.clone());
+            .insert("resourceVersion".into(), version.into());
     }
     Some(patch)
 }

@@ -92,7 +92,7 @@ fn loss_from_removing(old: &Placed<'_>, facts: Facts) -> Option<String> {
 }
 
 fn loss_from_changing(old: &Object, new: &Object) -> Option<String> {
-    if new.is("apps", "StatefulSet") && deletes_claims(old.body(), new.body()) {
+    if new.is("apps", "StatefulSet") && deletes_claims(old.view(), new.view()) {
         return Some("scaling it down deletes claims, by its retention policy".to_owned());
     }
     let stored = storage_version(old.body()).filter(|_| old.is_crd())?;

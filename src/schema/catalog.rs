@@ -12,34 +12,62 @@ use super::resource::Resource;
 use super::scope::Scope;
 use crate::kube::GroupKind;
 use crate::kube::pattern::Patterns;
-use crate::object::{Identity, Object, ValueExt, split_api_version};
+use crate::object::{Identity, Object, split_api_version};
 
 /// A CRD is never copied, and a version of it is compiled only when something asks for it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Catalog<'o> {
     release: Release,
-    /// By group, with the CRD that counts before any other for its kind.
-    custom: HashMap<&'o str, Vec<Arc<CustomKind<'o>>>>,
+    /// A CRD in an earlier set counts before any later one for its kind.
+    custom: Vec<Arc<CrdSet<'o>>>,
     /// They count only for a kind that has no CRD, and say nothing of its scope.
     json_schemas: Option<&'o JsonSchemas>,
     /// The CRDs of one operator repeat their patterns, so all share one set.
     patterns: Patterns,
 }
 
+/// CRDs that were given together. Catalogues share them, and with that all that has been compiled of them.
+#[derive(Debug, Default)]
+struct CrdSet<'o> {
+    kinds: Vec<CustomKind<'o>>,
+    /// The place in `kinds` of the first CRD for each kind.
+    by_kind: HashMap<GroupKind<'o>, usize>,
+    by_group: HashMap<&'o str, Vec<usize>>,
+}
+
+impl<'o> CrdSet<'o> {
+    /// `None` if there is no CRD among the objects.
+    fn of(objects: impl IntoIterator<Item = &'o Object>) -> Option<Arc<Self>> {
+        let mut set = Self::default();
+        for object in objects {
+            let Some(kind) = GroupKind::defined_by(object) else {
+                continue;
+            };
+            let place = set.kinds.len();
+            set.kinds.push(CustomKind::new(object));
+            set.by_kind.entry(kind).or_insert(place);
+            set.by_group.entry(kind.group).or_default().push(place);
+        }
+        (!set.kinds.is_empty()).then(|| Arc::new(set))
+    }
+
+    fn get(&self, kind: GroupKind<'_>) -> Option<&CustomKind<'o>> {
+        let by_kind: &HashMap<GroupKind<'_>, usize> = &self.by_kind;
+        Some(&self.kinds[*by_kind.get(&kind)?])
+    }
+
+    fn in_group(&self, group: &str) -> impl Iterator<Item = &CustomKind<'o>> + use<'_, 'o> {
+        let places = self.by_group.get(group).into_iter().flatten();
+        places.map(|place| &self.kinds[*place])
+    }
+}
+
 impl<'o> Catalog<'o> {
     /// The release's kinds and every CRD among `objects`. Of two CRDs for one kind, the first counts.
     pub fn of(release: &Release, objects: impl IntoIterator<Item = &'o Object>) -> Self {
-        let mut custom: HashMap<&str, Vec<Arc<CustomKind<'o>>>> = HashMap::default();
-        for crd in objects.into_iter().filter(|object| object.is_crd()) {
-            let group = crd.body().at("spec.group").text();
-            custom
-                .entry(group)
-                .or_default()
-                .push(Arc::new(CustomKind::new(crd)));
-        }
         Self {
             release: release.clone(),
-            custom,
+            custom: Vec::from_iter(CrdSet::of(objects)),
             json_schemas: None,
             patterns: Patterns::default(),
         }
@@ -47,24 +75,15 @@ impl<'o> Catalog<'o> {
 
     /// This catalogue with further CRDs, which win over its own. What it has compiled is shared.
     pub fn overridden_by(&self, objects: impl IntoIterator<Item = &'o Object>) -> Self {
-        let mut catalog = Self::of(&self.release, objects);
-        catalog.json_schemas = self.json_schemas;
-        for (group, kinds) in &self.custom {
-            catalog
-                .custom
-                .entry(group)
-                .or_default()
-                .extend(kinds.iter().cloned());
-        }
+        let mut catalog = self.clone();
+        catalog.custom.splice(..0, CrdSet::of(objects));
         catalog
     }
 
     /// This catalogue with further CRDs, which count only for a kind that has none yet.
     pub fn backed_by(&self, objects: &'o [Object]) -> Self {
-        let mut catalog = self.overridden_by([]);
-        for (group, kinds) in Self::of(&self.release, objects).custom {
-            catalog.custom.entry(group).or_default().extend(kinds);
-        }
+        let mut catalog = self.clone();
+        catalog.custom.extend(CrdSet::of(objects));
         catalog
     }
 
@@ -72,7 +91,7 @@ impl<'o> Catalog<'o> {
     pub fn in_release(&self, release: Release) -> Self {
         Self {
             release,
-            ..self.overridden_by([])
+            ..self.clone()
         }
     }
 
@@ -80,7 +99,7 @@ impl<'o> Catalog<'o> {
     pub fn with_json_schemas(&self, schemas: &'o JsonSchemas) -> Self {
         Self {
             json_schemas: Some(schemas),
-            ..self.overridden_by([])
+            ..self.clone()
         }
     }
 
@@ -93,11 +112,8 @@ impl<'o> Catalog<'o> {
 
     /// The kinds that the CRDs of one group define.
     pub fn custom_kinds(&self, group: &str) -> impl Iterator<Item = &CustomKind<'o>> {
-        self.custom
-            .get(group)
-            .into_iter()
-            .flatten()
-            .map(Arc::as_ref)
+        let found = self.custom.iter().map(|set| set.in_group(group));
+        found.collect::<Vec<_>>().into_iter().flatten()
     }
 
     pub fn release(&self) -> &Release {
@@ -105,8 +121,9 @@ impl<'o> Catalog<'o> {
     }
 
     pub fn custom_kind(&self, group: &str, kind: &str) -> Option<&CustomKind<'o>> {
-        self.custom_kinds(group)
-            .find(|custom| custom.kind() == kind)
+        self.custom
+            .iter()
+            .find_map(|set| set.get(GroupKind::new(group, kind)))
     }
 
     /// `None` for a removed API, an unknown kind, or a version that its CRD does not list.
@@ -162,7 +179,7 @@ impl<'o> Catalog<'o> {
             return builtin.plural.clone();
         }
         if let Some(custom) = self.custom_kind(group, kind) {
-            return custom.crd().body().at("spec.names.plural").text().into();
+            return custom.crd().view().at("spec.names.plural").text().into();
         }
         let singular = kind.to_lowercase();
         match singular.strip_suffix('y') {

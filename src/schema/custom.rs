@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::openapi::Schema;
 use super::scope::Scope;
 use super::shape::Shape;
+use crate::data::View;
 use crate::kube::pattern::Patterns;
 use crate::object::{Object, ValueExt};
 
@@ -44,19 +45,19 @@ pub struct CompiledVersion {
 
 impl<'o> CustomKind<'o> {
     pub(super) fn new(crd: &'o Object) -> Self {
-        let spec = &crd.body()["spec"];
+        let spec = crd.view().at("spec");
         let mut versions = Vec::new();
-        for (index, version) in spec["versions"].items().iter().enumerate() {
+        for (index, version) in spec.at("versions").items().enumerate() {
             versions.push(CustomVersion {
-                name: version["name"].text().into(),
-                served: version["served"] == true,
+                name: version.at("name").text().into(),
+                served: version.at("served").is_true(),
                 index: Some(index),
                 compiled: OnceLock::new(),
             });
         }
         if versions.is_empty() {
             versions.push(CustomVersion {
-                name: spec["version"].text().into(),
+                name: spec.at("version").text().into(),
                 served: true,
                 index: None,
                 compiled: OnceLock::new(),
@@ -64,7 +65,7 @@ impl<'o> CustomKind<'o> {
         }
         Self {
             kind: spec.at("names.kind").text().into(),
-            scope: Scope::named(spec["scope"].text()),
+            scope: Scope::named(spec.at("scope").text()),
             versions,
             crd,
         }
@@ -88,17 +89,19 @@ impl<'o> CustomKind<'o> {
 
     /// The server's warning for a version that the CRD has deprecated.
     pub fn deprecation(&self, name: &str) -> Option<String> {
-        let spec = &self.crd().body()["spec"];
-        let mut versions = spec["versions"].items().iter();
-        let version =
-            versions.find(|version| version["name"] == name && version["deprecated"] == true)?;
+        let spec = self.crd.view().at("spec");
+        let mut versions = spec.at("versions").items();
+        let version = versions.find(|version| {
+            version.at("name").text() == name && version.at("deprecated").is_true()
+        })?;
         let usual = format!(
             "{}/{name} {} is deprecated",
-            spec["group"].text(),
+            spec.at("group").text(),
             self.kind()
         );
         Some(
-            version["deprecationWarning"]
+            version
+                .at("deprecationWarning")
                 .as_str()
                 .map_or(usual, str::to_owned),
         )
@@ -106,7 +109,7 @@ impl<'o> CustomKind<'o> {
 
     /// Whether its versions differ in name only, so that no webhook stands between them.
     pub fn converts_by_renaming(&self) -> bool {
-        self.crd.body().at("spec.conversion.strategy") != "Webhook"
+        self.crd.view().at("spec.conversion.strategy").text() != "Webhook"
     }
 
     /// `None` if the CRD does not list the version.
@@ -147,7 +150,7 @@ impl<'o> CustomKind<'o> {
 
 impl CompiledVersion {
     fn of(crd: &Object, version: &CustomVersion, object_meta: &Shape, patterns: &Patterns) -> Self {
-        let written = written_schema(crd, version.index);
+        let written = &*written_schema(crd, version.index).value();
         let schema = (!written.is_null()).then(|| Schema::compile(written, patterns));
         let shape = match &schema {
             Some(schema) if written.is_object() && prunes(crd) => {
@@ -155,8 +158,8 @@ impl CompiledVersion {
             }
             _ => Shape::of_open_resource(object_meta),
         };
-        let own_subresources = &listed_version(crd, version.index)["subresources"];
-        let subresources = own_or_shared(own_subresources, crd.body().at("spec.subresources"));
+        let own_subresources = listed_version(crd, version.index).at("subresources");
+        let subresources = own_or_shared(own_subresources, crd.view().at("spec.subresources"));
         let replicas_path = own_subresources.at("scale.specReplicasPath").text();
         Self {
             served: version.served,
@@ -164,7 +167,7 @@ impl CompiledVersion {
             replicas_path: replicas_path.strip_prefix('.').map(str::to_owned),
             passed_over: None,
             shape,
-            has_status: subresources["status"].is_object(),
+            has_status: subresources.at("status").is_map(),
         }
     }
 
@@ -190,25 +193,29 @@ impl CompiledVersion {
     }
 }
 
-fn listed_version(crd: &Object, index: Option<usize>) -> &Value {
-    match index {
-        Some(index) => &crd.body().at("spec.versions")[index],
-        None => &Value::Null,
-    }
+fn listed_version(crd: &Object, index: Option<usize>) -> View<'_> {
+    let mut versions = crd.view().at("spec.versions").items();
+    index
+        .and_then(|index| versions.nth(index))
+        .unwrap_or(View::NULL)
 }
 
 /// v1beta1 may give a setting once for all versions.
-fn own_or_shared<'v>(own: &'v Value, shared: &'v Value) -> &'v Value {
+fn own_or_shared<'v>(own: View<'v>, shared: View<'v>) -> View<'v> {
     if own.is_null() { shared } else { own }
 }
 
 /// A version's `openAPIV3Schema`; null if it has none.
-fn written_schema(crd: &Object, index: Option<usize>) -> &Value {
-    let own = &listed_version(crd, index)["schema"];
-    &own_or_shared(own, crd.body().at("spec.validation"))["openAPIV3Schema"]
+fn written_schema(crd: &Object, index: Option<usize>) -> View<'_> {
+    let own = listed_version(crd, index).at("schema");
+    own_or_shared(own, crd.view().at("spec.validation")).at("openAPIV3Schema")
 }
 
 fn prunes(crd: &Object) -> bool {
-    let preserves = crd.body().at("spec.preserveUnknownFields").as_bool();
+    let preserves = crd
+        .view()
+        .at("spec.preserveUnknownFields")
+        .value()
+        .as_bool();
     !preserves.unwrap_or(crd.version() == "v1beta1")
 }

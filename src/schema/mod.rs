@@ -30,4 +30,4 @@ pub use release::Release;
 pub use resource::Resource;
 pub use scope::Scope;
 pub use shape::{ListKind, ObjectShape, SCHEMA_TYPE, Scalar, Shape};
-pub use stored::stored_form;
+pub use stored::{Defaulting, stored_form};

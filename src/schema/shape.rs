@@ -449,7 +449,7 @@ impl SchemaDialect<'_> {
         Field {
             shape: self.shape(schema),
             nullable: schema.nullable,
-            allowed: schema.allowed.clone(),
+            allowed: schema.allowed.values().to_vec(),
             default: schema.default.as_deref().cloned(),
             fill: fill.as_deref().cloned(),
             drops_zero: is_builtin && schema.drops_zero,

@@ -8,51 +8,82 @@ use serde_json::Value;
 use super::defaults;
 use super::resource::Resource;
 use super::shape::{Field, ObjectShape, SCHEMA_TYPE, Scalar, Shape};
+use crate::kube::go_json;
 use crate::kube::quantity::Quantity;
+use crate::limits;
 use crate::object::{Map, ValueExt, lookup};
 
 /// Fields of a CRD's schema that hold either a schema or something else, so OpenAPI calls them free-form.
 const NESTED_SCHEMAS: [&str; 3] = ["items", "additionalProperties", "additionalItems"];
 
+/// Two quotes and a colon, in JSON.
+const FIELD_PUNCTUATION: usize = 3;
+
 /// Drops nulls and zero values, respells quantities and fills in defaults; prunes a custom resource.
 ///
 /// Unknown fields of built-in types, and values of the wrong type, stay as they are.
-pub fn stored_form(body: &mut Value, resource: Resource<'_>) {
+pub fn stored_form(body: &mut Value, resource: Resource<'_>) -> Defaulting {
     let was_sent_with_status = body.get("status").is_some();
-    store_custom(body, resource.shape);
+    let mut added_bytes = 0;
+    store_custom(body, resource.shape, &mut added_bytes);
     // An empty status is Go's doing, and no write to the object sets one.
     if !was_sent_with_status && (resource.has_status || resource.is_builtin()) {
         body.take_at("status");
     }
+    if added_bytes > limits::DEFAULTED_BYTES {
+        Defaulting::CutShort
+    } else {
+        Defaulting::Complete
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Defaulting {
+    Complete,
+    /// The defaults of a CRD have reached their limit. Ones that hold further defaults can double at each level.
+    CutShort,
 }
 
 /// A value inside a custom resource, where only the schema's own pruning and defaults apply.
-fn store_custom(value: &mut Value, shape: &Shape) {
+fn store_custom(value: &mut Value, shape: &Shape, added_bytes: &mut usize) {
     match (value, shape) {
         (Value::Array(items), Shape::List(list)) => {
             for item in items {
-                store_custom(item, &list.items);
+                store_custom(item, &list.items, added_bytes);
             }
         }
         (Value::Object(map), Shape::Object(object)) if object.is_builtin() => {
             store_go_struct(map, object);
         }
         (Value::Object(map), Shape::Object(object)) => {
-            map.retain(|key, child| store_custom_entry(key, child, object));
-            fill(map, object, store_custom);
+            map.retain(|key, child| store_custom_entry(key, child, object, added_bytes));
+            fill(map, object, |name, default, shape| {
+                *added_bytes += name.len() + go_json::length(default) + FIELD_PUNCTUATION;
+                if *added_bytes > limits::DEFAULTED_BYTES {
+                    return None;
+                }
+                let mut value = default.clone();
+                store_custom(&mut value, shape, added_bytes);
+                Some(value)
+            });
         }
         _ => {}
     }
 }
 
 /// Says whether the entry stays: one that is undeclared is pruned, and so is a null where none is allowed.
-fn store_custom_entry(key: &str, value: &mut Value, holder: &ObjectShape) -> bool {
+fn store_custom_entry(
+    key: &str,
+    value: &mut Value,
+    holder: &ObjectShape,
+    added_bytes: &mut usize,
+) -> bool {
     let (shape, keeps_null) = match (holder.fields.get(key), &holder.others) {
         (Some(field), _) => (&field.shape, field.nullable),
         (None, Some(others)) => (others, matches!(others, Shape::Any)),
         (None, None) => return false,
     };
-    store_custom(value, shape);
+    store_custom(value, shape, added_bytes);
     keeps_null || !value.is_null()
 }
 
@@ -85,7 +116,11 @@ fn store_go_map(map: &mut Map, values: &Shape) {
 
 fn store_go_struct(map: &mut Map, object: &ObjectShape) {
     map.retain(|key, child| store_go_field(key, child, object));
-    fill(map, object, store_typed);
+    fill(map, object, |_, default, shape| {
+        let mut value = default.clone();
+        store_typed(&mut value, shape);
+        Some(value)
+    });
     for key in defaults::derive(object.type_name(), object.features(), map) {
         if let (Some(child), Some(shape)) = (map.get_mut(key), object.child(key)) {
             store_typed(child, shape);
@@ -123,14 +158,19 @@ fn is_omitted_as_empty(value: &Value, field: &Field) -> bool {
     }
 }
 
-/// Adds the fields that the server fills in, each in the stored form that `store` gives it.
-fn fill(map: &mut Map, object: &ObjectShape, store: fn(&mut Value, &Shape)) {
+/// Adds the fields that the server fills in, each as `stored` makes it of its name, its default and its shape.
+fn fill(
+    map: &mut Map,
+    object: &ObjectShape,
+    mut stored: impl FnMut(&str, &Value, &Shape) -> Option<Value>,
+) {
     for (name, field) in object.filled_fields() {
         if let Some(fill) = &field.fill
             && lookup(map, name).is_none()
         {
-            let mut value = fill.clone();
-            store(&mut value, &field.shape);
+            let Some(value) = stored(name, fill, &field.shape) else {
+                return;
+            };
             map.insert(name.clone(), value);
         }
     }

@@ -1,6 +1,7 @@
 //! Ways to pick objects and fields: targets, `KIND/NAME`, patterns and jq paths.
 
 pub mod codes;
+pub mod index;
 pub mod jq;
 pub mod kind_name;
 pub mod pattern;

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::codes::INVALID_TARGET;
+use super::index::Clue;
 use super::text::TextPattern;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::kube::selector::Selector;
@@ -115,16 +116,26 @@ impl fmt::Display for Target {
 }
 
 impl Matcher {
+    /// What every object that it matches must show.
+    pub fn clues(&self) -> Vec<Clue> {
+        let patterns = [&self.name, &self.kind, &self.namespace, &self.group];
+        let mut clues: Vec<Clue> = patterns.into_iter().flat_map(TextPattern::clues).collect();
+        for label in self.labels.required_labels() {
+            clues.push(Clue::of_label(label.key, label.values));
+        }
+        clues
+    }
+
     /// `namespace` is the one that the object will be in, as in its `Identity`.
     pub fn matches(&self, object: &Object, namespace: Option<&str>) -> bool {
-        let metadata = &object.body()["metadata"];
+        let metadata = object.view().at("metadata");
         self.kind.matches(object.kind())
             && self.name.matches(object.name())
             && self.group.matches(object.group())
             && self.version.matches(object.version())
             && self.namespace.matches(namespace.unwrap_or_default())
-            && self.labels.matches(&metadata["labels"])
-            && self.annotations.matches(&metadata["annotations"])
+            && self.labels.matches(metadata.at("labels"))
+            && self.annotations.matches(metadata.at("annotations"))
     }
 }
 

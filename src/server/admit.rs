@@ -193,7 +193,7 @@ impl Cluster<'_> {
             Previous::Replaced(replaced) => {
                 admission.charges.extend(plugins::charges(
                     &Request::of(write, None, self),
-                    replaced.body(),
+                    &replaced.view().value(),
                     -1,
                 ));
                 Some(replaced)
@@ -201,7 +201,7 @@ impl Cluster<'_> {
             _ => old,
         };
         for made in earlier
-            .map(|earlier| offspring::of(write.new, earlier.body()))
+            .map(|earlier| offspring::of(write.new, &earlier.view().value()))
             .unwrap_or_default()
         {
             let (own, _) = self.run_stages(write_of(&made), None);

@@ -74,7 +74,7 @@ impl LiveIndex {
                 .or_default();
             by_name.entry(object.name().into()).or_default().push(place);
             if object.is("", "Service") {
-                let allocations = Allocation::of_service(object.body()).into_iter();
+                let allocations = Allocation::of_service(&object.view().value()).into_iter();
                 index
                     .holders
                     .extend(allocations.map(|(allocation, _)| (allocation, place)));

@@ -13,14 +13,18 @@ use super::rules;
 use super::served::{Served, lookup};
 use super::write::Admission;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::LIMIT_EXCEEDED;
 use crate::kube::KubeVersion;
 use crate::kube::gates::{Features, Gate};
 use crate::kube::syntax::{dns_label, dns_subdomain};
+use crate::limits;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 use crate::schema::codes::WRONG_FORMAT;
 use crate::schema::dropping::{self, Dropped};
-use crate::schema::{Catalog, CompiledVersion, Resource, Scope, lifecycle, stored_form};
+use crate::schema::{
+    Catalog, CompiledVersion, Defaulting, Resource, Scope, lifecycle, stored_form,
+};
 use crate::upgrade;
 
 /// An object that the server could decode.
@@ -55,7 +59,7 @@ impl<'c> Checker<'c> {
         admission.problems.extend(self.namespace_problem(object));
         match lookup(object, self.catalog) {
             Served::Yes(resource) => match resource.custom {
-                Some(version) => Some(self.read_custom(object, resource, version, admission)),
+                Some(version) => self.read_custom(object, resource, version, admission),
                 None => self.read_builtin(object, resource, admission),
             },
             Served::Old => self.read_old(object, admission),
@@ -152,7 +156,7 @@ impl<'c> Checker<'c> {
         resource: Resource<'c>,
         version: &CompiledVersion,
         admission: &mut Admission,
-    ) -> Reading<'c> {
+    ) -> Option<Reading<'c>> {
         let release = self.catalog.release();
         let problems = inspect(object.body(), self.versions, |root| {
             check_metadata(root, Naming::Required(dns_subdomain), release);
@@ -164,15 +168,23 @@ impl<'c> Checker<'c> {
         admission.gaps.extend(custom::unchecked(version));
 
         let mut body = object.body().clone();
-        stored_form(&mut body, resource);
+        if stored_form(&mut body, resource) == Defaulting::CutShort {
+            let limit = limits::in_mib(limits::DEFAULTED_BYTES);
+            let message =
+                format!("the defaults of its CRD would add more than the limit of {limit} to it");
+            admission
+                .problems
+                .push(Diagnostic::error(LIMIT_EXCEEDED, message));
+            return None;
+        }
         if resource.has_status {
             body.take_at("status");
         }
-        Reading {
+        Some(Reading {
             resource: Some(resource),
             body,
             holders: HashSet::default(),
-        }
+        })
     }
 
     fn read_old(&self, object: &Object, admission: &mut Admission) -> Option<Reading<'c>> {

@@ -182,7 +182,7 @@ impl Surroundings {
         is_input: bool,
         catalog: &Catalog<'_>,
     ) {
-        let mut body = object.body().clone();
+        let mut body = object.view().value().into_owned();
         body.take_at("metadata.managedFields");
         if let Some(resource) = catalog.resource(object.api_version(), object.kind()) {
             stored_form(&mut body, resource);

@@ -33,11 +33,11 @@ struct ConfigName<'o> {
 /// A ConfigMap or Secret, which is hashed only if a pod uses it.
 struct IndexedConfig<'o> {
     object: &'o Object,
-    hashes: OnceCell<ConfigHashes<'o>>,
+    hashes: OnceCell<ConfigHashes>,
 }
 
-struct ConfigHashes<'o> {
-    keys: BTreeMap<&'o str, Sha256Sum>,
+struct ConfigHashes {
+    keys: BTreeMap<String, Sha256Sum>,
     whole: Sha256Sum,
 }
 
@@ -80,14 +80,17 @@ pub fn add_checksums(objects: &mut [Object], namespace: Option<&str>) {
     for (object, stamp) in objects.iter_mut().zip(stamps) {
         if let Some(TemplateChecksum { template, checksum }) = stamp {
             // A template whose annotations are not a map is refused by the server, so it starts no pods to restart.
-            metadata::set(
-                object,
-                template,
-                ANNOTATIONS,
-                CHECKSUM_ANNOTATION,
-                &checksum,
-            )
-            .ok();
+            object
+                .edit(|object| {
+                    metadata::set(
+                        object,
+                        template,
+                        ANNOTATIONS,
+                        CHECKSUM_ANNOTATION,
+                        &checksum,
+                    )
+                })
+                .ok();
         }
     }
 }
@@ -120,6 +123,7 @@ fn template_checksum<'o>(
     configs: &ConfigIndex<'o>,
 ) -> Option<TemplateChecksum> {
     let workload = metadata::pod_template(object).filter(|workload| workload.rolls)?;
+    let object = &*object.opened();
     let seen = seen_values(object, object.namespace().or(default_namespace), configs);
     if seen.is_empty() {
         return None;
@@ -141,7 +145,7 @@ fn template_checksum<'o>(
 fn seen_values<'o>(
     workload: &'o Object,
     namespace: Option<&'o str>,
-    configs: &ConfigIndex<'o>,
+    configs: &'o ConfigIndex<'o>,
 ) -> BTreeSet<SeenValue<'o>> {
     let mut seen = BTreeSet::new();
     for reference in pods::references(workload) {
@@ -178,18 +182,19 @@ fn seen_values<'o>(
     seen
 }
 
-impl<'o> ConfigHashes<'o> {
-    fn of(config: &'o Object) -> Self {
+impl ConfigHashes {
+    fn of(config: &Object) -> Self {
+        let config = config.opened();
         let is_secret = config.kind() == "Secret";
         let encoded_field = if is_secret { "data" } else { "binaryData" };
         let plain_field = if is_secret { "stringData" } else { "data" };
         let mut keys = BTreeMap::new();
         for (key, value) in config.body()[encoded_field].entries() {
-            keys.insert(key.as_str(), hash_of([&*decoded(value)]));
+            keys.insert(key.clone(), hash_of([&*decoded(value)]));
         }
         // A plain value replaces the encoded one of the same key.
         for (key, value) in config.body()[plain_field].entries() {
-            keys.insert(key.as_str(), hash_of([&*spelling(value)]));
+            keys.insert(key.clone(), hash_of([&*spelling(value)]));
         }
         Self {
             whole: hash_of(keys.iter().flat_map(|(key, hash)| [key.as_bytes(), hash])),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::selection::{self, Selection};
 use super::step::{Batch, Reach, Tally, TransformStep};
+use super::targeting::Targeted;
 use crate::diagnostic::Diagnostics;
 use crate::object::Object;
 use crate::server::Cluster;
@@ -14,7 +15,7 @@ const WAY_OUT: &str = "`--drop KIND`, or a rule under `transforms.drop`, leaves 
 /// The two are one step because the rules run on both sides of the upgrade: dropping is the way out for a kind that
 /// has no successor, and a target may also name the upgraded API.
 pub struct DropAndUpgrade<'s> {
-    pub rules: &'s [Selection],
+    pub rules: Targeted<'s, Selection>,
 }
 
 impl TransformStep for DropAndUpgrade<'_> {
@@ -23,37 +24,36 @@ impl TransformStep for DropAndUpgrade<'_> {
     }
 
     fn consults(&self, object: &Object) -> bool {
-        self.rules.iter().any(|rule| rule.consults(object))
+        object.is_crd() && self.rules.selections().any(Selection::names_namespace)
     }
 
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
-        let mut match_counts = vec![0; self.rules.len()];
-        self.drop_matches(batch, &mut match_counts);
+        self.drop_matches(batch, tally);
         if batch.cluster.known_version().is_some() {
             let removed = Removed::Refuse { way_out: WAY_OUT };
             upgrade::upgrade(batch.objects, batch.cluster.release(), removed, diagnostics);
-            self.drop_matches(batch, &mut match_counts);
+            self.drop_matches(batch, tally);
         }
-        for (rule, match_count) in self.rules.iter().zip(match_counts) {
-            tally.searches.push(rule.search(match_count, batch.objects));
+        if !self.rules.rules.is_empty() {
+            tally.search.note_present(batch.objects);
         }
     }
 
     fn conclude(&self, tally: Tally, cluster: &Cluster<'_>, diagnostics: &mut Diagnostics) {
-        for (rule, search) in self.rules.iter().zip(&tally.searches) {
-            diagnostics.extend(rule.unmatched("object", search, cluster));
-        }
+        tally
+            .search
+            .conclude(self.rules.selections(), "object", cluster, diagnostics);
     }
 }
 
 impl DropAndUpgrade<'_> {
     /// Every rule sees all of the objects, so two may overlap.
-    fn drop_matches(&self, batch: &mut Batch<'_>, match_counts: &mut [usize]) {
+    fn drop_matches(&self, batch: &mut Batch<'_>, tally: &mut Tally) {
         let mut dropped = BTreeSet::new();
-        for (rule, match_count) in self.rules.iter().zip(match_counts) {
-            let found = rule.find(batch.objects, batch.cluster);
-            *match_count += found.len();
-            dropped.extend(found);
+        let mut round = self.rules.round(batch);
+        while let Some(turn) = round.next_turn(batch) {
+            tally.search.matched.insert(turn.number);
+            dropped.extend(turn.found);
         }
         selection::remove(batch.objects, &dropped);
     }

@@ -101,6 +101,10 @@ impl Journal {
         for entry in &mut self.entries {
             let messages = std::mem::take(&mut entry.messages);
             entry.messages.extend(messages.into_iter().map(&revise));
+            let of_rules = std::mem::take(&mut entry.tally.search.messages).into_iter();
+            entry.tally.search.messages = of_rules
+                .map(|(rule, message)| (rule, revise(message)))
+                .collect();
         }
     }
 }

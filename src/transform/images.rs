@@ -1,13 +1,17 @@
 //! Replaces images, and moves them to mirrors.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::codes;
 use super::image_search::{ImageCertainty, visit_images};
-use super::selection::OPTIONAL_HELP;
+use super::selection::{MOST_GUESSES, OPTIONAL_HELP};
 use super::spec::ImageRule;
 use super::step::{Batch, Reach, Tally, TransformStep};
-use crate::diagnostic::{Diagnostic, Diagnostics, closest};
+use crate::diagnostic::{Diagnostic, Diagnostics, closest_of_all};
 use crate::kube::image::{self, Image};
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
@@ -20,8 +24,10 @@ const REGISTRY_HELP: &str =
 
 #[derive(Default)]
 pub struct ImageRewriter {
-    /// The last that matches wins.
-    replacements: Vec<ImageReplacement>,
+    /// By their names as written. The last that matches wins.
+    replacements: IndexMap<String, ImageReplacement>,
+    /// It is made when the first image is looked up, by which time all rules and mirrors are known.
+    index: OnceLock<ReplacementIndex>,
     /// Each key is the start of a full name, and its value takes its place.
     mirrors: BTreeMap<String, String>,
 }
@@ -29,6 +35,13 @@ pub struct ImageRewriter {
 struct ImageReplacement {
     rule: ImageRule,
     written: Origin,
+}
+
+/// The positions of the replacements, in order, by the full name of the image that each is for or that it leads to.
+#[derive(Default)]
+struct ReplacementIndex {
+    by_name: HashMap<String, Vec<usize>>,
+    by_result: HashMap<String, Vec<usize>>,
 }
 
 struct ImageChange {
@@ -44,9 +57,11 @@ impl TransformStep for &ImageRewriter {
 
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
         for object in batch.objects.iter_mut() {
-            for change in self.changes(object, &mut tally.images) {
-                self.make_change(object, change, diagnostics);
-            }
+            object.edit(|object| {
+                for change in self.changes(object, &mut tally.images) {
+                    self.make_change(object, change, diagnostics);
+                }
+            });
         }
     }
 
@@ -56,10 +71,21 @@ impl TransformStep for &ImageRewriter {
             .iter()
             .filter_map(|text| Image::parse(text))
             .collect();
-        for replacement in &self.replacements {
-            if !replacement.rule.optional && !self.is_used(&replacement.rule, &seen) {
-                diagnostics.push(replacement.unmatched(&seen));
-            }
+        let used: BTreeSet<usize> = seen
+            .iter()
+            .flat_map(|image| self.rules_using(*image))
+            .collect();
+        let all = self.replacements.values().enumerate();
+        let unmatched = all.filter(|(position, replacement)| {
+            !replacement.rule.optional && !used.contains(position)
+        });
+        for (earlier_faults, (_, replacement)) in unmatched.enumerate() {
+            let guessed_among = if earlier_faults < MOST_GUESSES {
+                seen.as_slice()
+            } else {
+                &[]
+            };
+            diagnostics.push(replacement.unmatched(guessed_among));
         }
         if self.are_mirrors_idle(&tally.images) {
             let registries: Vec<&str> = self.mirrors.keys().map(String::as_str).collect();
@@ -87,12 +113,15 @@ impl ImageRewriter {
         if let Err(problem) = rule.check(&written) {
             diagnostics.push(problem);
         }
-        self.replacements
-            .retain(|earlier| earlier.rule.name != rule.name);
-        self.replacements.push(ImageReplacement {
-            rule: rule.clone(),
-            written,
-        });
+        self.index.take();
+        self.replacements.shift_remove(&rule.name);
+        self.replacements.insert(
+            rule.name.clone(),
+            ImageReplacement {
+                rule: rule.clone(),
+                written,
+            },
+        );
     }
 
     /// `written` is where `transforms` stands.
@@ -108,6 +137,7 @@ impl ImageRewriter {
             let to = registry_prefix(to, written, &path);
             match (from, to) {
                 (Ok(from), Ok(to)) => {
+                    self.index.take();
                     self.mirrors.insert(from, to);
                 }
                 (Err(problem), _) | (_, Err(problem)) => diagnostics.push(problem),
@@ -120,10 +150,13 @@ impl ImageRewriter {
         let Some(image) = Image::parse(text).filter(|_| text != INJECTED_LATER) else {
             return text.into();
         };
-        let mut rules = self
-            .replacements
-            .iter()
-            .map(|replacement| &replacement.rule);
+        let namesakes = self
+            .index()
+            .by_name
+            .get(&image.full_name())
+            .into_iter()
+            .flatten();
+        let mut rules = namesakes.map(|position| &self.replacements[*position].rule);
         match rules.rfind(|rule| rule.applies_to(image)) {
             Some(rule) => self.mirrored(rule.replaced(image)),
             None => self.mirrored(image),
@@ -175,8 +208,7 @@ impl ImageRewriter {
         let Some(image) = Image::parse(text) else {
             return false;
         };
-        let mut replacements = self.replacements.iter();
-        replacements.any(|replacement| self.is_used(&replacement.rule, &[image]))
+        !self.rules_using(image).is_empty()
     }
 
     fn make_change(&self, object: &mut Object, change: ImageChange, diagnostics: &mut Diagnostics) {
@@ -209,10 +241,40 @@ impl ImageRewriter {
         !self.mirrors.is_empty() && !final_names.is_empty() && !final_names.iter().any(is_mirrored)
     }
 
-    /// An image that an earlier run replaced counts, so that running twice is no error.
-    fn is_used(&self, rule: &ImageRule, seen: &[Image<'_>]) -> bool {
-        seen.iter()
-            .any(|image| rule.applies_to(*image) || self.is_result_of(rule, *image))
+    fn index(&self) -> &ReplacementIndex {
+        self.index.get_or_init(|| {
+            let mut index = ReplacementIndex::default();
+            for (position, ImageReplacement { rule, .. }) in self.replacements.values().enumerate()
+            {
+                let image = Image::split(&rule.name);
+                let result = self.mirrored(rule.replaced(image));
+                index
+                    .by_name
+                    .entry(image.full_name())
+                    .or_default()
+                    .push(position);
+                index
+                    .by_result
+                    .entry(Image::split(&result).full_name())
+                    .or_default()
+                    .push(position);
+            }
+            index
+        })
+    }
+
+    /// The positions of the rules that are for this image. One that has made it counts, so that running twice is no error.
+    fn rules_using(&self, image: Image<'_>) -> Vec<usize> {
+        let index = self.index();
+        let name = image.full_name();
+        let related = [&index.by_name, &index.by_result]
+            .into_iter()
+            .filter_map(|rules| rules.get(&name));
+        let uses_image = |position: &usize| {
+            let rule = &self.replacements[*position].rule;
+            rule.applies_to(image) || self.is_result_of(rule, image)
+        };
+        related.flatten().copied().filter(uses_image).collect()
     }
 
     fn is_result_of(&self, rule: &ImageRule, image: Image<'_>) -> bool {
@@ -247,7 +309,7 @@ fn nearest(wanted: &str, seen: &[Image<'_>]) -> Option<String> {
         .find(|image| image.name.rsplit('/').next() == ending)
     {
         Some(image) => Some(image.to_string()),
-        None => closest(wanted, seen.iter().map(|image| image.name)).map(str::to_owned),
+        None => closest_of_all(wanted, seen.iter().map(|image| image.name)).map(str::to_owned),
     }
 }
 

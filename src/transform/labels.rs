@@ -42,10 +42,10 @@ impl TransformStep for SetLabels<'_> {
     fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
         let pickers = Pickers::among(batch.objects, self.labels, batch.cluster.namespace());
         for object in batch.objects.iter_mut() {
-            match metadata::pod_template(object) {
+            object.edit(|object| match metadata::pod_template(object) {
                 Some(workload) => self.label_workload(object, workload, &pickers, diagnostics),
                 None => metadata::set_all(object, "", LABELS, self.labels, diagnostics),
-            }
+            });
         }
     }
 }

@@ -74,7 +74,7 @@ pub fn set_all(
 
 /// The row of a workload that has its own pod template; a Rollout may borrow a Deployment's.
 pub fn pod_template(object: &Object) -> Option<&'static WorkloadKind> {
-    pods::workload(object).filter(|workload| object.body().at(workload.template).is_object())
+    pods::workload(object).filter(|workload| object.view().at(workload.template).is_map())
 }
 
 pub struct AnnotateObjects<'s> {
@@ -88,7 +88,7 @@ impl TransformStep for AnnotateObjects<'_> {
 
     fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
         for object in batch.objects.iter_mut() {
-            set_all(object, "", ANNOTATIONS, self.annotations, diagnostics);
+            object.edit(|object| set_all(object, "", ANNOTATIONS, self.annotations, diagnostics));
         }
     }
 }
@@ -105,13 +105,15 @@ impl TransformStep for AnnotatePods<'_> {
     fn apply(&self, batch: &mut Batch<'_>, _: &mut Tally, diagnostics: &mut Diagnostics) {
         for object in batch.objects.iter_mut() {
             if let Some(workload) = pod_template(object) {
-                set_all(
-                    object,
-                    workload.template,
-                    ANNOTATIONS,
-                    self.annotations,
-                    diagnostics,
-                );
+                object.edit(|object| {
+                    set_all(
+                        object,
+                        workload.template,
+                        ANNOTATIONS,
+                        self.annotations,
+                        diagnostics,
+                    )
+                });
             }
         }
     }

@@ -32,6 +32,7 @@ mod spec;
 mod step;
 mod steps;
 pub mod stream;
+mod targeting;
 
 pub use checksum::{CHECKSUM_ANNOTATION, add_checksums};
 pub use spec::{DropRule, ImageRule, PatchRule, SidecarRule, Transforms};

@@ -89,12 +89,12 @@ impl TransformStep for StampOwner<'_> {
             .map(|object| choose_mark(object, self.owner, home, catalog, cluster))
             .collect();
         for (object, mark) in batch.objects.iter_mut().zip(marks) {
-            let outcome = match mark {
+            let outcome = object.edit(|object| match mark {
                 Ok(OwnerMark::Reference) => refer(object, self.owner),
                 Ok(OwnerMark::Annotations) => annotate(object, self.owner, home),
                 Ok(OwnerMark::Nothing) => Ok(()),
                 Err(problem) => Err(problem),
-            };
+            });
             if let Err(problem) = outcome {
                 diagnostics.push(problem);
             }
@@ -164,7 +164,14 @@ fn choose_mark(
 }
 
 fn refuse_other_controller(object: &Object, owner: &Object) -> Result<(), Diagnostic> {
-    for (index, reference) in object.body().at(REFERENCES).items().iter().enumerate() {
+    for (index, reference) in object
+        .view()
+        .at(REFERENCES)
+        .value()
+        .items()
+        .iter()
+        .enumerate()
+    {
         if reference["controller"] == true && reference["uid"] != *uid(owner) {
             let message = format!(
                 "it already has another controller, {} {} with UID {}",

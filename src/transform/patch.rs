@@ -1,15 +1,15 @@
 //! Applies strategic merge, JSON merge and JSON patches.
 
-use std::collections::BTreeSet;
-
 use json_patch::PatchOperation;
 use serde_json::Value;
 
 use super::metadata::ANNOTATIONS;
 use super::operations::{self, FailedOperation};
-use super::selection::{self, OPTIONAL_HELP, Selection};
+use super::selection::{OPTIONAL_HELP, Selection};
 use super::step::{Batch, Reach, Tally, TransformStep};
+use super::targeting::Targeted;
 use super::{codes, patch_origin};
+use crate::data::Form;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::ecosystem::markers;
 use crate::kube::KubeVersion;
@@ -39,11 +39,11 @@ pub enum PatchAction {
     Delete,
 }
 
-pub struct ApplyPatch<'s> {
-    pub patch: &'s Patch,
+pub struct ApplyPatches<'s> {
+    pub patches: Targeted<'s, Patch>,
 }
 
-impl TransformStep for ApplyPatch<'_> {
+impl TransformStep for ApplyPatches<'_> {
     fn reach(&self) -> Reach {
         Reach::OneObject
     }
@@ -53,44 +53,64 @@ impl TransformStep for ApplyPatch<'_> {
         object.is_crd()
     }
 
-    fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
-        let patch = self.patch;
-        let found = patch.selection.find(batch.objects, batch.cluster);
-        tally
-            .searches
-            .push(patch.selection.search(found.len(), batch.objects));
-        if found.is_empty() {
-            return;
-        }
-        if matches!(patch.action, PatchAction::Delete) {
-            selection::remove(batch.objects, &BTreeSet::from_iter(found));
-            return;
-        }
-        // The catalogue borrows the objects, so none changes until every new body is known.
-        let with_own_crds = batch.cluster.with_crds_of(batch.objects.iter());
-        let catalog = with_own_crds.catalog();
-        let mut bodies = Vec::with_capacity(found.len());
-        for at in found {
-            let object = &batch.objects[at];
-            match patch.patched(object, catalog, diagnostics) {
-                Ok(Some(body)) => bodies.push((at, body)),
-                Ok(None) => {}
-                Err(problem) => diagnostics.push(problem.about(object.subject())),
+    fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, _: &mut Diagnostics) {
+        tally.search.note_present(batch.objects);
+        let mut round = self.patches.round(batch);
+        while let Some(turn) = round.next_turn(batch) {
+            let patch = turn.rule;
+            let mut messages = Diagnostics::default();
+            if matches!(patch.action, PatchAction::Delete) {
+                round.remove(turn.found);
+            } else {
+                // The catalogue borrows the objects, so none changes until every result is known.
+                let cluster = round.cluster_for(&turn.found, batch);
+                let mut results = Vec::with_capacity(turn.found.len());
+                for at in turn.found {
+                    let result =
+                        patch.applied_to(&batch.objects[at], cluster.catalog(), &mut messages);
+                    results.extend(result.map(|object| (at, object)));
+                }
+                drop(cluster);
+                for (at, object) in results {
+                    batch.objects[at] = object;
+                    round.file(at, turn.number + 1, batch);
+                }
             }
+            tally.search.note_match(turn.number, messages);
         }
-        for (at, body) in bodies {
-            patch.store(body, &mut batch.objects[at]);
-        }
+        round.finish(batch);
     }
 
     fn conclude(&self, tally: Tally, cluster: &Cluster<'_>, diagnostics: &mut Diagnostics) {
-        for search in &tally.searches {
-            diagnostics.extend(self.patch.selection.unmatched("object", search, cluster));
-        }
+        tally
+            .search
+            .conclude(self.patches.selections(), "object", cluster, diagnostics);
     }
 }
 
 impl Patch {
+    /// What is to take the object's place, in the same form. `None` if it stays as it is.
+    fn applied_to(
+        &self,
+        original: &Object,
+        catalog: &Catalog<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Object> {
+        let object = original.opened();
+        let body = match self.patched(&object, catalog, diagnostics) {
+            Ok(body) => body?,
+            Err(problem) => {
+                diagnostics.push(problem.about(object.subject()));
+                return None;
+            }
+        };
+        let mut result = self.with_body(body, &object)?;
+        if original.form() == Form::Packed {
+            result.pack();
+        }
+        Some(result)
+    }
+
     /// `None` if the patch is optional and not for this object.
     fn patched(
         &self,
@@ -135,12 +155,11 @@ impl Patch {
         Ok(Some(body))
     }
 
-    /// Gives an object its patched body.
-    fn store(&self, body: Value, object: &mut Object) {
+    /// The object with its patched body. `None` if that changes nothing.
+    fn with_body(&self, body: Value, object: &Object) -> Option<Object> {
         // Only what an App renders is validated after its steps, and that is never pristine. A long stream is spared the work.
         if object.is_pristine() || self.written.document().is_none() {
-            object.set_body(body);
-            return;
+            return (body != *object.body()).then(|| Object::new(body, object.origin().clone()));
         }
         let partial = match &self.action {
             PatchAction::Strategic(partial) | PatchAction::Merge(partial) => partial,
@@ -153,7 +172,7 @@ impl Patch {
             partial,
             &self.written,
         );
-        *object = Object::new(body, origin);
+        Some(Object::new(body, origin))
     }
 
     fn operation_error(&self, failure: FailedOperation) -> Diagnostic {

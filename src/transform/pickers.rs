@@ -1,5 +1,7 @@
 //! Finds the Services and the like that pick other objects' pods by a label which a step is about to set.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use serde_json::Value;
 
@@ -31,15 +33,15 @@ const PICKER_KINDS: [PickerKind; 3] = [
 ];
 
 /// The selector by which this object picks pods, if it mentions the key of one of `labels`.
-pub fn selector_mentioning<'o>(object: &'o Object, labels: &Pairs) -> Option<&'o Value> {
+pub fn selector_mentioning<'o>(object: &'o Object, labels: &Pairs) -> Option<Cow<'o, Value>> {
     let kind = object.kind();
     let row = PICKER_KINDS.iter().find(|row| {
         row.kind.kind == kind && row.kind.group == lifecycle::current_group(object.group(), kind)
     })?;
-    let selector = object.body().at(row.selector_path);
+    let selector = object.view().at(row.selector_path).value();
     labels
         .keys()
-        .any(|key| mentions(selector, key))
+        .any(|key| mentions(&selector, key))
         .then_some(selector)
 }
 
@@ -88,13 +90,11 @@ struct PickerSlot {
 
 impl<'n> Pickers<'n> {
     pub fn among(objects: &[Object], labels: &Pairs, default_namespace: Option<&'n str>) -> Self {
-        let mut found = Vec::new();
+        let with_selector = |object| Some((object, selector_mentioning(object, labels)?));
+        let found: Vec<(&Object, Cow<'_, Value>)> =
+            objects.iter().filter_map(with_selector).collect();
         let mut uses: HashMap<RequiredLabel<'_>, usize> = HashMap::default();
-        for object in objects {
-            let Some(selector) = selector_mentioning(object, labels) else {
-                continue;
-            };
-            found.push((object, selector));
+        for (_, selector) in &found {
             for label in required_labels(selector) {
                 *uses.entry(label).or_default() += 1;
             }
@@ -103,7 +103,7 @@ impl<'n> Pickers<'n> {
             default_namespace,
             by_label: HashMap::default(),
         };
-        for (object, selector) in found {
+        for (object, selector) in &found {
             let rarest = required_labels(selector).min_by_key(|label| uses[label]);
             let slot = pickers.slot(object, rarest);
             pickers.by_label.entry(slot).or_default().push(Picker {

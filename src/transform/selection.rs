@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::codes;
-use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest};
+use crate::diagnostic::{Diagnostic, Diagnostics, Failed, closest_of_all};
 use crate::ecosystem::markers;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
-use crate::schema::{Catalog, Scope};
+use crate::schema::Scope;
+use crate::select::index::Clue;
 use crate::select::target::{Matcher, Target};
 use crate::server::Cluster;
 
@@ -21,33 +22,67 @@ pub struct Selection {
     written: Origin,
 }
 
-/// How the search for one target has gone so far.
-pub enum TargetSearch {
-    /// The target matched, or its rule is optional.
-    Satisfied,
-    /// The kinds and names that were there instead, among which the target may have a misspelt one.
-    Unmatched {
-        kinds: BTreeSet<String>,
-        names: Vec<String>,
-    },
+/// Each guess reads every name of the stream, and more faults than this have some other cause than spelling.
+pub const MOST_GUESSES: usize = 20;
+
+/// How the search for a step's targets has gone so far. It knows rules by their positions.
+#[derive(Default)]
+pub struct TargetSearch {
+    pub matched: BTreeSet<usize>,
+    /// What the rules have had to say about the objects that they matched.
+    pub messages: Vec<(usize, Diagnostic)>,
+    /// The kinds and names that were there, among which a target may have a misspelt one.
+    kinds: BTreeSet<String>,
+    names: Vec<String>,
 }
 
 impl TargetSearch {
-    /// Adds the search for the same target among other objects.
-    pub fn absorb(&mut self, other: Self) {
-        let Self::Unmatched { kinds, names } = self else {
-            return;
-        };
-        match other {
-            Self::Satisfied => *self = Self::Satisfied,
-            Self::Unmatched {
-                kinds: other_kinds,
-                names: other_names,
-            } => {
-                kinds.extend(other_kinds);
-                names.extend(other_names);
+    /// Adds the search among later objects.
+    pub fn absorb(&mut self, later: Self) {
+        self.matched.extend(later.matched);
+        self.messages.extend(later.messages);
+        self.kinds.extend(later.kinds);
+        self.names.extend(later.names);
+    }
+
+    pub fn note_present(&mut self, objects: &[Object]) {
+        for object in objects {
+            if !self.kinds.contains(object.kind()) {
+                self.kinds.insert(object.kind().to_owned());
             }
+            self.names.push(object.name().to_owned());
         }
+    }
+
+    pub fn note_match(&mut self, rule: usize, messages: Diagnostics) {
+        self.matched.insert(rule);
+        self.messages
+            .extend(messages.into_iter().map(|message| (rule, message)));
+    }
+
+    /// Gives each rule's messages, or the error that it found no `noun` in the whole stream.
+    pub fn conclude<'s>(
+        mut self,
+        selections: impl Iterator<Item = &'s Selection>,
+        noun: &str,
+        cluster: &Cluster<'_>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut messages = std::mem::take(&mut self.messages);
+        let rules = selections.enumerate();
+        let unmatched =
+            rules.filter(|(rule, selection)| !selection.optional && !self.matched.contains(rule));
+        for (earlier_faults, (rule, selection)) in unmatched.enumerate() {
+            let meant = (earlier_faults < MOST_GUESSES).then(|| self.meant_by(&selection.target));
+            messages.push((rule, selection.unmatched(noun, meant.flatten(), cluster)));
+        }
+        messages.sort_by_key(|(rule, _)| *rule);
+        diagnostics.extend(messages.into_iter().map(|(_, message)| message));
+    }
+
+    fn meant_by(&self, target: &Target) -> Option<&str> {
+        misspelt(&target.kind, self.kinds.iter())
+            .or_else(|| misspelt(&target.name, self.names.iter()))
     }
 }
 
@@ -77,72 +112,25 @@ impl Selection {
         }
     }
 
-    /// Whether this object decides if others match: a CRD says whether its resources are in any namespace.
-    pub fn consults(&self, object: &Object) -> bool {
-        self.names_namespace() && object.is_crd()
-    }
-
-    fn names_namespace(&self) -> bool {
+    pub fn names_namespace(&self) -> bool {
         !self.target.namespace.is_empty()
     }
 
-    /// The positions of the objects that match, in order.
-    pub fn find(&self, objects: &[Object], cluster: &Cluster<'_>) -> Vec<usize> {
-        let with_own_crds = self
-            .names_namespace()
-            .then(|| cluster.with_crds_of(objects));
-        let catalog = with_own_crds.as_ref().map(Cluster::catalog);
-        (0..objects.len())
-            .filter(|at| self.matches(&objects[*at], catalog, cluster))
-            .collect()
+    pub fn clues(&self) -> Vec<Clue> {
+        self.matcher.clues()
     }
 
-    fn matches(
-        &self,
-        object: &Object,
-        catalog: Option<&Catalog<'_>>,
-        cluster: &Cluster<'_>,
-    ) -> bool {
-        let scope = catalog.and_then(|catalog| catalog.scope(object.group(), object.kind()));
-        let namespace = match scope {
-            Some(Scope::Cluster) => None,
-            Some(Scope::Namespaced) | None => object.namespace().or(cluster.namespace()),
-        };
+    pub fn matches(&self, object: &Object, cluster: &Cluster<'_>) -> bool {
+        let is_global = self.names_namespace()
+            && cluster.catalog().scope(object.group(), object.kind()) == Some(Scope::Cluster);
+        let namespace = object
+            .namespace()
+            .or(cluster.namespace())
+            .filter(|_| !is_global);
         self.matcher.matches(object, namespace) && !markers::is_local_config(object)
     }
 
-    /// The search that found `match_count` of `objects`.
-    pub fn search(&self, match_count: usize, objects: &[Object]) -> TargetSearch {
-        if match_count > 0 || self.optional {
-            return TargetSearch::Satisfied;
-        }
-        let mut kinds = BTreeSet::new();
-        let mut names = Vec::new();
-        for object in objects {
-            if !kinds.contains(object.kind()) {
-                kinds.insert(object.kind().to_owned());
-            }
-            if !self.target.name.is_empty() {
-                names.push(object.name().to_owned());
-            }
-        }
-        TargetSearch::Unmatched { kinds, names }
-    }
-
-    /// The error, if the search of a whole stream found no `noun`.
-    pub fn unmatched(
-        &self,
-        noun: &str,
-        search: &TargetSearch,
-        cluster: &Cluster<'_>,
-    ) -> Option<Diagnostic> {
-        let TargetSearch::Unmatched { kinds, names } = search else {
-            return None;
-        };
-        let kinds = kinds.iter().map(String::as_str).collect();
-        let names = names.iter().map(String::as_str).collect();
-        let meant =
-            misspelt(&self.target.kind, &kinds).or_else(|| misspelt(&self.target.name, &names));
+    fn unmatched(&self, noun: &str, meant: Option<&str>, cluster: &Cluster<'_>) -> Diagnostic {
         let help = match meant {
             Some(meant) => format!("did you mean `{meant}`?"),
             None if self.names_namespace() && cluster.namespace().is_none() => {
@@ -154,16 +142,16 @@ impl Selection {
         let problem = self
             .written
             .error(codes::UNMATCHED_RULE, &FieldPath::root(), message);
-        Some(problem.with_help(help))
+        problem.with_help(help)
     }
 }
 
 /// The known word that `word` is a slip for, unless it is known itself.
-fn misspelt<'k>(word: &str, known: &BTreeSet<&'k str>) -> Option<&'k str> {
-    if word.is_empty() || known.contains(word) {
+fn misspelt<'k>(word: &str, known: impl Iterator<Item = &'k String> + Clone) -> Option<&'k str> {
+    if word.is_empty() || known.clone().any(|other| other == word) {
         return None;
     }
-    closest(word, known.iter().copied())
+    closest_of_all(word, known.map(String::as_str))
 }
 
 pub fn remove(objects: &mut Vec<Object>, positions: &BTreeSet<usize>) {

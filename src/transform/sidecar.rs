@@ -6,6 +6,7 @@ use super::images::ImageRewriter;
 use super::selection::Selection;
 use super::spec::SidecarRule;
 use super::step::{Batch, Reach, Tally, TransformStep};
+use super::targeting::Targeted;
 use super::{codes, metadata};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed};
 use crate::kube::syntax;
@@ -18,7 +19,7 @@ use crate::server::{self, Cluster};
 const VOLUMES: &str = "volumes";
 
 pub struct Sidecar {
-    selection: Selection,
+    pub selection: Selection,
     items: Vec<SidecarItem>,
 }
 
@@ -200,55 +201,56 @@ impl SidecarItem {
     }
 }
 
-pub struct InjectSidecar<'s> {
-    pub sidecar: &'s Sidecar,
+pub struct InjectSidecars<'s> {
+    pub sidecars: Targeted<'s, Sidecar>,
     /// A later step changes the sidecar's image too, and a second run must still know the sidecar.
     pub images: &'s ImageRewriter,
 }
 
-impl TransformStep for InjectSidecar<'_> {
+impl TransformStep for InjectSidecars<'_> {
     fn reach(&self) -> Reach {
         Reach::OneObject
     }
 
     fn consults(&self, object: &Object) -> bool {
-        self.sidecar.selection.consults(object)
+        object.is_crd() && self.sidecars.selections().any(Selection::names_namespace)
     }
 
-    fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {
-        let selection = &self.sidecar.selection;
-        let mut workload_count = 0;
-        for at in selection.find(batch.objects, batch.cluster) {
-            let object = &mut batch.objects[at];
-            let Some(workload) = metadata::pod_template(object) else {
-                continue;
-            };
-            workload_count += 1;
-            let spec_path = FieldPath::of(workload.template).key("spec");
-            match self.inject(object, &spec_path) {
-                Ok(()) => diagnostics.extend(self.sidecar.misfit(object, &spec_path)),
-                Err(problem) => diagnostics.push(problem),
+    fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, _: &mut Diagnostics) {
+        tally.search.note_present(batch.objects);
+        let mut round = self.sidecars.round(batch);
+        while let Some(turn) = round.next_turn(batch) {
+            for at in turn.found {
+                let object = &mut batch.objects[at];
+                let Some(workload) = metadata::pod_template(object) else {
+                    continue;
+                };
+                let spec_path = FieldPath::of(workload.template).key("spec");
+                let mut messages = Diagnostics::default();
+                object.edit(|object| match self.inject(turn.rule, object, &spec_path) {
+                    Ok(()) => messages.extend(turn.rule.misfit(object, &spec_path)),
+                    Err(problem) => messages.push(problem),
+                });
+                tally.search.note_match(turn.number, messages);
             }
         }
-        tally
-            .searches
-            .push(selection.search(workload_count, batch.objects));
     }
 
     fn conclude(&self, tally: Tally, cluster: &Cluster<'_>, diagnostics: &mut Diagnostics) {
-        for search in &tally.searches {
-            diagnostics.extend(
-                self.sidecar
-                    .selection
-                    .unmatched("workload", search, cluster),
-            );
-        }
+        tally
+            .search
+            .conclude(self.sidecars.selections(), "workload", cluster, diagnostics);
     }
 }
 
-impl InjectSidecar<'_> {
-    fn inject(&self, object: &mut Object, spec_path: &FieldPath) -> Result<(), Diagnostic> {
-        for item in &self.sidecar.items {
+impl InjectSidecars<'_> {
+    fn inject(
+        &self,
+        sidecar: &Sidecar,
+        object: &mut Object,
+        spec_path: &FieldPath,
+    ) -> Result<(), Diagnostic> {
+        for item in &sidecar.items {
             if !self.is_present(item, object, spec_path)? {
                 item.append_to(object, spec_path)?;
             }

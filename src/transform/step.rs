@@ -42,8 +42,7 @@ pub struct Batch<'b> {
 /// What one step remembers of the objects that it has seen, for its conclusion.
 #[derive(Default)]
 pub struct Tally {
-    /// There is one search for each of the step's targets.
-    pub searches: Vec<TargetSearch>,
+    pub search: TargetSearch,
     /// The images of containers, as they were before the step.
     pub images: BTreeSet<String>,
     /// A fault in the step itself, which every batch finds and which is reported once.
@@ -53,9 +52,7 @@ pub struct Tally {
 impl Tally {
     /// Adds the same step's tally of a later batch.
     pub fn absorb(&mut self, later: Self) {
-        for (search, later_search) in self.searches.iter_mut().zip(later.searches) {
-            search.absorb(later_search);
-        }
+        self.search.absorb(later.search);
         self.images.extend(later.images);
         if self.fault.is_none() {
             self.fault = later.fault;

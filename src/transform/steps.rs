@@ -10,12 +10,13 @@ use super::images::ImageRewriter;
 use super::labels::{self, SetLabels};
 use super::metadata::{self, AnnotateObjects, AnnotatePods, Pairs};
 use super::owner::{self, StampOwner};
-use super::patch::{ApplyPatch, Patch};
+use super::patch::{ApplyPatches, Patch};
 use super::patch_read;
 use super::selection::Selection;
-use super::sidecar::{InjectSidecar, Sidecar};
+use super::sidecar::{InjectSidecars, Sidecar};
 use super::spec::{PatchRule, SidecarRule, Transforms};
 use super::step::TransformStep;
+use super::targeting::Targeted;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::object::{Loader, Object, Origin};
 use crate::path::FieldPath;
@@ -65,14 +66,18 @@ impl Steps {
             steps.push(Box::new(AddObjects { added: &self.added }));
         }
         if !self.drops.is_empty() || cluster.known_version().is_some() {
-            steps.push(Box::new(DropAndUpgrade { rules: &self.drops }));
+            steps.push(Box::new(DropAndUpgrade {
+                rules: Targeted::new(&self.drops, |rule| rule),
+            }));
         }
-        for patch in &self.patches {
-            steps.push(Box::new(ApplyPatch { patch }));
+        if !self.patches.is_empty() {
+            let patches = Targeted::new(&self.patches, |patch| &patch.selection);
+            steps.push(Box::new(ApplyPatches { patches }));
         }
-        for sidecar in &self.sidecars {
+        if !self.sidecars.is_empty() {
+            let sidecars = Targeted::new(&self.sidecars, |sidecar| &sidecar.selection);
             let images = &self.images;
-            steps.push(Box::new(InjectSidecar { sidecar, images }));
+            steps.push(Box::new(InjectSidecars { sidecars, images }));
         }
         if !self.images.is_empty() {
             steps.push(Box::new(&self.images));

@@ -44,7 +44,9 @@ pub fn upgrade(
     removed: Removed,
     diagnostics: &mut Diagnostics,
 ) {
-    objects.retain_mut(|object| upgrade_one(object, target, removed, diagnostics));
+    objects.retain_mut(|object| {
+        object.edit(|object| upgrade_one(object, target, removed, diagnostics))
+    });
 }
 
 /// Says whether the object stays.

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::codes;
 use super::inventory::Inventory;
 use super::whereabouts::{Whereabouts, searched_places};
+use crate::data::View;
 use crate::diagnostic::Diagnostic;
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt};
@@ -231,18 +232,18 @@ impl<'o> Reference<'o> {
         let wanted = self.backend.port?;
         let mut offered = Vec::new();
         for service in services {
-            let spec = &service.body()["spec"];
+            let spec = service.view().at("spec");
             // Such a Service is only a DNS name, at which any port may be called.
-            if spec["type"] == "ExternalName" {
+            if spec.at("type").text() == "ExternalName" {
                 return None;
             }
-            offered.extend(spec["ports"].items());
+            offered.extend(spec.at("ports").items().map(View::value));
         }
-        let is_wanted = |port: &&Value| match wanted {
+        let is_wanted = |port: &Value| match wanted {
             Port::Number(number) => port["port"] == number,
             Port::Name(name) => port["name"] == name,
         };
-        if offered.iter().any(is_wanted) {
+        if offered.iter().any(|port| is_wanted(port)) {
             return None;
         }
 
@@ -260,7 +261,7 @@ impl<'o> Reference<'o> {
         if offered.is_empty() {
             return Some(warning);
         }
-        let known: Vec<String> = offered.into_iter().map(port_in_words).collect();
+        let known: Vec<String> = offered.iter().map(|port| port_in_words(port)).collect();
         Some(warning.with_help(format!("it has {}", known.join(", "))))
     }
 

@@ -103,10 +103,12 @@ pub fn check<'o>(
     let judge = |(number, folder, manifest): &(usize, &Path, &Object)| {
         let unit = &units[*number];
         let cluster = &by_folder[*folder];
+        let predecessor = predecessors.get(manifest);
+        let manifest = &*manifest.opened();
         let mut admission = Deployment {
             manifest,
             has_variables: unit.has_variables,
-            predecessors,
+            predecessor,
             cluster,
         }
         .admit();

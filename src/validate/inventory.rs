@@ -6,7 +6,7 @@ use super::label_index::{LabelIndex, Labelled};
 use super::whereabouts::Whereabouts;
 use super::{needs, pod_makers};
 use crate::kube::RBAC_GROUP;
-use crate::object::{Identity, Object, ValueExt};
+use crate::object::{Identity, Object};
 use crate::schema::{Scope, pods};
 use crate::server::Cluster;
 
@@ -78,11 +78,11 @@ impl<'o> Inventory<'o> {
     fn add(&mut self, object: &'o Object) {
         let home = self.home_of(object);
         if let Some(workload) = pods::workload(object) {
-            let holder = object.body().at(workload.template);
+            let holder = object.view().at(workload.template);
             self.pods.add(Labelled { object, holder }, home);
             self.workloads.add(object, home);
         } else if object.is("", "Service") {
-            let holder = object.body();
+            let holder = object.view();
             self.service_labels.add(Labelled { object, holder }, home);
             self.services.add(object, home);
         } else if pod_makers::may_make_pods(object) {
@@ -98,7 +98,8 @@ impl<'o> Inventory<'o> {
                 Whereabouts::Unstated
             });
         } else if object.group() == RBAC_GROUP {
-            self.pods_may_gain_labels |= pod_makers::LABELLING_PODS.is_granted_by(object);
+            self.pods_may_gain_labels =
+                self.pods_may_gain_labels || pod_makers::LABELLING_PODS.is_granted_by(object);
         }
     }
 

@@ -1,11 +1,11 @@
 //! Finds what a selector matches without reading every object's labels.
 
 use foldhash::HashMap;
-use serde_json::Value;
 
 use super::whereabouts::Whereabouts;
+use crate::data::View;
 use crate::kube::selector::{RequiredLabel, Selector};
-use crate::object::{Object, ValueExt};
+use crate::object::Object;
 
 /// A search gives up rather than read more objects than this, so that no input makes all searches together quadratic.
 const MOST_CANDIDATES: usize = 1000;
@@ -15,11 +15,11 @@ const MOST_CANDIDATES: usize = 1000;
 pub struct Labelled<'o> {
     pub object: &'o Object,
     /// The map with the `metadata` and the `spec`: the object itself, or its pod template.
-    pub holder: &'o Value,
+    pub holder: View<'o>,
 }
 
 impl<'o> Labelled<'o> {
-    pub fn labels(&self) -> &'o Value {
+    pub fn labels(&self) -> View<'o> {
         self.holder.at("metadata.labels")
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use serde_json::Value;
 
 use super::codes;
 use super::label_index::Labelled;
+use crate::data::View;
 use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
-use crate::object::{Object, ValueExt};
+use crate::object::Object;
 use crate::path::{FieldPath, Trail, visit_route};
 use crate::schema::pods;
 
@@ -37,9 +37,12 @@ struct NamedPort<'o> {
 
 impl<'o> NamedPort<'o> {
     /// `None` if the field is absent or holds a number.
-    fn of(port: &'o Value, name_field: &str) -> Option<Self> {
-        let name = port[name_field].as_str().filter(|name| !name.is_empty())?;
-        let protocol = port["protocol"].as_str().filter(|name| !name.is_empty());
+    fn of(port: View<'o>, name_field: &str) -> Option<Self> {
+        let name = port
+            .at(name_field)
+            .as_str()
+            .filter(|name| !name.is_empty())?;
+        let protocol = port.at("protocol").as_str().filter(|name| !name.is_empty());
         Some(Self {
             name,
             protocol: protocol.unwrap_or("TCP"),
@@ -56,19 +59,19 @@ struct OfferedPorts<'o> {
 
 impl<'o> OfferedPorts<'o> {
     fn of(selected: &[Labelled<'o>]) -> Self {
-        let named = |holder: &'o Value| {
-            let ports = holder["ports"].items().iter();
+        let named = |holder: View<'o>| {
+            let ports = holder.at("ports").items();
             ports.filter_map(|port| NamedPort::of(port, "name"))
         };
         let mut offered = Self::default();
         for entry in selected {
-            let spec = &entry.holder["spec"];
+            let spec = entry.holder.at("spec");
             offered.ordinary.extend(named(spec));
-            for container in spec["containers"].items() {
+            for container in spec.at("containers").items() {
                 offered.ordinary.extend(named(container));
             }
-            for container in spec["initContainers"].items() {
-                if pods::is_native_sidecar(container) {
+            for container in spec.at("initContainers").items() {
+                if pods::is_native_sidecar(&container.value()) {
                     offered.of_sidecars.extend(named(container));
                 }
             }
@@ -109,7 +112,7 @@ fn wanted_ports(object: &Object, names: PortNames) -> Vec<WantedPort<'_>> {
     };
     let mut wanted = Vec::new();
     visit_route(object.body(), route, &Trail::Root, &mut |holder, trail| {
-        if let Some(port) = NamedPort::of(holder, field)
+        if let Some(port) = NamedPort::of(holder.into(), field)
             && !INJECTED_PORTS
                 .iter()
                 .any(|start| port.name.starts_with(start))

@@ -1,5 +1,6 @@
 //! The Secrets, ConfigMaps and ServiceAccounts that an object cannot work without.
 
+use crate::data::View;
 use crate::ecosystem::{operators, sops};
 use crate::kube::{GroupKind, syntax};
 use crate::object::{Object, ValueExt};
@@ -86,35 +87,39 @@ fn mounted_files<'o>(object: &'o Object, source_name: &FieldPath) -> Vec<&'o str
 }
 
 pub fn service_account(object: &Object) -> Option<Need<'_>> {
-    let spec = FieldPath::of(pods::workload(object)?.template).key("spec");
-    let current = named_at(object, SERVICE_ACCOUNT, spec.key("serviceAccountName"));
-    current.or_else(|| named_at(object, SERVICE_ACCOUNT, spec.key("serviceAccount")))
+    let template = pods::workload(object)?.template;
+    let spec = object.view().at(template).at("spec");
+    ["serviceAccountName", "serviceAccount"]
+        .into_iter()
+        .find_map(|field| {
+            let path = || FieldPath::of(template).key("spec").key(field);
+            named(SERVICE_ACCOUNT, spec.at(field), path)
+        })
 }
 
 /// The Secrets that hold an Ingress's certificates.
 pub fn tls_secrets(object: &Object) -> Vec<Need<'_>> {
     let mut secrets = Vec::new();
     if object.is("networking.k8s.io", "Ingress") {
-        for index in 0..object.body().at("spec.tls").items().len() {
-            let path = FieldPath::of("spec.tls").index(index).key("secretName");
-            if let Some(secret) = named_at(object, SECRET, path) {
-                secrets.push(secret);
-            }
+        for (index, certificate) in object.view().at("spec.tls").items().enumerate() {
+            let path = || FieldPath::of("spec.tls").index(index).key("secretName");
+            secrets.extend(named(SECRET, certificate.at("secretName"), path));
         }
     }
     secrets
 }
 
-/// The need for the object whose name stands at a path, if one does.
-fn named_at<'o>(object: &'o Object, kind: GroupKind<'static>, path: FieldPath) -> Option<Need<'o>> {
-    let name = path.get(object.body())?.text();
-    if name.is_empty() {
-        return None;
-    }
+/// The need for the object whose name a field holds, if it holds one.
+fn named<'o>(
+    kind: GroupKind<'static>,
+    field: View<'o>,
+    path: impl FnOnce() -> FieldPath,
+) -> Option<Need<'o>> {
+    let name = field.as_str().filter(|name| !name.is_empty())?;
     Some(Need {
         kind,
         name,
         keys: Vec::new(),
-        path,
+        path: path(),
     })
 }

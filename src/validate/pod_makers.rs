@@ -1,10 +1,9 @@
 //! Signs that a namespace will have pods, Services or labels which no manifest shows.
 
-use serde_json::Value;
-
+use crate::data::View;
 use crate::ecosystem::{operators, pgroles};
 use crate::kube::GroupKind;
-use crate::object::{Object, ValueExt};
+use crate::object::Object;
 use crate::schema::lifecycle;
 
 /// The labels that controllers give to a pod beside those of its template.
@@ -100,14 +99,14 @@ pub const STARTING_PODS: Power = Power {
 
 impl Power {
     pub fn is_granted_by(&self, role: &Object) -> bool {
-        let has_any = |list: &Value, wanted: &[&str]| {
-            let mut names = list.items().iter().map(Value::text);
+        let has_any = |list: View<'_>, wanted: &[&str]| {
+            let mut names = list.items().map(View::text);
             names.any(|name| name == "*" || wanted.contains(&name))
         };
-        role.body()["rules"].items().iter().any(|rule| {
-            has_any(&rule["apiGroups"], self.groups)
-                && has_any(&rule["resources"], self.resources)
-                && has_any(&rule["verbs"], self.verbs)
+        role.view().at("rules").items().any(|rule| {
+            has_any(rule.at("apiGroups"), self.groups)
+                && has_any(rule.at("resources"), self.resources)
+                && has_any(rule.at("verbs"), self.verbs)
         })
     }
 }

@@ -10,7 +10,7 @@ use super::whereabouts::{Whereabouts, searched_places};
 use crate::diagnostic::Diagnostic;
 use crate::ecosystem::operators;
 use crate::kube::GroupKind;
-use crate::object::{Object, ValueExt};
+use crate::object::Object;
 use crate::server::Cluster;
 
 /// Starts of annotation keys which ask a controller to write a Secret, or more keys into this object.
@@ -80,8 +80,8 @@ impl<'o> Providers<'o> {
         }
         let mut keys = Vec::new();
         for field in ["data", "stringData", "binaryData"] {
-            for (key, _) in object.body()[field].entries() {
-                keys.push(key.as_str());
+            for (key, _) in object.view().at(field).entries() {
+                keys.push(key);
             }
         }
         let provision = Provision {
@@ -215,6 +215,6 @@ fn is_in_every_namespace(need: &Need<'_>) -> bool {
 }
 
 fn asks_a_controller(object: &Object) -> bool {
-    let mut annotations = object.body().at("metadata.annotations").entries();
+    let mut annotations = object.view().at("metadata.annotations").entries();
     annotations.any(|(key, _)| INJECTORS.iter().any(|start| key.starts_with(start)))
 }

@@ -1,7 +1,5 @@
 //! The cluster as admission will find it while an input is being deployed.
 
-use std::borrow::Cow;
-
 use crate::diagnostic::Diagnostic;
 use crate::drift::Update;
 use crate::ecosystem::sops;
@@ -35,18 +33,29 @@ pub fn unplaced(object: &Object, cluster: &Cluster<'_>) -> Option<Diagnostic> {
 
 /// The cluster with the namespaces, limits, quotas, classes and policies of an input in force.
 pub fn with_admission_of<'c>(input: &[&Object], cluster: &Cluster<'c>) -> Cluster<'c> {
-    let mut deployed: Vec<Cow<'_, Object>> = Vec::with_capacity(input.len());
     // Nothing can be read from ciphertext.
-    for manifest in input
+    let readable = input
         .iter()
-        .filter(|manifest| !sops::is_encrypted(manifest))
-    {
-        // A live Namespace keeps the labels that others have given it.
-        let live = cluster
-            .live_counterpart(manifest)
-            .filter(|_| is_consulted(manifest));
-        let update = live.and_then(|live| Update::of(manifest, live, cluster));
-        deployed.push(update.map_or(Cow::Borrowed(*manifest), |update| Cow::Owned(update.merged)));
+        .copied()
+        .filter(|manifest| !sops::is_encrypted(manifest));
+    let mut deployed: Vec<(&Object, Option<Box<Object>>)> = Vec::with_capacity(input.len());
+    for manifest in readable {
+        deployed.push((
+            manifest,
+            merged_if_consulted(manifest, cluster).map(Box::new),
+        ));
     }
-    cluster.with_admission_of(&deployed.iter().map(Cow::as_ref).collect::<Vec<_>>())
+    let objects = deployed
+        .iter()
+        .map(|(manifest, merged)| merged.as_deref().unwrap_or(manifest));
+    cluster.with_admission_of(&objects.collect::<Vec<_>>())
+}
+
+/// A live Namespace keeps the labels that others have given it.
+fn merged_if_consulted(manifest: &Object, cluster: &Cluster<'_>) -> Option<Object> {
+    if !is_consulted(manifest) {
+        return None;
+    }
+    let live = cluster.live_counterpart(manifest)?.opened();
+    Some(Update::of(&manifest.opened(), &live, cluster)?.merged)
 }

@@ -34,7 +34,7 @@ impl<'o> Predecessors<'o> {
         )
     }
 
-    fn get(&self, object: &Object) -> Option<&'o Object> {
+    pub(super) fn get(&self, object: &Object) -> Option<&'o Object> {
         self.0.get(&address(object)).copied()
     }
 }
@@ -49,7 +49,8 @@ pub struct Deployment<'d> {
     pub manifest: &'d Object,
     /// Whether a `${NAME}` in it stands for a variable that is not known.
     pub has_variables: bool,
-    pub predecessors: &'d Predecessors<'d>,
+    /// What an earlier revision had in its place.
+    pub predecessor: Option<&'d Object>,
     pub cluster: &'d Cluster<'d>,
 }
 
@@ -59,6 +60,7 @@ impl Deployment<'_> {
         let Some(live) = self.cluster.live_counterpart(manifest) else {
             return self.admit_after_predecessor();
         };
+        let live = &*live.opened();
         if protections::is_made_anew(manifest, live) {
             return self.send(manifest, Previous::Replaced(live));
         }
@@ -104,9 +106,10 @@ impl Deployment<'_> {
                 && !sops::is_encrypted(manifest)
                 && !protections::is_made_anew(manifest, old)
         };
-        let old = self.predecessors.get(manifest).filter(is_comparable);
-        let converted: Option<Cow<'_, Object>> =
-            old.and_then(|old| self.cluster.converted(old, manifest.api_version()));
+        let old = self.predecessor.filter(is_comparable).map(Object::opened);
+        let converted: Option<Cow<'_, Object>> = old
+            .as_deref()
+            .and_then(|old| self.cluster.converted(old, manifest.api_version()));
         self.send(
             manifest,
             converted

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use libyaml_safer::{EventData, ScalarStyle};
 
-use super::document::{Document, Syntax};
+use super::document::Document;
 pub use super::events::{Events, span};
 pub use super::fault::Fault;
 pub use super::load::Copied;
 pub use super::quick::load as read_quickly;
 pub use super::scalar::{Plain, float_value, resolve};
 use super::source::Text;
+use super::split::Syntax;
 pub use super::tree::{Layout, Tree};
 use super::{excerpt, split};
 use crate::diagnostic::{Diagnostic, Severity};
@@ -23,12 +24,14 @@ pub fn documents(name: String, content: String) -> Result<Vec<Document>, Diagnos
         let location = excerpt::locate_in_broken(&input, &(0..input.content().len()), fault.offset);
         return Err(fault.into_diagnostic(Severity::Error, location));
     }
+    let outlines = Arc::default();
     let document = |piece: split::DocumentSpan| {
         Document::new(
             Arc::clone(&input),
             piece.range.clone(),
             piece.range,
             Syntax::Yaml,
+            Arc::clone(&outlines),
         )
     };
     Ok(pieces.into_iter().map(document).collect())

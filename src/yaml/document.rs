@@ -1,24 +1,20 @@
 //! One document's text, and the places of its fields, which are worked out only when a message asks.
 
+use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::excerpt;
+use super::list::ListLayout;
 use super::outline::OutlineNode;
+use super::places::{Outline, RecentOutlines};
 #[cfg(feature = "cli")]
 use super::provenance::BlockStart;
 use super::provenance::Provenance;
-use super::redaction::Redaction;
 use super::source::Text;
-use super::{excerpt, json};
+use super::split::Syntax;
 use crate::diagnostic::Location;
 use crate::path::{FieldPath, Segment};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    Yaml,
-    /// A value of a JSON stream, which is not always valid YAML.
-    Json,
-}
 
 #[derive(Debug)]
 pub struct Document {
@@ -28,45 +24,26 @@ pub struct Document {
     with_filler: Range<usize>,
     syntax: Syntax,
     has_repeated_keys: bool,
-    outline: OnceLock<Box<Outline>>,
+    /// The documents of an input share these.
+    outlines: Arc<RecentOutlines>,
+    /// A long List has one, so that a message about an item reads only that item again.
+    pub(super) list_layout: Option<Box<ListLayout>>,
     /// For text that dryrig has built, where its fields were written.
     pub(super) provenance: Option<Arc<dyn Provenance>>,
 }
 
-/// What messages need to know of a document's text.
-struct Outline {
-    root: OutlineNode,
-    redaction: Redaction,
-    /// Whether `root` was read from the text, and so has the keys that later ones override.
-    is_as_written: bool,
+/// The outline of the stretch of an input that holds some field.
+struct Surrounding<'p> {
+    stretch: Range<usize>,
+    outline: Arc<Outline>,
+    /// The field's path in that outline.
+    path: Cow<'p, FieldPath>,
 }
 
-impl Outline {
-    fn of(text: &str, file: &str) -> Self {
-        if let Some(root) = OutlineNode::of_text(text) {
-            let redaction = Redaction::of(text, &root, file);
-            return Self {
-                root,
-                redaction,
-                is_as_written: true,
-            };
-        }
-        // This is JSON that is not YAML, so its values are known but their places are not.
-        let value = json::load(text).map(|loaded| loaded.value);
-        let root = OutlineNode::of_value(&value.unwrap_or_default());
-        let redaction = Redaction::of(text, &root, file).hiding_all(text);
-        Self {
-            root,
-            redaction,
-            is_as_written: false,
-        }
-    }
-}
-
-/// Leaves the content out: it may hold Secrets.
-impl std::fmt::Debug for Outline {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Outline").finish_non_exhaustive()
+impl Surrounding<'_> {
+    /// The field, or its nearest ancestor that the text spells out.
+    fn nearest(&self) -> &OutlineNode {
+        self.outline.root.nearest(&self.path)
     }
 }
 
@@ -76,6 +53,7 @@ impl Document {
         range: Range<usize>,
         with_filler: Range<usize>,
         syntax: Syntax,
+        outlines: Arc<RecentOutlines>,
     ) -> Self {
         Self {
             input,
@@ -83,7 +61,8 @@ impl Document {
             with_filler,
             syntax,
             has_repeated_keys: false,
-            outline: OnceLock::new(),
+            outlines,
+            list_layout: None,
             provenance: None,
         }
     }
@@ -97,22 +76,23 @@ impl Document {
         if !self.has_repeated_keys {
             return false;
         }
-        let outline = self.outline();
-        if !outline.is_as_written {
+        let around = self.around(path);
+        if !around.outline.is_as_written {
             return self.text().contains("Secret");
         }
-        outline.root.nearest(path).holds_disguised_secret()
+        around.nearest().holds_disguised_secret()
     }
 
     /// Whether the key at `path` has nothing after it, which YAML reads as `null`.
     pub fn is_blank(&self, path: &FieldPath) -> bool {
         // Most keys that are asked about are absent, and that is known without an outline.
         let key = path.segments().last().and_then(Segment::as_key);
-        if !key.is_some_and(|key| self.text().contains(key)) {
+        let stretch = self.item_holding(path).unwrap_or(self.range.clone());
+        if !key.is_some_and(|key| self.input.content()[stretch].contains(key)) {
             return false;
         }
-        let outline = self.outline();
-        outline.is_as_written && outline.root.nearest(path).is_blank()
+        let around = self.around(path);
+        around.outline.is_as_written && around.nearest().is_blank()
     }
 
     pub fn input(&self) -> &Text {
@@ -172,14 +152,22 @@ impl Document {
             .provenance
             .as_ref()
             .and_then(|written| written.locate(path));
-        traced.unwrap_or_else(|| self.locate_span(self.outline().root.span_of(path)))
+        traced.unwrap_or_else(|| {
+            let around = self.around(path);
+            self.locate_span(&around, around.outline.root.span_of(&around.path))
+        })
     }
 
     /// Where the lines of the string at `path` start, if it is written after a `|`.
     #[cfg(feature = "cli")]
     pub fn literal_block(&self, path: &FieldPath) -> Option<BlockStart> {
-        let span = &self.outline().root.nearest(path).span;
-        let (header, lines) = self.text().get(span.start..)?.split_once('\n')?;
+        let around = self.around(path);
+        let start = around.stretch.start + around.nearest().span.start;
+        let (header, lines) = self
+            .input
+            .content()
+            .get(start..around.stretch.end)?
+            .split_once('\n')?;
         // An anchor or a tag may come first.
         let mut words = header.split(' ').filter(|word| !word.is_empty());
         let indicator = words.find(|word| !word.starts_with(['&', '!']))?;
@@ -188,9 +176,7 @@ impl Document {
         }
         let content = lines.trim_start();
         let blank = &lines[..lines.len() - content.len()];
-        let first = self
-            .input
-            .line_at(self.range.start + span.start + header.len() + 1);
+        let first = self.input.line_at(start + header.len() + 1);
         Some(BlockStart {
             line: first.number,
             indent: blank.rsplit('\n').next()?.len(),
@@ -198,16 +184,48 @@ impl Document {
     }
 
     pub(super) fn locate_offset(&self, offset: usize) -> Location {
-        self.locate_span(offset..offset)
+        self.locate_span(&self.around(&FieldPath::root()), offset..offset)
     }
 
-    fn locate_span(&self, span: Range<usize>) -> Location {
-        excerpt::locate(&self.input, &self.range, span, &self.outline().redaction)
+    fn locate_span(&self, around: &Surrounding<'_>, span: Range<usize>) -> Location {
+        excerpt::locate(
+            &self.input,
+            &around.stretch,
+            span,
+            &around.outline.redaction,
+        )
     }
 
-    fn outline(&self) -> &Outline {
-        self.outline
-            .get_or_init(|| Box::new(Outline::of(self.text(), self.input.name())))
+    /// Where in the input the item of a long List stands that this path leads into.
+    fn item_holding(&self, path: &FieldPath) -> Option<Range<usize>> {
+        let [key, index, ..] = path.segments() else {
+            return None;
+        };
+        let items = &self.list_layout.as_ref()?.items;
+        let item = items
+            .get(index.as_index()?)
+            .filter(|_| key.as_key() == Some("items"))?;
+        Some(self.range.start + item.start..self.range.start + item.end)
+    }
+
+    fn around<'p>(&self, path: &'p FieldPath) -> Surrounding<'p> {
+        let file = self.input.name();
+        let (Some(stretch), Some(layout)) = (self.item_holding(path), &self.list_layout) else {
+            return Surrounding {
+                stretch: self.range.clone(),
+                outline: self
+                    .outlines
+                    .get(&self.range, || Outline::of_document(self.text(), file)),
+                path: Cow::Borrowed(path),
+            };
+        };
+        let text = &self.input.content()[stretch.clone()];
+        let make = || Outline::of_item(text, self.syntax, &layout.envelope, file);
+        Surrounding {
+            outline: self.outlines.get(&stretch, make),
+            stretch,
+            path: Cow::Owned(FieldPath::of("items").index(0).join(&path.segments()[2..])),
+        }
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Events<'t> {
     spoilt_tag: Option<usize>,
     reached: usize,
     depth: usize,
+    /// The keys and values so far.
+    value_count: usize,
     is_over: bool,
 }
 
@@ -57,6 +59,7 @@ impl<'t> Events<'t> {
             spoilt_tag: None,
             reached: 0,
             depth: 0,
+            value_count: 0,
             is_over: false,
         }
     }
@@ -74,7 +77,11 @@ impl<'t> Events<'t> {
         };
         self.reached = span(&event).end.min(self.text.len());
         match event.data {
-            EventData::SequenceStart { .. } | EventData::MappingStart { .. } => self.depth += 1,
+            EventData::SequenceStart { .. } | EventData::MappingStart { .. } => {
+                self.depth += 1;
+                self.value_count += 1;
+            }
+            EventData::Scalar { .. } => self.value_count += 1,
             EventData::SequenceEnd | EventData::MappingEnd => self.depth -= 1,
             EventData::StreamEnd => self.is_over = true,
             _ => {}
@@ -82,6 +89,10 @@ impl<'t> Events<'t> {
         if self.depth > DEEPEST {
             self.is_over = true;
             return Err(Fault::too_deep(self.reached));
+        }
+        if self.value_count > limits::most_values(self.text.len()) {
+            self.is_over = true;
+            return Err(Fault::too_dense(self.reached));
         }
         Ok(event)
     }

@@ -38,6 +38,15 @@ impl Fault {
         Self::new(&LIMIT_EXCEEDED, offset, message)
     }
 
+    pub fn too_dense(offset: usize) -> Self {
+        let message = format!(
+            "this document holds more keys and values than the limit of {} and one more for every {} bytes",
+            limits::FREE_VALUES,
+            limits::BYTES_PER_FURTHER_VALUE
+        );
+        Self::new(&LIMIT_EXCEEDED, offset, message)
+    }
+
     pub fn repeated_key(offset: usize, key: &str) -> Self {
         let message = format!(
             "the key `{key}` is repeated; as in kubectl, the last value replaces the earlier one"

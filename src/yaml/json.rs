@@ -14,11 +14,19 @@ use crate::limits;
 
 /// The value at the start of `text`, and a warning for each repeated key.
 pub fn load(text: &str) -> Result<Loaded, Fault> {
-    let notes = SideNotes::default();
+    load_at_depth(text, 0)
+}
+
+/// The same for a value that has this many maps and lists around it.
+pub fn load_at_depth(text: &str, depth: usize) -> Result<Loaded, Fault> {
+    let notes = SideNotes {
+        allowance: Cell::new(limits::most_values(text.len())),
+        ..SideNotes::default()
+    };
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
     let top = JsonLevel {
-        depth: 0,
+        depth,
         notes: &notes,
     };
     match top.deserialize(&mut parser) {
@@ -27,6 +35,7 @@ pub fn load(text: &str) -> Result<Loaded, Fault> {
             warnings: notes.repeated_keys.into_inner(),
         }),
         Err(error) if notes.is_too_deep.get() => Err(Fault::too_deep(offset_of(text, &error))),
+        Err(error) if notes.allowance.get() == 0 => Err(Fault::too_dense(offset_of(text, &error))),
         Err(error) => Err(fault(text, &error)),
     }
 }
@@ -67,6 +76,8 @@ fn fault(text: &str, error: &serde_json::Error) -> Fault {
 struct SideNotes {
     repeated_keys: RefCell<Vec<Fault>>,
     is_too_deep: Cell<bool>,
+    /// How many more keys and values the text may hold.
+    allowance: Cell<usize>,
 }
 
 /// Reads the values at one depth of nesting.
@@ -77,6 +88,16 @@ struct JsonLevel<'f> {
 }
 
 impl JsonLevel<'_> {
+    fn count<E: Error>(self, values: usize) -> Result<(), E> {
+        let left = self.notes.allowance.get().saturating_sub(values);
+        self.notes.allowance.set(left);
+        if left == 0 {
+            Err(E::custom("too dense"))
+        } else {
+            Ok(())
+        }
+    }
+
     fn deeper<E: Error>(self) -> Result<Self, E> {
         if self.depth >= limits::NESTING {
             self.notes.is_too_deep.set(true);
@@ -135,8 +156,10 @@ impl<'de> Visitor<'de> for JsonLevel<'_> {
         let inner = self.deeper()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
+            self.count(1)?;
             items.push(item);
         }
+        items.shrink_to_fit();
         Ok(Value::Array(items))
     }
 
@@ -145,6 +168,7 @@ impl<'de> Visitor<'de> for JsonLevel<'_> {
         let mut map = Map::new();
         while let Some(key) = access.next_key::<String>()? {
             let value = access.next_value_seed(inner)?;
+            self.count(2)?;
             match map.entry(key) {
                 Entry::Vacant(free) => {
                     free.insert(value);

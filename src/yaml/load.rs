@@ -159,6 +159,7 @@ impl ValueBuilder<'_> {
         loop {
             let event = self.events.next()?;
             if event.data == EventData::SequenceEnd {
+                items.shrink_to_fit();
                 return Ok(Value::Array(items));
             }
             items.push(self.node(event, depth)?);

@@ -10,9 +10,11 @@ mod excerpt;
 mod fault;
 mod json;
 mod layout;
+mod list;
 mod load;
 mod outline;
 mod paste;
+mod places;
 mod provenance;
 mod quick;
 mod redaction;
@@ -27,7 +29,7 @@ mod tree;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 
-pub use document::{Document, Syntax};
+pub use document::Document;
 #[cfg(feature = "cli")]
 pub use emit::needs_escape;
 pub use emit::{emit, to_yaml};
@@ -37,4 +39,5 @@ pub use provenance::Provenance;
 pub use rewrite::rewrite;
 pub use source::Source;
 pub use splice::{KeyMove, Moves};
-pub use stream::{Parsed, read};
+pub use split::Syntax;
+pub use stream::{Content, Parsed, read, read_as};

@@ -74,6 +74,24 @@ impl OutlineNode {
         }
     }
 
+    pub fn list_of(item: Self) -> Self {
+        Self {
+            content: NodeContent::List(vec![item]),
+            ..Self::default()
+        }
+    }
+
+    /// This map with another value for a key that it has.
+    #[must_use]
+    pub fn with_field(mut self, key: &str, value: Self) -> Self {
+        if let NodeContent::Map { entries, .. } = &mut self.content
+            && let Some(entry) = entries.iter_mut().find(|entry| entry.key == key)
+        {
+            entry.value = value;
+        }
+        self
+    }
+
     /// What to mark for a field: its key, or for a list item its first token. A field that the text does not spell out
     /// gets the mark of its nearest ancestor.
     pub fn span_of(&self, path: &FieldPath) -> Range<usize> {

@@ -2,9 +2,11 @@
 
 use super::emit::to_yaml;
 use super::load::{self, Copied, Loaded};
-use super::quick;
 use super::source::Source;
+use super::split::Syntax;
 use super::stream::read;
+use super::{json, list, quick};
+use crate::data::{Data, Form};
 use crate::diagnostic::Diagnostics;
 use crate::path::FieldPath;
 
@@ -13,6 +15,7 @@ use crate::path::FieldPath;
 pub fn check(bytes: &[u8]) -> bool {
     if let Ok(text) = std::str::from_utf8(bytes) {
         readers_agree(text);
+        list_readers_agree(text);
     }
     let mut diagnostics = Diagnostics::default();
     let documents = read(Source::new("input", bytes), &mut diagnostics);
@@ -40,7 +43,7 @@ pub fn check(bytes: &[u8]) -> bool {
 
 /// Panics if the quick reader takes the text and the full one reads it differently. Returns whether it took it.
 fn readers_agree(text: &str) -> bool {
-    let Some(quickly) = quick::load(text, &Copied::default()) else {
+    let Some(quickly) = quick::load(text) else {
         return false;
     };
     let fully = load::load(text, &Copied::default());
@@ -52,6 +55,33 @@ fn readers_agree(text: &str) -> bool {
         "the readers differ on {text:?}: {quickly} and {fully:?}"
     );
     true
+}
+
+/// Panics if the text can be read as a List item by item, and reading it whole gives something else. Returns whether
+/// it could be read so.
+fn list_readers_agree(text: &str) -> bool {
+    let mut was_read = false;
+    for syntax in [Syntax::Yaml, Syntax::Json] {
+        let Some((layout, items)) = list::load(text, syntax, Form::Packed, &Copied::default())
+        else {
+            continue;
+        };
+        let mut by_items = layout.envelope;
+        by_items["items"] = items.into_iter().map(Data::into_tree).collect();
+        let whole = match syntax {
+            Syntax::Yaml => load::load(text, &Copied::default()),
+            Syntax::Json => json::load(text),
+        };
+        let agrees = whole.as_ref().is_ok_and(|loaded| {
+            loaded.warnings.is_empty() && in_order(&loaded.value) == in_order(&by_items)
+        });
+        assert!(
+            agrees,
+            "the readers differ on {text:?}: {by_items} and {whole:?}"
+        );
+        was_read = true;
+    }
+    was_read
 }
 
 /// Values are compared as text, so that the order of their keys counts.
@@ -122,17 +152,41 @@ mod tests {
     }
 
     #[test]
-    fn a_long_list_is_read_the_same_in_parallel_with_an_odd_item_among_the_rest() {
-        let item = |number: usize| {
-            let odd = if number == 7 { "!!str 1" } else { "x" };
-            format!("- name: item-{number}\n  text: |\n    - not an item\n  odd: {odd}\n")
-        };
-        let items: String = (0..4000).map(item).collect();
-        let text = format!("items:\n{items}kind: List\n");
-        let list: serde_json::Value = quick::load(&text, &Copied::default()).unwrap();
-        assert_eq!(list["items"].as_array().unwrap().len(), 4000);
-        assert!(check(text.as_bytes()));
-        let with_second_list = format!("{}others:\n- 1\n- 2\n", text.replace("!!str ", ""));
-        assert!(check(with_second_list.as_bytes()));
+    fn a_list_is_read_the_same_item_by_item() {
+        const LINES: &[&str] = &[
+            "- a: 1\n",
+            "- a: 1\n",
+            "- b: |+\n    - text\n",
+            "  c: 2\n",
+            "  d: !!str 1\n",
+            "  - e\n",
+            "\n",
+            "# note\n",
+            "  # note\n",
+            "- f: \"open\n",
+            "g\"\n",
+            "  h: &x [1]\n",
+            "  i: *x\n",
+            "kind: List\n",
+            "items:\n",
+            "others:\n",
+            "- j: 3\r\n",
+            "-\n",
+            "- [\n",
+            "]\n",
+            "  k: \u{85}l: 1\n",
+        ];
+        let heads = prop::sample::select(vec![
+            "items:\n",
+            "apiVersion: v1\nitems:\r\n",
+            "quoted: '\nitems:\n",
+            "items:\n  - a: 0\n",
+        ]);
+        let texts = (heads, mix_of(LINES, 1..6)).prop_map(|(head, lines)| format!("{head}{lines}"));
+        assert!(count_successes(4000, texts, |text| list_readers_agree(&text)) > 100);
+        assert!(list_readers_agree(
+            r#"{"items": [ {"a": 1.0}, [] ], "kind": "List"}"#
+        ));
+        assert!(!list_readers_agree(r#"{"items": [{"a": 1, "a": 2}]}"#));
     }
 }

@@ -4,10 +4,11 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
-use super::document::{Document, Syntax};
+use super::document::Document;
 use super::layout::TextLayout;
 use super::load::{Copied, load};
 use super::splice::{Moves, Reuse, Splicer};
+use super::split::Syntax;
 
 /// The text that replaces a document's; `None` if none reads back as `new`.
 pub fn rewrite(document: &Document, new: &Value, moves: Moves) -> Option<String> {

@@ -100,7 +100,8 @@ pub struct Text {
     encoding: Encoding,
     /// Whether the content still says all that the input's bytes did.
     is_exact: bool,
-    line_starts: OnceLock<Vec<usize>>,
+    /// An input is at most 512 MiB, and a long one has many lines.
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 /// One line of a text.
@@ -238,19 +239,20 @@ impl Text {
     /// The line that holds an offset.
     pub(super) fn line_at(&self, offset: usize) -> TextLine {
         let starts = self.line_starts.get_or_init(|| line_starts(&self.content));
-        let number = starts.partition_point(|start| *start <= offset);
+        let number = starts.partition_point(|start| *start as usize <= offset);
         let end = starts
             .get(number)
-            .map_or(self.content.len(), |next| next - 1);
+            .map_or(self.content.len(), |next| *next as usize - 1);
         TextLine {
             number,
-            range: starts[number - 1]..end,
+            range: starts[number - 1] as usize..end,
         }
     }
 }
 
-fn line_starts(content: &str) -> Vec<usize> {
-    let later = memchr::memchr_iter(b'\n', content.as_bytes()).map(|line_feed| line_feed + 1);
+fn line_starts(content: &str) -> Vec<u32> {
+    let later =
+        memchr::memchr_iter(b'\n', content.as_bytes()).map(|line_feed| line_feed as u32 + 1);
     std::iter::once(0).chain(later).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::codes::INVALID_DOCUMENT_BOUNDARY;
-use super::document::Syntax;
+
 use super::fault::Fault;
 use super::json;
 
@@ -11,6 +11,13 @@ use super::json;
 const JSON_LOOKAHEAD: usize = 4096;
 const SEPARATOR: &str = "---";
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Yaml,
+    /// A value of a JSON stream, which is not always valid YAML.
+    Json,
+}
 
 /// The text of one document.
 pub struct DocumentSpan {

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::document::{Document, Syntax};
+use super::document::Document;
 use super::fault::Fault;
+use super::list::{self, ListLayout};
 use super::load::{Copied, Loaded};
 use super::source::{Source, Text};
-use super::split::{DocumentSpan, split};
+use super::split::{DocumentSpan, Syntax, split};
 use super::{excerpt, json, load, quick};
+use crate::data::{Data, Form};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 
 /// Below this, starting threads costs more than it saves.
@@ -26,8 +28,58 @@ pub struct Parsed {
     pub value: Value,
 }
 
+/// The data of one document.
+pub enum Content {
+    Whole(Data),
+    /// A long List, whose items were read one by one.
+    List {
+        envelope: Value,
+        items: Vec<Data>,
+    },
+}
+
+impl Content {
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Whole(data) => data.into_tree(),
+            Self::List {
+                mut envelope,
+                items,
+            } => {
+                envelope["items"] = items.into_iter().map(Data::into_tree).collect();
+                envelope
+            }
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        matches!(self, Self::Whole(data) if data.view().is_null())
+    }
+}
+
+/// What reading one document has given.
+struct Reading {
+    content: Content,
+    warnings: Vec<Fault>,
+    list_layout: Option<Box<ListLayout>>,
+}
+
 /// Every document of an input but the empty ones, which count as filler between the others.
-pub fn read(mut source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>, Failed> {
+pub fn read(source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Parsed>, Failed> {
+    let documents = read_as(source, Form::Tree, diagnostics)?;
+    let parsed = |(document, content): (Arc<Document>, Content)| Parsed {
+        document,
+        value: content.into_value(),
+    };
+    Ok(documents.into_iter().map(parsed).collect())
+}
+
+/// As [`read`], with each document put into this form as soon as it has been read.
+pub fn read_as(
+    mut source: Source,
+    form: Form,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<(Arc<Document>, Content)>, Failed> {
     let mut provenances = std::mem::take(&mut source.provenances).into_iter();
     let input = Arc::new(Text::decode(source, diagnostics)?);
     let content = input.content();
@@ -35,18 +87,21 @@ pub fn read(mut source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Par
         Ok(pieces) => pieces,
         Err(fault) => return Err(diagnostics.fail(error(&input, &(0..content.len()), fault))),
     };
-    let results = load_all(content, &pieces);
-    let last_with_value = results
-        .iter()
-        .rposition(|result| result.as_ref().is_ok_and(|loaded| !loaded.value.is_null()));
+    let results = load_all(content, &pieces, form);
+    let outlines = Arc::default();
+    let last_with_value = results.iter().rposition(|result| {
+        result
+            .as_ref()
+            .is_ok_and(|reading| !reading.content.is_empty())
+    });
 
     let mut parsed = Vec::with_capacity(pieces.len());
     let mut errors = 0;
     let mut filler_start = 0;
     for (position, (piece, result)) in pieces.into_iter().zip(results).enumerate() {
-        let Loaded { value, warnings } = match result {
-            Ok(loaded) if loaded.value.is_null() => continue,
-            Ok(loaded) => loaded,
+        let reading = match result {
+            Ok(reading) if reading.content.is_empty() => continue,
+            Ok(reading) => reading,
             Err(_) if errors == MOST_FAULTS => break,
             Err(fault) => {
                 errors += 1;
@@ -61,28 +116,31 @@ pub fn read(mut source: Source, diagnostics: &mut Diagnostics) -> Result<Vec<Par
         };
         let with_filler = filler_start..filler_end;
         filler_start = filler_end;
-        let mut document =
-            Document::new(Arc::clone(&input), piece.range, with_filler, piece.syntax);
+        let mut document = Document::new(
+            Arc::clone(&input),
+            piece.range,
+            with_filler,
+            piece.syntax,
+            Arc::clone(&outlines),
+        );
+        document.list_layout = reading.list_layout;
         document.provenance = provenances.next();
-        if !warnings.is_empty() {
+        if !reading.warnings.is_empty() {
             document.note_repeated_keys();
         }
-        for fault in warnings.into_iter().take(MOST_FAULTS) {
+        for fault in reading.warnings.into_iter().take(MOST_FAULTS) {
             let location = document.locate_offset(fault.offset);
             diagnostics.push(fault.into_diagnostic(Severity::Warning, location));
         }
-        parsed.push(Parsed {
-            document: Arc::new(document),
-            value,
-        });
+        parsed.push((Arc::new(document), reading.content));
     }
     if errors > 0 { Err(Failed) } else { Ok(parsed) }
 }
 
-fn load_all(content: &str, pieces: &[DocumentSpan]) -> Vec<Result<Loaded, Fault>> {
+fn load_all(content: &str, pieces: &[DocumentSpan], form: Form) -> Vec<Result<Reading, Fault>> {
     let copied = Copied::default();
     let load =
-        |piece: &DocumentSpan| load_one(&content[piece.range.clone()], piece.syntax, &copied);
+        |piece: &DocumentSpan| load_one(&content[piece.range.clone()], piece.syntax, form, &copied);
     if content.len() < PARALLEL_BYTES {
         pieces.iter().map(load).collect()
     } else {
@@ -90,11 +148,30 @@ fn load_all(content: &str, pieces: &[DocumentSpan]) -> Vec<Result<Loaded, Fault>
     }
 }
 
-fn load_one(text: &str, syntax: Syntax, copied: &Copied) -> Result<Loaded, Fault> {
+fn load_one(text: &str, syntax: Syntax, form: Form, copied: &Copied) -> Result<Reading, Fault> {
+    if text.len() >= list::LEAST_BYTES
+        && let Some((layout, items)) = list::load(text, syntax, form, copied)
+    {
+        let envelope = layout.envelope.clone();
+        return Ok(Reading {
+            content: Content::List { envelope, items },
+            warnings: Vec::new(),
+            list_layout: Some(Box::new(layout)),
+        });
+    }
+    let Loaded { value, warnings } = load_whole(text, syntax, copied)?;
+    Ok(Reading {
+        content: Content::Whole(Data::new(value, form)),
+        warnings,
+        list_layout: None,
+    })
+}
+
+fn load_whole(text: &str, syntax: Syntax, copied: &Copied) -> Result<Loaded, Fault> {
     if syntax == Syntax::Json {
         return json::load(text);
     }
-    match quick::load(text, copied) {
+    match quick::load(text) {
         Some(value) => Ok(Loaded {
             value,
             warnings: Vec::new(),

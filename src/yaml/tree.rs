@@ -3,7 +3,6 @@
 use libyaml_safer::ScalarStyle;
 use serde_json::{Map, Value};
 
-use super::load::{self, Copied};
 use super::scalar;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +28,6 @@ pub trait Tree: Sized + Send {
         layout: Layout,
     ) -> Option<Self>;
     fn list(items: impl Iterator<Item = Self>, layout: Layout) -> Self;
-    fn into_items(self) -> Option<Vec<Self>>;
-    /// What the full scanner makes of a text, if it has nothing to report.
-    fn scanned(text: &str, copied: &Copied) -> Option<Self>;
 }
 
 impl Tree for Value {
@@ -67,17 +63,5 @@ impl Tree for Value {
 
     fn list(items: impl Iterator<Item = Self>, _: Layout) -> Self {
         items.collect()
-    }
-
-    fn into_items(self) -> Option<Vec<Self>> {
-        match self {
-            Self::Array(items) => Some(items),
-            _ => None,
-        }
-    }
-
-    fn scanned(text: &str, copied: &Copied) -> Option<Self> {
-        let loaded = load::load(text, copied).ok()?;
-        loaded.warnings.is_empty().then_some(loaded.value)
     }
 }

@@ -11,7 +11,7 @@ use tree::{SourceFile, SourceTree};
 
 /// The modules of each layer. A name may stand here before its module exists.
 const LAYERS: &[&[&str]] = &[
-    &["diagnostic", "path", "limits", "hex", "fingerprint"],
+    &["diagnostic", "path", "limits", "data", "hex", "fingerprint"],
     &["yaml", "object", "kube"],
     &["schema", "select", "cel"],
     &["merge", "upgrade", "server"],

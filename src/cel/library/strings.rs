@@ -2,15 +2,13 @@
 //!
 //! Positions count characters, not bytes.
 
-use regex::Regex;
-
 use super::arguments::Arguments;
 use super::formatting;
 use super::overload::{Feature, Table};
 use super::price::Price;
 use crate::cel::stop::Stop;
 use crate::cel::value::{Outcome, Value};
-use crate::kube::pattern::{GoPattern, go_regex};
+use crate::kube::pattern::{Regex, go_regex_for};
 
 /// The work of building a regular expression, in steps.
 const STEPS_TO_BUILD_A_PATTERN: usize = 2_000;
@@ -112,15 +110,16 @@ fn with_regex<'a>(
     call: &Arguments<'_, 'a>,
     search: impl FnOnce(&Regex, &str) -> Outcome<'a>,
 ) -> Outcome<'a> {
-    if let Some(regex) = call.pattern.and_then(GoPattern::regex) {
-        return search(regex, call.text(0)?);
+    let text = call.text(0)?;
+    if let Some(regex) = call.pattern.and_then(|pattern| pattern.regex_for(text)) {
+        return search(&regex, text);
     }
     let source = call.text(1)?;
     call.budget
         .work(STEPS_TO_BUILD_A_PATTERN * (1 + source.len() / 64))?;
-    let regex = go_regex(source)
+    let regex = go_regex_for(source, text)
         .ok_or_else(|| Stop::error("the pattern is no regular expression in Go's syntax"))?;
-    search(&regex, call.text(0)?)
+    search(&regex, text)
 }
 
 fn matches<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
@@ -130,7 +129,7 @@ fn matches<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
 fn find<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
     with_regex(call, |regex, text| {
         Ok(Value::text(
-            regex.find(text).map_or("", |found| found.as_str()),
+            regex.find(text).map_or("", |found| &text[found.range()]),
         ))
     })
 }
@@ -160,7 +159,10 @@ fn find_all<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
     with_regex(call, |regex, text| {
         list_of_texts(
             call,
-            regex.find_iter(text).take(most).map(|found| found.as_str()),
+            regex
+                .find_iter(text)
+                .take(most)
+                .map(|found| &text[found.range()]),
         )
     })
 }

@@ -172,6 +172,11 @@ impl Zone {
         }
     }
 
+    /// Whether the value of this key can be [`Self::Data`] in an ordinary object.
+    pub fn may_name_data(key: &str) -> bool {
+        words::is_data_key(key) || words::is_string_data_key(key)
+    }
+
     /// The zone of the value of a key of a map here.
     pub fn of_field(self, key: &str, value: &impl Written) -> Self {
         if !self.shows_key(key, value) {

@@ -17,7 +17,7 @@ const MERGE_KEY: &str = "<<";
 
 /// One document's nodes, which have no places yet.
 pub fn parse(text: &str, copied: &Copied) -> Result<Node, Fault> {
-    let mut root = match dialect::read_quickly(text, copied) {
+    let mut root = match dialect::read_quickly(text) {
         Some(root) => root,
         None => scan(text, copied)?,
     };
@@ -92,14 +92,6 @@ impl Tree for Node {
 
     fn list(items: impl Iterator<Item = Self>, layout: Layout) -> Self {
         collection(Content::List(Arc::new(items.collect())), layout)
-    }
-
-    fn into_items(mut self) -> Option<Vec<Self>> {
-        self.items_mut().map(std::mem::take)
-    }
-
-    fn scanned(text: &str, copied: &Copied) -> Option<Self> {
-        scan(text, copied).ok()
     }
 }
 

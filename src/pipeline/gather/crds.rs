@@ -58,7 +58,7 @@ fn crds_for<'o>(
         if !holds("CustomResourceDefinition") || !groups.iter().any(|group| holds(group)) {
             return None;
         }
-        object::read_all([source], &mut Diagnostics::default()).ok()
+        object::read_all_lean(vec![source], &mut Diagnostics::default()).ok()
     };
     let found: Vec<Vec<Object>> = candidates(root, exclusions, tree)
         .par_iter()

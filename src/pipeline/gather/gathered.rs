@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::codes::TEMPLATE_NOT_CHECKED;
 use super::kustomizations::Attempt;
+use crate::data::Form;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::object::{self, Object};
 use crate::pipeline::coverage::Coverage;
@@ -99,10 +100,11 @@ impl Gathered {
     pub fn into_inputs(mut self, templates: Templates) -> FolderInputs {
         self.report_templates(templates);
         let real_paths = &self.real_paths;
+        let form = Form::for_input(self.loose.iter().map(|file| file.bytes().len()).sum());
         let read = |source: Source| {
             let name = source.name().to_owned();
             let found_at = real_paths.get(&name).cloned();
-            Attempt::of(|messages| object::read_all([source], messages)).into_unit(
+            Attempt::of(|messages| object::read_all_as([source], form, messages)).into_unit(
                 name,
                 UnitKind::File,
                 found_at,
@@ -165,7 +167,7 @@ fn source_of(name: String, objects: &[Object]) -> Source {
         if !origins.is_empty() {
             text.push_str("---\n");
         }
-        yaml::emit(object.body(), &mut text);
+        yaml::emit(&object.view().value(), &mut text);
         origins.push(Arc::new(object.origin().clone()));
     }
     Source::built(name, text, origins)

@@ -140,7 +140,7 @@ fn kubectl_flag(filter: &PodFilter) -> String {
 
 /// Empty if the object is missing.
 fn resource_version<'e>(entry: &'e Entry<'_>) -> &'e str {
-    entry.resource_version().map_or("", ValueExt::text)
+    entry.resource_version().unwrap_or_default()
 }
 
 /// The kinds whose CRDs lose fields in this plan.

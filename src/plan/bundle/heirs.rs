@@ -109,8 +109,11 @@ impl<'h> Succession<'h> {
         let Some(desired) = entry.desired else {
             return false;
         };
-        let mut rules = self.comparison.ignored.iter();
-        rules.any(|rule| rule.names_manager(manager) && rule.applies_to(&entry.identity, desired))
+        let mut rules = self
+            .comparison
+            .ignored
+            .applying_to(&entry.identity, desired);
+        rules.any(|rule| rule.names_manager(manager))
     }
 
     /// Of an object's managers, the one that most plainly deploys its manifest.

@@ -130,12 +130,19 @@ pub fn of(entry: &Entry<'_>, resource: Resource<'_>, heirs: &Heirs<'_>) -> Vec<S
         }
     }
     if let (Some(prediction), Some(live)) = (&entry.prediction, entry.live) {
+        let live = live.opened();
         let entries = live.body().at("metadata.managedFields").items();
         let recorded: FieldSet<'_> = entries.iter().map(|entry| &entry["fieldsV1"]).collect();
         let mut lists = BTreeSet::new();
-        add_keyed_lists(&prediction.live, resource.shape, &recorded, "", &mut lists);
         add_keyed_lists(
-            &prediction.predicted,
+            &prediction.live().value(),
+            resource.shape,
+            &recorded,
+            "",
+            &mut lists,
+        );
+        add_keyed_lists(
+            &prediction.predicted().value(),
             resource.shape,
             &recorded,
             "",

@@ -83,17 +83,17 @@ impl<'e> StepFiles<'e> {
         ) {
             (Action::Create, Some(desired), ..) => step.create(desired, heirs),
             (Action::Patch, _, Some(live), Some(prediction)) => {
-                step.patch(live, prediction);
+                step.patch(&live.opened(), prediction);
                 step.guard_added_fields(drift);
             }
             (Action::Replace, Some(desired), Some(live), Some(prediction)) => {
-                step.replace(desired, live, prediction)
+                step.replace(desired, &live.opened(), prediction)
             }
             (Action::Delete, _, Some(live), _) if planned.operator_storage.is_some() => {
                 step.delete_storage(live);
             }
             (Action::Delete, _, Some(live), _) => {
-                step.delete(live, "--wait=false");
+                step.delete(&live.opened(), "--wait=false");
                 step.undo = ScriptCall::of("undelete");
             }
             _ => {}
@@ -157,13 +157,14 @@ impl<'e> StepFiles<'e> {
     }
 
     fn patch(&mut self, live: &Object, prediction: &Prediction) {
+        let before = prediction.live().value();
         let after = recreate::patched(prediction);
         let version = live.body().at("metadata.resourceVersion");
-        let mut by_merging = merge::create_merge_patch(&prediction.live, &after);
+        let mut by_merging = merge::create_merge_patch(&before, &after);
         by_merging["metadata"]["resourceVersion"] = version.clone();
         // A merge patch cannot store a null, which a custom resource may hold.
         let (patch_type, patch) = if !self.resource.is_builtin() && holds_null(&after) {
-            let mut operations = merge::create_json_patch(&prediction.live, &after);
+            let mut operations = merge::create_json_patch(&before, &after);
             operations.insert(
                 0,
                 json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}),
@@ -206,7 +207,7 @@ impl<'e> StepFiles<'e> {
         self.delete(live, "--timeout=5m");
         let replacement = recreate::replacement(prediction);
         self.rules
-            .extend(rules::carried(&replacement, &prediction.wanted));
+            .extend(rules::carried(&replacement, &prediction.wanted().value()));
         self.create_from(&replacement);
         self.undo = match protect::loss_from_deleting(desired) {
             Some(loss) => ScriptCall::with("unreplace", loss),

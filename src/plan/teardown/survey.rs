@@ -47,7 +47,7 @@ impl<'o> Survey<'o> {
         for object in drift.cluster.live() {
             let placed = place(object);
             survey.live.insert(placed.identity.clone(), object);
-            if let Some(uid) = object.body().at("metadata.uid").as_str() {
+            if let Some(uid) = object.view().at("metadata.uid").as_str() {
                 survey.by_uid.insert(uid, placed);
             }
         }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::choices::Choices;
 use super::keywords::{CEL_RULES, EMBEDDED, INT_OR_STRING, KEEP, LIST_KEYS, LIST_TYPE, MAP_TYPE};
 use super::rule::CelRule;
 use crate::cel::Declared;
@@ -18,8 +19,7 @@ pub struct Schema {
     /// `None` if `type` is absent or names no type.
     pub json_type: Option<JsonType>,
     pub nullable: bool,
-    /// The values of `enum`; empty if any will do.
-    pub allowed: Vec<Value>,
+    pub allowed: Choices,
     /// Never null.
     pub default: Option<Box<Value>>,
 
@@ -195,7 +195,7 @@ impl Schema {
         match keyword {
             "type" => self.json_type = JsonType::named(text),
             "nullable" => self.nullable = is_true,
-            "enum" => self.allowed = value.items().to_vec(),
+            "enum" => self.allowed = Choices::of(value.items()),
             "default" => self.default = Some(Box::new(value.clone())),
             "format" if !text.is_empty() => self.format = Some(StringFormat::new(text, patterns)),
             "pattern" if !text.is_empty() => self.pattern = Some(patterns.get(text)),

@@ -121,7 +121,7 @@ impl<'s> Placed<'s> {
             "date" => sized(Layout::Date, 12, 12),
             "date-time" => sized(Layout::DateTime, TIME_BYTES, 21),
             _ => {
-                let choices = self.schema.allowed.iter();
+                let choices = self.schema.allowed.values().iter();
                 let longest_choice = choices.map(|choice| choice.text().len() as u64).max();
                 sized(
                     Layout::Text,

@@ -3,6 +3,7 @@
 //! Findings carry a path from the value or schema given, and no location. None quotes a checked value, except as a
 //! rule's own message does.
 
+mod choices;
 mod compiled;
 mod declare;
 mod faults;

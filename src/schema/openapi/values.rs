@@ -52,8 +52,8 @@ impl Violations {
             self.add(WRONG_TYPE, trail, message);
             return;
         }
-        if !schema.allowed.is_empty() && !is_among(value, &schema.allowed) {
-            let problem = not_among(value, &schema.allowed);
+        if !schema.allowed.allow(value) {
+            let problem = not_among(value, schema.allowed.values());
             self.found.push(problem.on_field(trail.path()));
         }
         if let Some(bounds) = &schema.bounds {
@@ -270,15 +270,6 @@ fn field_and_cause(failure: &Diagnostic) -> String {
 fn counted(count: i64, unit: &str) -> String {
     let plural = if count == 1 { "" } else { "s" };
     format!("{count} {unit}{plural}")
-}
-
-/// A null in an enum matches nothing, and numbers match by amount.
-fn is_among(value: &Value, allowed: &[Value]) -> bool {
-    allowed.iter().any(|choice| match choice {
-        Value::Null => false,
-        Value::Number(number) => number.as_f64() == value.as_f64(),
-        _ => choice == value,
-    })
 }
 
 /// Beyond 2^53 a float no longer counts as an integer.

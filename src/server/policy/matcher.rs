@@ -154,7 +154,7 @@ fn selects_namespace(written: &Value, labels: &NamespaceLabels<'_>) -> Fit {
     match labels {
         _ if selector.is_empty() => Fit::Yes,
         NamespaceLabels::NotApplicable => Fit::Yes,
-        NamespaceLabels::Known(labels) => Fit::of(selector.matches(labels)),
+        NamespaceLabels::Known(labels) => Fit::of(selector.matches(*labels)),
         NamespaceLabels::OnlyName(None) => Fit::Perhaps(Unknown::Namespace),
         NamespaceLabels::OnlyName(Some(name)) => {
             let by_name = Fit::of(selector.could_match(&Value::from_iter([(NAME_LABEL, *name)])));

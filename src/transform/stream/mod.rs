@@ -80,7 +80,7 @@ pub fn transform(
         diagnostics.check()?;
         return Ok(TransformedStream::Batches(parts));
     }
-    let objects = object::read_all(sources, diagnostics)?;
+    let objects = object::read_all_lean(sources, diagnostics)?;
     transform_objects(objects, steps, cluster, empty_input, diagnostics)
 }
 

@@ -1,14 +1,10 @@
 //! Maps and lists that are laid out by indentation.
 
 use libyaml_safer::ScalarStyle;
-use rayon::prelude::*;
 
 use super::reader::{QuickReader, plain_key};
-use crate::yaml::load::Copied;
-use crate::yaml::tree::{Layout, Tree};
 
-/// A List at least this long has its items read side by side.
-const PARALLEL_BYTES: usize = 128 * 1024;
+use crate::yaml::tree::{Layout, Tree};
 
 impl<T: Tree> QuickReader<'_, T> {
     /// A value that may be a map or a list. `parent` is the column of the collection that holds it.
@@ -77,7 +73,7 @@ impl<T: Tree> QuickReader<'_, T> {
                     self.entry(key, column)?
                 }
             };
-            self.entries.push(entry);
+            self.add_entry(entry)?;
             match self.column() {
                 Some(next) if next > column => return None,
                 Some(next) if next == column => {}
@@ -88,18 +84,11 @@ impl<T: Tree> QuickReader<'_, T> {
 
     /// Reads the value of a key that has just been read.
     fn entry(&mut self, key: T::Key, column: usize) -> Option<(T::Key, T)> {
-        let key_end = self.at;
         if !self.is_line_over() {
             return Some((key, self.leaf(column)?));
         }
         let value = match self.next_content() {
-            Some(next) if next >= column && self.at_dash() => {
-                if self.depth == 1 && self.text[..key_end].ends_with("items:") {
-                    self.list_items(next)?
-                } else {
-                    self.sequence(next)?
-                }
-            }
+            Some(next) if next >= column && self.at_dash() => self.sequence(next)?,
             Some(next) if next > column => self.node(next, column)?,
             _ => T::plain("")?,
         };
@@ -124,7 +113,7 @@ impl<T: Tree> QuickReader<'_, T> {
         Some((key, self.node(next, column)?))
     }
 
-    fn sequence(&mut self, column: usize) -> Option<T> {
+    pub fn sequence(&mut self, column: usize) -> Option<T> {
         self.descend()?;
         let first = self.items.len();
         while self.column() == Some(column) && self.at_dash() {
@@ -133,62 +122,11 @@ impl<T: Tree> QuickReader<'_, T> {
                 Some(next) if next > column => self.node(next, column)?,
                 _ => T::plain("")?,
             };
-            self.items.push(item);
+            self.add_item(item)?;
         }
         if self.column().is_some_and(|next| next > column) {
             return None;
         }
         Some(self.finish_list(first, Layout::Block))
     }
-
-    /// The items of a List, which is how a dump comes: one document that holds every object.
-    fn list_items(&mut self, column: usize) -> Option<T> {
-        if self.text.len() - self.at < PARALLEL_BYTES {
-            return self.sequence(column);
-        }
-        let starts = self.item_starts(column);
-        let text = self.text;
-        let copied = self.copied;
-        let stretches: Option<Vec<Vec<T>>> = starts
-            .par_windows(2)
-            .map(|ends| whole_items(&text[ends[0]..ends[1]], column, copied))
-            .collect();
-        let Some(stretches) = stretches else {
-            return self.sequence(column);
-        };
-        // Only reading the last item shows where the list ends.
-        self.line_start = starts[starts.len() - 1];
-        self.at = self.line_start + column;
-        let last = self.sequence(column)?.into_items()?;
-        let items = stretches.into_iter().flatten().chain(last);
-        Some(T::list(items, Layout::Block))
-    }
-
-    /// The start of this line, and of each later one that has a dash in this column.
-    fn item_starts(&self, column: usize) -> Vec<usize> {
-        let from = self.line_start;
-        let opening = format!("\n{}- ", " ".repeat(column));
-        let line_feeds = memchr::memmem::find_iter(&self.text.as_bytes()[from..], &opening);
-        let later = line_feeds.map(|at| from + at + 1);
-        std::iter::once(from).chain(later).collect()
-    }
-}
-
-/// The items in a stretch of a List. One odd item need not cost all the others their speed.
-fn whole_items<T: Tree>(text: &str, column: usize, copied: &Copied) -> Option<Vec<T>> {
-    let mut reader = QuickReader {
-        at: column,
-        depth: 1,
-        ..QuickReader::<T>::new(text, copied)
-    };
-    if let Some(list) = reader.sequence(column)
-        && reader.at_end()
-    {
-        return list.into_items();
-    }
-    let is_inside_item = |line: &str| line.bytes().take(column + 1).all(|byte| byte == b' ');
-    if !text.lines().skip(1).all(is_inside_item) {
-        return None;
-    }
-    T::scanned(text, copied)?.into_items()
 }

@@ -50,8 +50,7 @@ impl<'t, T: Tree> QuickReader<'t, T> {
 
     fn flow_item(&mut self) -> Option<()> {
         let item = self.flow_value()?;
-        self.items.push(item);
-        Some(())
+        self.add_item(item)
     }
 
     fn flow_entry(&mut self) -> Option<()> {
@@ -67,8 +66,7 @@ impl<'t, T: Tree> QuickReader<'t, T> {
         self.at += 1;
         self.next_content()?;
         let value = self.flow_value()?;
-        self.entries.push((key, value));
-        Some(())
+        self.add_entry((key, value))
     }
 
     /// A plain scalar on one line. One that goes on is caught by the caller, which finds no comma next.

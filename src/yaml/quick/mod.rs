@@ -10,7 +10,8 @@ mod scalars;
 
 use std::borrow::Cow;
 
-use super::load::Copied;
+use serde_json::Value;
+
 use super::tree::Tree;
 use reader::QuickReader;
 
@@ -18,7 +19,31 @@ use reader::QuickReader;
 const CHUNK: usize = 512;
 
 /// The document's value, or `None` to leave it to the full scanner.
-pub fn load<T: Tree>(text: &str, copied: &Copied) -> Option<T> {
+pub fn load<T: Tree>(text: &str) -> Option<T> {
+    let text = in_usual_form(text)?;
+    let mut reader = QuickReader::<T>::new(&text);
+    let Some(column) = reader.next_content() else {
+        return T::plain("");
+    };
+    let root = reader.mapping(column, None)?;
+    reader.at_end().then_some(root)
+}
+
+/// The same for the lines of one item of a List, from its dash on.
+pub fn load_item(text: &str) -> Option<Value> {
+    let text = in_usual_form(text)?;
+    let mut reader = QuickReader::<Value>::new(&text);
+    reader.descend()?;
+    let column = reader.next_content()?;
+    let mut list = reader.sequence(column)?;
+    match list.as_array_mut()?.as_mut_slice() {
+        [item] if reader.at_end() => Some(item.take()),
+        _ => None,
+    }
+}
+
+/// The text with a line feed at the end of every line. `None` if it has a character that needs the full scanner.
+fn in_usual_form(text: &str) -> Option<Cow<'_, str>> {
     let mut text = Cow::Borrowed(text);
     if !has_only_usual_characters(&text) {
         text = Cow::Owned(text.replace("\r\n", "\n"));
@@ -29,12 +54,7 @@ pub fn load<T: Tree>(text: &str, copied: &Copied) -> Option<T> {
     if !text.ends_with('\n') {
         text.to_mut().push('\n');
     }
-    let mut reader = QuickReader::<T>::new(&text, copied);
-    let Some(column) = reader.next_content() else {
-        return T::plain("");
-    };
-    let root = reader.mapping(column, None)?;
-    reader.at_end().then_some(root)
+    Some(text)
 }
 
 /// Whether every character is allowed in YAML, and the line feed is the only line break.

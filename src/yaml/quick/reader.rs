@@ -1,7 +1,7 @@
 //! The quick reader's position in a text, and the moves that all of its parts share.
 
 use crate::limits;
-use crate::yaml::load::Copied;
+
 use crate::yaml::tree::{Layout, Tree};
 
 /// The scanner refuses implicit keys from 1,024 characters on.
@@ -14,7 +14,8 @@ pub struct QuickReader<'t, T: Tree> {
     pub at: usize,
     pub line_start: usize,
     pub depth: usize,
-    pub copied: &'t Copied,
+    /// How many more keys and values the text may hold.
+    allowance: usize,
     /// Entries of the maps being read, so that each map is allocated once, at its size.
     pub entries: Vec<(T::Key, T)>,
     /// Likewise, the items of the lists being read.
@@ -22,13 +23,13 @@ pub struct QuickReader<'t, T: Tree> {
 }
 
 impl<'t, T: Tree> QuickReader<'t, T> {
-    pub fn new(text: &'t str, copied: &'t Copied) -> Self {
+    pub fn new(text: &'t str) -> Self {
         Self {
             text,
             at: 0,
             line_start: 0,
             depth: 0,
-            copied,
+            allowance: limits::most_values(text.len()),
             entries: Vec::new(),
             items: Vec::new(),
         }
@@ -116,6 +117,18 @@ impl<'t, T: Tree> QuickReader<'t, T> {
     /// Whether the reader stands at the colon of a key that began at `start`. A key must be short and on one line.
     pub fn at_colon_of_key(&self, start: usize) -> bool {
         self.byte() == b':' && self.line_start <= start && self.at - start < LONGEST_KEY
+    }
+
+    pub fn add_entry(&mut self, entry: (T::Key, T)) -> Option<()> {
+        self.allowance = self.allowance.checked_sub(2)?;
+        self.entries.push(entry);
+        Some(())
+    }
+
+    pub fn add_item(&mut self, item: T) -> Option<()> {
+        self.allowance = self.allowance.checked_sub(1)?;
+        self.items.push(item);
+        Some(())
     }
 
     /// Leaves a map, whose entries are those from `first` on.

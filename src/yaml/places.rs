@@ -1,0 +1,95 @@
+//! What messages need to know of a stretch of text, kept only for the stretches that were asked about last.
+//!
+//! An outline is larger than the data that it describes, and a long input may have a message for every object.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde_json::Value;
+
+use super::json;
+use super::outline::OutlineNode;
+use super::redaction::Redaction;
+use super::split::Syntax;
+
+/// Each thread works on one object at a time, and may point at a few others.
+const MOST_KEPT: usize = 64;
+
+/// Its spans count from the start of its stretch.
+pub struct Outline {
+    pub root: OutlineNode,
+    pub redaction: Redaction,
+    /// Whether `root` was read from the text, and so has the keys that later ones override.
+    pub is_as_written: bool,
+}
+
+impl Outline {
+    pub fn of_document(text: &str, file: &str) -> Self {
+        Self::of(text, file, |root| root)
+    }
+
+    /// The outline of a List whose only item is the one that `text` holds.
+    pub fn of_item(text: &str, syntax: Syntax, envelope: &Value, file: &str) -> Self {
+        Self::of(text, file, |written| {
+            // In YAML the dash is a part of the text, which therefore is a list already.
+            let items = match syntax {
+                Syntax::Yaml => written,
+                Syntax::Json => OutlineNode::list_of(written),
+            };
+            OutlineNode::of_value(envelope).with_field("items", items)
+        })
+    }
+
+    fn of(text: &str, file: &str, root_around: impl Fn(OutlineNode) -> OutlineNode) -> Self {
+        if let Some(written) = OutlineNode::of_text(text) {
+            let root = root_around(written);
+            let redaction = Redaction::of(text, &root, file);
+            return Self {
+                root,
+                redaction,
+                is_as_written: true,
+            };
+        }
+        // This is JSON that is not YAML, so its values are known but their places are not.
+        let value = json::load(text).map(|loaded| loaded.value);
+        let root = root_around(OutlineNode::of_value(&value.unwrap_or_default()));
+        let redaction = Redaction::of(text, &root, file).hiding_all(text);
+        Self {
+            root,
+            redaction,
+            is_as_written: false,
+        }
+    }
+}
+
+/// Threads that want the same outline wait for the one that makes it.
+type SharedOutline = Arc<OnceLock<Arc<Outline>>>;
+
+/// The outlines of one input, by the ranges of their stretches. The one that was used last comes first.
+#[derive(Default)]
+pub struct RecentOutlines(Mutex<VecDeque<(Range<usize>, SharedOutline)>>);
+
+impl RecentOutlines {
+    pub fn get(&self, stretch: &Range<usize>, make: impl FnOnce() -> Outline) -> Arc<Outline> {
+        let shared = self.slot_for(stretch);
+        Arc::clone(shared.get_or_init(|| Arc::new(make())))
+    }
+
+    fn slot_for(&self, stretch: &Range<usize>) -> SharedOutline {
+        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let position = recent.iter().position(|(range, _)| range == stretch);
+        let known = position.and_then(|position| recent.remove(position));
+        let (range, shared) = known.unwrap_or_else(|| (stretch.clone(), Arc::default()));
+        recent.push_front((range, Arc::clone(&shared)));
+        recent.truncate(MOST_KEPT);
+        shared
+    }
+}
+
+/// Leaves the content out: it may hold Secrets.
+impl std::fmt::Debug for RecentOutlines {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("RecentOutlines").finish_non_exhaustive()
+    }
+}
