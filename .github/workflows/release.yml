@@ -1,4 +1,5 @@
-# Builds self-contained binaries for a version tag and attaches them to its release. The Linux ones are fully static.
+# Builds self-contained binaries for a version tag and attaches them to its release, with the manual and the man pages.
+# The Linux ones are fully static.
 name: release
 on:
   push:
@@ -34,7 +35,8 @@ jobs:
           cargo +stable build --locked --release --target "$TARGET"
           cp "target/$TARGET/release/$PROGRAM" .
           "./$PROGRAM" render fixtures/apps/guestbook > /dev/null
-          tar -czf "dryrig-$GITHUB_REF_NAME-$TARGET.tar.gz" "$PROGRAM" LICENSE README.md
+          "./$PROGRAM" man --out-dir man/man1
+          tar -czf "dryrig-$GITHUB_REF_NAME-$TARGET.tar.gz" "$PROGRAM" LICENSE README.md docs man
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}

@@ -19,7 +19,7 @@ const EXAMPLE: &str = "Example:
   dryrig build overlays/prod
   dryrig build chart/ --release shop --values prod.yaml -n shop";
 
-/// Print what a deployer would apply from kustomizations, charts, Apps and manifests, unvalidated
+/// Print the objects of kustomizations, charts or a repository, without checking them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {

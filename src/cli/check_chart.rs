@@ -19,7 +19,7 @@ const DEPENDENCY_LISTS: [&str; 4] = [
     "requirements.lock",
 ];
 
-/// Fail if a chart's links, local dependencies or values files lead out of the confinement; run it before Helm
+/// Check that an untrusted chart cannot make Helm read files outside --confine
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   dryrig check-chart --confine . charts/shop --values prod.yaml && helm template charts/shop --values prod.yaml")]

@@ -31,22 +31,22 @@ pub struct CompareFlags {
     /// What counts as a change
     #[arg(long, value_enum, default_value_t)]
     mode: ModeFlag,
-    /// The manager that deploys these objects; with none, the usual deployers are recognised [env: DRYRIG_FIELD_MANAGER]
+    /// The field manager that applies these objects; by default, the usual deploy tools are recognised [env: DRYRIG_FIELD_MANAGER]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     field_manager: Option<String>,
-    /// The manifests deployed last, or the dumped Helm release Secret that holds them; may be repeated
+    /// The manifests that were deployed last, or a dump of the Secret in which Helm keeps them; may be repeated
     #[arg(long, value_name = "PATH")]
     previous: Vec<PathBuf>,
-    /// Labels of the app's live objects; those that are no longer wanted are extra
+    /// A label selector for the app's live objects; a match that the input lacks is reported as extra
     #[arg(short = 'l', long, value_parser = Selector::parse_narrowing)]
     selector: Option<Selector>,
-    /// Leave the field at this JSON pointer as it is live; may be repeated
+    /// Accept the live value of the field at this JSON pointer, such as /spec/replicas; may be repeated
     #[arg(long, value_name = "[KIND[/NAME]:]POINTER", value_parser = IgnoreRule::for_pointer)]
     ignore: Vec<IgnoreRule>,
-    /// Leave this field manager's fields as they are live; may be repeated
+    /// Accept the live values of the fields that this field manager has set; may be repeated
     #[arg(long, value_name = "[KIND[/NAME]:]MANAGER", value_parser = IgnoreRule::for_manager)]
     ignore_manager: Vec<IgnoreRule>,
-    /// Ignore rules from a dryrig App, an Argo CD Application, a Flux object, or a file of just the rules; may be repeated
+    /// Read ignore rules from this file, which may also be an App, an Argo CD Application or a Flux object; may be repeated
     #[arg(short, long, value_name = "FILE")]
     config: Vec<PathBuf>,
     /// Print the values of Secrets instead of masking them
@@ -70,14 +70,14 @@ pub struct Reach {
     /// Also list the live objects that nothing in the input accounts for
     #[arg(long)]
     unmanaged: bool,
-    /// List the fields that were left to controllers, and not only their number
+    /// List the fields that are not compared because a controller owns them, instead of counting them
     #[arg(long)]
     show_controller_fields: bool,
 }
 
 #[derive(clap::Args)]
 pub struct SizeFlag {
-    /// The most that a Markdown report may have, from 2000 up; what is cut is still named
+    /// Size limit of a Markdown report, at least 2000; objects that do not fit are only named
     #[arg(long, value_name = "CHARACTERS", default_value_t = markdown::USUAL_SIZE, value_parser = parse_size)]
     pub max_size: usize,
 }
@@ -92,7 +92,7 @@ fn parse_size(text: &str) -> Result<usize, String> {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum ModeFlag {
-    /// Also edits made by hand, but not what controllers own
+    /// What an apply would change, and also edits made by hand, but not fields that controllers own
     #[default]
     Drift,
     /// Exactly what a forced server-side apply would change

@@ -18,10 +18,10 @@ pub struct OutputDestination {
     /// Format of standard output
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: ManifestFormat,
-    /// Write one file per object and a kustomization.yaml, and remove the stale files of earlier runs
+    /// Write one file per object and a kustomization.yaml, and remove files of earlier runs that are no longer needed
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     out_dir: Option<PathBuf>,
-    /// Write nothing, and exit 1 if --out-dir is stale
+    /// Write nothing, and exit 1 if --out-dir is not up to date
     #[arg(long, requires = "out_dir")]
     check: bool,
 }

@@ -14,7 +14,10 @@ use crate::report::{self, html, json_text, markdown, terminal};
 const EXAMPLE: &str = "Example:
   dryrig diff . --base main --follow
   dryrig script dump overlays/prod | sh
-  dryrig diff overlays/prod --live .live";
+  dryrig diff overlays/prod --live .live
+
+Exit status: 0 if nothing differs, 1 if something does or may, 2 for any error.";
+
 /// These say how to compare with a cluster.
 const LIVE_FLAGS: [&str; 10] = [
     "unmanaged",
@@ -30,7 +33,7 @@ const LIVE_FLAGS: [&str; 10] = [
 ];
 const WHOLE_REPORT: &str = "`-o html` gives all of it.";
 
-/// Compare manifests with another revision, or with a dump of live objects; exits 1 if they differ
+/// Compare manifests with a git revision, or with a dump of a cluster
 #[derive(clap::Args)]
 #[command(
     after_help = EXAMPLE,
@@ -38,20 +41,20 @@ const WHOLE_REPORT: &str = "`-o html` gives all of it.";
     group = ArgGroup::new("other_side").args(["base", "live"]).required(true),
 )]
 pub struct Args {
-    /// A git revision, such as main, or main... for where this branch has left it; or a file or folder that stands for the input
+    /// What to compare with: a git revision, or an older copy of the input. `main...` is where this branch left main
     #[arg(long, value_name = "REV_OR_PATH", conflicts_with_all = LIVE_FLAGS, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     base: Option<String>,
     #[command(flatten)]
     pub inputs: CompareFlags,
     #[command(flatten)]
     reach: Reach,
-    /// Form of the report
-    #[arg(short, long, value_enum, default_value_t)]
+    /// Format of the report
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
     output: DiffFormat,
     #[command(flatten)]
     size: SizeFlag,
-    /// Form of the patches in the JSON report
-    #[arg(long, value_enum, default_value_t)]
+    /// Format of the patches in the JSON report
+    #[arg(long, value_enum, value_name = "TYPE", default_value_t)]
     patch_type: PatchFlag,
 }
 

@@ -25,10 +25,10 @@ use crate::server::pod_security::Profile;
 /// The cluster that manifests are meant for.
 #[derive(clap::Args)]
 pub struct TargetFlags {
-    /// Namespace of objects that name none [env: DRYRIG_NAMESPACE]
+    /// Namespace for the objects that have none [env: DRYRIG_NAMESPACE]
     #[arg(short, long, value_parser = parse_namespace)]
     namespace: Option<String>,
-    /// Kubernetes release, such as 1.34 or v1.29.4-eks-1a2b [env: DRYRIG_KUBE_VERSION]
+    /// The cluster's Kubernetes release, such as 1.34 or v1.29.4-eks-1a2b [env: DRYRIG_KUBE_VERSION]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
     /// Feature gates that the cluster has set, such as HPAScaleToZero=true,ImageVolume=true [env: DRYRIG_FEATURE_GATES]
@@ -37,7 +37,7 @@ pub struct TargetFlags {
     /// File or folder of CRDs that are not in the input, or of JSON schemas as GROUP/KIND_VERSION.json; may be repeated
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
-    /// Pod Security level for namespaces with no label of their own: privileged, baseline or restricted, as in restricted:v1.31
+    /// Pod Security level of unlabelled namespaces: privileged, baseline or restricted; a version may follow, as in restricted:v1.31
     #[arg(long, value_name = "LEVEL")]
     pod_security: Option<Profile>,
 }
@@ -103,7 +103,7 @@ impl TargetFlags {
 /// The namespaces that the operators of a command's bundles watch.
 #[derive(clap::Args)]
 pub struct WatchFlag {
-    /// What an OLM bundle's operator watches: all, own, or namespaces with commas between them [default: all if it can]
+    /// For an operator bundle, the namespaces to watch: all, own, or a list with commas [default: all, if supported]
     #[arg(long = "watch", value_name = "NAMESPACES", value_parser = WatchChoice::parse)]
     pub choice: Option<WatchChoice>,
 }
@@ -111,7 +111,7 @@ pub struct WatchFlag {
 /// The environment of the Apps that a command reads.
 #[derive(clap::Args)]
 pub struct EnvironmentFlag {
-    /// Entry of `spec.environments` to merge into each App [env: DRYRIG_ENV]
+    /// The environment to use, from each App's `spec.environments` [env: DRYRIG_ENV]
     #[arg(long = "env", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     environment: Option<String>,
 }

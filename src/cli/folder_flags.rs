@@ -10,7 +10,7 @@ pub struct FolderFlags {
     /// Read a folder's .yaml, .yml and .json files as they are, and build nothing
     #[arg(long, help_heading = "Folders", conflicts_with_all = ["exclude", "use_kustomize", "values", "set", "release"])]
     pub no_build: bool,
-    /// Leave these paths out of a search, written as in a .gitignore; may be repeated
+    /// Skip the paths that match this .gitignore pattern when searching a folder; may be repeated
     #[arg(long, value_name = "PATTERN", help_heading = "Folders")]
     pub exclude: Vec<String>,
     /// Build kustomizations with the real kustomize, which may use the network and Helm
@@ -34,7 +34,7 @@ pub struct FolderFlags {
     /// Name of a chart's release [default: release-name]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), help_heading = "Folders")]
     pub release: Option<String>,
-    /// APIs that charts find in the cluster, such as monitoring.coreos.com/v1; may be repeated
+    /// APIs that charts should see in .Capabilities, such as monitoring.coreos.com/v1; may be repeated
     #[arg(
         long,
         value_name = "API",

@@ -18,22 +18,22 @@ pub struct FollowFlags {
     /// Also build what Flux Kustomizations, HelmReleases, Applications and ApplicationSets point at
     #[arg(long, help_heading = HEADING, conflicts_with = "no_build")]
     pub follow: bool,
-    /// The folder that stands for another repository; may be repeated
+    /// A local checkout of another repository that the objects point at; may be repeated
     #[arg(long, value_name = "NAME_OR_URL=DIR", value_parser = parse_source, requires = "follow", help_heading = HEADING)]
     source: Vec<(String, PathBuf)>,
     /// A folder of pulled charts, which `dryrig script charts` fills; may be repeated
     #[arg(long, value_name = "DIR", help_heading = HEADING)]
     pub charts: Vec<PathBuf>,
-    /// A Flux variable that only the cluster has; may be repeated
+    /// The value of a Flux variable that is not defined in the repository; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair, requires = "follow", help_heading = HEADING)]
     var: Vec<(String, String)>,
-    /// ConfigMaps and Secrets to read in place of those that only the cluster has; they are never deployed; may be repeated
+    /// Stand-ins for the ConfigMaps and Secrets that exist only in the cluster, to be read but not deployed; may be repeated
     #[arg(long, value_name = "FILE", requires = "follow", help_heading = HEADING)]
     stand_in: Vec<PathBuf>,
     /// Fail on anything that cannot be followed in full
     #[arg(long, requires = "follow", help_heading = HEADING)]
     pub require_all: bool,
-    /// Keep only what goes to this cluster
+    /// Keep only the objects that are deployed to this cluster
     #[arg(long, value_name = "NAME", requires = "follow", help_heading = HEADING)]
     pub cluster: Option<String>,
 }

@@ -28,13 +28,13 @@ const EXAMPLE: &str = "Example:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// Files or folders of manifests, or dumps of a cluster; `-` is standard input
+    /// Files or folders of manifests, or dumps of a cluster; - is standard input
     #[arg(value_name = "INPUT", default_value = STDIN)]
     pub inputs: Vec<PathBuf>,
     /// Folder for dryrig.yaml and the files that it names; nothing in it is replaced
     #[arg(long, value_name = "DIR")]
     out_dir: PathBuf,
-    /// Name of the App; by default, what the workloads' names start with
+    /// Name of the App [default: the common start of the workloads' names]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
     /// Leave out kinds that Kubernetes has removed with no successor, rather than failing

@@ -13,7 +13,7 @@ use crate::kube::syntax::parse_namespace;
 use crate::pipeline::FOLDER_CONFIG;
 use crate::pipeline::init::{InitRequest, SCHEMA_FILE, init};
 
-/// Write a first App config from an image and a port
+/// Write a first App config, dryrig.yaml, from an image and a port
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  dryrig init --image registry.example.com/shop:1.0 --port 8080")]
 pub struct Args {
@@ -23,7 +23,7 @@ pub struct Args {
     /// The TCP port that it listens on; without one, there is no Service
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     port: Option<u16>,
-    /// The app's name [default: the last part of the image's]
+    /// The app's name [default: the last part of the image's name]
     #[arg(long)]
     name: Option<String>,
     /// The app's namespace

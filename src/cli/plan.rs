@@ -13,11 +13,14 @@ use crate::pipeline::{self, PlanRequest};
 use crate::plan::{self, BundleFile, Permissions};
 use crate::report::{json_text, markdown, plan as report};
 
-/// Turn drift into ordered steps, with their impact, an undo and a digest to approve; exits 1 if blocked or stale
+const EXAMPLE: &str = "Example:
+  dryrig plan manifests.yaml --live live.yaml --out-dir change && change/apply.sh
+
+Exit status: 0 if the plan can run, 1 if it is blocked or differs from --approved, 2 for any error.";
+
+/// List the steps that bring a cluster up to date, with scripts to apply and undo them
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  dryrig plan manifests.yaml --live live.yaml --out-dir change && change/apply.sh"
-)]
+#[command(after_help = EXAMPLE)]
 pub struct Args {
     #[command(flatten)]
     pub inputs: CompareFlags,
@@ -27,14 +30,14 @@ pub struct Args {
     /// Allow steps that can destroy data, such as replacing or deleting a claim, volume, CRD or namespace
     #[arg(long)]
     allow_data_loss: bool,
-    /// Exit 1, and write nothing, unless the plan still has this digest
+    /// The digest of a plan that was reviewed; if the plan has changed since, exit 1 and write nothing
     #[arg(long, value_name = "DIGEST", value_parser = plan::parse_digest)]
     approved: Option<String>,
     /// Write the objects and patches, apply.sh and undo.sh to this new or empty folder
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
-    /// Form of the report
-    #[arg(short, long, value_enum, default_value_t)]
+    /// Format of the report
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
     output: ReportFormat,
     #[command(flatten)]
     size: SizeFlag,

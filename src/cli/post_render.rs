@@ -28,16 +28,16 @@ Example:
   dryrig post-render manifests.yaml --kube-version 1.34 --out-dir clusters/prod
 
 With no options it changes nothing, and it upgrades APIs only if it is given a Kubernetes version.
-A ResourceList as input makes it a KRM function, for kustomize.";
+When kustomize runs it as a function, it reads and prints a ResourceList.";
 
-/// Transform a stream of manifests, as a Helm post-renderer, a KRM function or a filter
+/// Label, patch or mirror manifests, in a pipe or as a plugin of Helm or kustomize
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Files or folders of manifests, or - for standard input
     #[arg(default_value = input::STDIN, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// File with the steps under `transforms` [env: DRYRIG_CONFIG]
+    /// A config file that lists the steps under `transforms` [env: DRYRIG_CONFIG]
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Also write warnings and errors here, as JSON if the name ends in .json [env: DRYRIG_REPORT]

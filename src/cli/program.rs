@@ -12,19 +12,19 @@ use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::repository::Repository;
 use super::{
-    build, check_chart, codes, diff, explain, import, init, plan, post_render, render, script,
-    snapshot, upgrade, validate,
+    build, check_chart, codes, diff, explain, import, init, man, overview, plan, post_render,
+    render, script, snapshot, upgrade, validate,
 };
 use crate::config::{self, RepositorySettings};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, Policy};
 
-/// Render, post-render, upgrade, validate and diff Kubernetes manifests with no cluster.
+/// Validate, compare, build and render Kubernetes manifests with no cluster.
 #[derive(Parser)]
-#[command(name = "dryrig", version, max_term_width = 120, after_help = EXIT_STATUS)]
+#[command(name = "dryrig", version, max_term_width = 120, after_help = CLOSING_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// For inputs that are not trusted: keep every path inside this folder, and hide variables from configs [env: DRYRIG_CONFINE]
+    /// For untrusted input: use no file outside this folder, and hide environment variables from configs [env: DRYRIG_CONFINE]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Confinement")]
     confine: Option<PathBuf>,
     #[command(flatten)]
@@ -52,8 +52,12 @@ struct ProblemFlags {
     deny: Vec<String>,
 }
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 for success, 1 when a check finds something, 2 for any error.";
+const CLOSING_HELP: &str = "Example:
+  dryrig validate .
+  dryrig diff . --base main
+  dryrig init --image registry.example.com/shop:1.0 --port 8080
+
+Exit status: 0 for success, 1 when a check finds something, 2 for any error.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -70,10 +74,10 @@ enum Command {
     Script(Box<script::Args>),
     CheckChart(Box<check_chart::Args>),
     Explain(explain::Args),
-    /// Print the config's JSON Schema, for completion in editors
+    /// Print the JSON Schema of dryrig.yaml, for completion in editors
     #[command(after_help = "Example:\n  dryrig schema > dryrig.schema.json")]
     Schema {
-        /// Print the schema of .dryrig.yaml instead
+        /// Print the schema of a repository's settings file, .dryrig.yaml, instead
         #[arg(long)]
         settings: bool,
     },
@@ -83,6 +87,7 @@ enum Command {
         /// The shell to complete in
         shell: clap_complete::Shell,
     },
+    Man(man::Args),
 }
 
 /// Runs the command line. Not part of the library's API.
@@ -131,7 +136,10 @@ fn grammar() -> clap::Command {
 }
 
 fn parse_arguments() -> Result<Cli, clap::Error> {
-    let matches = grammar().try_get_matches()?;
+    // The grouped help takes time to lay out, so only a run that ends in help or an error gets it.
+    let matches = grammar()
+        .try_get_matches()
+        .or_else(|_| overview::with_groups(grammar()).try_get_matches())?;
     let mut cli = Cli::from_arg_matches(&matches)?;
     if let Some((_, after_command)) = matches.subcommand() {
         let later = ProblemFlags::from_arg_matches(after_command)?;
@@ -228,6 +236,7 @@ fn run(
         Command::Script(args) => script::run(*args, invocation, diagnostics),
         Command::CheckChart(args) => check_chart::run(*args, &invocation.disk, diagnostics),
         Command::Explain(args) => explain::run(args, diagnostics),
+        Command::Man(args) => man::run(args, grammar(), diagnostics),
         Command::Schema { settings } => {
             let schema = if settings {
                 RepositorySettings::json_schema()

@@ -20,14 +20,14 @@ const EXAMPLE: &str = "Example:
   dryrig render dryrig.yaml --namespace staging | kubectl apply -f -
   dryrig render bundle/ --namespace operators --only crds";
 
-/// Render App configs and OLM bundles to manifests, in install order
+/// Turn an App config or an operator bundle into manifests, in install order
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// Config file, folder with a dryrig.yaml or of configs, OLM bundle, or - for standard input
+    /// An App config, a folder of them, a bundle of the Operator Lifecycle Manager (OLM), or - for standard input
     #[arg(default_value = FOLDER_CONFIG, value_name = "CONFIG")]
     pub configs: Vec<PathBuf>,
-    /// Dump of existing objects, which supplies CRDs and answers what Juju would ask the cluster; may be repeated
+    /// A dump of the cluster, which supplies its CRDs, and the existing objects that `spec.juju` needs; may be repeated
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
     #[command(flatten)]
@@ -41,7 +41,7 @@ pub struct Args {
     #[command(flatten)]
     destination: OutputDestination,
     // A folder is kept in step with the whole render, so writing a share of it would delete the other files.
-    /// Print only the CRDs, which a cluster needs first, or only the rest; everything is still checked
+    /// Print only a part of the objects, so that CRDs can be installed first; all are still checked
     #[arg(long, value_enum, value_name = "OBJECTS", conflicts_with = "out_dir")]
     only: Option<Share>,
 }

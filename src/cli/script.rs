@@ -22,6 +22,7 @@ const USUAL_FOLDER: &str = ".charts";
 
 /// Print a script that fetches what dryrig needs from a cluster or a chart repository
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  dryrig script dump overlays/prod | sh")]
 pub struct Args {
     #[command(subcommand)]
     script: Script,
@@ -33,7 +34,7 @@ enum Script {
     Dump(DumpArgs),
 }
 
-/// Print the `helm pull` commands that fill --charts
+/// Print the `helm pull` commands that download a Flux or Argo CD repository's charts
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  dryrig script charts . --base main --charts .charts | sh\n  dryrig diff . --base main --follow --charts .charts",
@@ -44,7 +45,7 @@ struct ChartArgs {
     /// Folders or files with Flux or Argo CD objects
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also pull the charts of this git revision, or of this counterpart of PATH
+    /// Also pull the charts of this git revision, or of this older copy of PATH
     #[arg(long, value_name = "REV_OR_PATH")]
     base: Option<String>,
     #[command(flatten)]

@@ -25,22 +25,24 @@ use crate::report::snapshot as report;
 use crate::snapshot::{Mask, Masking, Snapshot};
 use crate::yaml::Source;
 
-/// Compare manifests with a stored, masked copy; exits 1 if they differ or there is none
+/// Test that manifests still match a stored copy, in which Secrets are masked
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   dryrig snapshot shop.snap --update -- helm template shop ./chart
   dryrig snapshot shop.snap -- helm template shop ./chart
-  dryrig snapshot prod.snap --env prod -- dryrig render")]
+  dryrig snapshot prod.snap --env prod -- dryrig render
+
+Exit status: 0 if they match, 1 if they differ or the snapshot is missing, 2 for any error.")]
 pub struct Args {
-    /// The snapshot
+    /// The file that holds the snapshot
     file: PathBuf,
     /// Manifests, kustomizations or charts, in place of a command or standard input
     #[arg(value_name = "INPUT", conflicts_with = "command")]
     pub inputs: Vec<PathBuf>,
-    /// Write the snapshot; a command is run twice, and whatever differs is masked
+    /// Write the snapshot; a command is run twice, and values that differ between the runs are masked
     #[arg(long)]
     update: bool,
-    /// Also mask the field at this JSON pointer, in which * is every entry or item; may be repeated
+    /// Also mask the field at this JSON pointer, in which * stands for any key or index; may be repeated
     #[arg(long, value_name = "[KIND[/NAME]:]POINTER")]
     mask: Vec<Mask>,
     /// Store Secrets' values, and show how they differ

@@ -12,13 +12,13 @@ pub struct StepFlags {
     /// Add the objects in a file or folder; an App config is rendered first
     #[arg(long, value_name = "PATH")]
     add: Vec<PathBuf>,
-    /// Leave out KIND or KIND/NAME (globs or regular expressions), or a target such as '{labelSelector: tier=test}'
+    /// Leave out objects: KIND or KIND/NAME, with globs or regular expressions, or a target such as '{labelSelector: tier=test}'
     #[arg(long, value_name = "TARGET")]
     drop: Vec<String>,
-    /// Apply the patches in a file: each a partial object, or a `target` with a `patch`
+    /// Apply the patches in a file; each is a partial object, or a `target` with a `patch`
     #[arg(long, value_name = "FILE")]
     patch: Vec<PathBuf>,
-    /// Add the sidecars in a file: each a container, or `containers` with `volumes` and a `target`
+    /// Add the sidecars in a file; each is a container, or `containers` with `volumes` and a `target`
     #[arg(long, value_name = "FILE")]
     sidecar: Vec<PathBuf>,
     /// Replace an image: NAME=NEW[:TAG][@DIGEST], NAME:TAG or NAME@DIGEST [env: DRYRIG_IMAGE]
@@ -27,7 +27,7 @@ pub struct StepFlags {
     /// Pull a registry's images from a mirror, as in docker.io=mirror.example.com [env: DRYRIG_REGISTRY]
     #[arg(long, value_name = "FROM=TO")]
     registry: Vec<String>,
-    /// Label objects and pod templates, and never selectors [env: DRYRIG_LABEL]
+    /// Label objects and pod templates; selectors are never changed [env: DRYRIG_LABEL]
     #[arg(long, value_name = "KEY=VALUE")]
     label: Vec<String>,
     /// Annotate objects
@@ -36,7 +36,7 @@ pub struct StepFlags {
     /// Annotate pod templates
     #[arg(long, value_name = "KEY=VALUE")]
     pod_annotation: Vec<String>,
-    /// Make the object in this dump the owner of the others
+    /// Make the live object that is saved in this file the owner of the manifests
     #[arg(long, value_name = "FILE")]
     owner: Option<String>,
     /// Stamp pod templates with a checksum of the ConfigMaps and Secrets that they use

@@ -46,13 +46,13 @@ pub struct Args {
     /// List what needs converting, and exit 1 if anything does
     #[arg(long, conflicts_with = "in_place")]
     check: bool,
-    /// Rewrite the files as they are written, all or none, and list what changed
+    /// Rewrite the input files and list what changed; if one file fails, none is changed
     #[arg(long, conflicts_with_all = ["exclude", "use_kustomize", "values", "set", "release"])]
     in_place: bool,
     /// Leave out kinds that have no successor, such as PodSecurityPolicy, instead of failing
     #[arg(long)]
     drop_removed: bool,
-    /// Print manifests as one JSON List, or the list of --check and --in-place as a JSON report
+    /// Format of the output; json gives one List of the manifests, or a report with --check and --in-place
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t)]
     output: UpgradeFormat,
 }

@@ -34,19 +34,19 @@ Exit status: 0 if there are no errors, 1 if there are, 2 if an input cannot be r
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// Manifests, Apps, kustomizations, charts or folders to search for them; `-` is standard input
+    /// Manifests, Apps, kustomizations, charts or folders to search for them; - is standard input
     #[arg(value_name = "INPUT", default_value = input::STDIN)]
     pub inputs: Vec<PathBuf>,
-    /// The cluster's objects: those to update, and its namespaces, policies, quotas, classes, Secrets and CRDs; may be repeated
+    /// A dump of the cluster, to check against its existing objects, CRDs, policies and quotas; may be repeated
     #[arg(long, value_name = "DUMP")]
     live: Vec<PathBuf>,
-    /// A git revision, or a file or folder that stands for the input; what it has too is judged as an update
+    /// A git revision, or an older copy of the input; objects that it also has are checked as updates
     #[arg(long, value_name = "REV_OR_PATH", value_parser = NonEmptyStringValueParser::new())]
     base: Option<String>,
-    /// Make a field that a CRD would prune an error, as kubectl does; the same as --deny pruned-field
+    /// Fail on a field that is not in its CRD, as kubectl does; the same as --deny pruned-field
     #[arg(long)]
     strict: bool,
-    /// Make it an error if an object's kind has no CRD or schema to check it against
+    /// Fail if an object's kind has no CRD or schema to check it against
     #[arg(long)]
     require_schemas: bool,
     #[command(flatten)]

@@ -13,6 +13,7 @@ mod files;
 mod folders;
 #[cfg(unix)]
 mod gitops;
+mod help;
 mod import;
 mod input;
 mod kustomize;

@@ -17,14 +17,14 @@ const EXAMPLE: &str = "Example:
   dryrig script dump overlays/prod | sh
   dryrig diff overlays/prod --live .live";
 
-/// Print a read-only kubectl script that saves what these inputs need for --live
+/// Print a read-only kubectl script that saves a dump of the cluster, for --live
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct DumpArgs {
     /// Manifests, Apps, kustomizations or charts: files, folders, or - for standard input
     #[arg(default_value = ".", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Folder that the script saves the dump in, unless it is given another as its argument
+    /// Folder for the dump; an argument to the script overrides it
     #[arg(long, value_name = "DIR", default_value = ".live", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     to: String,
     /// Leave out Secrets, and with them Helm's releases

@@ -13,7 +13,6 @@
 //! | `LANGUAGE file=PATH` | a file that the reader saves |
 //! | `LANGUAGE same=PATH` | a copy of that file of the repository; it may have `file=` too |
 
-mod help;
 mod links;
 mod page;
 mod reader;
