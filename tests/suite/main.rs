@@ -12,6 +12,8 @@ mod files;
 #[cfg(unix)]
 mod folders;
 #[cfg(unix)]
+mod generated_pages;
+#[cfg(unix)]
 mod gitops;
 mod help;
 mod import;
