@@ -12,7 +12,10 @@ mod files;
 #[cfg(unix)]
 mod folders;
 #[cfg(unix)]
+mod generated_pages;
+#[cfg(unix)]
 mod gitops;
+mod help;
 mod import;
 mod input;
 mod kustomize;
