@@ -11,7 +11,7 @@ use super::config::{Placed, placed};
 use super::files::{Files, Folder, Found};
 use super::generators::{Generated, GeneratedKind, generate};
 use super::graph::{Entry, Graph, LayerFile};
-use super::resource::{Resource, read_resources};
+use super::resource::{Names, Resource, read_resources};
 use super::schema::Schema;
 use super::specs::{Specs, specs_of_definitions};
 use super::transformers::{self, Context, DeclaredVar};
@@ -281,6 +281,7 @@ impl LayerRun<'_> {
                 "SecretGenerator",
             ),
         ];
+        let mut names = Names::default();
         for (kind, configs, key, plugin) in lists {
             for entry in placed(configs, place, key) {
                 let shared = Placed {
@@ -289,13 +290,13 @@ impl LayerRun<'_> {
                 };
                 let generated =
                     generate(kind, &entry, &shared, folder, schema, &mut held.warnings)?;
-                held.add_generated(generated, self.record(plugin))?;
+                held.add_generated(generated, &mut names, self.record(plugin))?;
             }
         }
         for config in self.plugin_configs(&self.file.generators, &mut held.warnings)? {
             let generated =
                 transformers::generator_of_plugin(&config, self.context, &mut held.warnings)?;
-            held.add_generated(generated, Record::of_plugin(&config))?;
+            held.add_generated(generated, &mut names, Record::of_plugin(&config))?;
         }
         Ok(())
     }
@@ -334,8 +335,13 @@ impl LayerRun<'_> {
             place: self.file.place.clone(),
         };
         let specs = held.specs.clone().unwrap_or_default();
-        for named in transformers::steps_of_fields(file, &specs, self.context, &mut held.warnings)?
-        {
+        let mut steps =
+            transformers::steps_of_fields(file, &specs, self.context, &mut held.warnings)?;
+        // `buildMetadata` records each step by itself.
+        if !self.trail.is_kept() {
+            steps = transformers::join_runs(steps);
+        }
+        for named in steps {
             named.step.apply(&mut held.resources, &mut held.warnings)?;
             held.mark_transformed(self.record(named.plugin))?;
         }
@@ -387,12 +393,17 @@ impl Accumulated {
         Err(cause.error(LIMIT_EXCEEDED, message))
     }
 
-    fn add_generated(&mut self, mut generated: Generated, record: Option<Record>) -> Outcome<()> {
+    fn add_generated(
+        &mut self,
+        mut generated: Generated,
+        names: &mut Names,
+        record: Option<Record>,
+    ) -> Outcome<()> {
         self.count(generated.bytes, &generated.resource.body.place)?;
         if let Some(record) = record {
             record.mark_generated(&mut generated.resource)?;
         }
-        generated.add_to(&mut self.resources, ORIGIN)
+        generated.add_to(&mut self.resources, names, ORIGIN)
     }
 
     fn mark_transformed(&mut self, record: Option<Record>) -> Outcome<()> {

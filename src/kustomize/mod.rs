@@ -4,6 +4,7 @@
 //! module has a tree of its own in `tree`, and gives ordinary objects only at the end. `docs/kustomize.md` is the manual.
 
 mod accumulate;
+mod agenda;
 mod build;
 mod build_metadata;
 pub mod codes;

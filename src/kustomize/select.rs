@@ -9,6 +9,7 @@ use super::resource::{Gvk, Id, Resource};
 use super::tree::{Node, Outcome, Place};
 use crate::kube::pattern::go_regex;
 use crate::kube::selector::Selector;
+use crate::select::index::Clue;
 
 /// A regular expression that must match a whole text.
 pub enum Pattern {
@@ -29,6 +30,13 @@ impl Pattern {
         match self {
             Self::Regex(regex) => regex.is_match(text),
             Self::Name(name) => after_name(name, text) == Some(""),
+        }
+    }
+
+    fn clues(&self) -> Vec<Clue> {
+        match self {
+            Self::Name(name) => Clue::all_between('.', name),
+            Self::Regex(regex) => Clue::all_of_regex(regex.as_str()),
         }
     }
 
@@ -103,6 +111,18 @@ impl Target {
         })
     }
 
+    /// What [`shown_to_targets`] holds for every object that this selects.
+    pub fn clues(&self) -> Vec<Clue> {
+        let patterns = [&self.name, &self.kind, &self.namespace];
+        let mut clues: Vec<Clue> = patterns.into_iter().flat_map(Pattern::clues).collect();
+        for selector in [&self.labels, &self.annotations] {
+            for label in selector.required_labels() {
+                clues.push(Clue::of_label(label.key, label.values));
+            }
+        }
+        clues
+    }
+
     /// Whether a patch applies. The name and the namespace may each be the original or the present one.
     pub fn selects(&self, resource: &Resource) -> bool {
         if !self.matches_type(resource.gvk()) {
@@ -154,6 +174,20 @@ impl Target {
             && self.group.allows(gvk.group)
             && self.version.allows(gvk.version)
     }
+}
+
+/// Every id that an object has had, with its labels and annotations, as one text.
+pub fn shown_to_targets(resource: &Resource) -> String {
+    let mut shown = String::new();
+    for id in resource.all_ids() {
+        shown.extend([id.gvk.kind, "\n", id.name, "\n", id.namespace, "\n"]);
+    }
+    for field in ["labels", "annotations"] {
+        for entry in resource.metadata(field).map_or(&[][..], Node::entries) {
+            shown.extend([&*entry.key.text, "=", entry.value.text(), "\n"]);
+        }
+    }
+    shown
 }
 
 fn parse_selector(text: &str, holder: &Place, key: &str) -> Outcome<Selector> {

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use regex_syntax::hir::{Hir, HirKind};
 
 use crate::object::Object;
 
@@ -26,8 +27,29 @@ impl Clue {
         Self::any_of(values.iter().map(|value| format!("{key}={value}")))
     }
 
-    pub(super) fn into_texts(self) -> Vec<String> {
-        self.0
+    /// What a text holds if this regular expression matches it.
+    pub fn all_of_regex(regex: &str) -> Vec<Self> {
+        regex_syntax::parse(regex).map_or(Vec::new(), |parsed| clues_in(&parsed))
+    }
+
+    /// One for each piece of a pattern, between the characters that stand for any text.
+    pub fn all_between(wildcard: char, pattern: &str) -> Vec<Self> {
+        let pieces = pattern.split(wildcard).filter(|piece| !piece.is_empty());
+        pieces
+            .map(|piece| Self::any_of([piece.to_owned()]))
+            .collect()
+    }
+
+    /// The longest clue of each choice, together. There is none if one choice has none.
+    pub(super) fn of_either(choices: impl Iterator<Item = Vec<Self>>) -> Vec<Self> {
+        let mut texts = Vec::new();
+        for clues in choices {
+            let Some(longest) = clues.into_iter().max_by_key(Self::shortest) else {
+                return Vec::new();
+            };
+            texts.extend(longest.0);
+        }
+        vec![Self(texts)]
     }
 
     /// Some rules ignore letter case, and so does the search, but only in ASCII.
@@ -36,8 +58,22 @@ impl Clue {
         self.0.iter().all(is_usable)
     }
 
-    pub(super) fn shortest(&self) -> usize {
+    fn shortest(&self) -> usize {
         self.0.iter().map(String::len).min().unwrap_or(usize::MAX)
+    }
+}
+
+fn clues_in(expression: &Hir) -> Vec<Clue> {
+    match expression.kind() {
+        HirKind::Literal(literal) => {
+            let text = String::from_utf8_lossy(&literal.0).into_owned();
+            vec![Clue::any_of([text])]
+        }
+        HirKind::Capture(group) => clues_in(&group.sub),
+        HirKind::Repetition(repeated) if repeated.min > 0 => clues_in(&repeated.sub),
+        HirKind::Concat(parts) => parts.iter().flat_map(clues_in).collect(),
+        HirKind::Alternation(choices) => Clue::of_either(choices.iter().map(clues_in)),
+        _ => Vec::new(),
     }
 }
 
@@ -87,14 +123,24 @@ impl RuleIndex {
         index
     }
 
+    /// If it is not, every rule is a candidate for every object.
+    pub fn is_selective(&self) -> bool {
+        self.finder.is_some()
+    }
+
     /// In order, at least every rule that matches. `further_texts` is what rules see beside the object's own fields,
     /// such as its default namespace.
     pub fn candidates(&self, object: &Object, further_texts: &[&str]) -> Vec<usize> {
+        self.candidates_for(|| shown_by(object, further_texts))
+    }
+
+    /// The same, for rules whose clues are all about the text that `shown` gives.
+    pub fn candidates_for(&self, shown: impl FnOnce() -> String) -> Vec<usize> {
         let all = || (0..self.rule_count).collect();
         let Some(finder) = &self.finder else {
             return all();
         };
-        let shown = shown_by(object, further_texts);
+        let shown = shown();
         if !shown.is_ascii() {
             return all();
         }
@@ -193,7 +239,7 @@ mod tests {
         let mut sets = vec![Vec::from_iter((0..50).map(by_label))];
         for form in [
             "Deployment/web-N-x",
-            "*/web-N-*",
+            "*/web-N-x*",
             ".*/w.*-N-.*",
             "Deployment/(web-N-x|api-N-x)",
         ] {

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use regex::{Regex, RegexBuilder};
-use regex_syntax::hir::{Hir, HirKind};
 
 use super::index::Clue;
 
@@ -91,43 +90,11 @@ impl TextPattern {
         match self {
             Self::Any => Vec::new(),
             Self::Exactly(text) => vec![Clue::any_of([text.clone()])],
-            Self::Glob(glob) | Self::GlobInAnyCase(glob) => {
-                let pieces = glob.split('*').filter(|piece| !piece.is_empty());
-                pieces
-                    .map(|piece| Clue::any_of([piece.to_owned()]))
-                    .collect()
-            }
-            Self::Regex(regex) => {
-                regex_syntax::parse(regex.as_str()).map_or(Vec::new(), |parsed| clues_in(&parsed))
-            }
-            Self::Either(patterns) => clues_of_either(patterns.iter().map(Self::clues)),
+            Self::Glob(glob) | Self::GlobInAnyCase(glob) => Clue::all_between('*', glob),
+            Self::Regex(regex) => Clue::all_of_regex(regex.as_str()),
+            Self::Either(patterns) => Clue::of_either(patterns.iter().map(Self::clues)),
         }
     }
-}
-
-fn clues_in(expression: &Hir) -> Vec<Clue> {
-    match expression.kind() {
-        HirKind::Literal(literal) => vec![Clue::any_of([
-            String::from_utf8_lossy(&literal.0).into_owned()
-        ])],
-        HirKind::Capture(group) => clues_in(&group.sub),
-        HirKind::Repetition(repeated) if repeated.min > 0 => clues_in(&repeated.sub),
-        HirKind::Concat(parts) => parts.iter().flat_map(clues_in).collect(),
-        HirKind::Alternation(choices) => clues_of_either(choices.iter().map(clues_in)),
-        _ => Vec::new(),
-    }
-}
-
-/// The longest clue of each choice, together. There is none if one choice has none.
-fn clues_of_either(choices: impl Iterator<Item = Vec<Clue>>) -> Vec<Clue> {
-    let mut texts = Vec::new();
-    for clues in choices {
-        let Some(longest) = clues.into_iter().max_by_key(Clue::shortest) else {
-            return Vec::new();
-        };
-        texts.extend(longest.into_texts());
-    }
-    vec![Clue::any_of(texts)]
 }
 
 fn is_plain(text: &str) -> bool {

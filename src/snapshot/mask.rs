@@ -3,12 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::identity::identity;
 use super::markers::MASKED;
 use super::secrets::SecretMarkers;
-use crate::drift::IgnoreRule;
+use crate::drift::{IgnoreRule, IgnoreRules};
 use crate::object::Object;
 use crate::select::pattern::Hop;
 
@@ -23,10 +24,10 @@ impl Masking {
     /// With the masks of `stored` first, each once.
     #[must_use]
     pub(super) fn including(&self, stored: &Self) -> Self {
-        let added = self
-            .masks
-            .iter()
-            .filter(|mask| !stored.masks.contains(mask));
+        let stored_texts: HashSet<&str> =
+            stored.masks.iter().map(|mask| mask.text.as_str()).collect();
+        let is_new = |mask: &&Mask| !stored_texts.contains(mask.text.as_str());
+        let added = self.masks.iter().filter(is_new);
         Self {
             masks: stored.masks.iter().chain(added).cloned().collect(),
             shows_secrets: self.shows_secrets,
@@ -38,14 +39,11 @@ impl Masking {
         if !self.shows_secrets {
             secrets.hide_in(objects);
         }
+        let rules = IgnoreRules::of(self.masks.iter().map(|mask| mask.rule.clone()).collect());
         let mut is_used = vec![false; self.masks.len()];
         for object in objects {
-            // A mask may cover the name, which the masks after it still go by.
-            let identity = identity(object);
-            for (mask, is_used) in self.masks.iter().zip(&mut is_used) {
-                if mask.rule.applies_to(&identity, object) {
-                    *is_used |= mask.cover_in(object);
-                }
+            for position in rules.positions_for(&identity(object), object) {
+                is_used[position] |= self.masks[position].cover_in(object);
             }
         }
         let unused = self

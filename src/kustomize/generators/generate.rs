@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostics;
 use crate::kustomize::codes::INVALID_KUSTOMIZATION;
 use crate::kustomize::config::{GeneratorConfig, GeneratorOptions, Pairs, Placed};
 use crate::kustomize::files::Folder;
-use crate::kustomize::resource::{BOOKKEEPING, Resource};
+use crate::kustomize::resource::{BOOKKEEPING, Names, Resource};
 use crate::kustomize::schema::Schema;
 use crate::kustomize::tree::{self, Key, Node, Outcome, Place, Shape, Style, Tag};
 
@@ -189,12 +189,17 @@ impl Generated {
     }
 
     /// `kept_in_merge` is an annotation for which the old object's value wins.
-    pub fn add_to(self, resources: &mut Vec<Resource>, kept_in_merge: &str) -> Outcome<()> {
+    pub fn add_to(
+        self,
+        resources: &mut Vec<Resource>,
+        names: &mut Names,
+        kept_in_merge: &str,
+    ) -> Outcome<()> {
         let id = self.resource.id();
         let place = &self.resource.body.place;
-        let mut matches = resources
-            .iter_mut()
-            .filter(|resource| resource.all_ids().any(|own| own == id));
+        let namesakes = names.positions_of(id.name, resources).iter().copied();
+        let mut matches =
+            namesakes.filter(|position| resources[*position].all_ids().any(|own| own == id));
         match (matches.next(), matches.next(), self.behavior) {
             (None, _, Behavior::Create) => resources.push(self.resource),
             (None, ..) => {
@@ -211,11 +216,13 @@ impl Generated {
             (Some(old), None, Behavior::Create) => {
                 let problem = place.fails(format!(
                     "there is already {id}, from {}",
-                    old.body.place.described()
+                    resources[old].body.place.described()
                 ));
                 return Err(problem.with_help("add `behavior: merge` or `behavior: replace`"));
             }
-            (Some(old), None, _) => *old = self.combined_with(old, kept_in_merge)?,
+            (Some(old), None, _) => {
+                resources[old] = self.combined_with(&mut resources[old], kept_in_merge)?;
+            }
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Strategic merge patches and JSON patches, with kustomize's results where those differ from Kubernetes'.
 
+mod apply;
 mod json;
 mod keyed_list;
-mod step;
+mod read;
 mod strategic;
 
-pub use step::Patches;
+pub use apply::apply_patches;
+pub use read::Patch;

@@ -8,4 +8,4 @@ mod spec;
 pub use from_openapi::specs_of_definitions;
 pub use lists::{Purpose, Specs};
 pub use order::{KINDS_FIRST, KINDS_LAST, rank};
-pub use spec::{Creation, FieldSpec, add_all};
+pub use spec::{Creation, FieldSpec, Visit, add_all};

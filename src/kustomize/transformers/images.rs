@@ -3,22 +3,96 @@
 use regex::Regex;
 
 use crate::diagnostic::Diagnostics;
+use crate::kustomize::agenda::Agenda;
 use crate::kustomize::config::Image;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::select::{after_name, compile, is_name};
-use crate::kustomize::specs::FieldSpec;
+use crate::kustomize::specs::{FieldSpec, Visit};
 use crate::kustomize::tree::{Node, Outcome, Place, Shape};
+use crate::select::index::Clue;
+
+/// Rules that run one after another, over the same fields.
+pub struct SetImages {
+    rules: Vec<SetImage>,
+    specs: Vec<FieldSpec>,
+}
+
+impl SetImages {
+    pub fn new(rules: Vec<SetImage>, specs: &[FieldSpec]) -> Self {
+        Self {
+            rules,
+            specs: specs.to_vec(),
+        }
+    }
+
+    /// `later` must have the same field specs.
+    pub fn append(&mut self, later: Self) {
+        self.rules.extend(later.rules);
+    }
+
+    pub fn apply(&self, resources: &mut [Resource], warnings: &mut Diagnostics) -> Outcome<()> {
+        let mut agenda = Agenda::of(&self.rules, SetImage::clues);
+        for (number, rule) in self.rules.iter().enumerate() {
+            // The first rule meets every object, and so finds any that has a wrong shape, and what images each has.
+            let due = match number {
+                0 => Vec::from_iter(0..resources.len()),
+                _ => agenda.take_due(number),
+            };
+            let mut is_suffixed_twice = false;
+            for position in due {
+                let found = self.apply_rule(rule, &mut resources[position])?;
+                is_suffixed_twice |= found.is_suffixed_twice;
+                if !found.images.is_empty() {
+                    agenda.enter(position, number + 1, || found.images);
+                }
+            }
+            if is_suffixed_twice && rule.config.new_tag.is_empty() && rule.config.digest.is_empty()
+            {
+                let place = rule.place.key("tagSuffix");
+                warnings.push(place.quirk("kustomize adds this suffix twice", "use `newTag`"));
+            }
+        }
+        Ok(())
+    }
+
+    fn apply_rule(&self, rule: &SetImage, resource: &mut Resource) -> Outcome<Found> {
+        let mut found = Found::default();
+        if resource.kind() == "CustomResourceDefinition" {
+            return Ok(found);
+        }
+        let mut set = |field: &mut Node| {
+            rule.set(field)?;
+            found.images.extend([field.text(), "\n"]);
+            Ok(())
+        };
+        visit_container_images(&mut resource.body, &mut set)?;
+        for spec in &self.specs {
+            spec.visit(&mut resource.body, None, &mut |field| {
+                found.is_suffixed_twice |= rule.has_suffixed(field.text());
+                set(field)
+            })?;
+        }
+        Ok(found)
+    }
+}
+
+/// What a rule has met in one object.
+#[derive(Default)]
+struct Found {
+    /// As the rule has left them, each on a line.
+    images: String,
+    is_suffixed_twice: bool,
+}
 
 pub struct SetImage {
     config: Image,
     /// It is needed only if the name is more of a regular expression than most are.
     regex: Option<Regex>,
-    specs: Vec<FieldSpec>,
     place: Place,
 }
 
 impl SetImage {
-    pub fn new(config: &Image, specs: &[FieldSpec], place: Place) -> Outcome<Self> {
+    pub fn new(config: &Image, place: Place) -> Outcome<Self> {
         let mut regex = None;
         if !is_name(&config.name) {
             let pattern = format!(
@@ -30,65 +104,20 @@ impl SetImage {
         Ok(Self {
             config: config.clone(),
             regex,
-            specs: specs.to_vec(),
             place,
         })
     }
 
-    pub fn apply(&self, resources: &mut [Resource], warnings: &mut Diagnostics) -> Outcome<()> {
-        let Image {
-            new_tag,
-            digest,
-            tag_suffix,
-            ..
-        } = &self.config;
-        let mut is_suffixed_twice = false;
-        for resource in resources
-            .iter_mut()
-            .filter(|resource| resource.kind() != "CustomResourceDefinition")
-        {
-            self.set_in_containers(&mut resource.body)?;
-            for spec in &self.specs {
-                spec.visit(&mut resource.body, None, &mut |field| {
-                    is_suffixed_twice |= !tag_suffix.is_empty()
-                        && field.text().ends_with(tag_suffix)
-                        && self.matches(field.text());
-                    self.set(field)
-                })?;
-            }
+    fn clues(&self) -> Vec<Clue> {
+        match &self.regex {
+            Some(regex) => Clue::all_of_regex(regex.as_str()),
+            None => Clue::all_between('.', &self.config.name),
         }
-        if is_suffixed_twice && new_tag.is_empty() && digest.is_empty() {
-            warnings.push(
-                self.place
-                    .key("tagSuffix")
-                    .quirk("kustomize adds this suffix twice", "use `newTag`"),
-            );
-        }
-        Ok(())
     }
 
-    fn set_in_containers(&self, node: &mut Node) -> Outcome<()> {
-        // Looking first spares the many maps with no container from being copied.
-        if !holds_containers(node) {
-            return Ok(());
-        }
-        for child in node.children_mut() {
-            self.set_in_containers(child)?;
-        }
-        for key in CONTAINER_LISTS {
-            for container in node
-                .get_mut(key)
-                .and_then(Node::items_mut)
-                .into_iter()
-                .flatten()
-            {
-                container.expect(Shape::Map)?;
-                if let Some(image) = container.get_mut("image") {
-                    self.set(image)?;
-                }
-            }
-        }
-        Ok(())
+    fn has_suffixed(&self, reference: &str) -> bool {
+        let suffix = &self.config.tag_suffix;
+        !suffix.is_empty() && reference.ends_with(suffix) && self.matches(reference)
     }
 
     fn matches(&self, reference: &str) -> bool {
@@ -139,6 +168,26 @@ impl SetImage {
 }
 
 const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
+
+fn visit_container_images(node: &mut Node, visit: &mut Visit<'_>) -> Outcome<()> {
+    // Looking first spares the many maps with no container from being copied.
+    if !holds_containers(node) {
+        return Ok(());
+    }
+    for child in node.children_mut() {
+        visit_container_images(child, visit)?;
+    }
+    for key in CONTAINER_LISTS {
+        let containers = node.get_mut(key).and_then(Node::items_mut);
+        for container in containers.into_iter().flatten() {
+            container.expect(Shape::Map)?;
+            if let Some(image) = container.get_mut("image") {
+                visit(image)?;
+            }
+        }
+    }
+    Ok(())
+}
 
 fn holds_containers(node: &Node) -> bool {
     CONTAINER_LISTS.iter().any(|key| node.get(key).is_some())

@@ -19,5 +19,5 @@ pub use name_references::fix_references;
 pub use of_fields::steps_of_fields;
 pub use of_plugins::{generator_of_plugin, steps_of_plugin};
 pub use pairs::AddPairs;
-pub use step::Context;
+pub use step::{Context, join_runs};
 pub use vars::{DeclaredVar, declare_var, expand_vars, join_vars};

@@ -1,7 +1,7 @@
 //! The steps that a kustomization's own fields ask for, in kustomize's order.
 
 use super::affix::Affix;
-use super::images::SetImage;
+use super::images::{SetImage, SetImages};
 use super::namespace::SetNamespace;
 use super::pairs::AddPairs;
 use super::replacements::Replacements;
@@ -9,7 +9,7 @@ use super::replicas::SetReplicas;
 use super::step::{Context, NamedStep, Step};
 use crate::diagnostic::Diagnostics;
 use crate::kustomize::config::{Kustomization, Labels, Pairs, Placed, placed};
-use crate::kustomize::patch::Patches;
+use crate::kustomize::patch::Patch;
 use crate::kustomize::specs::{FieldSpec, Purpose, Specs, add_all};
 use crate::kustomize::tree::{Outcome, Place};
 
@@ -53,7 +53,7 @@ impl StepReader<'_> {
         if !self.file.patches_strategic_merge.is_empty() {
             let key = "patchesStrategicMerge";
             let entries = placed(&self.file.patches_strategic_merge, &self.place, key);
-            let patches = Patches::strategic(
+            let patches = Patch::strategic(
                 &entries,
                 &self.place.key(key),
                 folder,
@@ -63,7 +63,7 @@ impl StepReader<'_> {
             self.add("PatchStrategicMergeTransformer", Step::Patches(patches));
         }
         for entry in placed(&self.file.patches, &self.place, "patches") {
-            let patches = Patches::either_form(&entry, folder, schema, self.warnings)?;
+            let patches = Patch::either_form(&entry, folder, schema, self.warnings)?;
             self.add("PatchTransformer", Step::Patches(patches));
         }
         Ok(())
@@ -153,7 +153,7 @@ impl StepReader<'_> {
         let file = self.file;
         let folder = self.context.folder;
         for entry in placed(&file.patches_json6902, &self.place, "patchesJson6902") {
-            let patches = Patches::json(&entry, "patch", folder, self.warnings)?;
+            let patches = Patch::json(&entry, "patch", folder, self.warnings)?;
             self.add("PatchJson6902Transformer", Step::Patches(patches));
         }
         for entry in placed(&file.replicas, &self.place, "replicas") {
@@ -162,13 +162,14 @@ impl StepReader<'_> {
                 specs: self.specs.list(Purpose::Replicas).to_vec(),
                 place: entry.place,
             };
-            self.add("ReplicaCountTransformer", Step::Replicas(step));
+            self.add("ReplicaCountTransformer", Step::Replicas(vec![step]));
         }
         let mut images = placed(&file.images, &self.place, "images");
         images.extend(placed(&file.image_tags, &self.place, "imageTags"));
         for entry in images {
-            let step = SetImage::new(entry.value, self.specs.list(Purpose::Images), entry.place)?;
-            self.add("ImageTagTransformer", Step::Image(step));
+            let rule = SetImage::new(entry.value, entry.place)?;
+            let step = SetImages::new(vec![rule], self.specs.list(Purpose::Images));
+            self.add("ImageTagTransformer", Step::Images(step));
         }
         if !file.replacements.is_empty() {
             let step = Replacements::read(

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::affix::Affix;
-use super::images::SetImage;
+use super::images::{SetImage, SetImages};
 use super::namespace::{SetNamespace, Subjects};
 use super::pairs::AddPairs;
 use super::replacements::Replacements;
@@ -19,7 +19,7 @@ use crate::kustomize::config::{
     Replacement, Replicas, Selector, Strictness, placed,
 };
 use crate::kustomize::generators::{Generated, GeneratedKind, generate};
-use crate::kustomize::patch::Patches;
+use crate::kustomize::patch::Patch;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::select::Target;
 use crate::kustomize::specs::FieldSpec;
@@ -202,16 +202,15 @@ pub fn steps_of_plugin(
         "LabelTransformer" => Step::Labels(pairs(&fields.labels, "labels")),
         "AnnotationsTransformer" => Step::Annotations(pairs(&fields.annotations, "annotations")),
         "NamespaceTransformer" => Step::Namespace(namespace(&plugin, &fields, &specs)?),
-        "ImageTagTransformer" => Step::Image(SetImage::new(
-            &fields.image_tag,
-            &specs,
-            place.key("imageTag"),
-        )?),
-        "ReplicaCountTransformer" => Step::Replicas(SetReplicas {
+        "ImageTagTransformer" => {
+            let rule = SetImage::new(&fields.image_tag, place.key("imageTag"))?;
+            Step::Images(SetImages::new(vec![rule], &specs))
+        }
+        "ReplicaCountTransformer" => Step::Replicas(vec![SetReplicas {
             config: fields.replica.clone(),
             specs: specs.clone(),
             place: place.key("replica"),
-        }),
+        }]),
         "ReplacementTransformer" => Step::Replacements(Replacements::read(
             placed(&fields.replacements, place, "replacements"),
             context.folder,
@@ -253,12 +252,12 @@ fn patches(
     fields: &Fields,
     context: Context<'_>,
     warnings: &mut Diagnostics,
-) -> Outcome<Patches> {
+) -> Outcome<Vec<Patch>> {
     let Context { folder, schema } = context;
     let place = plugin.place.clone();
     let mut config: PatchConfig = plugin.decode()?;
     match plugin.resource.kind() {
-        "PatchTransformer" => Patches::either_form(
+        "PatchTransformer" => Patch::either_form(
             &Placed {
                 value: &config,
                 place,
@@ -269,7 +268,7 @@ fn patches(
         ),
         "PatchJson6902Transformer" => {
             config.patch = fields.json_op.clone();
-            Patches::json(
+            Patch::json(
                 &Placed {
                     value: &config,
                     place,
@@ -285,7 +284,7 @@ fn patches(
                 value: &fields.patches,
                 place: place.key("patches"),
             });
-            Patches::strategic(&entries, &place, folder, schema, warnings)
+            Patch::strategic(&entries, &place, folder, schema, warnings)
         }
         _ => Err(plugin.unknown("transformer")),
     }

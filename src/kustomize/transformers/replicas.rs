@@ -1,7 +1,7 @@
 //! `replicas`.
 
 use crate::kustomize::config::Replicas;
-use crate::kustomize::resource::Resource;
+use crate::kustomize::resource::{Names, Resource};
 use crate::kustomize::specs::{Creation, FieldSpec};
 use crate::kustomize::tree::{Node, Outcome, Place, Shape, Tag};
 
@@ -11,8 +11,16 @@ pub struct SetReplicas {
     pub place: Place,
 }
 
+pub fn set_replicas(rules: &[SetReplicas], resources: &mut [Resource]) -> Outcome<()> {
+    let mut names = Names::default();
+    for rule in rules {
+        rule.apply(names.positions_of(&rule.config.name, resources), resources)?;
+    }
+    Ok(())
+}
+
 impl SetReplicas {
-    pub fn apply(&self, resources: &mut [Resource]) -> Outcome<()> {
+    fn apply(&self, namesakes: &[usize], resources: &mut [Resource]) -> Outcome<()> {
         let count = Node::scalar(
             &self.config.count.to_string(),
             Tag::Int,
@@ -25,7 +33,8 @@ impl SetReplicas {
         };
         let mut has_match = false;
         for spec in &self.specs {
-            for resource in resources.iter_mut() {
+            for position in namesakes {
+                let resource = &mut resources[*position];
                 if !resource
                     .all_ids()
                     .any(|id| id.name == self.config.name && id.gvk.fits(spec.holder.gvk()))

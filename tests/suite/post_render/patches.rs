@@ -326,3 +326,26 @@ fn a_patch_cannot_take_an_objects_name_away() {
     with_file(patch, |path| post_render(&["--patch", path], account))
         .refuses_with("patch-removes-identity", &["ServiceAccount web"]);
 }
+
+#[test]
+fn each_of_many_patches_sees_what_the_earlier_ones_have_done() {
+    let config_map = |number: usize| {
+        format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: map-{number}}}}}\n")
+    };
+    let rule = |target: &str, patch: &str| {
+        format!("---\n{{target: {target}, optional: true, patch: {patch}}}\n")
+    };
+    let mut rules = rule("{labelSelector: team=red}", "{data: {too-early: x}}");
+    for number in 0..20 {
+        let patch = format!("{{data: {{own: '{number}'}}}}");
+        rules += &rule(&format!("{{name: map-{number}}}"), &patch);
+    }
+    rules += &rule("{name: map-1.}", "{metadata: {labels: {team: red}}}");
+    rules += &rule("{labelSelector: team=red}", "{data: {by-label: x}}");
+
+    let input: String = (0..20).map(config_map).collect();
+    let run = with_file(&rules, |path| post_render(&["--patch", path], &input));
+    let objects = run.exits(0).objects();
+    assert_eq!(objects[1]["data"], json!({"own": "1"}));
+    assert_eq!(objects[12]["data"], json!({"own": "12", "by-label": "x"}));
+}
