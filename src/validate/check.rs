@@ -21,6 +21,8 @@ use crate::server::{Admission, Cluster, Ledger, is_consulted};
 
 /// Below this many objects, starting threads costs more than it saves.
 const PARALLEL_FROM: usize = 64;
+/// The server's answers take memory until they are added up, so only this many wait at a time.
+const BATCH_OBJECTS: usize = 1024;
 
 /// Every problem of these objects that the user has not allowed, in input order.
 pub fn validate(objects: &[Object], cluster: &Cluster<'_>) -> Vec<Diagnostic> {
@@ -119,21 +121,23 @@ pub fn check<'o>(
         links.check(manifest, &mut admission);
         admission
     };
-    let admissions: Vec<Admission> = if jobs.len() < PARALLEL_FROM {
-        jobs.iter().map(judge).collect()
-    } else {
-        jobs.par_iter().map(judge).collect()
-    };
 
     let mut ledgers: IndexMap<&Path, Ledger<'_>> = by_folder
         .iter()
         .map(|(folder, cluster)| (*folder, Ledger::of(cluster)))
         .collect();
     let mut results: Vec<Checked<'o>> = units.iter().map(|_| Checked::default()).collect();
-    for ((number, folder, object), mut admission) in jobs.into_iter().zip(admissions) {
-        ledgers[folder].enter(object, &mut admission);
-        results[number].gaps.add(object, &admission);
-        results[number].problems.append(&mut admission.problems);
+    for batch in jobs.chunks(BATCH_OBJECTS) {
+        let admissions: Vec<Admission> = if batch.len() < PARALLEL_FROM {
+            batch.iter().map(judge).collect()
+        } else {
+            batch.par_iter().map(judge).collect()
+        };
+        for ((number, folder, object), mut admission) in batch.iter().zip(admissions) {
+            ledgers[*folder].enter(object, &mut admission);
+            results[*number].gaps.add(object, &admission);
+            results[*number].problems.append(&mut admission.problems);
+        }
     }
     results
 }

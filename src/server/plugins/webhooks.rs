@@ -62,6 +62,9 @@ fn matching_webhooks(kind: GroupKind<'_>, view: &View<'_>) -> Vec<String> {
         return names;
     }
     for configuration in view.request.surroundings().all(kind) {
+        if !configuration.reach().includes(view.attributes()) {
+            continue;
+        }
         for (index, webhook) in configuration.body["webhooks"].items().iter().enumerate() {
             let matcher = Matcher::of_webhook(webhook);
             if matcher.has_rules()

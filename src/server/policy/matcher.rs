@@ -123,6 +123,57 @@ impl<'m> Matcher<'m> {
     }
 }
 
+/// The groups and resources that some webhooks name. It rules most requests out before any rule is read.
+#[derive(Debug)]
+pub struct Reach(Vec<NamedResource>);
+
+/// Either part may be `*`.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct NamedResource {
+    group: String,
+    plural: String,
+}
+
+impl Reach {
+    pub fn of_webhooks(webhooks: &Value) -> Self {
+        let mut named = Vec::new();
+        for rule in webhooks
+            .items()
+            .iter()
+            .flat_map(|webhook| webhook["rules"].items())
+        {
+            for group in rule["apiGroups"].items() {
+                named.extend(
+                    rule["resources"]
+                        .items()
+                        .iter()
+                        .map(|resource| NamedResource {
+                            group: group.text().to_owned(),
+                            plural: plural_in(resource).to_owned(),
+                        }),
+                );
+            }
+        }
+        named.sort_unstable();
+        named.dedup();
+        Self(named)
+    }
+
+    pub fn includes(&self, request: &Attributes<'_>) -> bool {
+        self.0.iter().any(|NamedResource { group, plural }| {
+            (*plural == request.plural || plural == "*") && (group == request.group || group == "*")
+        })
+    }
+}
+
+/// `pods/*` takes the pods themselves too, and `pods/status` does not.
+fn plural_in(resource: &Value) -> &str {
+    resource
+        .text()
+        .strip_suffix("/*")
+        .unwrap_or(resource.text())
+}
+
 fn takes(rule: &Value, request: &Attributes<'_>, version: &str) -> bool {
     let lists = |field: &str, wanted: &str| {
         rule[field]
@@ -130,11 +181,7 @@ fn takes(rule: &Value, request: &Attributes<'_>, version: &str) -> bool {
             .iter()
             .any(|item| item == "*" || item == wanted)
     };
-    // `pods/*` takes the pods themselves too, and `pods/status` does not.
-    let is_resource = |written: &Value| {
-        let resource = written.text().strip_suffix("/*").unwrap_or(written.text());
-        resource == "*" || resource == request.plural
-    };
+    let is_resource = |written: &Value| ["*", &request.plural].contains(&plural_in(written));
     let is_in_scope = match rule["scope"].text() {
         "Cluster" => !request.is_namespaced,
         "Namespaced" => request.is_namespaced,
