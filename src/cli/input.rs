@@ -304,5 +304,6 @@ pub fn read_limited(expected: u64, reader: impl Read) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
+    super::huge_pages::forbid_after_large_input(bytes.len());
     Ok(bytes)
 }

@@ -17,6 +17,7 @@ mod folder_flags;
 mod folders;
 mod follow;
 mod git;
+mod huge_pages;
 mod identity;
 mod import;
 mod init;

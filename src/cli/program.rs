@@ -12,8 +12,8 @@ use super::invocation::Invocation;
 use super::output::{self, Outcome};
 use super::repository::Repository;
 use super::{
-    build, check_chart, codes, diff, explain, import, init, man, overview, plan, post_render,
-    render, script, snapshot, upgrade, validate,
+    build, check_chart, codes, diff, explain, huge_pages, import, init, man, overview, plan,
+    post_render, render, script, snapshot, upgrade, validate,
 };
 use crate::config::{self, RepositorySettings};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, Policy};
@@ -92,9 +92,9 @@ enum Command {
 
 /// Runs the command line. Not part of the library's API.
 pub fn main() -> ExitCode {
-    allow_huge_pages(false);
+    huge_pages::allow(false);
     let cli = parse_arguments().unwrap_or_else(|error| error.exit());
-    allow_huge_pages(cli.command.has_large_heap());
+    huge_pages::allow(cli.command.has_large_heap());
     panic::set_hook(Box::new(report_panic));
     let disk = match Disk::new(cli.confine) {
         Ok(disk) => disk,
@@ -121,14 +121,6 @@ pub fn main() -> ExitCode {
     diagnostics.extend(invocation.disk.take_notes());
     invocation.policy.judge_messages(&mut diagnostics);
     output::finish(outcome, report.as_deref(), &invocation.disk, diagnostics)
-}
-
-/// Huge pages pay for a large heap. Clearing them would take a fifth of a short run, and they add to a stream's memory.
-fn allow_huge_pages(
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] are_allowed: bool,
-) {
-    #[cfg(target_os = "linux")]
-    rustix::thread::disable_transparent_huge_pages(!are_allowed).ok();
 }
 
 fn grammar() -> clap::Command {

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::packed::{self, Node};
+use super::packed::Node;
+use super::piece::Piece;
 use super::view::View;
 
 /// Below this many bytes of input, trees fit in little memory, and packing would only cost time.
@@ -50,16 +51,21 @@ impl Data {
     }
 
     pub fn packed(value: &Value) -> Self {
-        Self(Held::Packed {
-            text: packed::pack(value),
-            tree: OnceLock::new(),
-        })
+        Self::from(Piece::of(value))
     }
 
     pub fn form(&self) -> Form {
         match self.0 {
             Held::Tree(_) => Form::Tree,
             Held::Packed { .. } => Form::Packed,
+        }
+    }
+
+    /// Whether both are packed from the very same value. Equal data may also differ in the order of its keys.
+    pub fn is_packed_like(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Held::Packed { text, .. }, Held::Packed { text: theirs, .. }) => text == theirs,
+            _ => false,
         }
     }
 
@@ -117,6 +123,15 @@ impl Data {
             Held::Tree(value) => *self = Self::packed(value),
             Held::Packed { tree, .. } => *tree = OnceLock::new(),
         }
+    }
+}
+
+impl From<Piece> for Data {
+    fn from(piece: Piece) -> Self {
+        Self(Held::Packed {
+            text: piece.into_text(),
+            tree: OnceLock::new(),
+        })
     }
 }
 

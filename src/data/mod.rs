@@ -4,7 +4,9 @@
 
 mod holder;
 mod packed;
+mod piece;
 mod view;
 
 pub use holder::{Data, Form};
+pub use piece::Piece;
 pub use view::{FEW_KEYS, View, lookup};

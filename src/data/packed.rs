@@ -1,104 +1,28 @@
-//! The packed form of a value.
+//! The packed form of a value, and how it is read.
 //!
 //! A value is a tag and what belongs to it. A string, a list and a map state their length in bytes, so a search can step
 //! over them. Tags and numbers are ASCII, which keeps the whole a `str` that text can be borrowed from without a check.
 
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Value};
 
-const NULL: u8 = 0;
-const FALSE: u8 = 1;
-const TRUE: u8 = 2;
+pub(super) const NULL: u8 = 0;
+pub(super) const FALSE: u8 = 1;
+pub(super) const TRUE: u8 = 2;
 /// Each of these is followed by the 64 bits of its number.
-const NATURAL: u8 = 3;
-const NEGATIVE: u8 = 4;
-const FLOAT: u8 = 5;
+pub(super) const NATURAL: u8 = 3;
+pub(super) const NEGATIVE: u8 = 4;
+pub(super) const FLOAT: u8 = 5;
 /// Each of these is followed by a length. The bytes of a list or a map start with the number of its members.
-const LIST: u8 = 6;
-const MAP: u8 = 7;
-const LONG_TEXT: u8 = 8;
+pub(super) const LIST: u8 = 6;
+pub(super) const MAP: u8 = 7;
+pub(super) const LONG_TEXT: u8 = 8;
 /// This tag and each one above it is a string whose length is the difference.
-const SHORT_TEXT: u8 = 9;
-const LONGEST_SHORT_TEXT: usize = 127 - SHORT_TEXT as usize;
+pub(super) const SHORT_TEXT: u8 = 9;
+pub(super) const LONGEST_SHORT_TEXT: usize = 127 - SHORT_TEXT as usize;
 
 /// A number is written six bits at a time, lowest first. This bit says that more follow.
-const MORE_DIGITS: u8 = 0b100_0000;
-const DIGIT_BITS: u32 = 6;
-
-pub fn pack(value: &Value) -> Box<str> {
-    let mut out = String::with_capacity(4096);
-    write_value(value, &mut out);
-    // A copy has exactly the right size, which shrinking does not promise.
-    Box::from(out.as_str())
-}
-
-fn write_value(value: &Value, out: &mut String) {
-    match value {
-        Value::Null => out.push(NULL.into()),
-        Value::Bool(false) => out.push(FALSE.into()),
-        Value::Bool(true) => out.push(TRUE.into()),
-        Value::Number(number) => {
-            let (tag, bits) = bits_of(number);
-            out.push(tag.into());
-            write_number(bits, out);
-        }
-        Value::String(text) => write_text(text, out),
-        Value::Array(items) => write_collection(LIST, items.len(), out, |out| {
-            for item in items {
-                write_value(item, out);
-            }
-        }),
-        Value::Object(map) => write_collection(MAP, map.len(), out, |out| {
-            for (key, child) in map {
-                write_text(key, out);
-                write_value(child, out);
-            }
-        }),
-    }
-}
-
-fn bits_of(number: &Number) -> (u8, u64) {
-    if let Some(natural) = number.as_u64() {
-        (NATURAL, natural)
-    } else if let Some(negative) = number.as_i64() {
-        (NEGATIVE, negative.cast_unsigned())
-    } else {
-        (FLOAT, number.as_f64().unwrap_or_default().to_bits())
-    }
-}
-
-fn write_text(text: &str, out: &mut String) {
-    if text.len() <= LONGEST_SHORT_TEXT {
-        out.push((SHORT_TEXT + text.len() as u8).into());
-    } else {
-        out.push(LONG_TEXT.into());
-        write_number(text.len() as u64, out);
-    }
-    out.push_str(text);
-}
-
-fn write_collection(
-    tag: u8,
-    member_count: usize,
-    out: &mut String,
-    write_members: impl FnOnce(&mut String),
-) {
-    out.push(tag.into());
-    let start = out.len();
-    write_number(member_count as u64, out);
-    write_members(out);
-    let mut length = String::new();
-    write_number((out.len() - start) as u64, &mut length);
-    out.insert_str(start, &length);
-}
-
-fn write_number(mut number: u64, out: &mut String) {
-    while number >= u64::from(MORE_DIGITS) {
-        let digit = (number % u64::from(MORE_DIGITS)) as u8;
-        out.push((MORE_DIGITS | digit).into());
-        number >>= DIGIT_BITS;
-    }
-    out.push((number as u8).into());
-}
+pub(super) const MORE_DIGITS: u8 = 0b100_0000;
+pub(super) const DIGIT_BITS: u32 = 6;
 
 /// One value, with its members still packed.
 #[derive(Clone, Copy)]
@@ -120,7 +44,7 @@ pub struct Members<'p> {
 }
 
 impl<'p> Node<'p> {
-    /// `packed` must come from [`pack`].
+    /// `packed` must come from [`Piece`](super::Piece).
     pub fn of(packed: &'p str) -> Self {
         Members { rest: packed }.read_node()
     }
@@ -244,11 +168,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::data::Piece;
     use crate::testing::{any_value, seeded};
 
     /// As text, so that the order of the keys and the type of each number count.
     fn after_packing(value: &Value) -> String {
-        Node::of(&pack(value)).unpack().to_string()
+        Node::of(&Piece::of(value).into_text()).unpack().to_string()
     }
 
     #[test]

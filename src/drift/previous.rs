@@ -25,7 +25,7 @@ struct HelmRelease {
 
 /// One revision of a release, as Helm's Secret or ConfigMap driver stores it.
 pub fn is_release_record(object: &Object) -> bool {
-    object.body()["type"] == "helm.sh/release.v1"
+    object.view().at("type").text() == "helm.sh/release.v1"
         || (object.is("", "ConfigMap") && object.name().starts_with("sh.helm.release.v1."))
 }
 

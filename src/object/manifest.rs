@@ -62,6 +62,10 @@ impl Object {
         })
     }
 
+    pub fn has_same_body(&self, other: &Self) -> bool {
+        self.body.is_packed_like(&other.body) || self.view().value() == other.view().value()
+    }
+
     pub fn form(&self) -> Form {
         self.body.form()
     }

@@ -62,3 +62,5 @@ pub use snapshot::compare_snapshot;
 pub use snapshot::{SnapshotRequest, take_snapshot};
 pub use upgrade::upgrade;
 pub use validate::{Validation, validate};
+#[cfg(feature = "cli")]
+pub use validate::{cluster_for, conclude, load_to_check};

@@ -52,7 +52,14 @@ pub fn validate(
     diagnostics: &mut Diagnostics,
 ) -> Result<Validation, Failed> {
     let (target, desired) = load_to_check(request, loader, diagnostics)?;
-    conclude(&desired, &Predecessors::default(), &target, diagnostics)
+    let cluster = cluster_for(&desired, &target);
+    conclude(
+        &desired,
+        &Predecessors::default(),
+        &target,
+        &cluster,
+        diagnostics,
+    )
 }
 
 pub fn load_to_check(
@@ -84,14 +91,14 @@ pub fn load_to_check(
 }
 
 /// The verdict on loaded inputs, with the notes that go with it.
-pub fn conclude(
-    desired: &Desired,
+pub fn conclude<'o>(
+    desired: &'o Desired,
     predecessors: &Predecessors<'_>,
     target: &ClusterInputs,
+    cluster: &Cluster<'o>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Validation, Failed> {
-    let cluster = cluster_for(desired, target);
-    let validation = judge(desired, predecessors, &cluster, diagnostics);
+    let validation = judge(desired, predecessors, cluster, diagnostics);
     target.check_schemas(diagnostics)?;
     let versions = desired
         .units

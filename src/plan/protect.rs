@@ -156,17 +156,13 @@ pub fn deletes_claims(from: View<'_>, to: View<'_>) -> bool {
 /// A value in the dump that a CRD's new schema has no place for.
 fn pruned_value(entry: &Entry<'_>, drift: &Drift<'_>) -> Option<String> {
     let change = SchemaChange::of(entry, drift)?;
-    for resource in drift
-        .cluster
-        .live()
-        .iter()
-        .filter(|object| GroupKind::of(object) == change.kind)
-    {
-        if let Some(field) = change
-            .dropped
-            .iter()
-            .find(|field| field.is_set_in(&resource.opened()))
-        {
+    if change.dropped.is_empty() {
+        return None;
+    }
+    let live = drift.cluster.live().iter();
+    for resource in live.filter(|object| GroupKind::of(object) == change.kind) {
+        let opened = resource.opened();
+        if let Some(field) = change.dropped.iter().find(|field| field.is_set_in(&opened)) {
             return Some(format!(
                 "its new schema prunes {} of {}",
                 field.name(),

@@ -81,7 +81,7 @@ fn admissions(
             (None, Some(replaced)) => Previous::Replaced(replaced),
             (None, None) => Previous::None,
         };
-        let admission = cluster.admit(Write::of(&write.new, previous));
+        let admission = cluster.admit(Write::of(&write.new.opened(), previous));
         let mut sides = [entry.desired, entry.live].into_iter().flatten();
         if sides.any(|side| side.form() == Form::Packed) {
             write.pack();

@@ -9,9 +9,10 @@ use crate::schema::Shape;
 use crate::server::{Cluster, Previous};
 
 pub fn changes(old: &Object, new: &Object, cluster: &Cluster<'_>) -> Vec<Change> {
-    if old.body() == new.body() {
+    if old.has_same_body(new) {
         return Vec::new();
     }
+    let (old, new) = (&*old.opened(), &*new.opened());
     let shape = cluster
         .resource_or_schemaless(new.api_version(), new.kind())
         .shape;

@@ -49,17 +49,13 @@ impl Secrecy {
             secrecy::conceal(content, &Value::Null, zone, &Stars);
         }
         let mut own = Vec::new();
-        let sides = pair
-            .old
-            .iter()
-            .chain(&pair.new)
-            .flat_map(|side| side.object.body().children());
-        for value in sides.chain(
-            rendered
-                .filter(|object| object.is("", "Secret"))
-                .map(Object::body),
-        ) {
-            collect_from_secrets(value, &mut own);
+        for side in pair.old.iter().chain(&pair.new) {
+            for value in side.object.view().value().children() {
+                collect_from_secrets(value, &mut own);
+            }
+        }
+        for secret in rendered.filter(|object| object.is("", "Secret")) {
+            collect_from_secrets(&secret.view().value(), &mut own);
         }
         let own = SecretTexts::of(own);
         for change in changes.iter_mut() {

@@ -41,8 +41,13 @@ pub fn load(
     };
     let load_item = |range: &Range<usize>| {
         let item = &text[range.clone()];
+        if syntax == Syntax::Yaml
+            && let Some(data) = quick::load_item_as(item, form)
+        {
+            return Some(data);
+        }
         let value = match syntax {
-            Syntax::Yaml => quick::load_item(item).or_else(|| scan_item(item, copied))?,
+            Syntax::Yaml => scan_item(item, copied)?,
             Syntax::Json => without_warnings(json::load_at_depth(item, ITEM_DEPTH).ok()?)?,
         };
         Some(Data::new(value, form))

@@ -10,6 +10,7 @@ mod excerpt;
 mod fault;
 mod json;
 mod layout;
+mod lines;
 mod list;
 mod load;
 mod outline;

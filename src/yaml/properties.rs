@@ -1,5 +1,7 @@
 //! What must hold for any text. The fuzz target and the seeded tests both run it.
 
+use serde_json::Value;
+
 use super::emit::to_yaml;
 use super::load::{self, Copied, Loaded};
 use super::source::Source;
@@ -43,7 +45,14 @@ pub fn check(bytes: &[u8]) -> bool {
 
 /// Panics if the quick reader takes the text and the full one reads it differently. Returns whether it took it.
 fn readers_agree(text: &str) -> bool {
-    let Some(quickly) = quick::load(text) else {
+    let as_tree: Option<Value> = quick::load(text);
+    let as_packed = quick::load_as(text, Form::Packed).map(Data::into_tree);
+    assert_eq!(
+        as_tree.as_ref().map(in_order),
+        as_packed.as_ref().map(in_order),
+        "{text:?}"
+    );
+    let Some(quickly) = as_tree else {
         return false;
     };
     let fully = load::load(text, &Copied::default());

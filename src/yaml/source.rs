@@ -1,8 +1,8 @@
 //! An input's bytes, and the text that they decode to.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::lines::{LineIndex, TextLine};
 use super::provenance::Provenance;
 use super::{codes, paste};
 use crate::diagnostic::codes::LIMIT_EXCEEDED;
@@ -100,16 +100,7 @@ pub struct Text {
     encoding: Encoding,
     /// Whether the content still says all that the input's bytes did.
     is_exact: bool,
-    /// An input is at most 512 MiB, and a long one has many lines.
-    line_starts: OnceLock<Vec<u32>>,
-}
-
-/// One line of a text.
-pub(super) struct TextLine {
-    /// Lines count from 1.
-    pub number: usize,
-    /// Its bytes, without the line feed.
-    pub range: Range<usize>,
+    lines: OnceLock<LineIndex>,
 }
 
 struct DecodedText {
@@ -138,7 +129,7 @@ impl Text {
             content: decoded.content,
             encoding,
             is_exact: decoded.first_invalid.is_none(),
-            line_starts: OnceLock::new(),
+            lines: OnceLock::new(),
         };
         if let Some(offset) = decoded.first_invalid {
             text.report_invalid_bytes(offset, diagnostics)?;
@@ -153,7 +144,7 @@ impl Text {
             content,
             encoding: Encoding::Utf8,
             is_exact: true,
-            line_starts: OnceLock::new(),
+            lines: OnceLock::new(),
         }
     }
 
@@ -191,7 +182,7 @@ impl Text {
         Ok(Self {
             content,
             is_exact: false,
-            line_starts: OnceLock::new(),
+            lines: OnceLock::new(),
             ..self
         })
     }
@@ -238,22 +229,11 @@ impl Text {
 
     /// The line that holds an offset.
     pub(super) fn line_at(&self, offset: usize) -> TextLine {
-        let starts = self.line_starts.get_or_init(|| line_starts(&self.content));
-        let number = starts.partition_point(|start| *start as usize <= offset);
-        let end = starts
-            .get(number)
-            .map_or(self.content.len(), |next| *next as usize - 1);
-        TextLine {
-            number,
-            range: starts[number - 1] as usize..end,
-        }
+        let bytes = self.content.as_bytes();
+        self.lines
+            .get_or_init(|| LineIndex::of(bytes))
+            .line_at(bytes, offset)
     }
-}
-
-fn line_starts(content: &str) -> Vec<u32> {
-    let later =
-        memchr::memchr_iter(b'\n', content.as_bytes()).map(|line_feed| line_feed as u32 + 1);
-    std::iter::once(0).chain(later).collect()
 }
 
 /// Refuses bytes that are not worth decoding.

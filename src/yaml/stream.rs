@@ -159,25 +159,31 @@ fn load_one(text: &str, syntax: Syntax, form: Form, copied: &Copied) -> Result<R
             list_layout: Some(Box::new(layout)),
         });
     }
-    let Loaded { value, warnings } = load_whole(text, syntax, copied)?;
+    let (data, warnings) = load_whole(text, syntax, form, copied)?;
     Ok(Reading {
-        content: Content::Whole(Data::new(value, form)),
+        content: Content::Whole(data),
         warnings,
         list_layout: None,
     })
 }
 
-fn load_whole(text: &str, syntax: Syntax, copied: &Copied) -> Result<Loaded, Fault> {
-    if syntax == Syntax::Json {
-        return json::load(text);
+/// The data, and the warnings about it.
+fn load_whole(
+    text: &str,
+    syntax: Syntax,
+    form: Form,
+    copied: &Copied,
+) -> Result<(Data, Vec<Fault>), Fault> {
+    if syntax == Syntax::Yaml
+        && let Some(data) = quick::load_as(text, form)
+    {
+        return Ok((data, Vec::new()));
     }
-    match quick::load(text) {
-        Some(value) => Ok(Loaded {
-            value,
-            warnings: Vec::new(),
-        }),
-        None => load::load(text, copied),
-    }
+    let Loaded { value, warnings } = match syntax {
+        Syntax::Yaml => load::load(text, copied)?,
+        Syntax::Json => json::load(text)?,
+    };
+    Ok((Data::new(value, form), warnings))
 }
 
 fn error(input: &Text, document: &Range<usize>, fault: Fault) -> Diagnostic {

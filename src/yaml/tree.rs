@@ -1,9 +1,12 @@
-//! What the quick reader builds: plain data, or a tree that also knows how each value was written.
+//! What the quick reader builds: plain data, packed data, or a tree that also knows how each value was written.
+
+use std::vec::Drain;
 
 use libyaml_safer::ScalarStyle;
 use serde_json::{Map, Value};
 
-use super::scalar;
+use super::scalar::{self, Plain};
+use crate::data::Piece;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
@@ -23,11 +26,8 @@ pub trait Tree: Sized + Send {
     fn plain(text: &str) -> Option<Self>;
     /// A quoted or a block scalar.
     fn styled(text: String, style: ScalarStyle) -> Self;
-    fn map(
-        entries: impl ExactSizeIterator<Item = (Self::Key, Self)>,
-        layout: Layout,
-    ) -> Option<Self>;
-    fn list(items: impl Iterator<Item = Self>, layout: Layout) -> Self;
+    fn map(entries: Drain<'_, (Self::Key, Self)>, layout: Layout) -> Option<Self>;
+    fn list(items: Drain<'_, Self>, layout: Layout) -> Self;
 }
 
 impl Tree for Value {
@@ -50,7 +50,7 @@ impl Tree for Value {
     }
 
     /// The full scanner warns of a repeated key.
-    fn map(entries: impl ExactSizeIterator<Item = (String, Self)>, _: Layout) -> Option<Self> {
+    fn map(entries: Drain<'_, (String, Self)>, _: Layout) -> Option<Self> {
         let mut map = Map::with_capacity(entries.len());
         for (key, value) in entries {
             let earlier = map.insert(key, value);
@@ -61,7 +61,41 @@ impl Tree for Value {
         Some(Self::Object(map))
     }
 
-    fn list(items: impl Iterator<Item = Self>, _: Layout) -> Self {
+    fn list(items: Drain<'_, Self>, _: Layout) -> Self {
         items.collect()
+    }
+}
+
+impl Tree for Piece {
+    type Key = Self;
+
+    fn plain_key(text: &str) -> Option<Self> {
+        match scalar::resolve(text) {
+            Plain::Text => Some(Self::of_text(text)),
+            other => Some(Self::of_text(&other.into_key(text).ok()?)),
+        }
+    }
+
+    fn quoted_key(text: String) -> Self {
+        Self::of_text(&text)
+    }
+
+    fn plain(text: &str) -> Option<Self> {
+        match scalar::resolve(text) {
+            Plain::Text => Some(Self::of_text(text)),
+            other => Some(Self::of(&other.into_value(text).ok()?)),
+        }
+    }
+
+    fn styled(text: String, _: ScalarStyle) -> Self {
+        Self::of_text(&text)
+    }
+
+    fn map(entries: Drain<'_, (Self, Self)>, _: Layout) -> Option<Self> {
+        Self::map(entries.as_slice())
+    }
+
+    fn list(items: Drain<'_, Self>, _: Layout) -> Self {
+        Self::list(items.as_slice())
     }
 }

@@ -1,6 +1,7 @@
 //! Builds nodes from the YAML readers, with anchors and merge keys resolved as kustomize resolves them.
 
 use std::sync::Arc;
+use std::vec::Drain;
 
 use foldhash::HashMap;
 use libyaml_safer::{Event, EventData, MappingStyle, ScalarStyle, SequenceStyle};
@@ -85,12 +86,12 @@ impl Tree for Node {
         }
     }
 
-    fn map(entries: impl ExactSizeIterator<Item = (Key, Self)>, layout: Layout) -> Option<Self> {
+    fn map(entries: Drain<'_, (Key, Self)>, layout: Layout) -> Option<Self> {
         let entries = entries.map(|(key, value)| Entry { key, value }).collect();
         Some(collection(Content::Map(Arc::new(entries)), layout))
     }
 
-    fn list(items: impl Iterator<Item = Self>, layout: Layout) -> Self {
+    fn list(items: Drain<'_, Self>, layout: Layout) -> Self {
         collection(Content::List(Arc::new(items.collect())), layout)
     }
 }
@@ -140,10 +141,7 @@ impl Scanner<'_> {
             _ if depth >= limits::NESTING => return Err(Fault::too_deep(offset)),
             EventData::SequenceStart { anchor, style, .. } => {
                 let layout = layout_of(style == SequenceStyle::Flow);
-                (
-                    anchor,
-                    Node::list(self.items(depth + 1)?.into_iter(), layout),
-                )
+                (anchor, Node::list(self.items(depth + 1)?.drain(..), layout))
             }
             EventData::MappingStart { anchor, style, .. } => {
                 let content = Content::Map(Arc::new(self.entries(depth + 1)?));

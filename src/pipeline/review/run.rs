@@ -104,8 +104,15 @@ pub fn validate_change(
     let (target, new) = load_to_check(request, loader, diagnostics)?;
     let old = load_older(base_request, &target, base, diagnostics)?;
     let [old_units, new_units] = units::of_both(&old, &|name| base.counterpart(name), &new);
-    let successions = review::successions(&old_units, &new_units, &cluster_for(&new, &target));
-    conclude(&new, &Predecessors::of(successions), &target, diagnostics)
+    let cluster = cluster_for(&new, &target);
+    let successions = review::successions(&old_units, &new_units, &cluster);
+    conclude(
+        &new,
+        &Predecessors::of(successions),
+        &target,
+        &cluster,
+        diagnostics,
+    )
 }
 
 fn load_newer(

@@ -118,19 +118,16 @@ impl<'h> Succession<'h> {
 
     /// Of an object's managers, the one that most plainly deploys its manifest.
     fn heir_in_dump(&self, entry: &Entry<'h>, drift: &Drift<'h>) -> Option<Heir<'h>> {
-        let recorded = managers::entries(entry.live?);
+        let recorded = entry.live?.view().at("metadata.managedFields").items();
         let resource = drift.resource_of(entry);
         let manifest = FieldSet::tree_of(&wanted_content(entry.desired?, resource), resource.shape);
         let mut ranked = Vec::new();
-        for record in recorded
-            .iter()
-            .filter(|record| record["subresource"].is_null())
-        {
+        for record in recorded.filter(|record| record.at("subresource").is_null()) {
             let heir = Heir {
-                manager: record["manager"].text(),
-                operation: record["operation"].text(),
+                manager: record.at("manager").text(),
+                operation: record.at("operation").text(),
             };
-            let shared = shared_fields(&record["fieldsV1"], &manifest);
+            let shared = shared_fields(&record.at("fieldsV1").value(), &manifest);
             let is_unnamed_applier = self.comparison.deployer.field_manager.is_none()
                 && heir.operation == APPLY
                 && !NO_HEIRS.contains(&heir.manager);

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::heirs::Heirs;
+use crate::data::View;
 use crate::drift::Entry;
 use crate::ecosystem::kubectl::LAST_APPLIED;
 use crate::kube::GroupKind;
 use crate::kube::go_json;
 use crate::merge::{FieldSet, Layout};
-use crate::object::ValueExt;
+use crate::object::{Object, ValueExt};
 use crate::plan::schema_change::SchemaField;
 use crate::schema::{Resource, Shape};
 use crate::select::pattern::Hop;
@@ -107,7 +108,7 @@ pub fn of(entry: &Entry<'_>, resource: Resource<'_>, heirs: &Heirs<'_>) -> Vec<S
         lines.push(rule("candidate", &[heir.operation, heir.manager]));
     }
     if let Some(secret) = entry.desired.filter(|desired| desired.is("", "Secret")) {
-        for (key, _) in secret.body()["stringData"].entries() {
+        for (key, _) in secret.view().at("stringData").entries() {
             lines.push(rule("text", &[&format!("f:{key}")]));
         }
     }
@@ -120,10 +121,8 @@ pub fn of(entry: &Entry<'_>, resource: Resource<'_>, heirs: &Heirs<'_>) -> Vec<S
     for route in BOOKKEEPING {
         lines.push(rule("controller", route));
     }
-    let body = entry
-        .desired
-        .or(entry.live)
-        .map_or(&Value::Null, |object| object.body());
+    let object = entry.desired.or(entry.live);
+    let body = &*object.map_or(View::NULL, Object::view).value();
     for filled in FILLED {
         if filled.kind == GroupKind::of_identity(&entry.identity) && (filled.when)(body) {
             lines.push(rule("controller", filled.route));

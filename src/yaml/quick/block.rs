@@ -113,15 +113,20 @@ impl<T: Tree> QuickReader<'_, T> {
         Some((key, self.node(next, column)?))
     }
 
-    pub fn sequence(&mut self, column: usize) -> Option<T> {
+    /// One item of a list, from its dash on.
+    pub fn item(&mut self, column: usize) -> Option<T> {
+        self.at += 1;
+        match self.next_content() {
+            Some(next) if next > column => self.node(next, column),
+            _ => T::plain(""),
+        }
+    }
+
+    fn sequence(&mut self, column: usize) -> Option<T> {
         self.descend()?;
         let first = self.items.len();
         while self.column() == Some(column) && self.at_dash() {
-            self.at += 1;
-            let item = match self.next_content() {
-                Some(next) if next > column => self.node(next, column)?,
-                _ => T::plain("")?,
-            };
+            let item = self.item(column)?;
             self.add_item(item)?;
         }
         if self.column().is_some_and(|next| next > column) {

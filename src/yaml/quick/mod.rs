@@ -13,6 +13,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::tree::Tree;
+use crate::data::{Data, Form, Piece};
 use reader::QuickReader;
 
 /// The text is checked this many bytes at a time.
@@ -29,17 +30,31 @@ pub fn load<T: Tree>(text: &str) -> Option<T> {
     reader.at_end().then_some(root)
 }
 
-/// The same for the lines of one item of a List, from its dash on.
-pub fn load_item(text: &str) -> Option<Value> {
-    let text = in_usual_form(text)?;
-    let mut reader = QuickReader::<Value>::new(&text);
-    reader.descend()?;
-    let column = reader.next_content()?;
-    let mut list = reader.sequence(column)?;
-    match list.as_array_mut()?.as_mut_slice() {
-        [item] if reader.at_end() => Some(item.take()),
-        _ => None,
+/// The same, straight into this form.
+pub fn load_as(text: &str, form: Form) -> Option<Data> {
+    match form {
+        Form::Tree => load::<Value>(text).map(|value| Data::new(value, form)),
+        Form::Packed => load::<Piece>(text).map(Data::from),
     }
+}
+
+/// The same for the lines of one item of a List, from its dash on.
+pub fn load_item_as(text: &str, form: Form) -> Option<Data> {
+    match form {
+        Form::Tree => load_item::<Value>(text).map(|value| Data::new(value, form)),
+        Form::Packed => load_item::<Piece>(text).map(Data::from),
+    }
+}
+
+fn load_item<T: Tree>(text: &str) -> Option<T> {
+    let text = in_usual_form(text)?;
+    let mut reader = QuickReader::<T>::new(&text);
+    // The List and its `items` are around the item.
+    reader.descend()?;
+    reader.descend()?;
+    let column = reader.next_content().filter(|_| reader.at_dash())?;
+    let item = reader.item(column)?;
+    reader.at_end().then_some(item)
 }
 
 /// The text with a line feed at the end of every line. `None` if it has a character that needs the full scanner.

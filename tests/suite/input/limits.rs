@@ -2,6 +2,8 @@
 
 use std::fs::File;
 
+use serde_json::{Value, json};
+
 use super::CONFIG_MAP;
 use crate::support::{Scratch, dryrig};
 
@@ -88,4 +90,62 @@ fn aliases() {
         (1..12).map(level).collect::<String>()
     );
     dryrig(&["post-render"], nested).refuses_with("limit-exceeded", &["128 MiB"]);
+}
+
+#[test]
+fn values_in_a_dense_document() {
+    let dense = format!("{CONFIG_MAP}a: [{}0]\n", "[0],".repeat(1_000_000));
+    dryrig(&["post-render"], dense).refuses_with("limit-exceeded", &["limit of 1000000"]);
+}
+
+/// A CRD with this schema for `spec`, and then a resource of it.
+fn crd_and_resource(schema: &Value, resource: &Value) -> String {
+    let root = json!({"type": "object", "properties": {"spec": schema}});
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": root}});
+    let crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "widgets.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": "Widget", "plural": "widgets"},
+            "versions": [version],
+        },
+    });
+    let mut widget =
+        json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}});
+    if !resource.is_null() {
+        widget["spec"] = resource.clone();
+    }
+    format!("{crd}\n{widget}\n")
+}
+
+#[test]
+fn defaults_that_double_at_each_level() {
+    let mut schema = json!({"type": "string", "default": "x"});
+    for _ in 0..30 {
+        let item = json!({"type": "object", "properties": {"a": schema}});
+        schema = json!({"type": "array", "default": [{}, {}], "items": item});
+    }
+    dryrig(&["validate", "-"], crd_and_resource(&schema, &Value::Null))
+        .exits(1)
+        .stdout_has(&["[limit-exceeded]", "3 MiB"]);
+}
+
+#[test]
+fn many_large_patterns_are_all_applied() {
+    let mut schema = json!({"type": "object"});
+    let mut resource = json!({});
+    for number in 0..130 {
+        let field = format!("f{number}");
+        let pattern = format!(r"^[\p{{L}}\p{{N}} ]{{1,{}}}$", 100 + number);
+        schema["properties"][&field] = json!({"type": "string", "pattern": pattern});
+        resource[&field] = "Größe 1".into();
+    }
+    resource["f129"] = "no-dashes".into();
+    dryrig(&["validate", "-"], crd_and_resource(&schema, &resource))
+        .exits(1)
+        .stdout_has(&["spec.f129", "1 error"]);
 }

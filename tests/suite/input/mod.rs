@@ -4,6 +4,7 @@ mod dialect;
 #[cfg(target_os = "linux")]
 mod faults;
 mod hostile_text;
+mod large;
 mod limits;
 mod saved;
 

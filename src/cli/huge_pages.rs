@@ -1,0 +1,16 @@
+//! Says when the allocator may use huge pages. They make a growing heap quicker, and cost up to about 20 MiB.
+
+/// An input of this size is kept packed, so the heap hardly grows after it has been read.
+const LEAST_LEAN_INPUT_BYTES: usize = 8 << 20;
+
+/// Clearing them would take a fifth of a short run, and they add to a stream's memory.
+pub fn allow(#[cfg_attr(not(target_os = "linux"), expect(unused_variables))] are_allowed: bool) {
+    #[cfg(target_os = "linux")]
+    rustix::thread::disable_transparent_huge_pages(!are_allowed).ok();
+}
+
+pub fn forbid_after_large_input(bytes: usize) {
+    if bytes >= LEAST_LEAN_INPUT_BYTES {
+        allow(false);
+    }
+}
