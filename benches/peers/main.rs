@@ -226,16 +226,42 @@ impl Bench {
     }
 
     fn many_objects(&self, apps: &[Value], dump: &Value) {
-        let first_app = input::stream(&apps[..input::APP_SIZE]);
-        let live_objects = dump["items"].as_array().unwrap();
-        let first_live_app = serde_yaml::to_string(&live_objects[..input::APP_SIZE]).unwrap();
         self.growth("50,000 objects", 50_000, 0, |size| {
-            let items = input::copies(&first_live_app, size);
-            DiffInput {
-                desired: input::copies(&first_app, size),
-                live: format!("apiVersion: v1\nkind: List\nitems:\n{items}"),
-            }
+            fleet_of(apps, dump, size)
         });
+    }
+
+    /// Prints a table of its own, with each command's peak memory beside the size of its input.
+    fn memory(&self, apps: &[Value], dump: &Value) {
+        let input = fleet_of(apps, dump, self.size(50_000));
+        let one_app = input::stream(&apps[..input::APP_SIZE]);
+        let sizes = [&input.desired, &input.live].map(String::len);
+        let desired = self.scratch.write("desired.yaml", input.desired);
+        let live = self.scratch.write("live.yaml", input.live);
+        let one_app = self.scratch.write("one.yaml", one_app);
+
+        println!("\n| Job | Input | Peak memory | Ratio |\n|---|---|---|---|");
+        let print = |job: &str, bytes: usize, args: &[&str]| {
+            let peak_mib = self.measure(3, BINARY, args, 0).peak_mib;
+            let input_mib = bytes as f64 / f64::from(1 << 20);
+            let ratio = peak_mib as f64 / input_mib;
+            println!("| {job} | {input_mib:.0} MiB | {peak_mib} MiB | {ratio:.1}x |");
+        };
+        let [desired_bytes, live_bytes] = sizes;
+        let both_bytes = desired_bytes + live_bytes;
+        print(
+            "post-render",
+            desired_bytes,
+            &["post-render", "--label", "team=red", &desired],
+        );
+        print("validate", desired_bytes, &["validate", &desired]);
+        print("diff", both_bytes, &["diff", &desired, "--live", &live]);
+        print("plan", both_bytes, &["plan", &desired, "--live", &live]);
+        print(
+            "diff of one app",
+            live_bytes,
+            &["diff", &one_app, "--live", &live],
+        );
     }
 
     fn long_list(&self) {
@@ -257,6 +283,18 @@ impl Bench {
         let desired = self.scratch.write("desired.yaml", input.desired);
         let live = self.scratch.write("live.yaml", input.live);
         self.measure(5, BINARY, &["diff", &desired, "--live", &live], exit)
+    }
+}
+
+/// Copies of the first app, and of its objects in the dump, up to this many objects.
+fn fleet_of(apps: &[Value], dump: &Value, size: usize) -> DiffInput {
+    let first_app = input::stream(&apps[..input::APP_SIZE]);
+    let live_objects = dump["items"].as_array().unwrap();
+    let first_live_app = serde_yaml::to_string(&live_objects[..input::APP_SIZE]).unwrap();
+    let items = input::copies(&first_live_app, size);
+    DiffInput {
+        desired: input::copies(&first_app, size),
+        live: format!("apiVersion: v1\nkind: List\nitems:\n{items}"),
     }
 }
 
@@ -317,4 +355,5 @@ fn main() {
     let dump = bench.diffing(&apps);
     bench.many_objects(&apps, &dump);
     bench.long_list();
+    bench.memory(&apps, &dump);
 }
