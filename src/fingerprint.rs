@@ -1,4 +1,4 @@
-//! A hash of several texts, by which two builds are known to have the same inputs.
+//! A hash of several texts, which stands for them where it matters only whether they are the same.
 
 use sha2::{Digest, Sha256};
 

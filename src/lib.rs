@@ -17,7 +17,6 @@ mod data;
 mod diagnostic;
 mod drift;
 mod ecosystem;
-#[cfg(feature = "cli")]
 mod fingerprint;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;

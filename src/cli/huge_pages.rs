@@ -9,7 +9,7 @@ pub fn allow(#[cfg_attr(not(target_os = "linux"), expect(unused_variables))] are
     rustix::thread::disable_transparent_huge_pages(!are_allowed).ok();
 }
 
-pub fn forbid_after_large_input(bytes: usize) {
+pub fn forbid_for_large_input(bytes: usize) {
     if bytes >= LEAST_LEAN_INPUT_BYTES {
         allow(false);
     }

@@ -9,6 +9,7 @@ use super::codes;
 use super::confine::Intent;
 use super::disk::Disk;
 use super::failure::cannot_read;
+use super::huge_pages;
 use super::identity::FileId;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::limits;
@@ -299,11 +300,13 @@ pub fn read_limited(expected: u64, reader: impl Read) -> io::Result<Vec<u8>> {
     if expected > limit {
         return Err(too_large());
     }
+    huge_pages::forbid_for_large_input(expected as usize);
     let mut bytes = Vec::with_capacity(expected as usize + 1);
     reader.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
-    super::huge_pages::forbid_after_large_input(bytes.len());
+    // The size of a pipe is known only now.
+    huge_pages::forbid_for_large_input(bytes.len());
     Ok(bytes)
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::encrypted_mask;
@@ -14,6 +15,8 @@ use crate::merge::{self, Change};
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
 
+/// Below this many, starting threads costs more than it saves.
+const PARALLEL_ENTRIES: usize = 64;
 /// No mask is valid base64, so the server refuses a masked patch instead of storing the mask.
 const LIVE: &str = "*** (live)";
 const DESIRED: &str = "*** (desired)";
@@ -43,13 +46,18 @@ impl Markers for SideMarkers {
 
 /// Hides the values of Secrets, and those that SOPS has encrypted, from every view of this result.
 pub fn mask_secrets(drift: &mut Drift<'_>) {
-    for entry in &mut drift.entries {
+    let mask = |entry: &mut Entry<'_>| {
         if let Some(manifest) = entry.desired
             && entry.is_encrypted()
         {
             encrypted_mask::mask_changes(&mut entry.changes, manifest);
         }
         mask_secret(entry);
+    };
+    if drift.entries.len() < PARALLEL_ENTRIES {
+        drift.entries.iter_mut().for_each(mask);
+    } else {
+        drift.entries.par_iter_mut().for_each(mask);
     }
 }
 

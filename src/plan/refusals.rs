@@ -67,6 +67,9 @@ fn admissions(
     steps: &[(Action, &Entry<'_>)],
     drift: &Drift<'_>,
 ) -> Vec<Option<(StepWrite, Admission)>> {
+    if steps.is_empty() {
+        return Vec::new();
+    }
     let placed = drift.cluster.clone().in_namespace(Some(drift.namespace));
     let desired: Vec<&Object> = drift
         .entries

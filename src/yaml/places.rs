@@ -14,7 +14,7 @@ use super::redaction::Redaction;
 use super::split::Syntax;
 
 /// Each thread works on one object at a time, and may point at a few others.
-const MOST_KEPT: usize = 64;
+const KEPT_PER_THREAD: usize = 6;
 
 /// Its spans count from the start of its stretch.
 pub struct Outline {
@@ -82,7 +82,10 @@ impl RecentOutlines {
         let known = position.and_then(|position| recent.remove(position));
         let (range, shared) = known.unwrap_or_else(|| (stretch.clone(), Arc::default()));
         recent.push_front((range, Arc::clone(&shared)));
-        recent.truncate(MOST_KEPT);
+        // Asking for the number of threads starts them, which a small run can do without.
+        if recent.len() > KEPT_PER_THREAD {
+            recent.truncate(KEPT_PER_THREAD * rayon::current_num_threads());
+        }
         shared
     }
 }
