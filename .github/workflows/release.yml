@@ -36,7 +36,7 @@ jobs:
           cp "target/$TARGET/release/$PROGRAM" .
           "./$PROGRAM" render fixtures/apps/guestbook > /dev/null
           "./$PROGRAM" man --out-dir man/man1
-          tar -czf "dryrig-$GITHUB_REF_NAME-$TARGET.tar.gz" "$PROGRAM" LICENSE README.md docs man
+          tar -czf "dryrig-$GITHUB_REF_NAME-$TARGET.tar.gz" "$PROGRAM" LICENSE README.md docs integrations man
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
