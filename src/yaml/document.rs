@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::excerpt;
 use super::list::ListLayout;
 use super::outline::OutlineNode;
-use super::places::{Outline, RecentOutlines};
+use super::places::{Places, RecentPlaces};
 #[cfg(feature = "cli")]
 use super::provenance::BlockStart;
 use super::provenance::Provenance;
@@ -25,7 +25,7 @@ pub struct Document {
     syntax: Syntax,
     has_repeated_keys: bool,
     /// The documents of an input share these.
-    outlines: Arc<RecentOutlines>,
+    outlines: Arc<RecentPlaces>,
     /// A long List has one, so that a message about an item reads only that item again.
     pub(super) list_layout: Option<Box<ListLayout>>,
     /// For text that dryrig has built, where its fields were written.
@@ -35,7 +35,7 @@ pub struct Document {
 /// The outline of the stretch of an input that holds some field.
 struct Surrounding<'p> {
     stretch: Range<usize>,
-    outline: Arc<Outline>,
+    outline: Arc<Places>,
     /// The field's path in that outline.
     path: Cow<'p, FieldPath>,
 }
@@ -53,7 +53,7 @@ impl Document {
         range: Range<usize>,
         with_filler: Range<usize>,
         syntax: Syntax,
-        outlines: Arc<RecentOutlines>,
+        outlines: Arc<RecentPlaces>,
     ) -> Self {
         Self {
             input,
@@ -215,12 +215,12 @@ impl Document {
                 stretch: self.range.clone(),
                 outline: self
                     .outlines
-                    .get(&self.range, || Outline::of_document(self.text(), file)),
+                    .get(&self.range, || Places::of_document(self.text(), file)),
                 path: Cow::Borrowed(path),
             };
         };
         let text = &self.input.content()[stretch.clone()];
-        let make = || Outline::of_item(text, self.syntax, &layout.envelope, file);
+        let make = || Places::of_item(text, self.syntax, &layout.envelope, file);
         Surrounding {
             outline: self.outlines.get(&stretch, make),
             stretch,

@@ -29,6 +29,14 @@ const MOST_SEARCHED_BYTES: usize = 1 << 20;
 /// Each kind that such a document claims costs a pass over its lines.
 const MOST_KINDS: usize = 20;
 
+/// How much of its document a text is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    WholeDocument,
+    /// Another item may be a Secret, which this one's comments may speak of.
+    OneItem,
+}
+
 #[derive(Debug, Default)]
 pub struct Redaction {
     /// In order, and disjoint.
@@ -37,7 +45,7 @@ pub struct Redaction {
 }
 
 impl Redaction {
-    pub fn of(text: &str, root: &OutlineNode, file: &str) -> Self {
+    pub fn of(text: &str, root: &OutlineNode, file: &str, extent: Extent) -> Self {
         let zone = match Zone::of_document(root) {
             Zone::Fragment | Zone::Settings if needs_no_kind(file) => {
                 Zone::Ordinary { hides_data: true }
@@ -48,7 +56,7 @@ impl Redaction {
         if !survey.hidden_aliases.is_empty() {
             survey = TokenSurvey::of(root, zone, survey.hidden_aliases);
         }
-        if !survey.has_guarded_part {
+        if !survey.has_guarded_part && extent == Extent::WholeDocument {
             return Self::default();
         }
         let shown = survey.shown_texts.into_iter().collect();

@@ -104,3 +104,20 @@ fn problems_keep_their_lines_and_hide_secrets() {
         assert!(!printed.contains("hunter2") && !printed.contains("aHVudGVyMg"));
     }
 }
+
+#[test]
+fn a_comment_in_a_list_with_a_secret_is_hidden() {
+    let list = "apiVersion: v1
+kind: List
+items:
+- {apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: hunter2}}
+- apiVersion: v1
+  kind: Service
+  metadata: {name: db}
+  spec:
+    ports: [{port: 5432}]
+    type: Wrong # the password is hunter2
+";
+    let printed = same_at_both_sizes(&[("input", list.to_owned())], &["validate input"]);
+    assert!(printed.contains("type: Wrong ***"), "{printed}");
+}
