@@ -1,7 +1,7 @@
 //! Regular expressions in Go's syntax, each built only when a value is first matched against it.
 //!
-//! A Unicode class compiles to tens of kilobytes, and a counted repetition multiplies that. So a pattern is built only for
-//! the characters of the text at hand. Nearly every text is ASCII, and the pattern for those is kept.
+//! A Unicode class compiles to tens of kilobytes, and a counted repetition multiplies that. Nearly every text is ASCII, so a
+//! pattern is first built for those characters alone. One that is too large to keep is built for the text at hand.
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,6 +17,8 @@ use super::go_regexp::translate;
 const COMPILED_BYTES: usize = 128 << 20;
 /// Once the built patterns of one set take this much memory, further ones are built anew for each value.
 const MOST_KEPT_BYTES: usize = 32 << 20;
+/// The largest pattern that is built for all of Unicode.
+const MOST_UNICODE_BYTES: usize = 16 << 20;
 
 /// Why Go cannot compile a pattern, if it cannot. Compiles nothing.
 pub fn check_pattern(pattern: &str) -> Result<(), &'static str> {
@@ -31,10 +33,17 @@ pub struct GoPattern(Arc<LazyRegex>);
 #[derive(Debug)]
 struct LazyRegex {
     source: String,
-    /// It holds `None` if the pattern cannot be compiled.
+    /// Each of these holds `None` if the pattern cannot be compiled within its limit.
     for_ascii: OnceLock<Option<Regex>>,
-    /// The memory of all kept patterns of its set.
-    kept_bytes: Arc<AtomicUsize>,
+    for_unicode: OnceLock<Option<Regex>>,
+    kept: Arc<KeptBytes>,
+}
+
+/// The memory that the patterns of one set have been granted.
+#[derive(Debug, Default)]
+struct KeptBytes {
+    for_ascii: AtomicUsize,
+    for_unicode: AtomicUsize,
 }
 
 impl GoPattern {
@@ -49,22 +58,43 @@ impl GoPattern {
 
     /// A regular expression that is right for this text, and perhaps for no other. `None` if it cannot be compiled.
     pub fn regex_for(&self, text: &str) -> Option<Cow<'_, Regex>> {
-        let LazyRegex {
-            source,
-            for_ascii,
-            kept_bytes,
-        } = &*self.0;
-        let has_room = || kept_bytes.load(Ordering::Relaxed) < MOST_KEPT_BYTES;
-        if !text.is_ascii() || (for_ascii.get().is_none() && !has_room()) {
-            return go_regex_for(source, text).map(Cow::Owned);
+        let lazy = &*self.0;
+        let source = &lazy.source;
+        let kept = if text.is_ascii() {
+            keep(&lazy.for_ascii, &lazy.kept.for_ascii, || {
+                go_regex_for(source, "")
+            })
+        } else {
+            keep(&lazy.for_unicode, &lazy.kept.for_unicode, || {
+                build(&parse(source)?, MOST_UNICODE_BYTES)
+            })
+        };
+        match kept {
+            Some(regex) => Some(Cow::Borrowed(regex)),
+            None => go_regex_for(source, text).map(Cow::Owned),
         }
-        let kept = for_ascii.get_or_init(|| {
-            let regex = go_regex_for(source, "")?;
-            kept_bytes.fetch_add(regex.memory_usage(), Ordering::Relaxed);
-            Some(regex)
-        });
-        kept.as_ref().map(Cow::Borrowed)
     }
+}
+
+/// The regular expression in `slot`, which is built first if `kept_bytes` leaves room.
+fn keep<'s>(
+    slot: &'s OnceLock<Option<Regex>>,
+    kept_bytes: &AtomicUsize,
+    build: impl FnOnce() -> Option<Regex>,
+) -> Option<&'s Regex> {
+    if slot.get().is_none() && kept_bytes.load(Ordering::Relaxed) >= MOST_KEPT_BYTES {
+        return None;
+    }
+    let kept = slot.get_or_init(|| {
+        let regex = build();
+        // A failed attempt counts too, since it may take as long as a large success.
+        let bytes = regex
+            .as_ref()
+            .map_or(MOST_UNICODE_BYTES / 2, Regex::memory_usage);
+        kept_bytes.fetch_add(bytes, Ordering::Relaxed);
+        regex
+    });
+    kept.as_ref()
 }
 
 /// For a pattern that is matched against many texts, in a file that has few. `None` if Go cannot compile it.
@@ -76,19 +106,26 @@ pub fn go_regex(source: &str) -> Option<regex::Regex> {
 
 /// A regular expression that is right for this text and for any in ASCII. `None` if Go cannot compile the pattern.
 pub fn go_regex_for(source: &str, text: &str) -> Option<Regex> {
-    let expression = regex_syntax::parse(&translate(source).ok()?).ok()?;
     let others = text.chars().filter(|character| !character.is_ascii());
     let ranges = others.map(|character| ClassUnicodeRange::new(character, character));
     let alphabet = ClassUnicode::new(ranges.chain([ClassUnicodeRange::new('\0', '\x7F')]));
+    build(&within(parse(source)?, &alphabet), COMPILED_BYTES)
+}
+
+fn parse(source: &str) -> Option<Hir> {
+    regex_syntax::parse(&translate(source).ok()?).ok()
+}
+
+fn build(expression: &Hir, most_bytes: usize) -> Option<Regex> {
     // Values are short, so the engines that are slow to build would never pay for themselves.
     let config = Regex::config()
-        .nfa_size_limit(Some(COMPILED_BYTES))
+        .nfa_size_limit(Some(most_bytes))
         .onepass(false)
         .dfa(false)
         .auto_prefilter(false);
     Regex::builder()
         .configure(config)
-        .build_from_hir(&within(expression, &alphabet))
+        .build_from_hir(expression)
         .ok()
 }
 
@@ -124,7 +161,7 @@ fn within(expression: Hir, alphabet: &ClassUnicode) -> Hir {
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     known: Arc<Mutex<HashMap<String, GoPattern>>>,
-    kept_bytes: Arc<AtomicUsize>,
+    kept: Arc<KeptBytes>,
 }
 
 impl Patterns {
@@ -136,7 +173,8 @@ impl Patterns {
         let pattern = GoPattern(Arc::new(LazyRegex {
             source: source.into(),
             for_ascii: OnceLock::new(),
-            kept_bytes: Arc::clone(&self.kept_bytes),
+            for_unicode: OnceLock::new(),
+            kept: Arc::clone(&self.kept),
         }));
         known.insert(source.into(), pattern.clone());
         pattern
@@ -176,7 +214,7 @@ mod tests {
 
     #[test]
     fn a_repeated_unicode_class_stays_small() {
-        let pattern = Patterns::default().get(r"^[\p{L}\p{N} ]{1,200}$");
+        let pattern = Patterns::default().get(r"^[\p{L}\p{N} ]{1,1000}$");
         for (text, is_match) in [
             ("a 1", true),
             ("Grüße 世界", true),
@@ -185,9 +223,18 @@ mod tests {
         ] {
             assert_eq!(pattern.matches(text), Some(is_match), "{text}");
             assert!(
-                pattern.regex_for(text).unwrap().memory_usage() < 200_000,
+                pattern.regex_for(text).unwrap().memory_usage() < 1_000_000,
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn an_everyday_pattern_is_built_once_for_any_text() {
+        let pattern = Patterns::default().get(r"^[\p{L} ]{1,63}$");
+        for text in ["plain", "Grüße", "世界"] {
+            assert!(matches!(pattern.regex_for(text), Some(Cow::Borrowed(_))));
+            assert_eq!(pattern.matches(text), Some(true));
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! Positions count characters, not bytes.
 
+use std::borrow::Cow;
+
 use super::arguments::Arguments;
 use super::formatting;
 use super::overload::{Feature, Table};
@@ -12,6 +14,8 @@ use crate::kube::pattern::{Regex, go_regex_for};
 
 /// The work of building a regular expression, in steps.
 const STEPS_TO_BUILD_A_PATTERN: usize = 2_000;
+/// A short pattern may still be large once it is built, as with a counted repetition.
+const BUILT_BYTES_PER_STEP: usize = 8;
 
 pub fn declare(table: &mut Table) {
     table.add_priced("string.contains(string) -> bool", Price::Contains, |call| {
@@ -112,6 +116,10 @@ fn with_regex<'a>(
 ) -> Outcome<'a> {
     let text = call.text(0)?;
     if let Some(regex) = call.pattern.and_then(|pattern| pattern.regex_for(text)) {
+        if let Cow::Owned(built) = &regex {
+            call.budget
+                .work(built.memory_usage() / BUILT_BYTES_PER_STEP)?;
+        }
         return search(&regex, text);
     }
     let source = call.text(1)?;
@@ -119,6 +127,8 @@ fn with_regex<'a>(
         .work(STEPS_TO_BUILD_A_PATTERN * (1 + source.len() / 64))?;
     let regex = go_regex_for(source, text)
         .ok_or_else(|| Stop::error("the pattern is no regular expression in Go's syntax"))?;
+    call.budget
+        .work(regex.memory_usage() / BUILT_BYTES_PER_STEP)?;
     search(&regex, text)
 }
 
