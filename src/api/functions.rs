@@ -57,7 +57,12 @@ pub fn upgrade(inputs: Vec<Source>, options: &Options) -> Result<Manifests, Erro
 /// Unreadable input. Problems of the objects are in the report instead.
 pub fn validate(inputs: Vec<Source>, options: &Options) -> Result<Report, Error> {
     let (validation, messages) = run(inputs, options, |request, diagnostics| {
-        pipeline::validate(request, options.files(), diagnostics)
+        pipeline::validate(
+            request,
+            options.files(),
+            pipeline::Teardown::Freed,
+            diagnostics,
+        )
     })?;
     let findings = Findings {
         found: validation.has_errors(),

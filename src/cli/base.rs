@@ -9,11 +9,15 @@ use super::input::STDIN;
 use super::invocation::Invocation;
 use super::relocation::Relocation;
 use super::repository::{Repository, SETTINGS_FILE};
-use super::tree::{real_path, repository_root};
+use super::tree::{DiskTree, real_path, repository_root};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport};
 use crate::pipeline::codes::INVALID_OPTION;
 use crate::pipeline::review::Base;
 use crate::review::Uncompared;
+use crate::yaml::Source;
+
+const CONFINED_HELP: &str =
+    "this run is confined, and a base or a work tree's root outside the confinement is not seen";
 
 pub struct BaseRevision {
     /// Its disk also reaches a copy that has been taken from git, and its settings are its own.
@@ -40,10 +44,11 @@ impl BaseRevision {
         let is_path = disk.is_file(Path::new(name)) || disk.is_folder(Path::new(name));
         // A confinement hides a path, and the root of a work tree, without saying whether they exist.
         let confined = |problem: Diagnostic| {
-            match disk.is_confined() && problem.is(BASE_NOT_FOUND) && problem.help().is_none_or(|help| !help.contains("shallow")) {
-    true => problem.with_help("this run is confined, and a base or a work tree's root outside the confinement is not seen"),
-    false => problem,
-}
+            let is_shallow = problem.help().is_some_and(|help| help.contains("shallow"));
+            if disk.is_confined() && problem.is(BASE_NOT_FOUND) && !is_shallow {
+                return problem.with_help(CONFINED_HELP);
+            }
+            problem
         };
         let located = match (&work_tree, is_path) {
             (Some(work_tree), true)
@@ -119,6 +124,22 @@ impl BaseRevision {
         if self.invocation.repository.selects_other_inputs {
             let cause = "its exclusions, sources or stand-ins change, and the new ones are used for both sides";
             doubts.push(Uncompared::of_path(SETTINGS_FILE, cause));
+        }
+        doubts
+    }
+
+    /// Those of these files of values that differ in the base, although no build has read them.
+    pub fn changed_values(&self, unused: &[PathBuf]) -> Vec<Uncompared> {
+        let disk = &self.invocation.disk;
+        let content = |file: &Path| disk.read_file(file).ok().map(Source::into_bytes);
+        let mut doubts = Vec::new();
+        for file in unused {
+            if content(&self.relocation.in_base(file, disk)) != content(file) {
+                let tree = DiskTree::at(Path::new("."), disk);
+                let shown = tree.map_or(file.clone(), |tree| tree.shortest_path(file));
+                let cause = "these values change, but the chart was rendered without them; pass them with --values";
+                doubts.push(Uncompared::of_path(&shown.display().to_string(), cause));
+            }
         }
         doubts
     }
@@ -202,17 +223,21 @@ impl Located {
                 .ok()
                 .filter(|_| path != Path::new(STDIN));
             let Some(inside) = inside else {
-                let message = format!(
-                    "`{}` is not in the work tree, so git has no other revision of it",
-                    path.display()
-                );
+                let message = if path == Path::new(STDIN) {
+                    "no path was named, and git has no other revision of standard input".to_owned()
+                } else {
+                    format!(
+                        "`{}` is not in the work tree, so git has no other revision of it",
+                        path.display()
+                    )
+                };
                 return Err(Diagnostic::error(INVALID_OPTION, message)
                     .with_help("name a folder, as in `dryrig diff . --base main`"));
             };
             counterparts.push((crate::path::clean(&copy.root.join(inside)), path.clone()));
         }
-        let shown_root = super::tree::DiskTree::at(Path::new("."), disk)
-            .map(|tree| tree.shortest_path(work_tree.0));
+        let shown_root =
+            DiskTree::at(Path::new("."), disk).map(|tree| tree.shortest_path(work_tree.0));
         counterparts.push((
             copy.root.clone(),
             shown_root.unwrap_or_else(|_| work_tree.0.to_owned()),

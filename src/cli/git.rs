@@ -96,6 +96,13 @@ impl WorkTree<'_> {
             })
     }
 
+    /// The same revision on `master` in place of `main`, or the other way round, if there is one.
+    fn other_usual_branch(&self, revision: &str) -> Option<String> {
+        let swaps = [("main", "master"), ("master", "main")].into_iter();
+        let mut others = swaps.map(|(named, other)| revision.replace(named, other));
+        others.find(|other| other != revision && self.has_revision(other))
+    }
+
     fn is_shallow(&self) -> bool {
         matches!(self.ask(self.command(&["rev-parse", "--is-shallow-repository"])), Ok(Ok(answer)) if answer == "true")
     }
@@ -138,7 +145,10 @@ impl WorkTree<'_> {
             true => format!(
                 "this clone is shallow; run `git fetch --depth=1 origin {branch}:refs/remotes/origin/{branch}`, and compare with `origin/{branch}`"
             ),
-            false => "check its spelling, or run `git fetch`".to_owned(),
+            false => match self.other_usual_branch(revision) {
+                Some(other) => format!("did you mean `{other}`?"),
+                None => "check its spelling, or run `git fetch`".to_owned(),
+            },
         };
         problem.with_help(help)
     }

@@ -6,16 +6,21 @@ use super::codes;
 use super::files::{Access, NewFile};
 use super::invocation::Invocation;
 use super::output::Outcome;
+use super::tree::DiskTree;
 use super::writes::Writes;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, OrReport, escape};
 use crate::kube::syntax::parse_namespace;
 use crate::pipeline::FOLDER_CONFIG;
+use crate::pipeline::gather::hidden_by_config;
 use crate::pipeline::init::{InitRequest, SCHEMA_FILE, init};
+use crate::sources::Exclusions;
 
 /// Write a first App config, dryrig.yaml, from an image and a port
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  dryrig init --image registry.example.com/shop:1.0 --port 8080")]
+#[command(
+    after_help = "Example:\n  dryrig init --image registry.example.com/shop:1.0 --port 8080 --out-dir shop"
+)]
 pub struct Args {
     /// The container's image, such as registry.example.com/shop:1.0
     #[arg(long)]
@@ -56,6 +61,10 @@ pub fn run(
         file: config_path.display().to_string(),
     };
     let config = init(&request, diagnostics)?;
+    if disk.is_folder(&args.out_dir) {
+        let tree = DiskTree::at(&args.out_dir, disk).or_report(diagnostics)?;
+        diagnostics.extend(hidden_by_config(tree.root(), &Exclusions::default(), &tree));
+    }
 
     let mut report = format!("Wrote {}", shell_word(&config_path));
     let mut files = vec![NewFile::new(&config_path, config, Access::Usual)];

@@ -1,5 +1,6 @@
 //! Arguments and I/O. Everything else in the crate is pure.
 
+mod advice;
 mod base;
 mod build;
 mod check_chart;

@@ -53,6 +53,13 @@ pub fn review(
         diagnostics
             .push(Diagnostic::warning(BASE_NOT_BUILT, message).in_file(file.display().to_string()));
     }
+    let mut pipeline_base = base.as_base(base_name);
+    // A Flux or Argo CD object may name any of them.
+    if !flags.following.follow {
+        pipeline_base
+            .doubts
+            .extend(base.changed_values(&newer.folders.unused_values));
+    }
     let mut request_for = |inputs: Inputs| {
         Ok(Request {
             environment: flags.environment.read(disk, diagnostics)?,
@@ -72,11 +79,5 @@ pub fn review(
         ..request_for(newer)?
     };
     let base_request = request_for(older)?;
-    review::review(
-        request,
-        base_request,
-        base.as_base(base_name),
-        disk,
-        diagnostics,
-    )
+    review::review(request, base_request, pipeline_base, disk, diagnostics)
 }

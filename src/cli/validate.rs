@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::base::BaseRevision;
-use super::disk::Disk;
+
 use super::flags::{EnvironmentFlag, TargetFlags, WatchFlag};
 use super::folder_flags::FolderFlags;
 use super::folders::Inputs;
@@ -19,11 +19,10 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Severity};
 use crate::pipeline::gather::Templates;
 use crate::pipeline::gather::codes::FOLDER_SEARCHED;
 use crate::pipeline::review;
-use crate::pipeline::{self, Request, Validation, WhenEmpty};
+use crate::pipeline::{self, Request, Teardown, Validation, WhenEmpty};
 use crate::report::{github, json_text, junit, problems, sarif};
 use crate::server::codes::{MISSING_SCHEMA, PRUNED_FIELD};
 use crate::sources::Reuse;
-use crate::validate::Predecessors;
 
 const EXAMPLE: &str = "Example:
   dryrig validate .
@@ -158,26 +157,8 @@ fn check(
             disk,
             diagnostics,
         ),
-        _ => validate_without_freeing(request, disk, diagnostics),
+        _ => pipeline::validate(request, disk, Teardown::LeftToExit, diagnostics),
     }
-}
-
-/// As [`pipeline::validate`]. Freeing the objects and the compiled schemas would take a tenth of the run.
-fn validate_without_freeing(
-    request: Request,
-    disk: &Disk,
-    diagnostics: &mut Diagnostics,
-) -> Result<Validation, Failed> {
-    let (target, desired) =
-        output::never_freed(pipeline::load_to_check(request, disk, diagnostics)?);
-    let cluster = output::never_freed(pipeline::cluster_for(desired, target));
-    pipeline::conclude(
-        desired,
-        &Predecessors::default(),
-        target,
-        cluster,
-        diagnostics,
-    )
 }
 
 pub fn run(

@@ -30,6 +30,8 @@ impl Policy {
             } else if message.severity() == Severity::Error {
                 let limit = "this error leaves no result, so it cannot be allowed";
                 let help = match message.help() {
+                    // A command may judge its messages before the end of the run does.
+                    Some(help) if help.ends_with(limit) => help.to_owned(),
                     Some(help) => format!("{help}; {limit}"),
                     None => limit.to_owned(),
                 };

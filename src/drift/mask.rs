@@ -108,6 +108,7 @@ pub fn mask_between(changes: &mut [Change], old: &Object, new: &Object, masks: [
     if !holds_secrets(old) && !holds_secrets(new) {
         return;
     }
+    let (old, new) = (&*old.opened(), &*new.opened());
     let slipped_keys = &slipped_keys(Some(old)) | &slipped_keys(Some(new));
     for change in changes {
         mask_change(change, [old, new].into_iter(), &slipped_keys, masks);

@@ -66,10 +66,12 @@ impl<'o, 'c> Predictor<'o, 'c> {
 
     fn settle(&self, entry: &mut Entry<'o>, desired: &Object, live: Option<&Object>) {
         if let Some(reason) = self.exemption(&entry.identity, desired, live) {
-            return entry.notes.push(reason);
+            entry.notes.push(reason);
+            return;
         }
         let Some(live) = live else {
-            return self.judge_absent(entry, desired);
+            self.judge_absent(entry, desired);
+            return;
         };
         if let Some(as_live) = self.cluster.converted(desired, live.api_version()) {
             self.compare(entry, &as_live, live);
@@ -178,6 +180,15 @@ impl<'o, 'c> Predictor<'o, 'c> {
             entry.left = owners.left_to_controllers();
         }
         if server::is_content_of(&predicted, live, resource) {
+            return;
+        }
+
+        let is_overfull = |object: &Object| self.cluster.has_too_many_defaults(object, resource);
+        if is_overfull(desired) || is_overfull(live) {
+            entry.state = State::Unknown;
+            entry
+                .notes
+                .push("the defaults of its CRD pass dryrig's limit".into());
             return;
         }
 

@@ -116,7 +116,7 @@ fn not_at_hand(
     task.findings.missing_charts.extend(wanted);
     task.gap(
         field,
-        &format!("the chart {} is not at hand", names.join(" and ")),
+        &format!("the chart {} was not found", names.join(" and ")),
         PULL_HELP,
     )
 }

@@ -31,6 +31,9 @@ pub struct FolderInputs {
     pub absorbed: Vec<String>,
     #[cfg(feature = "cli")]
     pub missing_charts: Vec<crate::sources::WantedChart>,
+    /// Files of values in a chart's folder that it was rendered without. Only a comparison of revisions looks for them.
+    #[cfg(feature = "cli")]
+    pub unused_values: Vec<PathBuf>,
 }
 
 /// What a kustomization, a chart, a file, or a Flux or Argo CD object gives.

@@ -61,6 +61,4 @@ pub use request::{CompareRequest, Request, TargetRequest};
 pub use snapshot::compare_snapshot;
 pub use snapshot::{SnapshotRequest, take_snapshot};
 pub use upgrade::upgrade;
-pub use validate::{Validation, validate};
-#[cfg(feature = "cli")]
-pub use validate::{cluster_for, conclude, load_to_check};
+pub use validate::{Teardown, Validation, validate};

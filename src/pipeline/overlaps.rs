@@ -47,7 +47,7 @@ pub fn find(units: &[Unit]) -> Overlaps {
             if earlier_unit == number {
                 continue;
             }
-            if earlier.body() == object.body() {
+            if earlier.has_same_body(object) {
                 overlaps.repeats.push((number, index));
                 continue;
             }

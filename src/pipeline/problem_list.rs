@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::desired::Unit;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::object::Object;
 use crate::path::Segment;
 use crate::server::Cluster;
@@ -11,12 +11,18 @@ use crate::server::codes::UNCHECKED_WITHOUT_CRD;
 use crate::validate::{self, Checked, Gaps};
 
 /// The problems of all units. One in a base that several share, and a kind with no schema, are each reported once.
-pub fn joined(units: &[Unit], results: Vec<Checked<'_>>, cluster: &Cluster<'_>) -> Vec<Diagnostic> {
+/// What is only worth knowing goes to `notes`.
+pub fn joined(
+    units: &[Unit],
+    results: Vec<Checked<'_>>,
+    cluster: &Cluster<'_>,
+    notes: &mut Diagnostics,
+) -> Vec<Diagnostic> {
     let (found, gaps): (Vec<Vec<Diagnostic>>, Vec<Gaps<'_>>) = results
         .into_iter()
         .map(|checked| (checked.problems, checked.gaps))
         .unzip();
-    // Following has read these objects, which few repositories have the CRDs of. They are still counted.
+    // Following has read these objects, which few repositories have the CRDs of. So each kind gets only a note.
     let followed: HashSet<&str> = units
         .iter()
         .filter(|unit| unit.placement.is_some())
@@ -37,7 +43,10 @@ pub fn joined(units: &[Unit], results: Vec<Checked<'_>>, cluster: &Cluster<'_>) 
         .enumerate()
     {
         let unit = &units[number];
-        problems.retain(|gap| !is_about_followed(gap) || cluster.policy().denies(gap));
+        let is_excused =
+            |gap: &mut Diagnostic| is_about_followed(gap) && !cluster.policy().denies(gap);
+        let excused = problems.extract_if(.., is_excused);
+        notes.extend(excused.map(|gap| gap.with_severity(Severity::Note)));
         problems.extend(own);
         validate::put_in_input_order(&mut problems, &unit.content.objects);
         drop_repeats_of_defaults(&mut problems, &unit.content.objects);

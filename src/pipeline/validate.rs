@@ -34,6 +34,25 @@ pub struct Validation {
     pub coverage: Coverage,
 }
 
+/// What becomes of the objects and the compiled schemas. Freeing them takes a tenth of a run.
+#[derive(Clone, Copy)]
+pub enum Teardown {
+    Freed,
+    /// For a process that is about to end.
+    #[cfg(feature = "cli")]
+    LeftToExit,
+}
+
+impl Teardown {
+    fn end<T>(self, value: T) {
+        match self {
+            Self::Freed => drop(value),
+            #[cfg(feature = "cli")]
+            Self::LeftToExit => std::mem::forget(value),
+        }
+    }
+}
+
 impl Validation {
     pub fn checked_in_full(&self) -> usize {
         self.object_count - self.coverage.shortfalls.objects
@@ -49,17 +68,21 @@ impl Validation {
 pub fn validate(
     request: Request,
     loader: &dyn Loader,
+    teardown: Teardown,
     diagnostics: &mut Diagnostics,
 ) -> Result<Validation, Failed> {
     let (target, desired) = load_to_check(request, loader, diagnostics)?;
     let cluster = cluster_for(&desired, &target);
-    conclude(
+    let validation = conclude(
         &desired,
         &Predecessors::default(),
         &target,
         &cluster,
         diagnostics,
-    )
+    );
+    teardown.end(cluster);
+    teardown.end((target, desired));
+    validation
 }
 
 pub fn load_to_check(
@@ -150,7 +173,7 @@ pub fn judge<'o>(
         .into_iter()
         .partition(|message| message.severity() == Severity::Note);
     diagnostics.extend(notes);
-    problems.extend(joined(&desired.units, results, cluster));
+    problems.extend(joined(&desired.units, results, cluster, diagnostics));
     Validation {
         problems,
         object_count: desired.objects().count(),

@@ -155,7 +155,7 @@ impl<'o> Gates<'o> {
                 gates.live_namespaces.insert(object.name(), object);
             } else if kind == azure::MANAGED_CLUSTER {
                 gates.managed_clusters.push(object);
-            } else if kind == pgroles::PLAN && pgroles::is_undecided(object.body()) {
+            } else if kind == pgroles::PLAN && pgroles::is_undecided(object.opened().body()) {
                 gates.undecided_plans.push(object);
             } else if object.is_crd() && deleted_since(object).is_some() {
                 gates.dying_crds.push(object);

@@ -29,7 +29,7 @@ pub fn sentences(coverage: &Coverage) -> Vec<String> {
         (
             coverage.perhaps_unlisted,
             "manifest",
-            " that may not be listed",
+            " beside a kustomization that was not read in full",
         ),
         (
             coverage.beyond_build,

@@ -48,13 +48,23 @@ pub fn of_pair(pair: &Pair<'_>, changes: &[Change], facts: Facts) -> Vec<(Concer
         _ => loss_from_changing(old.object, new.object),
     };
     concerns.extend(loss.map(|loss| (ConcernKind::DataLoss, loss)));
-    if !protections::is_transient_hook(new.object)
-        && effect_of_patch(new.object, &new.object.body()["spec"], changes)
-            == Some(Effect::Restarts)
-    {
-        concerns.push((ConcernKind::Restart, "its pods restart".to_owned()));
+    if !protections::is_transient_hook(new.object) {
+        concerns.extend(effect_on_pods(new.object, changes));
     }
     concerns
+}
+
+fn effect_on_pods(workload: &Object, changes: &[Change]) -> Option<(ConcernKind, String)> {
+    let spec = workload.view().at("spec").value();
+    let delay = match effect_of_patch(workload, &spec, changes)? {
+        Effect::Restarts => return Some((ConcernKind::Restart, "its pods restart".to_owned())),
+        _ if spec["paused"] == true => "it is paused",
+        _ if spec.at("updateStrategy.type") == "OnDelete" => {
+            "each changes only once it is deleted, by the strategy OnDelete"
+        }
+        _ => return None,
+    };
+    Some((ConcernKind::NoRestart, delay.to_owned()))
 }
 
 fn has_changed_hands(old: &Placed<'_>, new: &Placed<'_>, facts: Facts) -> bool {
@@ -79,7 +89,7 @@ fn reason_to_keep(old: &Placed<'_>, facts: Facts) -> Option<String> {
 }
 
 fn loss_from_removing(old: &Placed<'_>, facts: Facts) -> Option<String> {
-    let spec = &old.object.body()["spec"];
+    let spec = &*old.object.view().at("spec").value();
     let loss = match PointerKind::of(old.object) {
         Some(PointerKind::Kustomization) if outlives_deletion(spec) => return None,
         Some(_) if !facts.is_expanded => "can delete all that it deploys, which is not listed here",
@@ -92,10 +102,14 @@ fn loss_from_removing(old: &Placed<'_>, facts: Facts) -> Option<String> {
 }
 
 fn loss_from_changing(old: &Object, new: &Object) -> Option<String> {
-    if new.is("apps", "StatefulSet") && deletes_claims(old.view(), new.view()) {
-        return Some("scaling it down deletes claims, by its retention policy".to_owned());
+    if new.is("apps", "StatefulSet") {
+        return loss_of_claims(old, new);
     }
-    let stored = storage_version(old.body()).filter(|_| old.is_crd())?;
+    if !old.is_crd() {
+        return None;
+    }
+    let (old, new) = (old.opened(), new.opened());
+    let stored = storage_version(old.body())?;
     let is_kept = new
         .body()
         .at("spec.versions")
@@ -103,4 +117,20 @@ fn loss_from_changing(old: &Object, new: &Object) -> Option<String> {
         .iter()
         .any(|version| version["name"] == stored);
     (!is_kept).then(|| format!("it drops {stored}, the version that its resources are stored in"))
+}
+
+fn loss_of_claims(old: &Object, new: &Object) -> Option<String> {
+    if deletes_claims(old.view(), new.view()) {
+        return Some("scaling it down deletes claims, by its retention policy".to_owned());
+    }
+    let kept: Vec<&str> = claim_templates(new).collect();
+    let dropped = claim_templates(old).find(|name| !kept.contains(name))?;
+    Some(format!(
+        "its pods no longer get their claims named {dropped}, so the data on those stays behind"
+    ))
+}
+
+fn claim_templates(stateful_set: &Object) -> impl Iterator<Item = &str> {
+    let templates = stateful_set.view().at("spec.volumeClaimTemplates").items();
+    templates.map(|template| template.at("metadata.name").text())
 }

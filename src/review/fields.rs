@@ -13,9 +13,14 @@ pub fn changes(old: &Object, new: &Object, cluster: &Cluster<'_>) -> Vec<Change>
         return Vec::new();
     }
     let (old, new) = (&*old.opened(), &*new.opened());
-    let shape = cluster
-        .resource_or_schemaless(new.api_version(), new.kind())
-        .shape;
+    let resource = cluster.resource_or_schemaless(new.api_version(), new.kind());
+    let shape = resource.shape;
+    if [old, new]
+        .iter()
+        .any(|side| cluster.has_too_many_defaults(side, resource))
+    {
+        return merge::compare_values(old.body(), new.body(), shape);
+    }
     let before = stored(old, cluster);
     let mut after = stored(new, cluster);
     merge::keep_spelling(&mut after, &before, shape, Respelling::Quantities);

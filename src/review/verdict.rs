@@ -61,6 +61,8 @@ pub enum ConcernKind {
     DataLoss,
     Replace,
     Restart,
+    /// Its template changes, and its pods do not follow by themselves.
+    NoRestart,
 }
 
 /// An image or a chart that goes from one version to another.

@@ -60,8 +60,9 @@ pub fn add_images(moves: &mut Vec<VersionMove>, old: &Placed<'_>, changes: &[Cha
             }
             Some("tag" | "digest") if is_in_image => {
                 let holder = FieldPath::root().join(way);
+                let body = old.object.view().value();
                 let repository = holder
-                    .get(old.object.body())
+                    .get(&body)
                     .and_then(|image| image["repository"].as_str());
                 add(
                     moves,
@@ -85,8 +86,9 @@ pub fn add_charts(moves: &mut Vec<VersionMove>, pair: &Pair<'_>) {
     let (Some(old), Some(new)) = (&pair.old, &pair.new) else {
         return;
     };
-    let before = charts_of(old.object);
-    for (name, after) in charts_of(new.object) {
+    let (old_object, new_object) = (old.object.opened(), new.object.opened());
+    let before = charts_of(&old_object);
+    for (name, after) in charts_of(&new_object) {
         if let Some((_, before)) = before.iter().find(|(other, _)| *other == name) {
             add(moves, [name, before, after], new.identity.to_string());
         }

@@ -175,7 +175,7 @@ impl Comparison<'_> {
 }
 
 fn content_of(object: &Object) -> Value {
-    let mut content = object.body().clone();
+    let mut content = object.view().value().into_owned();
     if sops::is_encrypted(object) {
         content.take_at(sops::BLOCK);
     }

@@ -58,7 +58,7 @@ declare_codes! {
     /// Only an object's metadata was checked, because the CRD of its kind is not at hand.
     ///
     /// A mistake in the rest of it would go unseen. Pass the CRD among the manifests, or pass it or its JSON schema
-    /// with `--crds`.
+    /// with `--crds`. `kubectl get crds -o yaml` saves those of a cluster, and an operator's release usually has its own.
     UNCHECKED_WITHOUT_CRD = "unchecked-without-crd";
 
     /// Only an object's metadata was checked, because its CRD has no schema for its version.

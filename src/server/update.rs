@@ -19,7 +19,7 @@ use crate::merge::{self, Change, Ownership, Respelling};
 use crate::object::{Object, ValueExt};
 use crate::path::FieldPath;
 use crate::schema::openapi::{self, RuleFault, Schema};
-use crate::schema::{Resource, dropping, stored_form};
+use crate::schema::{Defaulting, Resource, dropping, stored_form};
 
 const CLAIM_SIZE: &str = "spec.resources.requests.storage";
 /// With more changes than this below one rule, each is not tried by itself.
@@ -37,6 +37,12 @@ impl Cluster<'_> {
             dropping::drop_gated(&mut body, resource.shape, old.map(Object::body));
         }
         body
+    }
+
+    /// Whether the defaults of its CRD pass their limit, so that [`Self::store`] fills in only some of them.
+    pub fn has_too_many_defaults(&self, object: &Object, resource: Resource<'_>) -> bool {
+        !resource.is_builtin()
+            && stored_form(&mut content_of(object, resource), resource) == Defaulting::CutShort
     }
 
     /// The content that a forced server-side apply of `manifest` would store.

@@ -11,8 +11,8 @@ use super::inventory::Inventory;
 use super::references::Providers;
 use super::writes::{Deployment, Predecessors};
 use super::{
-    backends, containers, destinations, encrypted, report_order, scale_targets, selectors, setting,
-    size,
+    backends, claim_class, containers, destinations, encrypted, report_order, scale_targets,
+    selectors, setting, size,
 };
 use crate::diagnostic::Diagnostic;
 use crate::ecosystem::sops;
@@ -118,6 +118,9 @@ pub fn check<'o>(
         admission
             .problems
             .extend(size::problem(manifest, unit.may_be_applied_client_side));
+        admission
+            .problems
+            .extend(predecessor.and_then(|old| claim_class::newly_named(manifest, old)));
         links.check(manifest, &mut admission);
         admission
     };

@@ -23,6 +23,12 @@ declare_codes! {
     /// are not those of the workload itself. If the pods come from elsewhere, pass a dump with `--live`.
     UNMATCHED_SELECTOR = "unmatched-selector";
 
+    /// A change sets a field that the server may have filled in already, and that cannot change once it is set.
+    ///
+    /// A claim with no `storageClassName` gets the cluster's default class. Naming that same class later is no change, and
+    /// naming another is refused. The older manifest does not show which it is, but a dump does.
+    MAY_BE_IMMUTABLE = "may-be-immutable";
+
     /// An autoscaler's target does not exist.
     ///
     /// The server accepts the autoscaler, but nothing is scaled. Check the target's kind and name. If the cluster already

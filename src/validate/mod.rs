@@ -6,6 +6,7 @@
 
 mod backends;
 mod check;
+mod claim_class;
 pub mod codes;
 mod containers;
 mod destinations;

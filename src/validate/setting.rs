@@ -38,17 +38,17 @@ pub fn with_admission_of<'c>(input: &[&Object], cluster: &Cluster<'c>) -> Cluste
         .iter()
         .copied()
         .filter(|manifest| !sops::is_encrypted(manifest));
-    let mut deployed: Vec<(&Object, Option<Box<Object>>)> = Vec::with_capacity(input.len());
-    for manifest in readable {
-        deployed.push((
-            manifest,
-            merged_if_consulted(manifest, cluster).map(Box::new),
-        ));
+    let mut deployed: Vec<&Object> = readable.collect();
+    let mut merged = Vec::new();
+    for (position, manifest) in deployed.iter().enumerate() {
+        if let Some(object) = merged_if_consulted(manifest, cluster) {
+            merged.push((position, object));
+        }
     }
-    let objects = deployed
-        .iter()
-        .map(|(manifest, merged)| merged.as_deref().unwrap_or(manifest));
-    cluster.with_admission_of(&objects.collect::<Vec<_>>())
+    for (position, object) in &merged {
+        deployed[*position] = object;
+    }
+    cluster.with_admission_of(&deployed)
 }
 
 /// A live Namespace keeps the labels that others have given it.

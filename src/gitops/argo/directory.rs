@@ -47,7 +47,11 @@ pub fn read(
                 .ok();
             }
             let cause = format!("`{}` is Jsonnet, which dryrig does not run", file.name());
-            return Err(task.gap(&source.field, &cause, "give what it prints as an input"));
+            return Err(task.gap(
+                &source.field,
+                &cause,
+                "run it yourself, and pass its output to dryrig",
+            ));
         }
         let keys = match ending == "json" {
             true => ["\"apiVersion\":", "\"kind\":", "\"metadata\":"],

@@ -38,7 +38,7 @@ impl<'r> Repository<'r> {
             return Err(task.gap(
                 field,
                 &format!("`{url}` is not this repository"),
-                format!("give its files with --source {url}=DIR"),
+                format!("give its files with --source {url}=DIR, where DIR is `.` if this is a fork or a mirror of it"),
             ));
         };
         Ok(Self {

@@ -1,13 +1,15 @@
-//! What lies below a kustomization that the user has named, and is no part of its build.
+//! What lies below a kustomization or a config that the user has named, and is no part of its build.
 
 use std::path::{Path, PathBuf};
 
 use super::classify::{FileKind, classify};
 use super::codes::UNLISTED_MANIFEST;
 use super::unlisted::{Standing, Usage};
-use super::walk::{Findings, FoundFile};
+use super::walk::{AppFolders, Findings, FoundFile, walk};
 use crate::diagnostic::Diagnostic;
-use crate::sources::FileTree;
+use crate::kustomize::FILE_NAMES;
+use crate::pipeline::desired::FOLDER_CONFIG;
+use crate::sources::{Exclusions, FileTree, has_file};
 
 /// The units and manifests among `findings` that the build of `built` has not read. Files beside those folders are left out.
 pub fn unread(
@@ -42,11 +44,7 @@ pub fn unread(
 }
 
 pub fn warning(folder: &Path, unread: &[PathBuf], tree: &dyn FileTree) -> Option<Diagnostic> {
-    let first = tree.name(unread.first()?);
-    let named = match unread.len() - 1 {
-        0 => format!("`{first}`"),
-        more => format!("`{first}` and {more} more"),
-    };
+    let named = first_and_count(unread, tree)?;
     let message = format!("this folder is built as one kustomization, which leaves out {named}");
     let warning = Diagnostic::warning(UNLISTED_MANIFEST, message);
     Some(
@@ -54,4 +52,38 @@ pub fn warning(folder: &Path, unread: &[PathBuf], tree: &dyn FileTree) -> Option
             .with_help("name those paths too, or leave them out with --exclude")
             .in_file(tree.name(folder)),
     )
+}
+
+/// A `dryrig.yaml` stands for its whole folder, which is a surprise at the root of a repository. The config need not exist yet.
+pub fn hidden_by_config(
+    folder: &Path,
+    exclusions: &Exclusions,
+    tree: &dyn FileTree,
+) -> Option<Diagnostic> {
+    let mut hidden: Vec<PathBuf> = Vec::new();
+    for name in FILE_NAMES.iter().chain(&["Chart.yaml"]) {
+        if has_file(folder, name, tree) {
+            hidden.push(folder.join(name));
+        }
+    }
+    let findings = walk(folder, AppFolders::Rendered, exclusions, tree);
+    let below = unread(findings, &[], &Usage::default(), tree);
+    hidden.extend(below.into_iter().filter(|path| path != folder));
+    let named = first_and_count(&hidden, tree)?;
+    let message = format!("this config stands for its whole folder, which leaves out {named}");
+    let warning = Diagnostic::warning(UNLISTED_MANIFEST, message);
+    let config = tree.name(&folder.join(FOLDER_CONFIG));
+    Some(
+        warning
+            .with_help("move the config into a folder of its own")
+            .in_file(config),
+    )
+}
+
+fn first_and_count(paths: &[PathBuf], tree: &dyn FileTree) -> Option<String> {
+    let first = tree.name(paths.first()?);
+    Some(match paths.len() - 1 {
+        0 => format!("`{first}`"),
+        more => format!("`{first}` and {more} more"),
+    })
 }

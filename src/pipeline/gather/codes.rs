@@ -6,7 +6,8 @@ declare_codes! {
     /// A manifest stands beside a kustomization, and nothing lists it.
     ///
     /// kustomize reads only the files that a kustomization names, so this one is neither deployed nor checked. Add it to
-    /// `resources`, delete it, or leave it out with --exclude.
+    /// `resources`, delete it, or leave it out with --exclude. Likewise, a folder with a `dryrig.yaml` gives only what that
+    /// config renders, so keep the config apart from kustomizations and charts.
     UNLISTED_MANIFEST = "unlisted-manifest";
 
     /// A file looks like a manifest, but is a template that something else must fill in.

@@ -100,6 +100,12 @@ fn render_chart(
         .map(ChartOutput::into_objects)
 }
 
+/// Whether a chart's file is named like `values-prod.yaml`, which Helm reads only when it is asked to.
+fn is_further_values(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.contains("values") && !matches!(&*name, "values.yaml" | "values.schema.json")
+}
+
 struct Gathering<'g> {
     request: &'g GatherRequest<'g>,
     folder: &'g Path,
@@ -252,6 +258,17 @@ impl Gathering<'_> {
             0 | 1 => charts.iter().zip(&settings).map(render).collect(),
             _ => charts.par_iter().zip(&settings).map(render).collect(),
         };
+        if request.reuse.is_some() {
+            for (chart, settings) in charts.iter().zip(&settings) {
+                let mut files = self.files_in(chart);
+                files.retain(|file| {
+                    is_further_values(&file.path) && !settings.values.contains(&file.real)
+                });
+                self.gathered
+                    .unused_values
+                    .extend(files.into_iter().map(|file| file.real));
+            }
+        }
         for (chart, (attempt, missing)) in charts.iter().zip(attempts) {
             self.gathered.missing_charts.extend(missing);
             self.add_unit(chart, UnitKind::Chart, attempt);

@@ -26,6 +26,8 @@ pub struct Gathered {
     pub real_paths: HashMap<String, PathBuf>,
     pub unused_components: Vec<PathBuf>,
     pub missing_charts: Vec<WantedChart>,
+    /// Files of values in a chart's folder that it was rendered without.
+    pub unused_values: Vec<PathBuf>,
     pub templates: Vec<Source>,
     /// The YAML that is no manifest.
     pub others: Vec<Source>,
@@ -64,6 +66,7 @@ impl Gathered {
         self.real_paths.extend(other.real_paths);
         self.unused_components.extend(other.unused_components);
         self.missing_charts.extend(other.missing_charts);
+        self.unused_values.extend(other.unused_values);
         self.templates.extend(other.templates);
         self.others.extend(other.others);
         self.messages.extend(other.messages);
@@ -126,6 +129,7 @@ impl Gathered {
             coverage: self.coverage,
             unused_components: self.unused_components,
             missing_charts: self.missing_charts,
+            unused_values: self.unused_values,
             ..FolderInputs::default()
         }
     }

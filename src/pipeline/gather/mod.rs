@@ -16,6 +16,7 @@ mod stale_targets;
 mod unlisted;
 mod walk;
 
+pub use beyond_build::hidden_by_config;
 pub use cluster_choice::keep_cluster;
 pub use crds::add_repository_crds;
 pub use folders::{AppFolders, GatherRequest, gather};

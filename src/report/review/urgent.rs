@@ -49,6 +49,10 @@ pub fn sections(review: &Review) -> Vec<Section> {
             "Restarts",
             concerns(review, ConcernKind::Restart, Mark::Changed),
         ),
+        section(
+            "Pods that do not restart",
+            concerns(review, ConcernKind::NoRestart, Mark::Changed),
+        ),
         section("Images", review.images.iter().map(version_move).collect()),
         section(
             "Charts and OCI artifacts",
@@ -131,6 +135,9 @@ fn problem(problem: &Diagnostic) -> Item {
         .map(|help| format!(" ({help})"))
         .unwrap_or_default();
     title.extend([words(": "), code(problem.headline() + &help)]);
+    if let Some(units) = problem.where_built() {
+        title.extend([words(", "), code(units)]);
+    }
     Item::new(mark, title)
 }
 

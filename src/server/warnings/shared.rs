@@ -87,7 +87,8 @@ pub fn whole_bytes(amount: &Node<'_>) {
         .amount()
         .is_some_and(|nanos| nanos % 1_000_000_000 != 0)
     {
-        warn(amount, "is not a whole number of bytes");
+        let warning = Diagnostic::warning(SERVER_WARNING, "is not a whole number of bytes");
+        amount.report(warning.with_help("`m` means a thousandth of a byte; mebibytes are `Mi`"));
     }
 }
 

@@ -118,3 +118,47 @@ fn the_real_kustomize_builds_what_dryrig_refuses() {
         .dryrig_with_variables("build --use-kustomize", &programs, "")
         .refuses(&["kustomize says:", "gone.yaml"]);
 }
+
+#[test]
+#[ignore = "needs Helm"]
+fn changed_values_that_no_build_reads_are_named_in_a_review() {
+    with_each_helm(|scratch, dryrig| {
+        for side in ["old", "new"] {
+            scratch.write(&format!("{side}/.git/HEAD"), "");
+            for file in [
+                "web/Chart.yaml",
+                "web/values.yaml",
+                "web/templates/map.yaml",
+            ] {
+                scratch.write(&format!("{side}/{file}"), scratch.read(file));
+            }
+            scratch.write(&format!("{side}/web/values-dev.yaml"), "size: same\n");
+            scratch.write(
+                &format!("{side}/web/values-prod.yaml"),
+                format!("size: {side}\n"),
+            );
+        }
+        let unread = dryrig("diff new --base old").exits(1);
+        assert!(!unread.stdout.contains("values-dev.yaml"));
+        unread.stdout_has(&["new/web/values-prod.yaml", "--values"]);
+
+        let read = dryrig("diff new --base old --values new/web/values-prod.yaml").exits(1);
+        assert!(!read.stdout.contains("could not be compared"));
+        read.stdout_has(&["old -> new"]);
+    });
+}
+
+#[test]
+fn a_config_that_would_hide_a_repository_gets_a_warning() {
+    let scratch = with_chart();
+    let apart = scratch
+        .dryrig("init --image web:1 --out-dir api", "")
+        .exits(0);
+    assert_eq!(apart.stderr, "");
+    let warning = ["stands for its whole folder", "[unlisted-manifest]"];
+    for line in ["init --image web:1", "validate ."] {
+        scratch.dryrig(line, "").exits(0).stderr_has(&warning);
+    }
+    let beside_chart = scratch.dryrig("init --image web:1 --out-dir web", "");
+    beside_chart.exits(0).stderr_has(&["web/Chart.yaml"]);
+}

@@ -210,9 +210,10 @@ fn a_file_that_a_plugin_may_read_is_not_called_unlisted() {
         "{apiVersion: example.com/v1, kind: Decrypt, metadata: {name: a}, files: [map.yaml]}",
     );
     scratch.write("secret/map.yaml", config_map("encrypted"));
-    let run = scratch
-        .dryrig("validate .", "")
-        .refuses(&["is a plugin", "1 manifest that may not be listed"]);
+    let run = scratch.dryrig("validate .", "").refuses(&[
+        "is a plugin",
+        "1 manifest beside a kustomization that was not read in full",
+    ]);
     assert!(
         !run.stderr.contains("[unlisted-manifest]"),
         "{}",

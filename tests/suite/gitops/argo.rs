@@ -86,10 +86,7 @@ fn what_cannot_be_expanded_is_named_and_a_path_stays_in_its_repository() {
         ("path: deploy", "Jsonnet"),
         ("path: deploy, plugin: {}", "plugin"),
         ("path: remote", "--use-kustomize"),
-        (
-            "chart: web, targetRevision: 1.x",
-            "`web 1.x` is not at hand",
-        ),
+        ("chart: web, targetRevision: 1.x", "`web 1.x` was not found"),
     ] {
         scratch.write("cluster/app.yaml", application("web", source, ""));
         scratch

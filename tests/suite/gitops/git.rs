@@ -131,3 +131,10 @@ fn a_submodule_is_compared_or_else_named() {
         .exits(1)
         .stdout_has(&["2 removed"]);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_other_usual_name_of_the_branch_is_suggested() {
+    let run = history().dryrig("diff app --base master~1", "");
+    run.refuses(&["did you mean `main~1`?"]);
+}

@@ -406,3 +406,94 @@ fn a_change_cannot_hide_behind_its_own_exclusions() {
         .exits(1)
         .stdout_has(&[".dryrig.yaml: its exclusions"]);
 }
+
+/// A StatefulSet with one claim template, and these further fields in its `spec`.
+fn stateful_set(image: &str, template: &str, fields: &str) -> String {
+    let spec = format!(
+        "spec: {{
+  selector: {{matchLabels: {{app: db}}}},
+  template: {{metadata: {{labels: {{app: db}}}}, spec: {{containers: [{{name: db, image: '{image}'}}]}}}},
+  volumeClaimTemplates: [{{
+    metadata: {{name: {template}}},
+    spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}}}],
+  {fields}}}"
+    );
+    object("apps/v1", "StatefulSet", "db", &spec)
+}
+
+#[test]
+fn a_renamed_claim_template_leaves_its_data_behind() {
+    let [old, new] = ["data", "disk"].map(|template| stateful_set("db:1", template, ""));
+    compare(&old, &new, "")
+        .exits(1)
+        .stdout_has(&["May lose data", "claims named data"]);
+}
+
+#[test]
+fn pods_that_keep_their_old_template_are_named() {
+    let strategy = "updateStrategy: {type: OnDelete}";
+    let [old, new] = ["db:1", "db:2"].map(|image| stateful_set(image, "data", strategy));
+    let run = compare(&old, &new, "")
+        .exits(1)
+        .stdout_has(&["Pods that do not restart", "OnDelete"]);
+    assert!(!run.stdout.contains("Restarts") && !run.stdout.contains("lose data"));
+}
+
+#[test]
+fn naming_the_class_of_an_older_claim_gets_a_warning() {
+    let with_fields = |fields: &str| {
+        let spec = format!(
+            "spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}, {fields}}}"
+        );
+        object("v1", "PersistentVolumeClaim", "data", &spec)
+    };
+    let named = with_fields("storageClassName: fast");
+    compare(&with_fields(""), &named, "")
+        .exits(1)
+        .stdout_has(&["New problems", "another class by default"]);
+    let unchanged = compare(&named, &named, "").exits(0);
+    assert!(!unchanged.stdout.contains("New problems"));
+}
+
+#[test]
+fn a_new_problem_in_a_base_names_every_overlay() {
+    let files = [
+        ("base/kustomization.yaml", "resources: [web.yaml]"),
+        ("base/web.yaml", &deployment("web", "web", "")),
+        (
+            "dev/kustomization.yaml",
+            "{namespace: dev, resources: [../base]}",
+        ),
+        (
+            "prod/kustomization.yaml",
+            "{namespace: prod, resources: [../base]}",
+        ),
+    ];
+    revisions(
+        &files,
+        &[("base/web.yaml", &deployment("web", "web", "replicas: -1"))],
+    )
+    .dryrig("diff new --base old", "")
+    .exits(1)
+    .stdout_has(&["New problems", ", in new/dev, new/prod"]);
+}
+
+#[test]
+fn notes_name_the_flag_that_a_repository_calls_for() {
+    let scratch = with_files(&[
+        ("cluster/sync.yaml", &kustomization("app", "path: app")),
+        ("app/map.yaml", &config_map("shop/web", "")),
+    ]);
+    scratch
+        .dryrig("validate .", "")
+        .exits(0)
+        .stderr_has(&["add --follow"]);
+    let followed = scratch.dryrig("validate . --follow", "").exits(0);
+    assert!(!followed.stderr.contains("add --follow"));
+    followed.stderr_has(&["note: ", "no CRD for"]);
+
+    scratch.write("broken/kustomization.yaml", "resources: [absent.yaml]");
+    scratch
+        .dryrig("diff . --base app", "")
+        .refuses(&["absent.yaml", "--exclude"]);
+}

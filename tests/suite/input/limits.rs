@@ -129,9 +129,17 @@ fn defaults_that_double_at_each_level() {
         let item = json!({"type": "object", "properties": {"a": schema}});
         schema = json!({"type": "array", "default": [{}, {}], "items": item});
     }
-    dryrig(&["validate", "-"], crd_and_resource(&schema, &Value::Null))
+    let scratch = Scratch::new();
+    scratch.write("old.json", crd_and_resource(&schema, &Value::Null));
+    scratch.write("new.json", crd_and_resource(&schema, &json!([{}])));
+    let run = |line: &str| scratch.dryrig(line, "");
+    run("validate old.json")
         .exits(1)
         .stdout_has(&["[limit-exceeded]", "3 MiB"]);
+    run("diff new.json --live old.json").stdout_has(&["1 unknown", "pass dryrig's limit"]);
+    let review = run("diff new.json --base old.json -o json").exits(1).json();
+    let changes = json!([{"path": "spec", "before": null, "after": [{}]}]);
+    assert_eq!(review["objects"][0]["changes"], changes);
 }
 
 #[test]

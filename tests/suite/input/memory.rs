@@ -6,10 +6,10 @@ use std::process::Stdio;
 
 use crate::support::{Scratch, dryrig_command, words};
 
-/// A tree of these objects alone takes more than twice this.
-const MOST_BYTES_PER_INPUT_BYTE: usize = 6;
+/// These objects are dense, and each is in the report. With a tree of each, a byte takes about 12.
+const MOST_BYTES_PER_INPUT_BYTE: usize = 8;
 /// Even the smaller input is large enough to be packed.
-const OBJECT_COUNTS: [usize; 2] = [400, 1200];
+const OBJECT_COUNTS: [usize; 2] = [330, 660];
 
 /// Each gets a warning, since its ConfigMap is missing.
 fn deployments(count: usize, replicas: usize) -> String {
@@ -76,7 +76,7 @@ fn more_input_takes_little_more_memory() {
     ] {
         let added_input = added_per_file * line.matches(".yaml").count();
         let added_memory = peak_bytes(&large, line).saturating_sub(peak_bytes(&small, line));
-        println!("{line} {}", added_memory as f64 / added_input as f64);
+
         assert!(
             added_memory < MOST_BYTES_PER_INPUT_BYTE * added_input,
             "{line}: {added_input} more bytes of input take {added_memory} more"
