@@ -3,7 +3,7 @@
 /// An input of this size is kept packed, so the heap hardly grows after it has been read.
 const LEAST_LEAN_INPUT_BYTES: usize = 8 << 20;
 
-/// Clearing them would take a fifth of a short run, and they add to a stream's memory.
+/// Turns huge pages on or off for this process. The kernel zeroes each one, which would take a fifth of a short run.
 pub fn allow(#[cfg_attr(not(target_os = "linux"), expect(unused_variables))] are_allowed: bool) {
     #[cfg(target_os = "linux")]
     rustix::thread::disable_transparent_huge_pages(!are_allowed).ok();

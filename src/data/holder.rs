@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::packed::Node;
+use super::packed::PackedValue;
 use super::piece::Piece;
 use super::view::View;
 
@@ -82,7 +82,7 @@ impl Data {
             Held::Tree(value) => View::of(value),
             Held::Packed { text, tree } => match tree.get() {
                 Some(value) => View::of(value),
-                None => View::of_packed(Node::of(text)),
+                None => View::of_packed(PackedValue::of(text)),
             },
         }
     }
@@ -91,7 +91,9 @@ impl Data {
     pub fn tree(&self) -> &Value {
         match &self.0 {
             Held::Tree(value) => value,
-            Held::Packed { text, tree } => tree.get_or_init(|| Box::new(Node::of(text).unpack())),
+            Held::Packed { text, tree } => {
+                tree.get_or_init(|| Box::new(PackedValue::of(text).unpack()))
+            }
         }
     }
 
@@ -112,7 +114,7 @@ impl Data {
             Held::Tree(value) => value,
             Held::Packed { text, tree } => match tree.into_inner() {
                 Some(value) => *value,
-                None => Node::of(&text).unpack(),
+                None => PackedValue::of(&text).unpack(),
             },
         }
     }

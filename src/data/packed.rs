@@ -26,7 +26,7 @@ pub(super) const DIGIT_BITS: u32 = 6;
 
 /// One value, with its members still packed.
 #[derive(Clone, Copy)]
-pub enum Node<'p> {
+pub enum PackedValue<'p> {
     Null,
     Bool(bool),
     Natural(u64),
@@ -43,10 +43,10 @@ pub struct Members<'p> {
     rest: &'p str,
 }
 
-impl<'p> Node<'p> {
+impl<'p> PackedValue<'p> {
     /// `packed` must come from [`Piece`](super::Piece).
     pub fn of(packed: &'p str) -> Self {
-        Members { rest: packed }.read_node()
+        Members { rest: packed }.read_value()
     }
 
     pub fn unpack(self) -> Value {
@@ -59,7 +59,7 @@ impl<'p> Node<'p> {
             Self::Text(text) => text.into(),
             Self::List(mut members) => {
                 let count = members.read_length();
-                (0..count).map(|_| members.read_node().unpack()).collect()
+                (0..count).map(|_| members.read_value().unpack()).collect()
             }
             Self::Map(mut members) => {
                 let mut map = Map::with_capacity(members.read_length());
@@ -77,7 +77,7 @@ impl<'p> Node<'p> {
             Self::List(members) => members.past_count(),
             _ => Members::default(),
         };
-        std::iter::from_fn(move || (!members.rest.is_empty()).then(|| members.read_node()))
+        std::iter::from_fn(move || (!members.rest.is_empty()).then(|| members.read_value()))
     }
 
     /// There are none unless this is a map.
@@ -96,26 +96,26 @@ impl<'p> Members<'p> {
         self
     }
 
-    fn next_entry(&mut self) -> Option<(&'p str, Node<'p>)> {
+    fn next_entry(&mut self) -> Option<(&'p str, PackedValue<'p>)> {
         if self.rest.is_empty() {
             return None;
         }
         let tag = self.read_byte();
         let key = self.read_text(tag);
-        Some((key, self.read_node()))
+        Some((key, self.read_value()))
     }
 
-    fn read_node(&mut self) -> Node<'p> {
+    fn read_value(&mut self) -> PackedValue<'p> {
         match self.read_byte() {
-            NULL => Node::Null,
-            FALSE => Node::Bool(false),
-            TRUE => Node::Bool(true),
-            NATURAL => Node::Natural(self.read_number()),
-            NEGATIVE => Node::Negative(self.read_number().cast_signed()),
-            FLOAT => Node::Float(f64::from_bits(self.read_number())),
-            LIST => Node::List(self.read_members()),
-            MAP => Node::Map(self.read_members()),
-            tag => Node::Text(self.read_text(tag)),
+            NULL => PackedValue::Null,
+            FALSE => PackedValue::Bool(false),
+            TRUE => PackedValue::Bool(true),
+            NATURAL => PackedValue::Natural(self.read_number()),
+            NEGATIVE => PackedValue::Negative(self.read_number().cast_signed()),
+            FLOAT => PackedValue::Float(f64::from_bits(self.read_number())),
+            LIST => PackedValue::List(self.read_members()),
+            MAP => PackedValue::Map(self.read_members()),
+            tag => PackedValue::Text(self.read_text(tag)),
         }
     }
 
@@ -173,7 +173,9 @@ mod tests {
 
     /// As text, so that the order of the keys and the type of each number count.
     fn after_packing(value: &Value) -> String {
-        Node::of(&Piece::of(value).into_text()).unpack().to_string()
+        PackedValue::of(&Piece::of(value).into_text())
+            .unpack()
+            .to_string()
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use super::packed::Node;
+use super::packed::PackedValue;
 
 /// Up to this many keys, reading them all is quicker than hashing the one that is wanted.
 pub const FEW_KEYS: usize = 16;
@@ -27,7 +27,7 @@ pub struct View<'v>(Place<'v>);
 #[derive(Clone, Copy)]
 enum Place<'v> {
     Tree(&'v Value),
-    Packed(Node<'v>),
+    Packed(PackedValue<'v>),
 }
 
 impl<'v> From<&'v Value> for View<'v> {
@@ -43,7 +43,7 @@ impl<'v> View<'v> {
         Self(Place::Tree(value))
     }
 
-    pub(super) fn of_packed(node: Node<'v>) -> Self {
+    pub(super) fn of_packed(node: PackedValue<'v>) -> Self {
         Self(Place::Packed(node))
     }
 
@@ -75,7 +75,7 @@ impl<'v> View<'v> {
     pub fn as_str(self) -> Option<&'v str> {
         match self.0 {
             Place::Tree(value) => value.as_str(),
-            Place::Packed(Node::Text(text)) => Some(text),
+            Place::Packed(PackedValue::Text(text)) => Some(text),
             Place::Packed(_) => None,
         }
     }
@@ -85,20 +85,23 @@ impl<'v> View<'v> {
     }
 
     pub fn is_null(self) -> bool {
-        matches!(self.0, Place::Tree(Value::Null) | Place::Packed(Node::Null))
+        matches!(
+            self.0,
+            Place::Tree(Value::Null) | Place::Packed(PackedValue::Null)
+        )
     }
 
     pub fn is_true(self) -> bool {
         matches!(
             self.0,
-            Place::Tree(Value::Bool(true)) | Place::Packed(Node::Bool(true))
+            Place::Tree(Value::Bool(true)) | Place::Packed(PackedValue::Bool(true))
         )
     }
 
     pub fn is_map(self) -> bool {
         matches!(
             self.0,
-            Place::Tree(Value::Object(_)) | Place::Packed(Node::Map(_))
+            Place::Tree(Value::Object(_)) | Place::Packed(PackedValue::Map(_))
         )
     }
 
@@ -125,9 +128,9 @@ impl<'v> View<'v> {
     }
 
     /// The form that it does not have is null.
-    fn either(self) -> (&'v Value, Node<'v>) {
+    fn either(self) -> (&'v Value, PackedValue<'v>) {
         match self.0 {
-            Place::Tree(value) => (value, Node::Null),
+            Place::Tree(value) => (value, PackedValue::Null),
             Place::Packed(node) => (&Value::Null, node),
         }
     }

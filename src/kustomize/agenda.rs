@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use crate::select::index::{Clue, RuleIndex};
+use crate::select::clue::Clue;
+use crate::select::index::RuleIndex;
 
-/// It knows rules and objects by their positions. The rules run in order, and each may change what a later one sees.
+/// The objects that are due for each rule, all by their positions. The rules run in order, and each may change what a later one sees.
 pub struct Agenda {
     index: RuleIndex,
     /// For each rule, the objects that it may match.
@@ -43,7 +44,7 @@ impl Agenda {
         self.entered.insert(object, text);
     }
 
-    /// In order, and each once.
+    /// Takes out the objects that a rule may match, in order and each once.
     pub fn take_due(&mut self, rule: usize) -> Vec<usize> {
         let mut objects = std::mem::take(&mut self.due[rule]);
         objects.sort_unstable();

@@ -9,7 +9,7 @@ use super::resource::{Gvk, Id, Resource};
 use super::tree::{Node, Outcome, Place};
 use crate::kube::pattern::go_regex;
 use crate::kube::selector::Selector;
-use crate::select::index::Clue;
+use crate::select::clue::Clue;
 
 /// A regular expression that must match a whole text.
 pub enum Pattern {

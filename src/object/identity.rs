@@ -20,7 +20,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// It takes a fifth of the memory.
+    /// A hash that stands for the identity in a set, where it takes a fifth of the memory.
     fn fingerprint(&self) -> Fingerprint {
         let mut parts = Fingerprinter::default();
         for part in [&self.group, &self.kind, &self.name]

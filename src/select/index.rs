@@ -7,81 +7,18 @@ use std::cmp::Reverse;
 use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use regex_syntax::hir::{Hir, HirKind};
 
+use super::clue::Clue;
 use crate::object::Object;
 
 /// Trying this many rules is quicker than filing them.
 const MOST_UNFILED: usize = 8;
 
-/// Texts of which a matching object shows at least one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Clue(Vec<String>);
-
-impl Clue {
-    pub fn any_of(texts: impl IntoIterator<Item = String>) -> Self {
-        Self(texts.into_iter().collect())
-    }
-
-    pub fn of_label(key: &str, values: &[String]) -> Self {
-        Self::any_of(values.iter().map(|value| format!("{key}={value}")))
-    }
-
-    /// What a text holds if this regular expression matches it.
-    pub fn all_of_regex(regex: &str) -> Vec<Self> {
-        regex_syntax::parse(regex).map_or(Vec::new(), |parsed| clues_in(&parsed))
-    }
-
-    /// One for each piece of a pattern, between the characters that stand for any text.
-    pub fn all_between(wildcard: char, pattern: &str) -> Vec<Self> {
-        let pieces = pattern.split(wildcard).filter(|piece| !piece.is_empty());
-        pieces
-            .map(|piece| Self::any_of([piece.to_owned()]))
-            .collect()
-    }
-
-    /// The longest clue of each choice, together. There is none if one choice has none.
-    pub(super) fn of_either(choices: impl Iterator<Item = Vec<Self>>) -> Vec<Self> {
-        let mut texts = Vec::new();
-        for clues in choices {
-            let Some(longest) = clues.into_iter().max_by_key(Self::shortest) else {
-                return Vec::new();
-            };
-            texts.extend(longest.0);
-        }
-        vec![Self(texts)]
-    }
-
-    /// Some rules ignore letter case, and so does the search, but only in ASCII.
-    fn is_usable(&self) -> bool {
-        let is_usable = |text: &String| !text.is_empty() && text.is_ascii();
-        self.0.iter().all(is_usable)
-    }
-
-    fn shortest(&self) -> usize {
-        self.0.iter().map(String::len).min().unwrap_or(usize::MAX)
-    }
-}
-
-fn clues_in(expression: &Hir) -> Vec<Clue> {
-    match expression.kind() {
-        HirKind::Literal(literal) => {
-            let text = String::from_utf8_lossy(&literal.0).into_owned();
-            vec![Clue::any_of([text])]
-        }
-        HirKind::Capture(group) => clues_in(&group.sub),
-        HirKind::Repetition(repeated) if repeated.min > 0 => clues_in(&repeated.sub),
-        HirKind::Concat(parts) => parts.iter().flat_map(clues_in).collect(),
-        HirKind::Alternation(choices) => Clue::of_either(choices.iter().map(clues_in)),
-        _ => Vec::new(),
-    }
-}
-
-/// It knows rules by their positions.
+/// An index of a list of rules, each of which it knows by its position.
 #[derive(Default)]
 pub struct RuleIndex {
     rule_count: usize,
-    /// Without one, every rule is a candidate.
+    /// Searches for all clues at once. Without it, every rule is a candidate.
     finder: Option<AhoCorasick>,
     /// The rules for each of the finder's texts.
     filed: Vec<Vec<usize>>,
@@ -108,7 +45,7 @@ impl RuleIndex {
             let usable = own.iter().filter(|clue| clue.is_usable());
             match usable.min_by_key(|clue| (uses[clue], Reverse(clue.shortest()))) {
                 Some(rarest) => {
-                    for text in &rarest.0 {
+                    for text in rarest.texts() {
                         by_text.entry(text).or_default().push(position);
                     }
                 }
@@ -123,7 +60,7 @@ impl RuleIndex {
         index
     }
 
-    /// If it is not, every rule is a candidate for every object.
+    /// Whether the rules have been filed. A few rules are not, and are all candidates for every object.
     pub fn is_selective(&self) -> bool {
         self.finder.is_some()
     }

@@ -1,5 +1,6 @@
 //! Ways to pick objects and fields: targets, `KIND/NAME`, patterns and jq paths.
 
+pub mod clue;
 pub mod codes;
 pub mod index;
 pub mod jq;

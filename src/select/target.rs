@@ -5,8 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::clue::Clue;
 use super::codes::INVALID_TARGET;
-use super::index::Clue;
 use super::text::TextPattern;
 use crate::diagnostic::{Diagnostics, Failed};
 use crate::kube::selector::Selector;

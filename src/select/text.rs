@@ -4,7 +4,7 @@ use std::fmt;
 
 use regex::{Regex, RegexBuilder};
 
-use super::index::Clue;
+use super::clue::Clue;
 
 #[derive(Clone, Debug, Default)]
 pub enum TextPattern {

@@ -10,7 +10,7 @@ use super::live_index::Allocation;
 use super::node::inspect;
 use super::object::{Checker, Reading, dropped_field};
 use super::offspring::{self, Offspring};
-use super::plugins::{self, Request, View};
+use super::plugins::{self, AdmissionView, Request};
 use super::served::{self, Served};
 use super::write::{Admission, Charge, Filled, Previous, Write};
 use super::{custom, rules, warnings};
@@ -73,7 +73,7 @@ impl Cluster<'_> {
                 custom::pruned_fields(write.new.body(), resource.shape, &admission.problems);
             admission.problems.extend(pruned);
         }
-        let view = View::of(&request, &reading.body);
+        let view = AdmissionView::of(&request, &reading.body);
         if !is_invalid {
             plugins::validate(&view, &mut admission);
         }

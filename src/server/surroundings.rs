@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::policy::{CompiledPolicy, Conditions, Reach};
+use super::policy::{CompiledPolicy, Conditions, WebhookResources};
 use crate::kube::GroupKind;
 use crate::object::{Object, ValueExt, split_api_version};
 use crate::schema::{Catalog, Scope, stored_form};
@@ -62,7 +62,7 @@ pub struct Consulted {
     replaced: Option<Arc<Consulted>>,
     policy: OnceLock<CompiledPolicy>,
     conditions: OnceLock<Vec<Conditions>>,
-    reach: OnceLock<Reach>,
+    resources: OnceLock<WebhookResources>,
 }
 
 impl Consulted {
@@ -85,9 +85,9 @@ impl Consulted {
     }
 
     /// What its webhooks ask for, if it is a configuration of webhooks.
-    pub fn reach(&self) -> &Reach {
-        self.reach
-            .get_or_init(|| Reach::of_webhooks(&self.body["webhooks"]))
+    pub fn resources(&self) -> &WebhookResources {
+        self.resources
+            .get_or_init(|| WebhookResources::of_webhooks(&self.body["webhooks"]))
     }
 
     /// The match conditions of each of its webhooks, or else those of its `spec`.
@@ -212,7 +212,7 @@ impl Surroundings {
             replaced,
             policy: OnceLock::new(),
             conditions: OnceLock::new(),
-            reach: OnceLock::new(),
+            resources: OnceLock::new(),
         };
         by_name.insert(object.name().into(), Arc::new(consulted));
     }

@@ -79,18 +79,17 @@ pub fn add_checksums(objects: &mut [Object], namespace: Option<&str>) {
         .collect();
     for (object, stamp) in objects.iter_mut().zip(stamps) {
         if let Some(TemplateChecksum { template, checksum }) = stamp {
+            let stamp = |object: &mut Object| {
+                metadata::set(
+                    object,
+                    template,
+                    ANNOTATIONS,
+                    CHECKSUM_ANNOTATION,
+                    &checksum,
+                )
+            };
             // A template whose annotations are not a map is refused by the server, so it starts no pods to restart.
-            object
-                .edit(|object| {
-                    metadata::set(
-                        object,
-                        template,
-                        ANNOTATIONS,
-                        CHECKSUM_ANNOTATION,
-                        &checksum,
-                    )
-                })
-                .ok();
+            object.edit(stamp).ok();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Replaces images, and moves them to mirrors.
+//! Replaces images by rules, and then lets the mirrors move them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
@@ -8,19 +8,19 @@ use indexmap::IndexMap;
 
 use super::codes;
 use super::image_search::{ImageCertainty, visit_images};
-use super::selection::{MOST_GUESSES, OPTIONAL_HELP};
+use super::mirrors::Mirrors;
+use super::selection::OPTIONAL_HELP;
 use super::spec::ImageRule;
 use super::step::{Batch, Reach, Tally, TransformStep};
+use super::target_search::MOST_GUESSES;
 use crate::diagnostic::{Diagnostic, Diagnostics, closest_of_all};
-use crate::kube::image::{self, Image};
+use crate::kube::image::Image;
 use crate::object::{Object, Origin};
 use crate::path::FieldPath;
 use crate::server::Cluster;
 
 /// Istio replaces this word with its proxy's image when the pod is created.
 const INJECTED_LATER: &str = "auto";
-const REGISTRY_HELP: &str =
-    "write a host with a dot or a port, then any path: `docker.io`, `mirror:5000/hub`";
 
 #[derive(Default)]
 pub struct ImageRewriter {
@@ -28,8 +28,7 @@ pub struct ImageRewriter {
     replacements: IndexMap<String, ImageReplacement>,
     /// It is made when the first image is looked up, by which time all rules and mirrors are known.
     index: OnceLock<ReplacementIndex>,
-    /// Each key is the start of a full name, and its value takes its place.
-    mirrors: BTreeMap<String, String>,
+    mirrors: Mirrors,
 }
 
 struct ImageReplacement {
@@ -88,7 +87,7 @@ impl TransformStep for &ImageRewriter {
             diagnostics.push(replacement.unmatched(guessed_among));
         }
         if self.are_mirrors_idle(&tally.images) {
-            let registries: Vec<&str> = self.mirrors.keys().map(String::as_str).collect();
+            let registries: Vec<&str> = self.mirrors.registries().collect();
             let message = format!(
                 "no image is from {}, so none is mirrored",
                 registries.join(" or ")
@@ -131,18 +130,8 @@ impl ImageRewriter {
         written: &Origin,
         diagnostics: &mut Diagnostics,
     ) {
-        for (from, to) in registries {
-            let path = FieldPath::of("registries").key(from);
-            let from = registry_prefix(from, written, &path);
-            let to = registry_prefix(to, written, &path);
-            match (from, to) {
-                (Ok(from), Ok(to)) => {
-                    self.index.take();
-                    self.mirrors.insert(from, to);
-                }
-                (Err(problem), _) | (_, Err(problem)) => diagnostics.push(problem),
-            }
-        }
+        self.index.take();
+        self.mirrors.include(registries, written, diagnostics);
     }
 
     /// What an image becomes.
@@ -158,25 +147,9 @@ impl ImageRewriter {
             .flatten();
         let mut rules = namesakes.map(|position| &self.replacements[*position].rule);
         match rules.rfind(|rule| rule.applies_to(image)) {
-            Some(rule) => self.mirrored(rule.replaced(image)),
-            None => self.mirrored(image),
+            Some(rule) => self.mirrors.followed(rule.replaced(image)),
+            None => self.mirrors.followed(image),
         }
-    }
-
-    /// Follows one mirror to the next, each at most once, taking the longest prefix first.
-    fn mirrored(&self, image: Image<'_>) -> String {
-        let mut name = image.full_name();
-        let mut used = BTreeSet::new();
-        while let Some((from, to)) = self.mirrors.iter().rfind(|(from, _)| is_under(&name, from)) {
-            let is_there_already = is_under(&name, to) && to.len() >= from.len();
-            if is_there_already || used.contains(from) {
-                break;
-            }
-            used.insert(from);
-            name = format!("{to}{}", &name[from.len()..]);
-        }
-        let name = if used.is_empty() { image.name } else { &name };
-        Image { name, ..image }.to_string()
     }
 
     /// What the rules would change in this object. The images that they can reach are added to `seen`.
@@ -237,7 +210,7 @@ impl ImageRewriter {
             .iter()
             .filter_map(|text| Some(Image::parse(&self.rewritten(text))?.full_name()))
             .collect();
-        let is_mirrored = |name: &String| self.mirrors.values().any(|to| is_under(name, to));
+        let is_mirrored = |name: &String| self.mirrors.hold(name);
         !self.mirrors.is_empty() && !final_names.is_empty() && !final_names.iter().any(is_mirrored)
     }
 
@@ -247,7 +220,7 @@ impl ImageRewriter {
             for (position, ImageReplacement { rule, .. }) in self.replacements.values().enumerate()
             {
                 let image = Image::split(&rule.name);
-                let result = self.mirrored(rule.replaced(image));
+                let result = self.mirrors.followed(rule.replaced(image));
                 index
                     .by_name
                     .entry(image.full_name())
@@ -279,7 +252,9 @@ impl ImageRewriter {
 
     fn is_result_of(&self, rule: &ImageRule, image: Image<'_>) -> bool {
         let name = Image::split(&rule.name).name;
-        let result = self.mirrored(rule.replaced(Image { name, ..image }));
+        let result = self
+            .mirrors
+            .followed(rule.replaced(Image { name, ..image }));
         let result = Image::split(&result);
         result.full_name() == image.full_name()
             && result.tag == image.tag
@@ -311,18 +286,4 @@ fn nearest(wanted: &str, seen: &[Image<'_>]) -> Option<String> {
         Some(image) => Some(image.to_string()),
         None => closest_of_all(wanted, seen.iter().map(|image| image.name)).map(str::to_owned),
     }
-}
-
-fn registry_prefix(text: &str, written: &Origin, path: &FieldPath) -> Result<String, Diagnostic> {
-    image::full_prefix(text.trim_end_matches('/')).ok_or_else(|| {
-        let message = format!("`{text}` is not a registry");
-        written
-            .error(codes::INVALID_IMAGE_RULE, path, message)
-            .with_help(REGISTRY_HELP)
-    })
-}
-
-fn is_under(name: &str, prefix: &str) -> bool {
-    name.strip_prefix(prefix)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

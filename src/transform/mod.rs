@@ -20,6 +20,7 @@ pub mod krm;
 mod labels;
 pub mod load;
 mod metadata;
+mod mirrors;
 mod operations;
 mod owner;
 mod patch;
@@ -32,6 +33,7 @@ mod spec;
 mod step;
 mod steps;
 pub mod stream;
+mod target_search;
 mod targeting;
 
 pub use checksum::{CHECKSUM_ANNOTATION, add_checksums};

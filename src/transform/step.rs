@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::selection::TargetSearch;
+use super::target_search::TargetSearch;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::object::Object;
 use crate::server::Cluster;

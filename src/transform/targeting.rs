@@ -73,12 +73,7 @@ impl<'r, R> Round<'r, R> {
             found.sort_unstable();
             found.dedup();
             found.retain(|position| !self.removed.contains(position));
-            // A CRD says whether its resources are in any namespace.
-            let cluster = selection
-                .names_namespace()
-                .then(|| self.cluster_for(&found, batch));
-            let cluster = cluster.as_ref().unwrap_or(batch.cluster);
-            found.retain(|position| selection.matches(&batch.objects[*position], cluster));
+            self.keep_matching(&mut found, selection, batch);
             if !found.is_empty() {
                 return Some(Turn {
                     number,
@@ -89,25 +84,42 @@ impl<'r, R> Round<'r, R> {
         }
     }
 
+    fn keep_matching(&self, positions: &mut Vec<usize>, selection: &Selection, batch: &Batch<'_>) {
+        let keep = |positions: &mut Vec<usize>, cluster: &Cluster<'_>| {
+            positions.retain(|position| selection.matches(&batch.objects[*position], cluster));
+        };
+        // A CRD says whether its resources are in any namespace.
+        if selection.names_namespace() {
+            let with_crds = self.cluster_for(positions, batch);
+            keep(positions, &with_crds);
+        } else {
+            keep(positions, batch.cluster);
+        }
+    }
+
     /// The cluster with the batch's own CRDs for these objects.
     pub fn cluster_for<'b>(&self, positions: &[usize], batch: &'b Batch<'_>) -> Cluster<'b> {
-        let objects: &[Object] = batch.objects;
-        let mut crds: BTreeSet<usize> = BTreeSet::new();
-        if !self.crds.is_empty() {
-            for position in positions {
-                crds.extend(
-                    self.crds
-                        .get(&key_of(GroupKind::of(&objects[*position])))
-                        .into_iter()
-                        .flatten(),
-                );
-            }
-        }
+        let crds = self.crds_for(positions, batch.objects);
         let cluster: &Cluster<'b> = batch.cluster;
         cluster.with_crds_of(
             crds.difference(&self.removed)
-                .map(|position| &objects[*position]),
+                .map(|position| &batch.objects[*position]),
         )
+    }
+
+    /// The positions of the CRDs of these objects' kinds.
+    fn crds_for(&self, positions: &[usize], objects: &[Object]) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        if self.crds.is_empty() {
+            return found;
+        }
+        for position in positions {
+            let kind = key_of(GroupKind::of(&objects[*position]));
+            if let Some(crds) = self.crds.get(&kind) {
+                found.extend(crds);
+            }
+        }
+        found
     }
 
     /// Has the rules from `first_rule` on consider an object, as it is now.

@@ -33,7 +33,7 @@ impl Mark {
     }
 }
 
-/// It has a mark for the first byte of each block.
+/// The line of the first byte of each block of a text.
 #[derive(Debug)]
 pub(super) struct LineIndex(Vec<Mark>);
 

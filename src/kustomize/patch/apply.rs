@@ -8,7 +8,7 @@ use crate::kustomize::agenda::Agenda;
 use crate::kustomize::resource::{self, BOOKKEEPING, Resource};
 use crate::kustomize::select::shown_to_targets;
 use crate::kustomize::tree::{Node, Outcome, Place};
-use crate::select::index::Clue;
+use crate::select::clue::Clue;
 
 pub fn apply_patches(
     patches: &[Patch],

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::state::Resource;
 
-/// It knows objects by their positions, and holds for as long as none is moved or renamed.
+/// The positions of the objects that have had each name. It holds for as long as none is moved or renamed.
 #[derive(Default)]
 pub struct Names {
     positions: HashMap<String, Vec<usize>>,

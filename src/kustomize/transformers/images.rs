@@ -9,7 +9,7 @@ use crate::kustomize::resource::Resource;
 use crate::kustomize::select::{after_name, compile, is_name};
 use crate::kustomize::specs::{FieldSpec, Visit};
 use crate::kustomize::tree::{Node, Outcome, Place, Shape};
-use crate::select::index::Clue;
+use crate::select::clue::Clue;
 
 /// Rules that run one after another, over the same fields.
 pub struct SetImages {

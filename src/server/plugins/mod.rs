@@ -25,5 +25,5 @@ pub use order::{add_scheduling, mutate, validate};
 pub use quota::{charges, limits_of};
 pub use request::Request;
 pub use unlisted::unlisted;
-pub use view::{View, with_unknowns};
+pub use view::{AdmissionView, with_unknowns};
 pub use webhooks::name_those_not_run;

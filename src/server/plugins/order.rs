@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::request::Request;
-use super::view::View;
+use super::view::AdmissionView;
 use super::{
     default_classes, limit_range, namespace, pod_security, policies, priority, quota, resize,
     runtime_class, tolerations,
@@ -27,8 +27,8 @@ pub fn add_scheduling(request: &Request<'_>, pod: &mut Value) {
 }
 
 /// Runs those that come after it. Unlike the server, this goes on after a refusal, so that one run shows them all.
-pub fn validate(view: &View<'_>, admission: &mut Admission) {
-    let View { request, body, .. } = view;
+pub fn validate(view: &AdmissionView<'_>, admission: &mut Admission) {
+    let AdmissionView { request, body, .. } = view;
     limit_range::enforce(request, body, admission);
     pod_security::enforce(request, body, admission);
     priority::allow_one_default(request, body, admission);

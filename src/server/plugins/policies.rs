@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::parameters::{self, Parameters};
 use super::request::Request;
-use super::view::{Versioned, View};
+use super::view::{AdmissionView, Versioned};
 use crate::cel::Unknown;
 use crate::diagnostic::Diagnostic;
 use crate::kube::KubeVersion;
@@ -28,7 +28,7 @@ pub fn is_exempt(request: &Request<'_>) -> bool {
 pub fn fit_of<'v>(
     policy: &Consulted,
     binding: &Consulted,
-    view: &View<'v>,
+    view: &AdmissionView<'v>,
 ) -> Option<(Fit, &'v str)> {
     let attributes = view.attributes();
     let constraints = Matcher::of_policy(policy.body.at("spec.matchConstraints"));
@@ -43,7 +43,11 @@ pub fn fit_of<'v>(
     (fit != Fit::No).then_some((fit, version))
 }
 
-pub fn inputs<'a>(view: &'a View<'_>, versioned: &'a Versioned, params: &'a Value) -> Inputs<'a> {
+pub fn inputs<'a>(
+    view: &'a AdmissionView<'_>,
+    versioned: &'a Versioned,
+    params: &'a Value,
+) -> Inputs<'a> {
     Inputs {
         object: &versioned.object,
         old_object: &versioned.old_object,
@@ -54,7 +58,7 @@ pub fn inputs<'a>(view: &'a View<'_>, versioned: &'a Versioned, params: &'a Valu
     }
 }
 
-pub fn enforce(view: &View<'_>, admission: &mut Admission) {
+pub fn enforce(view: &AdmissionView<'_>, admission: &mut Admission) {
     let request = view.request;
     if is_exempt(request) || request.cluster.version() < SERVED_SINCE {
         return;
@@ -77,7 +81,7 @@ pub fn enforce(view: &View<'_>, admission: &mut Admission) {
 struct BoundPolicy<'b, 'v> {
     policy: &'b Consulted,
     binding: &'b Consulted,
-    view: &'b View<'v>,
+    view: &'b AdmissionView<'v>,
 }
 
 impl BoundPolicy<'_, '_> {

@@ -51,7 +51,7 @@ pub fn with_unknowns<'b>(body: &'b Value, unknowns: &[(FieldPath, Unknown)]) -> 
     marked
 }
 
-pub struct View<'v> {
+pub struct AdmissionView<'v> {
     pub request: &'v Request<'v>,
     pub body: &'v Value,
     attributes: OnceCell<Attributes<'v>>,
@@ -67,7 +67,7 @@ pub struct Versioned {
     pub request: Value,
 }
 
-impl<'v> View<'v> {
+impl<'v> AdmissionView<'v> {
     pub fn of(request: &'v Request<'v>, body: &'v Value) -> Self {
         Self {
             request,

@@ -1,7 +1,7 @@
 //! Names the webhooks and the mutating policies that would see a request. dryrig runs none of them.
 
 use super::policies;
-use super::view::View;
+use super::view::AdmissionView;
 use crate::cel::Unknown;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::GroupKind;
@@ -26,7 +26,7 @@ const MENDED_BY_MUTATION: [Code; 5] = [
     QUOTA_VIOLATION,
 ];
 
-pub fn name_those_not_run(view: &View<'_>, admission: &mut Admission) {
+pub fn name_those_not_run(view: &AdmissionView<'_>, admission: &mut Admission) {
     if policies::is_exempt(view.request) {
         return;
     }
@@ -56,13 +56,13 @@ pub fn name_those_not_run(view: &View<'_>, admission: &mut Admission) {
 }
 
 /// Each is named as a sentence would name it.
-fn matching_webhooks(kind: GroupKind<'_>, view: &View<'_>) -> Vec<String> {
+fn matching_webhooks(kind: GroupKind<'_>, view: &AdmissionView<'_>) -> Vec<String> {
     let mut names = Vec::new();
     if [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].contains(&view.request.kind) {
         return names;
     }
     for configuration in view.request.surroundings().all(kind) {
-        if !configuration.reach().includes(view.attributes()) {
+        if !configuration.resources().includes(view.attributes()) {
             continue;
         }
         for (index, webhook) in configuration.body["webhooks"].items().iter().enumerate() {
@@ -84,7 +84,7 @@ fn matching_webhooks(kind: GroupKind<'_>, view: &View<'_>) -> Vec<String> {
     names
 }
 
-fn matching_policies(view: &View<'_>) -> Vec<String> {
+fn matching_policies(view: &AdmissionView<'_>) -> Vec<String> {
     let mut names = Vec::new();
     for binding in view.request.surroundings().all(MUTATING_BINDING) {
         if let Some(policy) = view
@@ -103,7 +103,7 @@ fn matching_policies(view: &View<'_>) -> Vec<String> {
     names
 }
 
-fn may_meet(conditions: &Conditions, version: &str, view: &View<'_>) -> bool {
+fn may_meet(conditions: &Conditions, version: &str, view: &AdmissionView<'_>) -> bool {
     if conditions.0.is_empty() {
         return true;
     }

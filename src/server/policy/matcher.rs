@@ -125,7 +125,7 @@ impl<'m> Matcher<'m> {
 
 /// The groups and resources that some webhooks name. It rules most requests out before any rule is read.
 #[derive(Debug)]
-pub struct Reach(Vec<NamedResource>);
+pub struct WebhookResources(Vec<NamedResource>);
 
 /// Either part may be `*`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,7 +134,7 @@ struct NamedResource {
     plural: String,
 }
 
-impl Reach {
+impl WebhookResources {
     pub fn of_webhooks(webhooks: &Value) -> Self {
         let mut named = Vec::new();
         for rule in webhooks

@@ -8,5 +8,5 @@ mod run;
 mod variables;
 
 pub use compiled::{CompiledPolicy, Conditions, Expression};
-pub use matcher::{Attributes, Fit, Matcher, NamespaceLabels, Reach};
+pub use matcher::{Attributes, Fit, Matcher, NamespaceLabels, WebhookResources};
 pub use run::{Decision, Inputs, decide, meets};
