@@ -9,6 +9,7 @@ mod expand;
 mod field_types;
 mod flux;
 mod follow;
+mod glob;
 mod known;
 mod memory_tree;
 mod pointer;

@@ -8,6 +8,8 @@ use crate::yaml::{self, Source};
 
 /// Helm refuses a larger list index too.
 const LARGEST_INDEX: usize = 65_536;
+/// Each index fills a list up to itself, so a short text could otherwise take gigabytes.
+const LARGEST_SUM_OF_INDEXES: usize = 2 * LARGEST_INDEX;
 
 /// The first document of a text. An error says what is wrong, and never quotes the text.
 pub fn parse(text: impl Into<Vec<u8>>) -> Result<Value, String> {
@@ -79,7 +81,15 @@ pub fn assignments(text: &str, as_strings: bool) -> Result<Vec<Assignment>, Stri
             value,
         });
     }
+    check_indexes(found.iter().flat_map(|assignment| &assignment.path))?;
     Ok(found)
+}
+
+fn check_indexes<'s>(segments: impl Iterator<Item = &'s Segment>) -> Result<(), String> {
+    if segments.filter_map(Segment::as_index).sum::<usize>() > LARGEST_SUM_OF_INDEXES {
+        return Err("its list indexes are too large".to_owned());
+    }
+    Ok(())
 }
 
 pub fn path_of(key: &str) -> Result<Vec<Segment>, String> {
@@ -101,6 +111,7 @@ pub fn path_of(key: &str) -> Result<Vec<Segment>, String> {
     if path.len() > crate::limits::NESTING {
         return Err("the path is too deep".to_owned());
     }
+    check_indexes(path.iter())?;
     Ok(path)
 }
 
@@ -108,7 +119,10 @@ impl Assignment {
     pub fn apply(&self, mut values: &mut Value) {
         for segment in &self.path {
             if let Some(index) = segment.as_index() {
-                let mut items = values.as_array().cloned().unwrap_or_default();
+                let mut items = values
+                    .as_array_mut()
+                    .map(std::mem::take)
+                    .unwrap_or_default();
                 items.resize(items.len().max(index + 1), Value::Null);
                 *values = items.into();
                 values = &mut values[index];
@@ -184,5 +198,12 @@ mod tests {
         let expected = json!({"kept": 1, "a.b": {"c": [null, {"d": 7}]}, "e": ["x", true], "f": "007", "g": "p,q"});
         assert_eq!(values, expected);
         assert!(assignments("a=x,y", false).is_err());
+    }
+
+    #[test]
+    fn indexes_cannot_add_up_to_huge_lists() {
+        assert!(assignments("a[65536]=1", false).is_ok());
+        assert!(assignments("a[65536]=1,b[65536]=1,c[65536]=1", false).is_err());
+        assert!(path_of("a[65536][65536][65536]").is_err());
     }
 }

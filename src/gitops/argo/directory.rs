@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use globset::{Glob, GlobMatcher};
+use globset::GlobMatcher;
 use memchr::memmem;
 
 use super::source::{ArgoSource, Repository};
 use crate::diagnostic::Diagnostics;
+use crate::gitops::glob::{self, Star};
 use crate::gitops::task::{Step, Task, filled};
 use crate::kustomize::Files;
 use crate::object::{self, Object, ValueExt};
@@ -72,8 +73,8 @@ fn glob(key: &str, source: &ArgoSource, task: &Task<'_>) -> Step<Option<GlobMatc
     let Some(pattern) = filled(&source.spec["directory"][key]) else {
         return Ok(None);
     };
-    match Glob::new(pattern) {
-        Ok(glob) => Ok(Some(glob.compile_matcher())),
-        Err(error) => Err(task.fails(&source.field.key("directory").key(key), error.to_string())),
+    match glob::compile(pattern, Star::MatchesSlashes) {
+        Ok(glob) => Ok(Some(glob)),
+        Err(cause) => Err(task.fails(&source.field.key("directory").key(key), cause)),
     }
 }

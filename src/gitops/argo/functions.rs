@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::go_values::{as_go_writes, is_empty, printed, result_value, to_data};
+use super::growth::{bounded, room_for};
 use crate::gitops::values;
 use crate::kube::go_json;
 use crate::object::{Map, ValueExt};
@@ -62,6 +63,10 @@ const FUNCTIONS: &[(&str, Function)] = &[
             .into())
     }),
     ("replace", |given| {
+        room_for(
+            given.text(2)?.matches(given.text(0)?).count(),
+            given.text(1)?.len(),
+        )?;
         Ok(given
             .text(2)?
             .replace(given.text(0)?, given.text(1)?)
@@ -80,6 +85,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
         Ok(given.text(0)?.split_whitespace().collect::<String>().into())
     }),
     ("repeat", |given| {
+        room_for(given.count(0)?, given.text(1)?.len())?;
         Ok(given.text(1)?.repeat(given.count(0)?).into())
     }),
     ("indent", |given| Ok(indented(given)?.into())),
@@ -115,6 +121,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
         Ok(joined(&given.0, " ", |text| format!("'{text}'")))
     }),
     ("join", |given| {
+        room_for(given.list(1)?.len(), given.text(0)?.len())?;
         Ok(joined(given.list(1)?, given.text(0)?, str::to_owned))
     }),
     ("splitList", |given| {
@@ -152,10 +159,12 @@ const FUNCTIONS: &[(&str, Function)] = &[
             .into())
     }),
     ("regexReplaceAll", |given| {
-        Ok(given
-            .regex(0)?
-            .replace_all(given.text(1)?, given.text(2)?)
-            .into())
+        let regex = given.regex(0)?;
+        let text = given.text(1)?;
+        let replacement = given.text(2)?;
+        room_for(regex.find_iter(text).count(), replacement.len())?;
+        room_for(replacement.matches('$').count(), text.len())?;
+        Ok(regex.replace_all(text, replacement).into())
     }),
     ("b64enc", |given| Ok(STANDARD.encode(given.text(0)?).into())),
     ("b64dec", |given| {
@@ -277,6 +286,7 @@ pub fn all() -> FuncMap {
             let call: ValueFunc = Arc::new(move |arguments| {
                 let result = function(&Arguments(arguments.iter().map(to_data).collect()));
                 result
+                    .and_then(bounded)
                     .map(|value| result_value(&value))
                     .map_err(|cause| TemplateError::Exec(format!("{name}: {cause}")))
             });
@@ -350,6 +360,7 @@ fn joined(values: &[Value], separator: &str, wrap: fn(&str) -> String) -> Value 
 }
 
 fn indented(given: &Arguments) -> Result<String, String> {
+    room_for(given.text(1)?.lines().count(), given.count(0)?)?;
     let pad = " ".repeat(given.count(0)?);
     Ok(format!(
         "{pad}{}",

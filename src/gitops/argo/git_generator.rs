@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use serde_json::{Value, json};
 
 use super::functions::normalized;
 use super::source::Repository;
 use super::template::{Row, Syntax, flattened};
+use crate::gitops::glob::{self, Star};
 use crate::gitops::task::{Step, Task, filled};
 use crate::gitops::values;
 use crate::kustomize::{Files, Found};
@@ -20,7 +21,7 @@ pub fn rows(git: &Value, syntax: Syntax, task: &Task<'_>, field: &FieldPath) -> 
     let generator = Generator { git, syntax };
     let mut rows = Vec::new();
     if git["directories"].is_zero() {
-        let patterns = Patterns::of(&git["files"], false, task, field)?;
+        let patterns = Patterns::of(&git["files"], Star::MatchesSlashes, task, field)?;
         for (inside, real) in files_below(&repository.root, &repository.tree, &|folder| {
             patterns.may_hold(folder)
         })? {
@@ -39,7 +40,7 @@ pub fn rows(git: &Value, syntax: Syntax, task: &Task<'_>, field: &FieldPath) -> 
             }
         }
     } else {
-        let patterns = Patterns::of(&git["directories"], true, task, field)?;
+        let patterns = Patterns::of(&git["directories"], Star::StopsAtSlashes, task, field)?;
         let mut folders = Vec::new();
         list_folders(Path::new(""), &repository, &patterns, &mut folders)?;
         rows.extend(
@@ -65,24 +66,14 @@ struct Patterns {
 }
 
 impl Patterns {
-    fn of(
-        entries: &Value,
-        stops_at_slashes: bool,
-        task: &Task<'_>,
-        field: &FieldPath,
-    ) -> Step<Self> {
+    fn of(entries: &Value, star: Star, task: &Task<'_>, field: &FieldPath) -> Step<Self> {
         let mut patterns = Self {
             included: Vec::new(),
             excluded: Vec::new(),
         };
         for entry in entries.items() {
             let pattern = entry["path"].text().trim_start_matches("./");
-            let glob = GlobBuilder::new(pattern)
-                .literal_separator(stops_at_slashes)
-                .build();
-            let glob = glob
-                .map_err(|error| task.fails(field, error.to_string()))?
-                .compile_matcher();
+            let glob = glob::compile(pattern, star).map_err(|cause| task.fails(field, cause))?;
             if entry["exclude"] == true {
                 patterns.excluded.push(glob);
             } else {

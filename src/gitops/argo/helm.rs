@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use serde_json::{Value, json};
 
 use super::source::{ArgoSource, Repository};
 use crate::gitops::charts::{self, Chart};
+use crate::gitops::glob::{self, Star};
 use crate::gitops::task::{Step, Task, filled};
 use crate::gitops::values;
 use crate::kustomize::{Files, Found};
@@ -173,12 +173,8 @@ pub fn read_matches(
     ) {
         (Found::File(file), _) => vec![file],
         (Found::Folder(folder), Ok(pattern)) if start != path => {
-            let glob = GlobBuilder::new(&pattern.to_string_lossy())
-                .literal_separator(true)
-                .build();
-            let glob = glob
-                .map_err(|error| task.fails(field, error.to_string()))?
-                .compile_matcher();
+            let glob = glob::compile(&pattern.to_string_lossy(), Star::StopsAtSlashes)
+                .map_err(|cause| task.fails(field, cause))?;
             let below = files_below(&folder, &repository.tree, &|_| true)?.into_iter();
             below
                 .filter(|(inside, _)| glob.is_match(inside))

@@ -6,6 +6,7 @@ mod functions;
 mod generators;
 mod git_generator;
 mod go_values;
+mod growth;
 mod helm;
 mod kustomize;
 mod set;

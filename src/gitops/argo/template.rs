@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::functions;
 use super::go_values::to_template_value;
+use super::growth::{Output, too_large};
 use crate::gitops::task::{Step, Task};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
@@ -73,6 +74,18 @@ impl Syntax {
         task: &Task<'_>,
         field: &FieldPath,
     ) -> Step<String> {
+        match self.execute(text, row) {
+            Ok(rendered) => Ok(rendered),
+            Err(error) if lacks_function(&error) => Err(task.gap(
+                field,
+                &format!("its template needs a function that dryrig lacks: {error}"),
+                "give the Applications as an input",
+            )),
+            Err(error) => Err(task.fails(field, format!("this template fails: {error}"))),
+        }
+    }
+
+    pub fn execute(self, text: &str, row: &Row) -> Result<String, TemplateError> {
         if !text.contains("{{") {
             return Ok(text.to_owned());
         }
@@ -89,17 +102,11 @@ impl Syntax {
             .missing_key(missing_key)
             .max_range_iters(MOST_RANGE_STEPS);
         let data = to_template_value(&row.clone().into());
-        match template
-            .parse(text)
-            .and_then(|template| template.execute_to_string(&data))
-        {
-            Ok(rendered) => Ok(rendered),
-            Err(error) if lacks_function(&error) => Err(task.gap(
-                field,
-                &format!("its template needs a function that dryrig lacks: {error}"),
-                "give the Applications as an input",
-            )),
-            Err(error) => Err(task.fails(field, format!("this template fails: {error}"))),
+        let mut output = Output::default();
+        match template.parse(text)?.execute_fmt(&mut output, &data) {
+            Ok(()) => Ok(output.0),
+            Err(TemplateError::Write) => Err(TemplateError::Exec(too_large())),
+            Err(error) => Err(error),
         }
     }
 }
@@ -141,5 +148,27 @@ fn flatten(path: String, value: &Value, flat: &mut Row) {
     }
     if !value.is_object() && !value.is_array() {
         flat.insert(path, to_template_value(value).to_string().into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_cannot_grow_without_end() {
+        let syntax = Syntax::of(&serde_json::json!({"goTemplate": true}));
+        for text in [
+            r#"{{ repeat 9999 "x" | repeat 999 | repeat 9999 }}"#,
+            r#"{{ $a := repeat 999 "x" | repeat 999 }}{{ replace "x" $a $a }}"#,
+            r#"{{ $a := repeat 999 "x" | repeat 99 }}{{ regexReplaceAll "x" $a $a }}"#,
+            r#"{{ $a := repeat 999 "x" | repeat 99 }}{{ splitList "" $a | join $a }}"#,
+            r#"{{ repeat 999 "\n" | repeat 999 | indent 9999 }}"#,
+            r#"{{ $a := 1 }}{{ range 99999 }}{{ $a = list $a }}{{ end }}"#,
+            r#"{{ $a := repeat 999 "x" | repeat 999 }}{{ range 99999 }}{{ $a }}{{ end }}"#,
+        ] {
+            let error = syntax.execute(text, &Row::new()).unwrap_err().to_string();
+            assert!(error.contains(&too_large()), "{text}: {error}");
+        }
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use serde_json::Value;
 
 use super::repository::{self, Reference};
+use crate::gitops::glob::{self, Star};
 use crate::gitops::known::ARTIFACT_GENERATOR;
 use crate::gitops::memory_tree::{MemoryTree, Stored};
 use crate::gitops::task::{Step, Task, filled};
@@ -119,10 +120,7 @@ impl<'t> Generation<'_, 't> {
     }
 
     fn glob(&self, pattern: &str) -> Step<GlobMatcher> {
-        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-        Ok(glob
-            .map_err(|error| self.fails(&error.to_string()))?
-            .compile_matcher())
+        glob::compile(pattern, Star::StopsAtSlashes).map_err(|cause| self.fails(&cause))
     }
 
     /// It works as `cp -r` does.

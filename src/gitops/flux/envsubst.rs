@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use globset::GlobBuilder;
-
+use crate::gitops::glob::{self, Star};
 use crate::limits;
 
 /// Longer ones come first, so that each is read whole.
@@ -11,6 +10,8 @@ const OPERATORS: [&str; 18] = [
     ":=", ":-", ":+", ":?", "=", ":", "^^", "^", ",,", ",", "##", "#", "%%", "%", "//", "/#", "/%",
     "/",
 ];
+
+const TOO_LARGE: &str = "the result is larger than an object may be";
 
 pub enum Variable<'v> {
     Is(&'v str),
@@ -68,6 +69,9 @@ impl Scanner<'_, '_> {
                     written
                 });
                 result.unresolved.extend(expression.unresolved);
+                if result.text.len() > limits::BUILT_OBJECT_BYTES {
+                    return Err(TOO_LARGE);
+                }
             } else if ends.contains(&'/') && self.take("\\/") {
                 result.text.push('/');
             } else {
@@ -115,6 +119,12 @@ impl Scanner<'_, '_> {
                 });
             }
         };
+        if operator == "//" {
+            let copies = value.matches(&first.text).count();
+            if copies.saturating_mul(second.text.len()) > limits::BUILT_OBJECT_BYTES {
+                return Err(TOO_LARGE);
+            }
+        }
         let text = if wants_length {
             value.len().to_string()
         } else {
@@ -188,11 +198,7 @@ fn slice(value: &str, start: &str, length: &str) -> String {
 
 /// The value without the shortest or longest start or end that fits a glob.
 fn trimmed<'v>(operator: &str, value: &'v str, pattern: &str) -> Option<&'v str> {
-    let glob = GlobBuilder::new(pattern)
-        .backslash_escape(true)
-        .build()
-        .ok()?
-        .compile_matcher();
+    let glob = glob::compile(pattern, Star::MatchesSlashes).ok()?;
     let mut splits = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
     match operator {
         "#" => splits
@@ -256,5 +262,16 @@ mod tests {
         let result = substitute("${hidden:=a} ${none^^} ${blank}.", &lookup).unwrap();
         assert_eq!(result.text, "${hidden:=a} ${none^^} .");
         assert_eq!(Vec::from_iter(result.unresolved), ["hidden", "none"]);
+    }
+
+    #[test]
+    fn replacements_inside_one_another_cannot_grow_without_end() {
+        let nested = |depth| format!("{}x{}", "${file///".repeat(depth), "}".repeat(depth));
+        assert_eq!(substitute(&nested(1), &lookup).unwrap().text.len(), 31);
+        assert_eq!(substitute(&nested(20), &lookup).err(), Some(TOO_LARGE));
+        assert_eq!(
+            substitute(&nested(5).repeat(20), &lookup).err(),
+            Some(TOO_LARGE)
+        );
     }
 }
