@@ -2,6 +2,7 @@
 //! small ways, so the pattern is written out again in a form that can mean only one thing.
 
 const MOST_REPEATS: u32 = 1000;
+const FLAGS: &str = "imsU";
 const POSIX_CLASSES: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
     "space", "upper", "word", "xdigit",
@@ -18,6 +19,7 @@ pub fn translate(pattern: &str) -> Translated<String> {
     let mut translator = Translator {
         rest: pattern,
         out: String::new(),
+        pending_flags: String::new(),
         groups: Vec::new(),
         heaviest: 1,
         last: LastTerm::Nothing,
@@ -53,6 +55,8 @@ struct RepeatCounts {
 struct Translator<'p> {
     rest: &'p str,
     out: String,
+    /// Groups such as `(?i)`, which wait until any repetition of the atom before them has been written.
+    pending_flags: String,
     /// For each open group, the `heaviest` outside it.
     groups: Vec<u32>,
     /// The greatest weight so far in the innermost open group.
@@ -76,6 +80,18 @@ fn repeat_count(text: &str) -> Option<u32> {
 
 fn is_group_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+}
+
+/// Go lets flags repeat, and one that is both set and cleared is cleared.
+fn each_once(flags: &str) -> String {
+    let (set, cleared) = flags.split_once('-').unwrap_or((flags, ""));
+    let stays_set = |flag: &char| set.contains(*flag) && !cleared.contains(*flag);
+    let mut distinct: String = FLAGS.chars().filter(stays_set).collect();
+    if !cleared.is_empty() {
+        distinct.push('-');
+        distinct.extend(FLAGS.chars().filter(|flag| cleared.contains(*flag)));
+    }
+    distinct
 }
 
 fn code_point(digits: &str, radix: u32) -> Translated<u32> {
@@ -119,6 +135,9 @@ impl<'p> Translator<'p> {
     }
 
     fn write(&mut self, text: &str, last: LastTerm) {
+        if !matches!(last, LastTerm::Repetition) {
+            self.out.push_str(&std::mem::take(&mut self.pending_flags));
+        }
         self.out.push_str(text);
         self.last = last;
     }
@@ -180,13 +199,13 @@ impl<'p> Translator<'p> {
         }
         self.groups.push(self.heaviest);
         self.heaviest = 1;
-        self.write(&format!("(?{flags}:"), LastTerm::Nothing);
+        self.write(&format!("(?{}:", each_once(flags)), LastTerm::Nothing);
         Ok(())
     }
 
     fn set_flags(&mut self, flags: &str) {
         if !flags.is_empty() {
-            self.out.push_str(&format!("(?{flags})"));
+            self.pending_flags += &format!("(?{})", each_once(flags));
         }
         // Go lets a repetition after this reach back to the atom before it.
         if matches!(self.last, LastTerm::Repetition) {
@@ -373,5 +392,23 @@ fn unicode_class(name: &str) -> Translated<String> {
     match regex_syntax::parse(&class) {
         Ok(_) => Ok(class),
         Err(_) => Err(UNKNOWN_UNICODE_CLASS),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_may_repeat_and_may_stand_before_a_repetition() {
+        for (pattern, matching, other) in [
+            ("^(?ii)a$", "A", "b"),
+            ("^(?i)(?i-ii:a)$", "a", "A"),
+            ("^a(?i)*b$", "aaB", "Ab"),
+        ] {
+            let regex = regex::Regex::new(&translate(pattern).unwrap()).unwrap();
+            assert!(regex.is_match(matching), "{pattern}");
+            assert!(!regex.is_match(other), "{pattern}");
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! These rules follow `pkg/apis/batch/validation/validation.go`, which hands a schedule to the parser of
 //! `github.com/robfig/cron/v3`.
 
+use crate::kube::duration;
 use crate::kube::syntax::{Verdict, require};
 
 const NAMED: [&str; 7] = [
@@ -14,8 +15,6 @@ const NAMED: [&str; 7] = [
     "@midnight",
     "@hourly",
 ];
-
-const DURATION_UNITS: [&str; 8] = ["ns", "us", "µs", "μs", "ms", "s", "m", "h"];
 
 /// One of the five fields of a schedule.
 struct CronField {
@@ -113,7 +112,7 @@ pub fn schedule(text: &str) -> Verdict {
     )?;
     if let Some(interval) = text.strip_prefix("@every ") {
         return require(
-            is_duration(interval),
+            duration::nanoseconds(interval).is_some(),
             "must have a duration such as 1h30m after `@every`",
         );
     }
@@ -133,23 +132,6 @@ pub fn schedule(text: &str) -> Verdict {
     Ok(())
 }
 
-/// Whether Go would read this as a duration.
-fn is_duration(text: &str) -> bool {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if unsigned == "0" {
-        return true;
-    }
-    if !unsigned.starts_with(is_numeric) || unsigned.ends_with(is_numeric) {
-        return false;
-    }
-    let mut units = unsigned.split(is_numeric).filter(|unit| !unit.is_empty());
-    units.all(|unit| DURATION_UNITS.contains(&unit))
-}
-
-fn is_numeric(character: char) -> bool {
-    character.is_ascii_digit() || character == '.'
-}
-
 /// Follows `validateTimeZone`.
 pub fn time_zone(text: &str) -> Verdict {
     // The database here ignores case, and the server's does not.
@@ -158,4 +140,20 @@ pub fn time_zone(text: &str) -> Verdict {
         is_known,
         "must be a name from the IANA time zone database, such as Europe/Paris",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interval_is_a_duration_that_go_can_read() {
+        assert_eq!(schedule("@every 1.5h30m"), Ok(()));
+        for interval in ["1.2.3s", ".s", "2562048h"] {
+            assert!(
+                schedule(&format!("@every {interval}")).is_err(),
+                "{interval}"
+            );
+        }
+    }
 }
