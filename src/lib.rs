@@ -18,7 +18,7 @@ mod diagnostic;
 mod drift;
 mod ecosystem;
 mod fingerprint;
-#[cfg(any(test, fuzzing))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod gitops;

@@ -24,4 +24,6 @@ pub use program::{Program, excerpt};
 pub use run::Globals;
 pub use stop::{Stop, Unknown};
 pub use types::Type;
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+pub use value::timestamp::parse as parse_timestamp;
 pub use value::{Outcome, Value};

@@ -21,3 +21,9 @@ pub use context::{Context, FollowSettings};
 pub use expand::FollowedUnit;
 pub use follow::{Followed, Start, follow};
 pub use pointer::{PointerKind, deploys_folders, is_flux_source, outlives_deletion};
+#[cfg(any(test, fuzzing))]
+pub use {
+    argo::Syntax as TemplateSyntax,
+    flux::{Variable, substitute},
+    values::assignments,
+};

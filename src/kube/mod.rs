@@ -15,6 +15,8 @@ pub mod syntax;
 pub mod url;
 mod version;
 
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+pub use go_regexp::translate as translate_regexp;
 pub use group_kind::GroupKind;
 pub use version::KubeVersion;
 

@@ -25,3 +25,5 @@ pub use build::{Built, Forest};
 pub use files::{FILE_NAMES, Files, Found, KustomizationFile};
 pub use graph::read_kustomization;
 pub use tree::string_as_go_writes_it;
+#[cfg(any(test, fuzzing))]
+pub use tree::{Node, Reading, normalised_timestamp, scan, to_value, to_yaml};

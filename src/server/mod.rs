@@ -37,6 +37,8 @@ pub use ledger::Ledger;
 pub use listing::List;
 pub use listing::Listing;
 pub use preconditions::unmet_preconditions;
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+pub use rules::cron_schedule;
 #[cfg(feature = "cli")]
 pub use surroundings::CONSULTED;
 pub use surroundings::is_consulted;

@@ -19,3 +19,5 @@ pub use shelf::{Shelf, WantedChart};
 pub use surroundings::{
     ChartContent, FileTree, HelmCall, Listed, Printed, Programs, has_file, work_tree_of,
 };
+#[cfg(any(test, fuzzing))]
+pub use version_range::{VersionRange, parse_version};

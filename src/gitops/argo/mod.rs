@@ -15,3 +15,5 @@ mod template;
 
 pub use application::application;
 pub use set::application_set;
+#[cfg(any(test, fuzzing))]
+pub use template::Syntax;

@@ -10,5 +10,7 @@ mod repository;
 mod source;
 mod substitute;
 
+#[cfg(any(test, fuzzing))]
+pub use envsubst::{Variable, substitute};
 pub use kustomization::kustomization;
 pub use release::release;

@@ -19,5 +19,9 @@ pub use node::{Key, Node, Shape};
 pub use place::{Outcome, Place, without_excerpts};
 pub use read::{Text, read_data, read_trees};
 pub use scalar::{Style, Tag, go_float};
+#[cfg(any(test, fuzzing))]
+pub use scan::scan;
+#[cfg(any(test, fuzzing))]
+pub use timestamp::normalised as normalised_timestamp;
 pub use trace::origin_of_tree;
 pub use twins::{Twin, forget_twins, sync_twins};

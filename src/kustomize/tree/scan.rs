@@ -96,7 +96,8 @@ impl Tree for Node {
     }
 }
 
-fn scan(text: &str, copied: &Copied) -> Result<Node, Fault> {
+/// As [`parse`], by the full reader alone.
+pub fn scan(text: &str, copied: &Copied) -> Result<Node, Fault> {
     let mut scanner = Scanner {
         events: Events::new(text),
         anchors: HashMap::default(),

@@ -45,6 +45,8 @@ mod webhook;
 mod workload;
 
 use super::rule_codes as codes;
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+pub use cron::schedule_with_zone as cron_schedule;
 pub use ingress::is_for_creation_only;
 pub use kinds::{builtin, builtin_as_sent};
 pub use resources::{COMPUTE, COUNTED, ONE};
