@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use crate::cel::parse_timestamp;
 use crate::kube::formats::{self, StringFormat};
-use crate::kube::pattern::Patterns;
+use crate::kube::pattern::{Patterns, go_regex_for};
 use crate::kube::url::Url;
 use crate::kube::{duration, translate_regexp};
 use crate::kustomize::normalised_timestamp;
@@ -37,6 +37,25 @@ pub fn go_regexp(text: &str) -> bool {
     if let Err(fault) = parser.parse(&translated) {
         panic!("{text:?} is translated to {fault}");
     }
+    true
+}
+
+/// The text is a pattern, a line feed and a value. Built for that value alone, the pattern gives its usual answer.
+pub fn narrowed_regexp(text: &str) -> bool {
+    // A larger pattern takes too long to build in full.
+    const COMPILED_BYTES: usize = 64 * 1024;
+    let Some((pattern, value)) = text.split_once('\n') else {
+        return false;
+    };
+    let Ok(translated) = translate_regexp(pattern) else {
+        return false;
+    };
+    let mut builder = regex::RegexBuilder::new(&translated);
+    let Ok(full) = builder.size_limit(COMPILED_BYTES).build() else {
+        return false;
+    };
+    let narrowed = go_regex_for(pattern, value).map(|regex| regex.is_match(value));
+    assert_eq!(narrowed, Some(full.is_match(value)), "{text:?}");
     true
 }
 
@@ -157,6 +176,15 @@ mod tests {
             "a", "(", "(?", "i", "-", ":", ")", "[", "]", "\\", "*", "{1}", "|",
         ];
         holds(super::go_regexp, grammatical, tokens);
+    }
+
+    #[test]
+    fn narrowed_regexp() {
+        const ATOMS: &[&str] = &["k", "é", ".", "[^a]", r"\p{Greek}", r"\W*", r"\b", "(é|)"];
+        const VALUES: &[&str] = &["", "k", "É", "é", "α", "\u{212a}"];
+        let grammatical = sequence_of(&[&["^", "(?i)"], ATOMS, ATOMS, &["\n"], VALUES, VALUES]);
+        let tokens = &["é", "[", "^", "]", "*", "$", "\n"];
+        holds(super::narrowed_regexp, grammatical, tokens);
     }
 
     #[test]

@@ -11,6 +11,7 @@ const PROPERTIES: &[fn(&str) -> bool] = &[
     deployers::version_range,
     formats::duration,
     formats::go_regexp,
+    formats::narrowed_regexp,
     formats::schedule,
     formats::string_format,
     formats::timestamp,

@@ -1,19 +1,23 @@
 //! What must hold for any text. The fuzz target and the seeded tests both run it.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
+use super::document::Document;
 use super::emit::to_yaml;
+use super::list::ListLayout;
 use super::load::{self, Copied, Loaded};
-use super::source::Source;
+use super::source::{Source, Text};
 use super::split::Syntax;
 use super::stream::read;
 use super::{json, list, quick};
-use crate::data::{Data, Form};
+use crate::data::{Data, Form, View};
 use crate::diagnostic::Diagnostics;
 use crate::path::FieldPath;
 
-/// Panics unless both readers agree, and whatever is read can be located, written and read back. Returns whether the
-/// bytes could be read.
+/// Panics unless both readers agree, and whatever is read can be located, packed, written and read back. Returns
+/// whether the bytes could be read.
 pub fn check(bytes: &[u8]) -> bool {
     if let Ok(text) = std::str::from_utf8(bytes) {
         readers_agree(text);
@@ -29,6 +33,7 @@ pub fn check(bytes: &[u8]) -> bool {
     };
     for parsed in documents {
         assert!(parsed.document.locate(&FieldPath::of("a.b")).line.is_some());
+        assert_same_when_packed(&parsed.value);
         let written = to_yaml(&parsed.value);
         let expected = Loaded {
             value: parsed.value,
@@ -75,7 +80,7 @@ fn list_readers_agree(text: &str) -> bool {
         else {
             continue;
         };
-        let mut by_items = layout.envelope;
+        let mut by_items = layout.envelope.clone();
         by_items["items"] = items.into_iter().map(Data::into_tree).collect();
         let whole = match syntax {
             Syntax::Yaml => load::load(text, &Copied::default()),
@@ -88,20 +93,69 @@ fn list_readers_agree(text: &str) -> bool {
             agrees,
             "the readers differ on {text:?}: {by_items} and {whole:?}"
         );
+        // JSON that is not YAML has no places as a whole, although some of its items may.
+        if load::load(text, &Copied::default()).is_ok() {
+            assert_same_places(text, syntax, layout, &by_items["items"]);
+        }
         was_read = true;
     }
     was_read
 }
 
+/// A message about an item, or about one of its keys, points at the same place however the List was read.
+fn assert_same_places(text: &str, syntax: Syntax, layout: ListLayout, items: &Value) {
+    let input = Arc::new(Text::verbatim("input".into(), text.into()));
+    let document = || {
+        let all = 0..text.len();
+        Document::new(Arc::clone(&input), all.clone(), all, syntax, Arc::default())
+    };
+    let whole = document();
+    let mut by_items = document();
+    by_items.list_layout = Some(Box::new(layout));
+    for (index, item) in View::of(items).items().enumerate() {
+        let item_path = FieldPath::of("items").index(index);
+        let keys = item.entries().map(|(key, _)| item_path.key(key));
+        for path in keys.chain([item_path.clone()]) {
+            let place = |document: &Document| {
+                let location = document.locate(&path);
+                (location.line, location.column)
+            };
+            assert_eq!(place(&by_items), place(&whole), "{path:?} in {text:?}");
+        }
+    }
+}
+
+/// Packed data unpacks to the same value, and gives the same answers while it is packed.
+fn assert_same_when_packed(value: &Value) {
+    let packed = Data::packed(value);
+    assert_same_answers(packed.view(), View::of(value));
+    assert_eq!(in_order(&packed.into_tree()), in_order(value));
+}
+
+fn assert_same_answers(packed: View<'_>, tree: View<'_>) {
+    assert_eq!(packed.as_str(), tree.as_str());
+    assert_eq!(packed.is_null(), tree.is_null());
+    assert_eq!(packed.is_true(), tree.is_true());
+    assert_eq!(packed.is_map(), tree.is_map());
+    assert_eq!(packed.items().count(), tree.items().count());
+    assert_eq!(packed.entries().count(), tree.entries().count());
+    for (packed_item, item) in packed.items().zip(tree.items()) {
+        assert_same_answers(packed_item, item);
+    }
+    for (key, child) in tree.entries() {
+        assert_same_answers(packed.get(key).expect("packing keeps each key"), child);
+    }
+}
+
 /// Values are compared as text, so that the order of their keys counts.
-fn in_order(value: &serde_json::Value) -> String {
+fn in_order(value: &Value) -> String {
     value.to_string()
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
     use crate::testing::{any_value, count_successes, mix_of, seeded};

@@ -137,7 +137,7 @@ impl Text {
         text.without_tool_output(diagnostics)
     }
 
-    #[cfg(feature = "cli")]
+    #[cfg(any(feature = "cli", test, fuzzing))]
     pub(super) fn verbatim(name: String, content: String) -> Self {
         Self {
             name,
