@@ -2,7 +2,7 @@
 //!
 //! It covers everyday YAML. `None` means that the library's exact text is not known.
 
-use super::node::{Content, Node};
+use super::node::{Content, Key, Node};
 use super::scalar::{self, Style, Tag};
 
 const INDENT: usize = 2;
@@ -32,6 +32,10 @@ fn is_block(node: &Node) -> bool {
     node.tag().is_none() && node.style != Style::Flow && !node.is_empty()
 }
 
+fn is_everyday_key(key: &Key) -> bool {
+    key.text.len() <= LONGEST_KEY && (!key.text.is_empty() || key.style.is_quoted())
+}
+
 /// Writes a map or a list whose first line is already indented.
 fn write_block(node: &Node, indent: usize, out: &mut String) -> Option<()> {
     for (position, child) in node.children().enumerate() {
@@ -40,7 +44,7 @@ fn write_block(node: &Node, indent: usize, out: &mut String) -> Option<()> {
         }
         let entry = node.entries().get(position);
         match entry {
-            Some(entry) if entry.key.text.len() > LONGEST_KEY => return None,
+            Some(entry) if !is_everyday_key(&entry.key) => return None,
             Some(entry) => {
                 out.push_str(&one_line(
                     &entry.key.text,
@@ -151,5 +155,19 @@ fn one_line(text: &str, tag: Tag, style: Style, is_in_flow: bool) -> Option<Stri
             text.replace('\\', "\\\\").replace('"', "\\\"")
         )),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kustomize::tree::scan::scan;
+    use crate::yaml::dialect::Copied;
+
+    #[test]
+    fn a_key_with_no_text_is_written_only_in_its_own_quotes() {
+        let written = |text| to_yaml(&scan(text, &Copied::default()).unwrap());
+        assert_eq!(written("'': a\n").as_deref(), Some("'': a\n"));
+        assert_eq!(written("?\n: a\n"), None);
     }
 }
