@@ -125,14 +125,9 @@ impl<'t> Events<'t> {
             Some(context) => invalid(offset, format!("{} {context}", error.problem()).trim_end()),
             None => invalid(offset, error.problem()),
         };
-        let line_start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
-        let line = self.text[line_start..].lines().next().unwrap_or_default();
-        if line.contains("{{") {
-            fault.with_help(TEMPLATE_HELP)
-        } else if line.trim_start_matches(' ').starts_with(['\t', '\u{A0}']) {
-            fault.with_help("indent with ordinary spaces, not tabs or no-break spaces")
-        } else {
-            fault
+        match likely_remedy(self.text, offset) {
+            Some(help) => fault.with_help(help),
+            None => fault,
         }
     }
 
@@ -153,6 +148,28 @@ impl<'t> Events<'t> {
 
 fn invalid(offset: usize, cause: &str) -> Fault {
     Fault::new(&INVALID_SYNTAX, offset, format!("invalid YAML: {cause}"))
+}
+
+/// Help for the common slips, which the scanner's own words do not name.
+fn likely_remedy(text: &str, offset: usize) -> Option<&'static str> {
+    let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let line = text[line_start..].lines().next().unwrap_or_default();
+    let previous_line = text[..line_start].lines().last().unwrap_or_default();
+    if line.contains("{{") {
+        Some(TEMPLATE_HELP)
+    } else if line.trim_start_matches(' ').starts_with(['\t', '\u{A0}']) {
+        Some("indent with ordinary spaces, not tabs or no-break spaces")
+    } else if line.contains(":\u{A0}") || previous_line.contains(":\u{A0}") {
+        Some(
+            "a colon on this line or the one before has a no-break space after it; type an ordinary one",
+        )
+    } else if line.starts_with("```") {
+        Some("remove the lines of backticks, which belong to Markdown")
+    } else if text[..offset].ends_with("\\u") && text[offset..].starts_with(['d', 'D']) {
+        Some("YAML has no pairs of `\\u` escapes, as JSON has; write the character itself")
+    } else {
+        None
+    }
 }
 
 /// Only the scanner can tell a tag from a `!` in a scalar or a comment. So it is given a copy in which no suspect can
@@ -273,6 +290,20 @@ mod tests {
             assert_eq!(Some(fault.offset), text.find('!'), "{text}");
         }
         assert_eq!(scalars("[a!, !b, c]").unwrap_err().offset, 5);
+    }
+
+    #[test]
+    fn a_common_slip_is_named() {
+        for (text, named) in [
+            ("a:\n\tb: 1\n", "tabs"),
+            ("a:\u{A0}1\nb: 2\n", "no-break space"),
+            ("a: 1\nb:\u{A0}2\nc: 3\n", "no-break space"),
+            ("```yaml\na: 1\n```\n", "Markdown"),
+            (r#"{"a": "\ud83d\ude00"}"#, "the character itself"),
+        ] {
+            let help = scalars(text).unwrap_err().help.unwrap_or_default();
+            assert!(help.contains(named), "{text}");
+        }
     }
 
     #[test]
