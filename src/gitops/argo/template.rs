@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::functions;
 use super::go_values::to_template_value;
-use super::growth::{Output, too_large};
+use super::growth::{bounded_builtins, output_of};
 use crate::gitops::task::{Step, Task};
 use crate::object::{Map, ValueExt};
 use crate::path::FieldPath;
@@ -99,15 +99,11 @@ impl Syntax {
         };
         let template = Template::new("")
             .funcs(functions::all())
+            .funcs(bounded_builtins())
             .missing_key(missing_key)
             .max_range_iters(MOST_RANGE_STEPS);
         let data = to_template_value(&row.clone().into());
-        let mut output = Output::default();
-        match template.parse(text)?.execute_fmt(&mut output, &data) {
-            Ok(()) => Ok(output.0),
-            Err(TemplateError::Write) => Err(TemplateError::Exec(too_large())),
-            Err(error) => Err(error),
-        }
+        output_of(&template.parse(text)?, &data)
     }
 }
 
@@ -166,9 +162,28 @@ mod tests {
             r#"{{ repeat 999 "\n" | repeat 999 | indent 9999 }}"#,
             r#"{{ $a := 1 }}{{ range 99999 }}{{ $a = list $a }}{{ end }}"#,
             r#"{{ $a := repeat 999 "x" | repeat 999 }}{{ range 99999 }}{{ $a }}{{ end }}"#,
+            r#"{{ $a := "x" }}{{ range 99 }}{{ $a = print $a $a }}{{ end }}"#,
+            r#"{{ $a := "x" }}{{ range 99 }}{{ $a = printf "%s%s" $a $a }}{{ end }}"#,
+            r#"{{ printf (repeat 999 "%60000[1]d" | repeat 999) 1 }}"#,
         ] {
             let error = syntax.execute(text, &Row::new()).unwrap_err().to_string();
-            assert!(error.contains(&too_large()), "{text}: {error}");
+            assert!(error.contains("larger than the limit"), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn gos_own_functions_give_the_same_within_the_limit() {
+        let syntax = Syntax::of(&serde_json::json!({"goTemplate": true}));
+        for text in [
+            r#"{{ printf "%03d-%s-%v" 7 "a" .none }}{{ "b" | printf "%q" }}"#,
+            r#"{{ print 1 2 "a" nil }}{{ print }}{{ println "a" 1.5 }}"#,
+            r#"{{ html "<" }}{{ js "'" }}{{ urlquery "a b" }}"#,
+        ] {
+            let expected = gotmpl::execute(text, &to_template_value(&Row::new().into()));
+            assert_eq!(
+                syntax.execute(text, &Row::new()).unwrap(),
+                expected.unwrap()
+            );
         }
     }
 }
