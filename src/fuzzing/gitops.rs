@@ -141,4 +141,9 @@ data:
         let tokens = &[KUSTOMIZATION, APPLICATION_SET, FILE, "---\n", "{{", "${"];
         holds(super::gitops, prop_oneof![flux, argo], tokens);
     }
+
+    #[test]
+    fn a_folder_among_the_charts_need_not_be_one() {
+        super::gitops(&format!("{KUSTOMIZATION}== charts/notes/a.md\n"));
+    }
 }

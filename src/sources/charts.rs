@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::codes::CHART_FAILS;
 use super::reuse::Reuse;
-use super::surroundings::{HelmCall, Programs};
+use super::surroundings::{HelmCall, Programs, has_file};
 use crate::diagnostic::{Diagnostic, Diagnostics, Failed, Location};
 use crate::fingerprint::Fingerprinter;
 use crate::kube::KubeVersion;
@@ -122,6 +122,9 @@ impl HelmCall {
 
 /// What a chart's `Chart.yaml` holds. It is null if that cannot be read, and Helm then says why.
 pub fn description(chart: &Path, files: &dyn Files) -> Value {
+    if !has_file(chart, "Chart.yaml", files) {
+        return Value::Null;
+    }
     let source = files.read(&chart.join("Chart.yaml")).ok();
     let documents = source.and_then(|source| yaml::read(source, &mut Diagnostics::default()).ok());
     let first = documents.and_then(|documents| documents.into_iter().next());
