@@ -143,5 +143,8 @@ fn layout_of_json(text: &str) -> Option<ListLayout> {
     let items: Vec<Range<usize>> = list.items.iter().map(range_of).collect();
     let emptied = [&text[..items.first()?.start], &text[items.last()?.end..]].concat();
     let envelope = without_warnings(json::load(&emptied).ok()?)?;
-    Some(ListLayout { envelope, items })
+    // serde also reads a struct from a list of its fields.
+    envelope
+        .is_object()
+        .then_some(ListLayout { envelope, items })
 }

@@ -251,5 +251,6 @@ mod tests {
             r#"{"items": [ {"a": 1.0}, [] ], "kind": "List"}"#
         ));
         assert!(!list_readers_agree(r#"{"items": [{"a": 1, "a": 2}]}"#));
+        assert!(!list_readers_agree("[[1]]"));
     }
 }
