@@ -10,6 +10,7 @@ use clap::builder::NonEmptyStringValueParser;
 
 use self::crds::CrdFiles;
 use self::dumps::Dumps;
+pub(super) use self::dumps::saved_objects;
 use super::disk::{Disk, Setting};
 use super::invocation::Invocation;
 use crate::config::bundle::WatchChoice;

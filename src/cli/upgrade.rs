@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::codes;
 use super::disk::Disk;
 use super::files::{Access, NewFile};
-use super::flags::TargetFlags;
+use super::flags::{TargetFlags, saved_objects};
 use super::folder_flags::FolderFlags;
 use super::folders::{PathReader, search_note};
 use super::follow::FollowFlags;
@@ -154,7 +154,7 @@ fn gap_in_dump(folder: &Path, disk: &Disk) -> Result<Option<Diagnostic>, Diagnos
         return Ok(None);
     }
     let listing = dump_record::read(&disk.read_file(&path)?, &mut |file| {
-        Ok(disk.is_file(&folder.join(file)))
+        Ok(saved_objects(&folder.join(file), disk)?.is_some())
     })?;
     let kinds = listing.refused_kinds();
     let message = if kinds.contains(&"Secret") {

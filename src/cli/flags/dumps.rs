@@ -41,15 +41,9 @@ impl Dumps {
 
     fn add_folder(&mut self, folder: &Path, disk: &Disk) -> Result<(), Diagnostic> {
         let record = disk.read_file(&folder.join(RECORD_FILE))?;
-        // A file that someone has taken out, or emptied, no longer says that its kind has no other objects.
         let mut saved = Vec::new();
         let mut read_objects = |name: &str| {
-            let path = folder.join(name);
-            let file = disk
-                .is_file(&path)
-                .then(|| disk.read_file(&path))
-                .transpose()?;
-            let file = file.filter(|file| !file.bytes().trim_ascii().is_empty());
+            let file = saved_objects(&folder.join(name), disk)?;
             let is_there = file.is_some();
             saved.extend(file);
             Ok(is_there)
@@ -95,4 +89,15 @@ impl Dumps {
         }
         Ok(())
     }
+}
+
+/// A file of objects that a dump's record names. One that someone has taken out, or emptied, no longer says that its
+/// kind has no other objects, so it gives `None`.
+pub fn saved_objects(path: &Path, disk: &Disk) -> Result<Option<Source>, Diagnostic> {
+    if !disk.is_file(path) {
+        return Ok(None);
+    }
+    let file = disk.read_file(path)?;
+    let is_empty = file.bytes().trim_ascii().is_empty();
+    Ok((!is_empty).then_some(file))
 }

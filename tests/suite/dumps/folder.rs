@@ -189,6 +189,22 @@ fn what_a_refused_list_hides_is_said() {
 }
 
 #[test]
+fn an_upgrade_check_does_not_take_an_emptied_file_for_an_empty_list() {
+    let scratch = dump_of("v1.34.1");
+    scratch.write(
+        "live/dryrig-dump.txt",
+        format!("{RECORD}all-kinds\n").replace(
+            "failed - Secret shop",
+            "listed - Secret shop objects/secrets.json",
+        ),
+    );
+    scratch.write("live/objects/secrets.json", "\n");
+    scratch
+        .dryrig("upgrade --check live", "")
+        .stderr_has(&["Helm releases in them were not checked"]);
+}
+
+#[test]
 fn an_empty_list_that_kubectl_prints_as_an_item_is_no_object() {
     let scratch = dump_of("v1.30.3");
     let empty =
