@@ -243,6 +243,11 @@ impl Release {
         Some(self.own().resource(api_version, kind)?.shape)
     }
 
+    /// Whether a built-in kind came after the release whose rules dryrig has.
+    pub fn is_newer_than_rules(&self, kind: GroupKind<'_>) -> bool {
+        self.version() > KubeVersion::CATALOG && self.catalogue.kind(kind).is_none()
+    }
+
     /// Any one version of a kind that the catalogue or the target has, for what its versions have in common.
     pub fn kind(&self, wanted: GroupKind<'_>) -> Option<&BuiltinKind> {
         let is_newer = self.version() > KubeVersion::CATALOG;

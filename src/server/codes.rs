@@ -71,6 +71,11 @@ declare_codes! {
     /// The target still serves that version, but a later release will not. Convert the object with `dryrig upgrade`.
     UNCHECKED_OLD_API = "unchecked-old-api";
 
+    /// Only the names and types of an object's fields were checked, because its kind is newer than dryrig's rules.
+    ///
+    /// The server may still refuse one of its values. `kubectl apply --dry-run=server` asks a cluster that has the kind.
+    UNCHECKED_NEW_KIND = "unchecked-new-kind";
+
     /// Only an object's metadata was checked, because its alpha or beta API is not served by default.
     ///
     /// The server refuses the object unless the cluster has switched that API on. Use a stable version if there is one.

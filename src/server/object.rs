@@ -3,7 +3,9 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::codes::{DROPPED_FIELD, UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_OLD_API};
+use super::codes::{
+    DROPPED_FIELD, UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_NEW_KIND, UNCHECKED_OLD_API,
+};
 use super::custom;
 use super::decode::{Decoded, check_value, decode};
 use super::doubt::{Versions, unless_newer};
@@ -14,9 +16,9 @@ use super::served::{Served, lookup};
 use super::write::Admission;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::LIMIT_EXCEEDED;
-use crate::kube::KubeVersion;
 use crate::kube::gates::{Features, Gate};
 use crate::kube::syntax::{dns_label, dns_subdomain};
+use crate::kube::{GroupKind, KubeVersion};
 use crate::limits;
 use crate::object::{Object, ValueExt};
 use crate::path::{FieldPath, Segment};
@@ -79,6 +81,7 @@ impl<'c> Checker<'c> {
     ) -> Option<Reading<'c>> {
         let Decoded { unknown, mistyped } = decode(object.body(), resource.shape);
         admission.gaps.extend(uncompiled_cel(object));
+        admission.gaps.extend(self.unknown_rules(object));
         let mut body = object.body().clone();
         let holders = drop_unknown_fields(&mut body, &unknown);
         let unknown = unknown
@@ -97,6 +100,14 @@ impl<'c> Checker<'c> {
                 holders,
             }
         })
+    }
+
+    fn unknown_rules(&self, object: &Object) -> Option<Diagnostic> {
+        let release = self.catalog.release();
+        let message = "dryrig does not know the rules of this kind, so only the names and types of fields were checked";
+        release
+            .is_newer_than_rules(GroupKind::new(object.group(), object.kind()))
+            .then(|| Diagnostic::warning(UNCHECKED_NEW_KIND, message))
     }
 
     /// Takes out the fields whose feature gate is off, with a warning for each that the manifest has.

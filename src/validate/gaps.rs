@@ -11,7 +11,8 @@ use crate::server::admission_codes::{
     UNCHECKED_MUTATION, UNCHECKED_WEBHOOK, UNCHECKED_WITHOUT_OBJECT, UNDECIDED_POLICY,
 };
 use crate::server::codes::{
-    MISSING_SCHEMA, UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_CEL_RULES, UNCHECKED_SCHEMA_KEYWORD,
+    MISSING_SCHEMA, UNCHECKED_CEL_EXPRESSIONS, UNCHECKED_CEL_RULES, UNCHECKED_NEW_KIND,
+    UNCHECKED_SCHEMA_KEYWORD,
 };
 
 /// How many objects lack each part of a full check. One object may lack several.
@@ -40,6 +41,7 @@ impl Shortfalls {
                 UNDECIDED_POLICY,
                 UNCHECKED_CEL_EXPRESSIONS,
                 UNCHECKED_CEL_RULES,
+                UNCHECKED_NEW_KIND,
             ]),
             seen_by_webhooks: has(&[UNCHECKED_MUTATION, UNCHECKED_WEBHOOK]),
             lacking_facts: has(&[UNCHECKED_WITHOUT_OBJECT]),

@@ -218,6 +218,24 @@ fn each_api_lasts_as_long_as_upstream_says() {
 }
 
 #[test]
+fn a_kind_that_is_newer_than_the_rules_is_not_called_checked_in_full() {
+    let policy = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "MutatingAdmissionPolicy",
+        "metadata": {"name": "inject"},
+    });
+    let validate = |manifest: Value| {
+        Scratch::new().dryrig("validate --kube-version 1.36", &manifest.to_string())
+    };
+    validate(policy)
+        .exits(0)
+        .stdout_has(&["[unchecked-new-kind]", "None was checked in full."]);
+    validate(service(json!({})))
+        .exits(0)
+        .stdout_has(&["It was checked in full."]);
+}
+
+#[test]
 fn the_fields_of_a_beta_api_are_checked() {
     let backend = json!({"serviceName": "web", "servicePrt": 80});
     let ingress = json!({"apiVersion": "extensions/v1beta1", "kind": "Ingress", "metadata": {"name": "a"}, "spec": {"backend": backend}});
