@@ -153,9 +153,9 @@ spec:
             ],
             &[
                 "",
-                "patches: [{target: {kind: Pod}, patch: '[{op: copy, from: /spec, path: /spec/a}]'}]\n",
+                "patches: [{target: {kind: Pod}, patch: '- {op: copy, from: /spec, path: /spec/a}'}]\n",
                 "patches: [{target: {name: w.*}, patch: '{kind: Pod, metadata: {name: a}, spec: {$patch: replace}}'}]\n",
-                "patches: [{target: {kind: Pod}, patch: '[{op: remove, path: /none}]'}]\n",
+                "patches: [{target: {kind: Pod}, patch: '- {op: remove, path: /none}'}]\n",
             ],
             &[
                 "",
