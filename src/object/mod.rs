@@ -20,7 +20,9 @@ pub use manifest::{Object, split_api_version};
 pub use origin::Origin;
 #[cfg(test)]
 pub use read::parse;
-pub use read::{from_parsed, read, read_all, read_all_as, read_all_lean};
+#[cfg(feature = "cli")]
+pub use read::read_all_as;
+pub use read::{from_parsed, read, read_all, read_all_lean};
 pub use value::{Map, ValueExt, remove_keys, same, type_name};
 pub use write::to_yaml_stream;
 #[cfg(feature = "cli")]

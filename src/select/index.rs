@@ -61,6 +61,7 @@ impl RuleIndex {
     }
 
     /// Whether the rules have been filed. A few rules are not, and are all candidates for every object.
+    #[cfg(feature = "cli")]
     pub fn is_selective(&self) -> bool {
         self.finder.is_some()
     }
