@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, list};
+use crate::support::{Scratch, list, widget_crd};
 
 /// Where a CRD comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,19 +26,7 @@ const RIVALS: [&[Supplier]; 4] = [
 fn crd(supplier: Supplier) -> Value {
     let name = format!("{supplier:?}");
     let size = json!({"type": "string", "enum": [name], "default": name});
-    let spec = json!({"type": "object", "properties": {"size": size}});
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "widgets.example.com"},
-        "spec": {
-            "group": "example.com",
-            "scope": "Namespaced",
-            "names": {"kind": "Widget", "plural": "widgets"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    })
+    widget_crd(&json!({"type": "object", "properties": {"size": size}}))
 }
 
 fn widget(spec: &Value) -> Value {

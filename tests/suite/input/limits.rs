@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::{Value, json};
 
 use super::CONFIG_MAP;
-use crate::support::{Scratch, dryrig};
+use crate::support::{Scratch, dryrig, widget_crd};
 
 fn every_command_refuses(file: &str, limit: &str) {
     let desired = "fixtures/diff/desired.yaml";
@@ -100,20 +100,7 @@ fn values_in_a_dense_document() {
 
 /// A CRD with this schema for `spec`, and then a resource of it.
 fn crd_and_resource(schema: &Value, resource: &Value) -> String {
-    let root = json!({"type": "object", "properties": {"spec": schema}});
-    let version =
-        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": root}});
-    let crd = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "widgets.example.com"},
-        "spec": {
-            "group": "example.com",
-            "scope": "Namespaced",
-            "names": {"kind": "Widget", "plural": "widgets"},
-            "versions": [version],
-        },
-    });
+    let crd = widget_crd(schema);
     let mut widget =
         json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}});
     if !resource.is_null() {

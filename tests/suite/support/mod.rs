@@ -12,6 +12,8 @@ pub mod report;
 mod run;
 mod scratch;
 
-pub use data::{apps, files_below, find, fixture, is_crd, items_of, list, parse_yaml, repository};
+pub use data::{
+    apps, files_below, find, fixture, is_crd, items_of, list, parse_yaml, repository, widget_crd,
+};
 pub use run::{BINARY, Run, dryrig, dryrig_command, words};
 pub use scratch::Scratch;
