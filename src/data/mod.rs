@@ -9,4 +9,4 @@ mod view;
 
 pub use holder::{Data, Form};
 pub use piece::Piece;
-pub use view::{FEW_KEYS, View, lookup};
+pub use view::{FEW_KEYS, View, keys_of, lookup};

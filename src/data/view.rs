@@ -20,6 +20,21 @@ pub fn lookup<'m>(map: &'m Map<String, Value>, key: &str) -> Option<&'m Value> {
     }
 }
 
+/// The keys of a path such as `spec.template`. An empty path has none.
+pub fn keys_of(path: &str) -> impl Iterator<Item = &str> {
+    let mut rest = path;
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        // Keys are short, so a plain search for the dot is quicker than `split`.
+        let dot = rest.bytes().position(|byte| byte == b'.');
+        let (key, after) = rest.split_at(dot.unwrap_or(rest.len()));
+        rest = after.get(1..).unwrap_or_default();
+        Some(key)
+    })
+}
+
 /// A value somewhere in the data. It suits a few small fields, since a packed map is searched from its start.
 #[derive(Clone, Copy)]
 pub struct View<'v>(Place<'v>);
@@ -61,13 +76,8 @@ impl<'v> View<'v> {
     /// The value at a path of plain keys, such as `spec.template`, or null.
     pub fn at(self, path: &str) -> Self {
         let mut view = self;
-        let mut rest = path;
-        while !rest.is_empty() {
-            // Keys are short, so a plain search for the dot is quicker than `split`.
-            let dot = rest.bytes().position(|byte| byte == b'.');
-            let key_length = dot.unwrap_or(rest.len());
-            view = view.get(&rest[..key_length]).unwrap_or(Self::NULL);
-            rest = rest.get(key_length + 1..).unwrap_or_default();
+        for key in keys_of(path) {
+            view = view.get(key).unwrap_or(Self::NULL);
         }
         view
     }

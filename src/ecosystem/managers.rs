@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::data::View;
 use crate::object::{Object, ValueExt};
 
 pub const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
@@ -142,11 +143,15 @@ pub fn names(object: &Object) -> impl Iterator<Item = &str> {
     recorded.map(|entry| entry.at("manager").text())
 }
 
-/// The managers that have written the object itself, and not only a subresource such as its status.
-pub fn writers(object: &Object) -> impl Iterator<Item = &str> {
+/// The entries for writes to the object itself, and not to a subresource such as its status.
+pub fn own_entries(object: &Object) -> impl Iterator<Item = View<'_>> {
     let recorded = object.view().at("metadata.managedFields").items();
-    let own = recorded.filter(|entry| entry.at("subresource").is_null());
-    own.map(|entry| entry.at("manager").text())
+    recorded.filter(|entry| entry.at("subresource").is_null())
+}
+
+/// The managers of those entries.
+pub fn writers(object: &Object) -> impl Iterator<Item = &str> {
+    own_entries(object).map(|entry| entry.at("manager").text())
 }
 
 /// Whether the object has any `managedFields`.

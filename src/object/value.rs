@@ -6,7 +6,7 @@ use std::hash::Hash;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use crate::data::lookup;
+use crate::data::{keys_of, lookup};
 
 pub type Map = serde_json::Map<String, Value>;
 
@@ -34,18 +34,9 @@ pub trait ValueExt {
 impl ValueExt for Value {
     fn at(&self, path: &str) -> &Value {
         let mut value = self;
-        let mut rest = path;
-        while !rest.is_empty() {
-            // Keys are short, so a plain search for the dot is quicker than `split`.
-            let key_length = rest
-                .bytes()
-                .position(|byte| byte == b'.')
-                .unwrap_or(rest.len());
-            let child = value
-                .as_object()
-                .and_then(|map| lookup(map, &rest[..key_length]));
+        for key in keys_of(path) {
+            let child = value.as_object().and_then(|map| lookup(map, key));
             value = child.unwrap_or(&Value::Null);
-            rest = rest.get(key_length + 1..).unwrap_or_default();
         }
         value
     }

@@ -106,7 +106,7 @@ impl<'c> Checker<'c> {
         let release = self.catalog.release();
         let message = "dryrig does not know the rules of this kind, so only the names and types of fields were checked";
         release
-            .is_newer_than_rules(GroupKind::new(object.group(), object.kind()))
+            .is_newer_than_rules(GroupKind::of(object))
             .then(|| Diagnostic::warning(UNCHECKED_NEW_KIND, message))
     }
 

@@ -24,7 +24,7 @@ impl TransformStep for DropAndUpgrade<'_> {
     }
 
     fn consults(&self, object: &Object) -> bool {
-        object.is_crd() && self.rules.selections().any(Selection::names_namespace)
+        self.rules.consults(object)
     }
 
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, diagnostics: &mut Diagnostics) {

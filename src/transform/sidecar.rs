@@ -213,7 +213,7 @@ impl TransformStep for InjectSidecars<'_> {
     }
 
     fn consults(&self, object: &Object) -> bool {
-        object.is_crd() && self.sidecars.selections().any(Selection::names_namespace)
+        self.sidecars.consults(object)
     }
 
     fn apply(&self, batch: &mut Batch<'_>, tally: &mut Tally, _: &mut Diagnostics) {

@@ -14,7 +14,7 @@ use crate::server::Cluster;
 /// Rules that run in their order, each on the objects as the earlier ones have left them.
 pub struct Targeted<'s, R> {
     pub rules: &'s [R],
-    pub selection_of: fn(&R) -> &Selection,
+    selection_of: fn(&R) -> &Selection,
     index: RuleIndex,
 }
 
@@ -29,6 +29,11 @@ impl<'s, R> Targeted<'s, R> {
 
     pub fn selections(&self) -> impl Iterator<Item = &Selection> {
         self.rules.iter().map(self.selection_of)
+    }
+
+    /// Whether this object decides if others match: a CRD says whether its resources are in any namespace.
+    pub fn consults(&self, object: &Object) -> bool {
+        object.is_crd() && self.selections().any(Selection::names_namespace)
     }
 
     /// Starts to go through the rules on one batch.

@@ -118,11 +118,11 @@ impl<'h> Succession<'h> {
 
     /// Of an object's managers, the one that most plainly deploys its manifest.
     fn heir_in_dump(&self, entry: &Entry<'h>, drift: &Drift<'h>) -> Option<Heir<'h>> {
-        let recorded = entry.live?.view().at("metadata.managedFields").items();
+        let recorded = managers::own_entries(entry.live?);
         let resource = drift.resource_of(entry);
         let manifest = FieldSet::tree_of(&wanted_content(entry.desired?, resource), resource.shape);
         let mut ranked = Vec::new();
-        for record in recorded.filter(|record| record.at("subresource").is_null()) {
+        for record in recorded {
             let heir = Heir {
                 manager: record.at("manager").text(),
                 operation: record.at("operation").text(),
